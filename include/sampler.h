@@ -1,0 +1,562 @@
+/*
+ * libsampler: composable logit samplers for inference engines.
+ * SPDX-License-Identifier: MIT
+ *
+ * This header is the whole API and its reference. In order:
+ *
+ *   1. Basics        statuses, errors, allocators, limits
+ *   2. Chains        a row of logits in, a token out
+ *   3. Samplers      one typed call for each built-in sampler
+ *   4. Stages        inspecting and changing samplers, and using one without a chain
+ *   5. Own samplers  the vtable, and the operations of the candidate set
+ *
+ * What holds throughout:
+ *
+ * - The library starts no threads, has no mutable globals, never prints and never aborts.
+ * - A call that fails changes nothing but the error message, and the object stays usable.
+ * - Arguments are copied, unless a comment says that the call takes ownership.
+ * - A NULL allocator or options pointer means the defaults; a NULL error means that none is wanted.
+ *   Freeing NULL does nothing.
+ * - A struct that starts with `size` can grow. Zero it, and set `size` to its sizeof.
+ * - A chain, a stage or a workspace serves one thread at a time.
+ * - A token is *live* if its logit is above -infinity. NaN counts as -infinity. If any live logits
+ *   are +infinity, those tokens share all the probability.
+ * - *Rank order* is larger logit first, and equal logits by smaller id.
+ * - The same seed, chain and logits give the same tokens on every platform and instruction set.
+ */
+#ifndef SAMPLER_H
+#define SAMPLER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifndef SAMPLER_API
+#if defined(__GNUC__) && !defined(_WIN32)
+#define SAMPLER_API __attribute__((visibility("default")))
+#else
+#define SAMPLER_API
+#endif
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- 1. Basics ------------------------------------------------------------------------------ */
+
+typedef int32_t sampler_token;
+typedef int32_t sampler_status;
+
+enum {
+    SAMPLER_OK,
+    SAMPLER_ERROR_INVALID,      /* an argument is out of range, or the call is out of place */
+    SAMPLER_ERROR_NO_MEMORY,    /* the allocator returned NULL */
+    SAMPLER_ERROR_NO_CANDIDATE, /* no live token is left */
+    SAMPLER_ERROR_REJECTED,     /* a stage refuses the token */
+    SAMPLER_ERROR_SYNTAX,       /* a text is malformed */
+    SAMPLER_ERROR_UNSUPPORTED,  /* this stage or this CPU cannot do it */
+    SAMPLER_ERROR_LIMIT         /* a documented limit was passed */
+};
+
+enum { SAMPLER_NO_TOKEN = -1 };
+
+enum {
+    SAMPLER_MAX_VOCAB = 1 << 24,   /* tokens in a vocabulary */
+    SAMPLER_MAX_HISTORY = 1 << 28, /* tokens in a history */
+    SAMPLER_MAX_STAGES = 4096,     /* stages side by side in one chain */
+    SAMPLER_MAX_NESTING = 256      /* levels of anything that nests */
+};
+
+/* `line` and `column` count from 1, and are 0 unless the cause lies in a text. */
+typedef struct sampler_error {
+    sampler_status status;
+    uint32_t line, column;
+    char message[256];
+} sampler_error;
+
+/* `allocate` returns memory aligned as by malloc, or NULL. `release` gets the size back. */
+typedef struct sampler_allocator {
+    size_t size;
+    void *(*allocate)(void *context, size_t bytes);
+    void (*release)(void *context, void *memory, size_t bytes);
+    void *context;
+} sampler_allocator;
+
+/* Tokens, oldest first. A negative id is a placeholder, such as an image, that no penalty counts.
+ */
+typedef struct sampler_history {
+    const sampler_token *tokens;
+    const bool *is_prompt; /* one flag a token; NULL means that all are output */
+    size_t count;
+} sampler_history;
+
+/* Candidates as two parallel arrays. `sorted` says that they are in rank order. */
+typedef struct sampler_array {
+    sampler_token *tokens;
+    float *logits;
+    size_t count;
+    bool sorted;
+} sampler_array;
+
+typedef struct sampler_chain sampler_chain;
+typedef struct sampler_stage sampler_stage;
+typedef struct sampler_set sampler_set;
+typedef struct sampler_vtable sampler_vtable;
+typedef struct sampler_workspace sampler_workspace;
+
+/* The status in a few words, such as "no candidate". */
+SAMPLER_API const char *sampler_status_name(sampler_status status);
+
+/*
+ * The softmax and log-softmax of `count` logits. `out` may be `logits` itself. They allocate
+ * nothing, and fail with SAMPLER_ERROR_NO_CANDIDATE if no logit is live.
+ */
+SAMPLER_API sampler_status sampler_softmax(const float *logits, size_t count, float *out);
+SAMPLER_API sampler_status sampler_log_softmax(const float *logits, size_t count, float *out);
+
+/* ---- 2. Chains ------------------------------------------------------------------------------ */
+
+/*
+ * A chain runs its stages in order over one row of logits, for one sequence. At most its last
+ * stage is a selector; without one it draws as `dist` does.
+ */
+
+typedef struct sampler_chain_options {
+    size_t size;
+    bool strict; /* a row that holds NaN or +infinity fails with SAMPLER_ERROR_INVALID */
+} sampler_chain_options;
+
+/* These return NULL on failure. */
+SAMPLER_API sampler_chain *sampler_chain_new(size_t vocab_size, uint64_t seed);
+SAMPLER_API sampler_chain *sampler_chain_new_with(size_t vocab_size, uint64_t seed,
+                                                  const sampler_chain_options *options,
+                                                  const sampler_allocator *allocator,
+                                                  sampler_error *error);
+SAMPLER_API void sampler_chain_free(sampler_chain *chain);
+
+/* A twin that gives the same tokens from here on, or NULL. Scratch memory is not copied. */
+SAMPLER_API sampler_chain *sampler_chain_clone(const sampler_chain *chain);
+SAMPLER_API sampler_chain *sampler_chain_clone_with(const sampler_chain *chain,
+                                                    sampler_error *error);
+
+/*
+ * Makes `to` a twin of `from`, which must have the same vocabulary size. It allocates nothing if
+ * both have the same kinds of stage and `to` has room (see sampler_chain_reserve). Pointers to the
+ * stages of `to` stay valid only if the kinds are the same.
+ */
+SAMPLER_API sampler_status sampler_chain_copy(sampler_chain *to, const sampler_chain *from);
+
+/* The last failure, in words ("" if there was none) and as a record. The chain owns both. */
+SAMPLER_API const char *sampler_chain_error(const sampler_chain *chain);
+SAMPLER_API const sampler_error *sampler_chain_error_details(const sampler_chain *chain);
+
+/*
+ * Appends all the stages of a text, or none:
+ *
+ *     repetition(1.1, last_n=64) | top_k(40) | top_p(0.95) | temperature(0.8) | dist
+ *
+ * A malformed text or an unknown name is SAMPLER_ERROR_SYNTAX; a value out of range or a stage
+ * after a selector is SAMPLER_ERROR_INVALID. Both give the place. docs/samplers.md has the syntax.
+ */
+SAMPLER_API sampler_status sampler_chain_parse(sampler_chain *chain, const char *text);
+
+/*
+ * Writes the text that parses into the same stages, as snprintf does: at most `size` bytes with
+ * the NUL, and returns the full length. A stage with no text form appears as its name.
+ */
+SAMPLER_API size_t sampler_chain_print(const sampler_chain *chain, char *text, size_t size);
+
+/* "scalar", "avx2", "avx512" or "neon". A new chain has the best that the CPU offers. */
+SAMPLER_API sampler_status sampler_chain_set_isa(sampler_chain *chain, const char *name);
+SAMPLER_API const char *sampler_chain_isa(const sampler_chain *chain);
+SAMPLER_API size_t sampler_chain_vocab_size(const sampler_chain *chain);
+
+/*
+ * Allocates now what the present stages need for sampling and for a history of `length` tokens.
+ * Otherwise the first row allocates the scratch memory, and the history grows by doubling.
+ */
+SAMPLER_API sampler_status sampler_chain_reserve(sampler_chain *chain, size_t length);
+
+/* Appends to the history that penalties see, at any time. No stage accepts these tokens. */
+SAMPLER_API sampler_status sampler_chain_prompt(sampler_chain *chain, const sampler_token *tokens,
+                                                size_t count);
+
+/*
+ * Draws a token, and changes no history: calling it again gives a fresh draw. The row needs no
+ * alignment and is not kept. Ids at or past `count` or the vocabulary size are never drawn.
+ */
+SAMPLER_API sampler_status sampler_chain_sample(sampler_chain *chain, const float *logits,
+                                                size_t count, sampler_token *token);
+
+/* Commits a token, drawn or forced, to the history and to every stage, or to none. */
+SAMPLER_API sampler_status sampler_chain_accept(sampler_chain *chain, sampler_token token);
+
+/* Undoes `count` accepts. It cannot cross a prompt, a new history or a change of stages. */
+SAMPLER_API sampler_status sampler_chain_rollback(sampler_chain *chain, size_t count);
+
+/* Starts a new sequence with the present stages and seed. It clears the prompt too. */
+SAMPLER_API sampler_status sampler_chain_reset(sampler_chain *chain);
+
+/* Draws from here on as if the chain had been made with `seed` and had just accepted. */
+SAMPLER_API sampler_status sampler_chain_reseed(sampler_chain *chain, uint64_t seed);
+
+/* Writes `count` values: the distribution that the next sample would draw from. No state changes.
+ */
+SAMPLER_API sampler_status sampler_chain_probs(sampler_chain *chain, const float *logits,
+                                               size_t count, float *probs);
+
+typedef struct sampler_candidate {
+    sampler_token token;
+    float logit; /* as the stages left it */
+    float prob;
+} sampler_candidate;
+
+/*
+ * The same distribution as a list. Writes the first `capacity` surviving candidates in rank order,
+ * or all if there are fewer, and sets `*survivors` to how many there are in all.
+ */
+SAMPLER_API sampler_status sampler_chain_candidates(sampler_chain *chain, const float *logits,
+                                                    size_t count, sampler_candidate *candidates,
+                                                    size_t capacity, size_t *survivors);
+
+/* What the last row that the chain read held, whether or not that call succeeded. */
+enum { SAMPLER_ROW_NAN = 1, SAMPLER_ROW_INFINITY = 2 };
+SAMPLER_API uint32_t sampler_chain_row_flags(const sampler_chain *chain);
+
+/* A view that is valid until the history next changes. */
+SAMPLER_API sampler_history sampler_chain_history(const sampler_chain *chain);
+
+/* Replaces the history. The stages' own state and the random position stay as they are. */
+SAMPLER_API sampler_status sampler_chain_set_history(sampler_chain *chain, sampler_history history);
+
+/* ---- 3. Samplers ---------------------------------------------------------------------------- */
+
+/*
+ * Each call appends one stage; docs/samplers.md has the mathematics. An argument that is NaN or out
+ * of range is refused by name. A filter keeps at least `min_keep` live tokens, and at least one.
+ */
+
+/*
+ * Penalties over the last `last_n` tokens of the history; -1 is all of it. Repetition divides a
+ * positive logit by `penalty` (above 0) and multiplies any other. The other subtracts
+ * occurrences * `frequency` + `presence`, and counts prompt tokens only if `prompt` is set.
+ */
+SAMPLER_API sampler_status sampler_chain_add_repetition(sampler_chain *chain, float penalty,
+                                                        int32_t last_n);
+SAMPLER_API sampler_status sampler_chain_add_freq_presence(sampler_chain *chain, float frequency,
+                                                           float presence, int32_t last_n,
+                                                           bool prompt);
+
+/* Adds amounts[i] to the logit of tokens[i]. -INFINITY bans, and the amounts of one token sum. */
+SAMPLER_API sampler_status sampler_chain_add_bias(sampler_chain *chain, const sampler_token *tokens,
+                                                  const float *amounts, size_t count);
+
+/* Keeps only the listed tokens. */
+SAMPLER_API sampler_status sampler_chain_add_allow(sampler_chain *chain,
+                                                   const sampler_token *tokens, size_t count);
+
+/*
+ * Keeps token t if bit t % 32 of word t / 32 is set; tokens past the last word are removed.
+ * sampler_stage_set_mask gives the stage new bits between steps.
+ */
+SAMPLER_API sampler_status sampler_chain_add_mask(sampler_chain *chain, const uint32_t *bits,
+                                                  size_t words);
+
+/* Divides the logits by `t` (0 or more). 0 keeps only the best token. */
+SAMPLER_API sampler_status sampler_chain_add_temperature(sampler_chain *chain, float t);
+
+/* Keeps the `k` best tokens. 0 and -1 keep all. */
+SAMPLER_API sampler_status sampler_chain_add_top_k(sampler_chain *chain, int32_t k,
+                                                   int32_t min_keep);
+
+/* Filters with a parameter in [0, 1]. Min-p is off at 0, and the others at 1. */
+SAMPLER_API sampler_status sampler_chain_add_top_p(sampler_chain *chain, float p, int32_t min_keep);
+SAMPLER_API sampler_status sampler_chain_add_min_p(sampler_chain *chain, float p, int32_t min_keep);
+SAMPLER_API sampler_status sampler_chain_add_typical(sampler_chain *chain, float p,
+                                                     int32_t min_keep);
+SAMPLER_API sampler_status sampler_chain_add_tail_free(sampler_chain *chain, float z,
+                                                       int32_t min_keep);
+
+/* Selectors: the best token, and a draw by probability. */
+SAMPLER_API sampler_status sampler_chain_add_greedy(sampler_chain *chain);
+SAMPLER_API sampler_status sampler_chain_add_dist(sampler_chain *chain);
+
+/*
+ * Selectors that steer the surprise towards `tau` bits at the rate `eta` (both 0 or more). Version
+ * 1 fits a power law to the best `m` tokens (2 or more). The running value is the parameter "mu":
+ * it starts at 2 * tau, also after a reset, and moves when the drawn token is accepted.
+ */
+SAMPLER_API sampler_status sampler_chain_add_mirostat_v1(sampler_chain *chain, float tau, float eta,
+                                                         int32_t m);
+SAMPLER_API sampler_status sampler_chain_add_mirostat_v2(sampler_chain *chain, float tau,
+                                                         float eta);
+
+/*
+ * A selector for testing engines. It returns 0, 1, 2, ...: the step's position plus its attempt
+ * (see sampler_step), modulo the vocabulary size. If that token is not live, the next live one.
+ */
+SAMPLER_API sampler_status sampler_chain_add_sequential(sampler_chain *chain);
+
+/* A copy of the stages of `inner`, as one stage. They use the history and seed of `chain`. */
+SAMPLER_API sampler_status sampler_chain_add_chain(sampler_chain *chain,
+                                                   const sampler_chain *inner);
+
+/*
+ * The same, but afterwards the listed tokens get back the logits that they came in with, even if
+ * they were removed. `inner` must not hold a selector.
+ */
+SAMPLER_API sampler_status sampler_chain_add_protect(sampler_chain *chain,
+                                                     const sampler_token *tokens, size_t count,
+                                                     const sampler_chain *inner);
+
+/* A sampler of your own (section 5). On success the chain owns `state`. */
+SAMPLER_API sampler_status sampler_chain_add_custom(sampler_chain *chain,
+                                                    const sampler_vtable *vtable, void *state);
+
+/* ---- 4. Stages ------------------------------------------------------------------------------ */
+
+/* A stage is a vtable and its state. These make one outside any chain, or return NULL. */
+
+/* From chain text, such as "top_k(40)". Several stages become one, named "chain". */
+SAMPLER_API sampler_stage *sampler_stage_parse(const char *text, size_t vocab_size,
+                                               const sampler_allocator *allocator,
+                                               sampler_error *error);
+
+/* From a vtable of your own. On success the stage owns `state`. */
+SAMPLER_API sampler_stage *sampler_stage_new(const sampler_vtable *vtable, void *state,
+                                             const sampler_allocator *allocator,
+                                             sampler_error *error);
+SAMPLER_API sampler_stage *sampler_stage_clone(const sampler_stage *stage, sampler_error *error);
+
+/* Not for a stage that a chain owns. */
+SAMPLER_API void sampler_stage_free(sampler_stage *stage);
+
+/*
+ * A chain's stages, by index or by name: the first with that name, nested ones included. NULL if
+ * there is none. The chain keeps owning them.
+ */
+SAMPLER_API size_t sampler_chain_length(const sampler_chain *chain);
+SAMPLER_API sampler_stage *sampler_chain_stage(sampler_chain *chain, size_t index);
+SAMPLER_API sampler_stage *sampler_chain_find(sampler_chain *chain, const char *name);
+
+/* Puts `stage` before the one at `index`, or last. On success the chain owns it. */
+SAMPLER_API sampler_status sampler_chain_insert(sampler_chain *chain, size_t index,
+                                                sampler_stage *stage);
+SAMPLER_API sampler_status sampler_chain_remove(sampler_chain *chain, size_t index);
+
+SAMPLER_API const char *sampler_stage_name(const sampler_stage *stage);
+SAMPLER_API size_t sampler_stage_print(const sampler_stage *stage, char *text, size_t size);
+
+/* The state of a sampler of your own. */
+SAMPLER_API void *sampler_stage_state(const sampler_stage *stage);
+
+/* Reads or changes a parameter by its name in the chain text, or mirostat's "mu". */
+SAMPLER_API sampler_status sampler_stage_get(const sampler_stage *stage, const char *parameter,
+                                             double *value, sampler_error *error);
+SAMPLER_API sampler_status sampler_stage_set(sampler_stage *stage, const char *parameter,
+                                             double value, sampler_error *error);
+
+/* Replaces the tokens of a bias, allow, mask or protect stage. Only bias reads `amounts`. */
+SAMPLER_API sampler_status sampler_stage_set_tokens(sampler_stage *stage,
+                                                    const sampler_token *tokens,
+                                                    const float *amounts, size_t count,
+                                                    sampler_error *error);
+
+/* Replaces the bits of a mask or allow stage, without allocating. */
+SAMPLER_API sampler_status sampler_stage_set_mask(sampler_stage *stage, const uint32_t *bits,
+                                                  size_t words, sampler_error *error);
+
+/* Scratch memory for ids below `vocab_size`: under 24 bytes a token. */
+SAMPLER_API sampler_workspace *
+sampler_workspace_new(size_t vocab_size, const sampler_allocator *allocator, sampler_error *error);
+SAMPLER_API void sampler_workspace_free(sampler_workspace *workspace);
+
+/* What a chain would otherwise supply. */
+typedef struct sampler_apply_options {
+    size_t size;
+    sampler_history history;      /* for penalties */
+    uint64_t seed, position;      /* the same pair gives the same random numbers */
+    sampler_workspace *workspace; /* without one, the call allocates and frees its own */
+} sampler_apply_options;
+
+/*
+ * Applies one stage to an array of yours, in place. The array holds distinct tokens in any order.
+ * Tokens that are not live afterwards are dropped from it and the rest keep their order, unless
+ * the stage sorts. A sorted array is not sorted again, and `sorted` tells the truth on return.
+ * `*token`, if wanted, gets a selector's choice or SAMPLER_NO_TOKEN.
+ */
+SAMPLER_API sampler_status sampler_stage_apply(sampler_stage *stage, sampler_array *array,
+                                               const sampler_apply_options *options,
+                                               sampler_token *token, sampler_error *error);
+
+/* Accept and reset for a stage outside a chain. Only a stage with state, like mirostat, cares. */
+SAMPLER_API sampler_status sampler_stage_accept(sampler_stage *stage, sampler_token token,
+                                                sampler_error *error);
+SAMPLER_API sampler_status sampler_stage_reset(sampler_stage *stage, sampler_error *error);
+
+/*
+ * Puts the live tokens of an array of yours in rank order, drops the rest, and writes their
+ * probabilities to `probs`, if wanted. `workspace` may be NULL, as above.
+ */
+SAMPLER_API sampler_status sampler_array_softmax(sampler_array *array, float *probs,
+                                                 sampler_workspace *workspace,
+                                                 sampler_error *error);
+
+/* ---- 5. Own samplers ------------------------------------------------------------------------ */
+
+enum { SAMPLER_STAGE_SELECTOR = 1 };
+
+/*
+ * Every sampler, built in or not, is this table and a state pointer. Only `sample` is required.
+ *
+ * A stage with `accept` keeps state: without `rollback`, `reset` or `clone`, that call on its
+ * chain fails with SAMPLER_ERROR_UNSUPPORTED. So does cloning a stage with `free` and no `clone`.
+ * With none of `accept`, `clone` and `free`, the state is borrowed, and clones share it.
+ * No entry may call the chain that is running it.
+ */
+struct sampler_vtable {
+    size_t size;
+    const char *name; /* must outlive the stage; "custom" if NULL */
+    uint32_t flags;   /* SAMPLER_STAGE_SELECTOR, if it picks the token and so must come last */
+
+    /* Works on the set, which has a live token. It must change no state during a preview. */
+    sampler_status (*sample)(void *state, sampler_set *set);
+
+    /*
+     * An accept calls `reserve` and `check` on every stage, and `accept` only if all agreed.
+     * `reserve` makes room for `count` more accepts. `check` refuses a token with
+     * SAMPLER_ERROR_REJECTED, and may write why to error->message.
+     */
+    sampler_status (*reserve)(void *state, size_t count);
+    sampler_status (*check)(void *state, sampler_token token, sampler_error *error);
+    void (*accept)(void *state, sampler_token token);
+    void (*rollback)(void *state, size_t count);
+    void (*reset)(void *state);
+
+    /* Returns NULL if memory runs out. `allocator` is never NULL; copy it to keep it. */
+    void *(*clone)(const void *state, const sampler_allocator *allocator);
+
+    /*
+     * Lets sampler_chain_copy reuse `to`. The first call, with `commit` false, makes room and may
+     * fail; SAMPLER_ERROR_UNSUPPORTED asks for a clone instead. The second copies, and may not
+     * fail.
+     */
+    sampler_status (*copy)(void *to, const void *from, bool commit);
+    void (*free)(void *state);
+
+    /* Behind sampler_stage_get, _set and _print. `error` is never NULL. */
+    sampler_status (*get)(const void *state, const char *parameter, double *value,
+                          sampler_error *error);
+    sampler_status (*set)(void *state, const char *parameter, double value, sampler_error *error);
+    size_t (*print)(const void *state, char *text, size_t size);
+};
+
+/*
+ * The candidate set is the live tokens and their logits. It starts as a view of the engine's row
+ * and does only the work that an operation needs, so prefer operations to the plain arrays. None
+ * allocates, and no result depends on how the set holds its tokens.
+ *
+ * An operation on a token that is out of range or not live does nothing, unless it says otherwise.
+ * A pointer that an operation returns is valid until the next operation.
+ */
+
+typedef struct sampler_step {
+    sampler_history history;
+    size_t vocab_size;
+    uint64_t position; /* accepts since the last reset, less rollbacks */
+    uint64_t attempt;  /* tokens drawn since the last accept or rollback */
+    bool preview;      /* the caller only wants the distribution */
+} sampler_step;
+
+/* Valid for the whole of `sample`. */
+SAMPLER_API const sampler_step *sampler_set_step(const sampler_set *set);
+
+/* Fails the step with a message, and returns `status` for `sample` to return. */
+SAMPLER_API sampler_status sampler_set_fail(sampler_set *set, sampler_status status,
+                                            const char *message);
+
+/* A number in [0, 1) from the stream that belongs to the stage's name. */
+SAMPLER_API double sampler_set_random(sampler_set *set);
+
+/* Reading. With nothing live they give 0, -INFINITY or SAMPLER_NO_TOKEN. */
+SAMPLER_API size_t sampler_set_count(sampler_set *set);
+SAMPLER_API float sampler_set_max(sampler_set *set);
+SAMPLER_API sampler_token sampler_set_best(sampler_set *set);
+SAMPLER_API float sampler_set_get(sampler_set *set, sampler_token token);
+
+/* The smallest live id that is `token` or above. */
+SAMPLER_API sampler_token sampler_set_next(sampler_set *set, sampler_token token);
+
+/* In nats. The log total is ln(sum of exp(logit - max)), which is -ln of the best probability. */
+SAMPLER_API double sampler_set_log_total(sampler_set *set);
+SAMPLER_API double sampler_set_log_prob(sampler_set *set, sampler_token token);
+SAMPLER_API double sampler_set_entropy(sampler_set *set);
+
+/* Editing. `put` can also bring a token back. */
+SAMPLER_API void sampler_set_add(sampler_set *set, sampler_token token, float amount);
+SAMPLER_API void sampler_set_put(sampler_set *set, sampler_token token, float logit);
+
+/*
+ * Gives each distinct live token of `history` the logit that `update` returns. Prompt tokens count
+ * only if `prompt` is set. `update` must not use the set.
+ */
+typedef float sampler_update_fn(const void *context, float logit, uint32_t occurrences);
+SAMPLER_API void sampler_set_update(sampler_set *set, sampler_history history, bool prompt,
+                                    sampler_update_fn *update, const void *context);
+
+/*
+ * Multiplies every logit by `factor`, which must be finite and above 0. If the largest would
+ * overflow, it is first subtracted from all.
+ */
+SAMPLER_API void sampler_set_scale(sampler_set *set, double factor);
+
+/* Filtering. The bits are as for sampler_chain_add_mask. */
+SAMPLER_API void sampler_set_mask(sampler_set *set, const uint32_t *bits, size_t words);
+SAMPLER_API void sampler_set_keep_best(sampler_set *set, size_t count);
+
+/* Keeps the logits that are `threshold` or above, and at least `min_keep` tokens, which may be 0.
+ */
+SAMPLER_API void sampler_set_keep_above(sampler_set *set, double threshold, size_t min_keep);
+
+/*
+ * Keep the fewest tokens that have more than `mass` of the probability and number `min_keep` or
+ * more: the first in rank order, or those whose surprise is nearest to the entropy.
+ */
+SAMPLER_API void sampler_set_keep_mass(sampler_set *set, double mass, size_t min_keep);
+SAMPLER_API void sampler_set_keep_typical(sampler_set *set, double mass, size_t min_keep);
+
+/* The plain arrays, to read. They hold the live tokens: in rank order if `sorted`, else by id. */
+typedef struct sampler_view {
+    const sampler_token *tokens;
+    const float *logits;
+    const float *probs; /* NULL unless from sampler_set_softmax */
+    size_t count;
+    bool sorted;
+} sampler_view;
+
+SAMPLER_API sampler_view sampler_set_read(sampler_set *set);
+SAMPLER_API sampler_view sampler_set_sort(sampler_set *set);
+SAMPLER_API sampler_view sampler_set_softmax(sampler_set *set);
+
+/* The first `count` tokens in rank order, or all if there are fewer. It removes none. */
+SAMPLER_API sampler_view sampler_set_peek(sampler_set *set, size_t count);
+
+/*
+ * The plain arrays, to edit: change logits, reorder the entries, or lower `count`. The set works
+ * out `sorted` for itself afterwards. A repeated or unknown id fails the step.
+ */
+SAMPLER_API sampler_array *sampler_set_edit(sampler_set *set);
+
+/*
+ * Choosing, which settles the step: later stages do not run. `select` keeps only `token`, and
+ * fails if it is not live. `draw` picks by probability and removes nothing; `token` may be NULL.
+ */
+SAMPLER_API sampler_status sampler_set_select(sampler_set *set, sampler_token token);
+SAMPLER_API sampler_status sampler_set_draw(sampler_set *set, sampler_token *token);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
