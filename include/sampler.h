@@ -142,8 +142,8 @@ SAMPLER_API sampler_chain *sampler_chain_clone_with(const sampler_chain *chain,
 
 /*
  * Makes `to` a twin of `from`, which must have the same vocabulary size. It allocates nothing if
- * both have the same kinds of stage and `to` has room (see sampler_chain_reserve). Pointers to the
- * stages of `to` stay valid only if the kinds are the same.
+ * both have the same kinds of stage and `to` has room (see sampler_chain_reserve). Otherwise it
+ * may replace the stages of `to` by clones.
  */
 SAMPLER_API sampler_status sampler_chain_copy(sampler_chain *to, const sampler_chain *from);
 
@@ -383,7 +383,8 @@ typedef struct sampler_apply_options {
 /*
  * Applies one stage to an array of yours, in place. The array holds distinct tokens in any order.
  * Tokens that are not live afterwards are dropped from it and the rest keep their order, unless
- * the stage sorts. A sorted array is not sorted again, and `sorted` tells the truth on return.
+ * the stage sorts. A filter does not sort a sorted array again, and `sorted` tells the truth on
+ * return.
  * `*token`, if wanted, gets a selector's choice or SAMPLER_NO_TOKEN.
  */
 SAMPLER_API sampler_status sampler_stage_apply(sampler_stage *stage, sampler_array *array,

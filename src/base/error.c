@@ -1,0 +1,79 @@
+#include "base/error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+const char *sampler_status_name(sampler_status status)
+{
+    static const char names[][20] = {
+        [SAMPLER_OK] = "ok",
+        [SAMPLER_ERROR_INVALID] = "invalid argument",
+        [SAMPLER_ERROR_NO_MEMORY] = "out of memory",
+        [SAMPLER_ERROR_NO_CANDIDATE] = "no candidate",
+        [SAMPLER_ERROR_REJECTED] = "token rejected",
+        [SAMPLER_ERROR_SYNTAX] = "syntax error",
+        [SAMPLER_ERROR_UNSUPPORTED] = "unsupported",
+        [SAMPLER_ERROR_LIMIT] = "limit exceeded",
+    };
+    bool known = status >= 0 && (size_t)status < SPL_COUNT_OF(names);
+    return known ? names[status] : "unknown status";
+}
+
+sampler_status spl_fail(sampler_error *error, sampler_status status, const char *format, ...)
+{
+    if (!error)
+        return status;
+    error->status = status;
+    error->line = 0;
+    error->column = 0;
+
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(error->message, sizeof error->message, format, arguments);
+    va_end(arguments);
+    return status;
+}
+
+sampler_status spl_fail_memory(sampler_error *error)
+{
+    return spl_fail(error, SAMPLER_ERROR_NO_MEMORY, "out of memory");
+}
+
+void spl_error_prefix(sampler_error *error, const char *format, ...)
+{
+    if (!error)
+        return;
+    char joined[sizeof error->message] = "";
+
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(joined, sizeof joined, format, arguments);
+    va_end(arguments);
+
+    size_t length = strlen(joined);
+    for (const char *rest = error->message; *rest && length + 1 < sizeof joined; rest++)
+        joined[length++] = *rest;
+    memcpy(error->message, joined, sizeof joined);
+}
+
+void spl_error_locate(sampler_error *error, const char *text, const char *at)
+{
+    if (!error)
+        return;
+    unsigned line = 1;
+    unsigned column = 1;
+    for (const char *c = text; c < at; c++) {
+        bool line_ends = *c == '\n' || (*c == '\r' && (c + 1 == at || c[1] != '\n'));
+        bool continues_character = ((unsigned char)*c & 0xC0) == 0x80;
+        if (line_ends) {
+            line++;
+            column = 1;
+        } else if (!continues_character) {
+            column++;
+        }
+    }
+    spl_error_prefix(error, "line %u, column %u: ", line, column);
+    error->line = line;
+    error->column = column;
+}

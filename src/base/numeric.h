@@ -1,0 +1,53 @@
+/* Scalar arithmetic that gives the same bits on every platform, which libm does not promise. */
+#ifndef SPL_BASE_NUMERIC_H
+#define SPL_BASE_NUMERIC_H
+
+#include <float.h>
+#include <math.h>
+#include <stdint.h>
+#include <string.h>
+
+#define SPL_LN2 0.6931471805599453
+
+/* Good to a few units in the last place. Below about 1e-307, exp gives 0 and log -infinity. */
+double spl_exp(double x);
+double spl_log(double x);
+
+/* The nearest float at or below, and at or above. */
+float spl_float_below(double x);
+float spl_float_above(double x);
+
+/* floor(fraction * whole), for a fraction in [0, 1) taken to 64 binary places. */
+uint64_t spl_fraction_of(double fraction, uint64_t whole);
+
+static inline uint32_t spl_float_bits(float value)
+{
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+static inline float spl_bits_float(uint32_t bits)
+{
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+/* Rounds to float without turning a finite value into an infinite one. */
+static inline float spl_saturate(double x)
+{
+    if (x > FLT_MAX && x < INFINITY)
+        return FLT_MAX;
+    if (x < -FLT_MAX && x > -INFINITY)
+        return -FLT_MAX;
+    return (float)x;
+}
+
+/* a - b, where two equal infinities are 0 apart. */
+static inline double spl_logit_gap(float a, float b)
+{
+    return a == b ? 0 : (double)a - b;
+}
+
+#endif

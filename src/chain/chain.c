@@ -1,0 +1,160 @@
+/* A chain's life: making, copying and freeing it, and its settings. */
+#include "chain/chain.h"
+
+#include "base/error.h"
+#include "set/set.h"
+
+static sampler_chain *allocate_chain(size_t vocab_size, const sampler_allocator *allocator,
+                                     sampler_error *error)
+{
+    sampler_chain *chain = spl_allocate(allocator, sizeof *chain);
+    if (chain)
+        *chain = (sampler_chain){.allocator = *allocator, .vocab_size = vocab_size};
+    else
+        spl_fail_memory(error);
+    return chain;
+}
+
+sampler_chain *sampler_chain_new(size_t vocab_size, uint64_t seed)
+{
+    return sampler_chain_new_with(vocab_size, seed, NULL, NULL, NULL);
+}
+
+sampler_chain *sampler_chain_new_with(size_t vocab_size, uint64_t seed,
+                                      const sampler_chain_options *options,
+                                      const sampler_allocator *allocator, sampler_error *error)
+{
+    sampler_chain_options given;
+    sampler_allocator checked;
+    if (spl_check_vocab_size(vocab_size, error) != SAMPLER_OK ||
+        spl_read_sized(&given, sizeof given, options, "options", error) != SAMPLER_OK ||
+        spl_allocator_init(&checked, allocator, error) != SAMPLER_OK)
+        return NULL;
+
+    sampler_chain *chain = allocate_chain(vocab_size, &checked, error);
+    if (!chain)
+        return NULL;
+    chain->values =
+        (spl_chain_values){.kernels = spl_kernels_best(), .strict = given.strict, .seed = seed};
+    chain->body = spl_group_new(false, vocab_size, &checked, error);
+    if (chain->body)
+        return chain;
+    sampler_chain_free(chain);
+    return NULL;
+}
+
+void sampler_chain_free(sampler_chain *chain)
+{
+    if (!chain)
+        return;
+    sampler_stage_free(chain->body);
+    sampler_workspace_free(chain->workspace);
+    spl_history_free(&chain->history, &chain->allocator);
+    spl_release(&chain->allocator, chain, sizeof *chain);
+}
+
+/* Copies into the stages that `to` has, if they are the right kinds, and otherwise clones. */
+static sampler_status copy_body(sampler_chain *to, const sampler_chain *from, sampler_error *error)
+{
+    sampler_status status =
+        to->body ? spl_stage_copy(to->body, from->body, false) : SAMPLER_ERROR_UNSUPPORTED;
+    if (status == SAMPLER_OK)
+        return spl_stage_copy(to->body, from->body, true);
+    if (status != SAMPLER_ERROR_UNSUPPORTED)
+        return spl_fail(error, status, "%s", sampler_status_name(status));
+
+    sampler_stage *body = spl_stage_clone_checked(from->body, &to->allocator, error);
+    if (!body)
+        return error->status;
+    sampler_stage_free(to->body);
+    to->body = body;
+    return SAMPLER_OK;
+}
+
+sampler_status sampler_chain_copy(sampler_chain *to, const sampler_chain *from)
+{
+    if (!to)
+        return SAMPLER_ERROR_INVALID;
+    if (!from || from->vocab_size != to->vocab_size)
+        return spl_fail(&to->error, SAMPLER_ERROR_INVALID,
+                        "the chain to copy is NULL or has another vocabulary size");
+    if (to == from)
+        return SAMPLER_OK;
+
+    sampler_history history = spl_history_view(&from->history);
+    if (spl_history_reserve(&to->history, &to->allocator, history.count, &to->error) !=
+            SAMPLER_OK ||
+        copy_body(to, from, &to->error) != SAMPLER_OK)
+        return to->error.status;
+    to->values = from->values;
+    return spl_history_splice(&to->history, &to->allocator, 0, history, false, &to->error);
+}
+
+sampler_chain *sampler_chain_clone(const sampler_chain *chain)
+{
+    return sampler_chain_clone_with(chain, NULL);
+}
+
+sampler_chain *sampler_chain_clone_with(const sampler_chain *chain, sampler_error *error)
+{
+    if (!chain) {
+        spl_fail(error, SAMPLER_ERROR_INVALID, "the chain is NULL");
+        return NULL;
+    }
+    sampler_chain *twin = allocate_chain(chain->vocab_size, &chain->allocator, error);
+    if (!twin || sampler_chain_copy(twin, chain) == SAMPLER_OK)
+        return twin;
+    if (error)
+        *error = twin->error;
+    sampler_chain_free(twin);
+    return NULL;
+}
+
+sampler_status spl_chain_need_workspace(sampler_chain *chain)
+{
+    if (!chain->workspace)
+        chain->workspace =
+            sampler_workspace_new(chain->vocab_size, &chain->allocator, &chain->error);
+    return chain->workspace ? SAMPLER_OK : SAMPLER_ERROR_NO_MEMORY;
+}
+
+sampler_status sampler_chain_reserve(sampler_chain *chain, size_t length)
+{
+    if (!chain)
+        return SAMPLER_ERROR_INVALID;
+    if (spl_history_reserve(&chain->history, &chain->allocator, length, &chain->error) !=
+        SAMPLER_OK)
+        return chain->error.status;
+    sampler_status status = spl_stage_reserve(chain->body, length);
+    if (status != SAMPLER_OK)
+        return spl_fail(&chain->error, status, "%s", sampler_status_name(status));
+    return spl_chain_need_workspace(chain);
+}
+
+const char *sampler_chain_error(const sampler_chain *chain)
+{
+    return sampler_chain_error_details(chain)->message;
+}
+
+const sampler_error *sampler_chain_error_details(const sampler_chain *chain)
+{
+    static const sampler_error no_chain = {SAMPLER_ERROR_INVALID, 0, 0, "the chain is NULL"};
+    return chain ? &chain->error : &no_chain;
+}
+
+sampler_status sampler_chain_set_isa(sampler_chain *chain, const char *name)
+{
+    if (!chain)
+        return SAMPLER_ERROR_INVALID;
+    return spl_kernels_named(name, &chain->values.kernels, &chain->error);
+}
+
+const char *sampler_chain_isa(const sampler_chain *chain)
+{
+    return chain ? chain->values.kernels->name : NULL;
+}
+
+size_t sampler_chain_vocab_size(const sampler_chain *chain)
+{
+    return chain ? chain->vocab_size : 0;
+}

@@ -1,0 +1,33 @@
+/* The tokens of one sequence, each marked as prompt or output. */
+#ifndef SPL_CHAIN_HISTORY_H
+#define SPL_CHAIN_HISTORY_H
+
+#include "sampler.h"
+
+/* All zeros is an empty history. */
+typedef struct spl_history {
+    sampler_token *tokens; /* one allocation, with `is_prompt` behind it */
+    bool *is_prompt;
+    size_t count;
+    size_t capacity;
+} spl_history;
+
+static inline sampler_history spl_history_view(const spl_history *history)
+{
+    return (sampler_history){history->tokens, history->is_prompt, history->count};
+}
+
+sampler_status spl_history_reserve(spl_history *history, const sampler_allocator *allocator,
+                                   size_t capacity, sampler_error *error);
+
+/*
+ * Replaces all but the first `keep` tokens by `more`, which may be a view of this very history.
+ * Where `more` has no flags, they are `is_prompt`.
+ */
+sampler_status spl_history_splice(spl_history *history, const sampler_allocator *allocator,
+                                  size_t keep, sampler_history more, bool is_prompt,
+                                  sampler_error *error);
+
+void spl_history_free(spl_history *history, const sampler_allocator *allocator);
+
+#endif

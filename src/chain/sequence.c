@@ -1,0 +1,108 @@
+/* Moving a chain along its sequence: the history, the stages' state and the random position. */
+#include "base/error.h"
+#include "chain/chain.h"
+
+/* Replaces all but the first `keep` tokens of the history by tokens that no stage accepts. */
+static sampler_status feed(sampler_chain *chain, size_t keep, sampler_history more, bool is_prompt)
+{
+    if (more.count > 0 && !more.tokens)
+        return spl_fail(&chain->error, SAMPLER_ERROR_INVALID, "tokens is NULL");
+    for (size_t i = 0; i < more.count && more.count <= SAMPLER_MAX_HISTORY; i++) {
+        bool is_placeholder = more.tokens[i] < 0;
+        if (!is_placeholder &&
+            spl_check_token(more.tokens[i], chain->vocab_size, &chain->error) != SAMPLER_OK)
+            return chain->error.status;
+    }
+    sampler_status status = spl_history_splice(&chain->history, &chain->allocator, keep, more,
+                                               is_prompt, &chain->error);
+    if (status == SAMPLER_OK)
+        chain->values.undoable = 0;
+    return status;
+}
+
+sampler_status sampler_chain_prompt(sampler_chain *chain, const sampler_token *tokens, size_t count)
+{
+    if (!chain)
+        return SAMPLER_ERROR_INVALID;
+    if (count == 0)
+        return SAMPLER_OK;
+    return feed(chain, chain->history.count, (sampler_history){tokens, NULL, count}, true);
+}
+
+sampler_status sampler_chain_set_history(sampler_chain *chain, sampler_history history)
+{
+    return chain ? feed(chain, 0, history, false) : SAMPLER_ERROR_INVALID;
+}
+
+sampler_history sampler_chain_history(const sampler_chain *chain)
+{
+    return chain ? spl_history_view(&chain->history) : (sampler_history){0};
+}
+
+sampler_status sampler_chain_accept(sampler_chain *chain, sampler_token token)
+{
+    if (!chain)
+        return SAMPLER_ERROR_INVALID;
+    spl_history *history = &chain->history;
+    sampler_status status =
+        spl_history_reserve(history, &chain->allocator, history->count + 1, &chain->error);
+    if (status == SAMPLER_OK)
+        status = sampler_stage_accept(chain->body, token, &chain->error);
+    if (status != SAMPLER_OK)
+        return status;
+
+    history->tokens[history->count] = token;
+    history->is_prompt[history->count++] = false;
+    chain->values.position++;
+    chain->values.undoable++;
+    chain->values.attempt = 0;
+    return SAMPLER_OK;
+}
+
+sampler_status sampler_chain_rollback(sampler_chain *chain, size_t count)
+{
+    if (!chain)
+        return SAMPLER_ERROR_INVALID;
+    if (count == 0)
+        return SAMPLER_OK;
+    if (count > chain->values.undoable)
+        return spl_fail(&chain->error, SAMPLER_ERROR_INVALID,
+                        "cannot roll back %zu tokens: %zu were accepted since the last prompt, "
+                        "reset, new history or change of stages",
+                        count, chain->values.undoable);
+    sampler_status status = spl_stage_require(chain->body, SPL_ROLLBACK, &chain->error);
+    if (status != SAMPLER_OK)
+        return status;
+
+    chain->body->vtable.rollback(chain->body->state, count);
+    chain->history.count -= count;
+    chain->values.position -= count;
+    chain->values.undoable -= count;
+    chain->values.attempt = 0;
+    return SAMPLER_OK;
+}
+
+sampler_status sampler_chain_reset(sampler_chain *chain)
+{
+    if (!chain)
+        return SAMPLER_ERROR_INVALID;
+    sampler_status status = sampler_stage_reset(chain->body, &chain->error);
+    if (status != SAMPLER_OK)
+        return status;
+
+    chain->history.count = 0;
+    chain->values.position = 0;
+    chain->values.undoable = 0;
+    chain->values.attempt = 0;
+    chain->values.row_flags = 0;
+    return SAMPLER_OK;
+}
+
+sampler_status sampler_chain_reseed(sampler_chain *chain, uint64_t seed)
+{
+    if (!chain)
+        return SAMPLER_ERROR_INVALID;
+    chain->values.seed = seed;
+    chain->values.attempt = 0;
+    return SAMPLER_OK;
+}

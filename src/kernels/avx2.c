@@ -1,0 +1,90 @@
+/* The vector layer for AVX2. */
+#include "kernels/kernels.h"
+
+#ifdef SPL_X86_64
+#include <immintrin.h>
+
+#define KERNELS spl_kernels_avx2
+#define KERNELS_NAME "avx2"
+#define TARGET SPL_TARGET("avx2,popcnt")
+#define VECTOR_OP SPL_INLINE TARGET
+#define LANES 8
+
+typedef __m256 vf;
+typedef __m256i vi;
+typedef __m256 vm;
+
+VECTOR_OP vf vf_load(const float *from) { return _mm256_loadu_ps(from); }
+VECTOR_OP void vf_store(float *to, vf a) { _mm256_storeu_ps(to, a); }
+VECTOR_OP vf vf_set(float value) { return _mm256_set1_ps(value); }
+VECTOR_OP vf vf_add(vf a, vf b) { return _mm256_add_ps(a, b); }
+VECTOR_OP vf vf_sub(vf a, vf b) { return _mm256_sub_ps(a, b); }
+VECTOR_OP vf vf_mul(vf a, vf b) { return _mm256_mul_ps(a, b); }
+VECTOR_OP vf vf_div(vf a, vf b) { return _mm256_div_ps(a, b); }
+VECTOR_OP vf vf_select(vm m, vf yes, vf no) { return _mm256_blendv_ps(no, yes, m); }
+VECTOR_OP vi vf_bits(vf a) { return _mm256_castps_si256(a); }
+VECTOR_OP vf vf_from_bits(vi a) { return _mm256_castsi256_ps(a); }
+VECTOR_OP vf vf_min(vf a, vf b) { return _mm256_min_ps(a, b); }
+VECTOR_OP vf vf_max(vf a, vf b) { return _mm256_max_ps(a, b); }
+
+VECTOR_OP float vf_max_lanes(vf a)
+{
+    __m128 four = _mm_max_ps(_mm256_castps256_ps128(a), _mm256_extractf128_ps(a, 1));
+    __m128 two = _mm_max_ps(four, _mm_movehl_ps(four, four));
+    return _mm_cvtss_f32(_mm_max_ss(two, _mm_movehdup_ps(two)));
+}
+
+VECTOR_OP vi vi_load(const int32_t *from) { return _mm256_loadu_si256((const void *)from); }
+VECTOR_OP vi vi_set(uint32_t value) { return _mm256_set1_epi32((int)value); }
+VECTOR_OP vi vi_add(vi a, vi b) { return _mm256_add_epi32(a, b); }
+VECTOR_OP vi vi_and(vi a, vi b) { return _mm256_and_si256(a, b); }
+VECTOR_OP vi vi_or(vi a, vi b) { return _mm256_or_si256(a, b); }
+VECTOR_OP vi vi_truncate(vf a) { return _mm256_cvttps_epi32(a); }
+
+VECTOR_OP vi vi_count_from(uint32_t first)
+{
+    return vi_add(vi_set(first), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
+}
+
+VECTOR_OP uint32_t vi_sum_lanes(vi a)
+{
+    __m128i four = _mm_add_epi32(_mm256_castsi256_si128(a), _mm256_extracti128_si256(a, 1));
+    __m128i two = _mm_add_epi32(four, _mm_unpackhi_epi64(four, four));
+    return (uint32_t)_mm_cvtsi128_si32(_mm_add_epi32(two, _mm_shuffle_epi32(two, 1)));
+}
+
+/* For each set of lanes, their numbers in rising order, four bits each. */
+#define PUSH_LANE(set, lane, rest)                                                                 \
+    ((rest) << ((set) >> (lane)&1) * 4 | ((set) >> (lane)&1) * (lane))
+#define HIGH_LANES(s) PUSH_LANE(s, 4, PUSH_LANE(s, 5, PUSH_LANE(s, 6, PUSH_LANE(s, 7, 0U))))
+#define ORDER_1(s) PUSH_LANE(s, 0, PUSH_LANE(s, 1, PUSH_LANE(s, 2, PUSH_LANE(s, 3, HIGH_LANES(s)))))
+#define ORDER_4(s) ORDER_1(s), ORDER_1((s) + 1), ORDER_1((s) + 2), ORDER_1((s) + 3)
+#define ORDER_16(s) ORDER_4(s), ORDER_4((s) + 4), ORDER_4((s) + 8), ORDER_4((s) + 12)
+#define ORDER_64(s) ORDER_16(s), ORDER_16((s) + 16), ORDER_16((s) + 32), ORDER_16((s) + 48)
+static const uint32_t lane_order[256] = {ORDER_64(0U), ORDER_64(64U), ORDER_64(128U),
+                                         ORDER_64(192U)};
+
+VECTOR_OP size_t vi_compress(void *to, vi a, uint32_t lanes)
+{
+    vi shifts = _mm256_setr_epi32(0, 4, 8, 12, 16, 20, 24, 28);
+    vi order = _mm256_srlv_epi32(vi_set(lane_order[lanes]), shifts);
+    _mm256_storeu_si256(to, _mm256_permutevar8x32_epi32(a, order));
+    return spl_popcount(lanes);
+}
+
+VECTOR_OP vm vm_at_least(vf a, vf b) { return _mm256_cmp_ps(a, b, _CMP_GE_OQ); }
+VECTOR_OP vm vm_equal(vf a, vf b) { return _mm256_cmp_ps(a, b, _CMP_EQ_OQ); }
+VECTOR_OP vm vm_either_nan(vf a, vf b) { return _mm256_cmp_ps(a, b, _CMP_UNORD_Q); }
+VECTOR_OP vm vm_and(vm a, vm b) { return _mm256_and_ps(a, b); }
+VECTOR_OP vm vm_or(vm a, vm b) { return _mm256_or_ps(a, b); }
+VECTOR_OP uint32_t vm_bits(vm m) { return (uint32_t)_mm256_movemask_ps(m); }
+
+/* Only the sign bit of a lane is ever read. */
+VECTOR_OP vm vm_from_bits(uint32_t bits)
+{
+    vi shifts = _mm256_setr_epi32(31, 30, 29, 28, 27, 26, 25, 24);
+    return vf_from_bits(_mm256_sllv_epi32(vi_set(bits), shifts));
+}
+
+#include "kernels/body.h"
+#endif

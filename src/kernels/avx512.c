@@ -1,0 +1,77 @@
+/* The vector layer for AVX-512. It needs the foundation instructions alone. */
+#include "kernels/kernels.h"
+
+#ifdef SPL_X86_64
+
+/* The tests emulate these instructions on machines that lack them. */
+#ifdef SPL_SIMDE
+#define SIMDE_ENABLE_NATIVE_ALIASES
+#include <simde/x86/avx512.h>
+#define TARGET
+#else
+#include <immintrin.h>
+#define TARGET SPL_TARGET("avx512f,popcnt")
+#endif
+
+#define KERNELS spl_kernels_avx512
+#define KERNELS_NAME "avx512"
+#define VECTOR_OP SPL_INLINE TARGET
+#define LANES 16
+
+typedef __m512 vf;
+typedef __m512i vi;
+typedef uint16_t vm;
+
+VECTOR_OP vf vf_load(const float *from) { return _mm512_loadu_ps(from); }
+VECTOR_OP void vf_store(float *to, vf a) { _mm512_storeu_ps(to, a); }
+VECTOR_OP vf vf_set(float value) { return _mm512_set1_ps(value); }
+VECTOR_OP vf vf_add(vf a, vf b) { return _mm512_add_ps(a, b); }
+VECTOR_OP vf vf_sub(vf a, vf b) { return _mm512_sub_ps(a, b); }
+VECTOR_OP vf vf_mul(vf a, vf b) { return _mm512_mul_ps(a, b); }
+VECTOR_OP vf vf_div(vf a, vf b) { return _mm512_div_ps(a, b); }
+VECTOR_OP vf vf_select(vm m, vf yes, vf no) { return _mm512_mask_blend_ps(m, no, yes); }
+VECTOR_OP vi vf_bits(vf a) { return _mm512_castps_si512(a); }
+VECTOR_OP vf vf_from_bits(vi a) { return _mm512_castsi512_ps(a); }
+VECTOR_OP vf vf_min(vf a, vf b) { return _mm512_min_ps(a, b); }
+VECTOR_OP vf vf_max(vf a, vf b) { return _mm512_max_ps(a, b); }
+VECTOR_OP float vf_max_lanes(vf a) { return _mm512_reduce_max_ps(a); }
+
+VECTOR_OP vi vi_load(const int32_t *from) { return _mm512_loadu_si512(from); }
+VECTOR_OP vi vi_set(uint32_t value) { return _mm512_set1_epi32((int)value); }
+VECTOR_OP vi vi_add(vi a, vi b) { return _mm512_add_epi32(a, b); }
+VECTOR_OP vi vi_and(vi a, vi b) { return _mm512_and_si512(a, b); }
+VECTOR_OP vi vi_or(vi a, vi b) { return _mm512_or_si512(a, b); }
+VECTOR_OP vi vi_truncate(vf a) { return _mm512_cvttps_epi32(a); }
+
+VECTOR_OP vi vi_count_from(uint32_t first)
+{
+    vi lanes = _mm512_set_epi32(15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0);
+    return vi_add(vi_set(first), lanes);
+}
+
+/* Not _mm512_reduce_add_epi32, which compilers write with signed additions that may not wrap. */
+VECTOR_OP uint32_t vi_sum_lanes(vi a)
+{
+    __m256i eight = _mm256_add_epi32(_mm512_castsi512_si256(a), _mm512_extracti64x4_epi64(a, 1));
+    __m128i four = _mm_add_epi32(_mm256_castsi256_si128(eight), _mm256_extracti128_si256(eight, 1));
+    __m128i two = _mm_add_epi32(four, _mm_unpackhi_epi64(four, four));
+    return (uint32_t)_mm_cvtsi128_si32(_mm_add_epi32(two, _mm_shuffle_epi32(two, 1)));
+}
+
+/* In a register: compressing straight to memory is microcoded on Zen 4. */
+VECTOR_OP size_t vi_compress(void *to, vi a, uint32_t lanes)
+{
+    _mm512_storeu_si512(to, _mm512_mask_compress_epi32(a, (vm)lanes, a));
+    return spl_popcount(lanes);
+}
+
+VECTOR_OP vm vm_at_least(vf a, vf b) { return _mm512_cmp_ps_mask(a, b, _CMP_GE_OQ); }
+VECTOR_OP vm vm_equal(vf a, vf b) { return _mm512_cmp_ps_mask(a, b, _CMP_EQ_OQ); }
+VECTOR_OP vm vm_either_nan(vf a, vf b) { return _mm512_cmp_ps_mask(a, b, _CMP_UNORD_Q); }
+VECTOR_OP vm vm_and(vm a, vm b) { return a & b; }
+VECTOR_OP vm vm_or(vm a, vm b) { return a | b; }
+VECTOR_OP uint32_t vm_bits(vm m) { return m; }
+VECTOR_OP vm vm_from_bits(uint32_t bits) { return (vm)bits; }
+
+#include "kernels/body.h"
+#endif

@@ -1,0 +1,129 @@
+/*
+ * The vector kernels: one table for each instruction set, all giving the same bits.
+ *
+ * A token's *weight* is exp(logit - top) * 10^12, rounded to an integer. Integers sum alike in any
+ * order, so no total depends on the vector width or on where a token is held. The unit is the
+ * largest power of ten at which SAMPLER_MAX_VOCAB weights fit in 64 bits.
+ */
+#ifndef SPL_KERNELS_KERNELS_H
+#define SPL_KERNELS_KERNELS_H
+
+#include "base/compiler.h"
+#include "sampler.h"
+
+#if defined(__x86_64__) || defined(_M_X64)
+#define SPL_X86_64 1
+#elif defined(__aarch64__) || defined(_M_ARM64)
+#define SPL_AARCH64 1
+#endif
+
+/* Logits in a block: the unit of skipping and copying, and one word of a mask. */
+enum { SPL_BLOCK = 64 };
+
+/* The weight of the top token. It is 10^12 as nearly as the polynomial comes. */
+#define SPL_TOP_WEIGHT 999999930368.0
+
+/* Where the logits of a block are. */
+enum {
+    SPL_BLOCK_VIEWED, /* in `source`, to be multiplied by `scale` */
+    SPL_BLOCK_MASKED, /* likewise, but -infinity where `allowed` has a 0 */
+    SPL_BLOCK_OWNED   /* in `owned`, as they are */
+};
+
+/* Logits in whole blocks, with edits that are applied only when a block is read. */
+typedef struct spl_row {
+    const float *source;
+    float scale;
+    float *owned;
+    size_t blocks;
+    uint8_t *state;
+    uint64_t *allowed;
+    float *block_max; /* exact, and padded with -infinity to whole blocks of its own */
+} spl_row;
+
+/* The logits from `low` to `high`, both included. */
+typedef struct spl_band {
+    float low, high;
+} spl_band;
+
+/* Parallel arrays of candidates. */
+typedef struct spl_pairs {
+    sampler_token *tokens;
+    float *logits;
+} spl_pairs;
+
+typedef struct spl_split {
+    size_t inside, outside;
+} spl_split;
+
+/* A kernel that takes a `count` may read and write on to the end of that block. */
+typedef struct spl_kernels {
+    const char *name;
+
+    /* Writes the maximum of each block. Returns whether it met NaN, which spoils the maxima. */
+    bool (*scan)(const float *logits, size_t blocks, float *block_max);
+
+    /* Copies, with -infinity in the place of NaN. */
+    void (*clean)(const float *logits, size_t count, float *out);
+
+    /* The largest value; -infinity if there is none. */
+    float (*max)(const float *values, size_t count);
+
+    /* The first index of `value`, which must occur. */
+    size_t (*find)(const float *values, float value);
+
+    /* Splits the blocks into runs of `width`, and writes the element-wise maximum of the runs. */
+    void (*fold)(const float *values, size_t blocks, size_t width, float *out);
+
+    /* Writes each weight, before it is rounded to an integer, over `divisor`. */
+    void (*weights)(const float *logits, size_t count, float top, float divisor, float *out);
+
+    /* Writes each logit - top - log_total. */
+    void (*log_probs)(const float *logits, size_t count, float top, float log_total, float *out);
+
+    /* The sum of the weights. */
+    uint64_t (*mass)(const float *logits, size_t count, float top);
+
+    /*
+     * Moves the values in `band` to `inside`, and the others to the front of `values`. Values equal
+     * to `pivot`, which lies in the band, go to neither.
+     */
+    spl_split (*split)(float *values, size_t count, spl_band band, float pivot, float *inside);
+
+    /* The number of set bits, or any number above `enough` if there are more than that. */
+    size_t (*count_bits)(const uint32_t *bits, size_t words, size_t enough);
+
+    /* Makes a block owned. NaN becomes -infinity. */
+    void (*row_own)(spl_row *row, size_t block);
+
+    /* Removes the positions whose bit is 0 or missing. */
+    void (*row_mask)(spl_row *row, const uint32_t *bits, size_t words);
+
+    size_t (*row_count)(const spl_row *row);
+
+    /*
+     * Writes the logits in `band`, in order, and their tokens unless `out.tokens` is NULL. Without
+     * `tokens`, a position is its token. `out` may be the row's own arrays. Returns how many.
+     */
+    size_t (*row_gather)(const spl_row *row, const sampler_token *tokens, spl_band band,
+                         spl_pairs out);
+
+    /* The sum of the weights, in all and of each block. */
+    uint64_t (*row_mass)(const spl_row *row, float top, uint64_t *block_mass);
+
+    /* The sum of weight * (top - logit), each term rounded to an integer. */
+    uint64_t (*row_moment)(const spl_row *row, float top);
+} spl_kernels;
+
+extern const spl_kernels spl_kernels_scalar;
+extern const spl_kernels spl_kernels_avx2;
+extern const spl_kernels spl_kernels_avx512;
+extern const spl_kernels spl_kernels_neon;
+
+/* The best table that this CPU can run. */
+const spl_kernels *spl_kernels_best(void);
+
+sampler_status spl_kernels_named(const char *name, const spl_kernels **kernels,
+                                 sampler_error *error);
+
+#endif

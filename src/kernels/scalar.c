@@ -1,0 +1,59 @@
+/* Portable C: vectors of one lane. This file also defines what each vector operation means. */
+#include "base/numeric.h"
+#include "kernels/kernels.h"
+
+#define KERNELS spl_kernels_scalar
+#define KERNELS_NAME "scalar"
+#define TARGET
+#define VECTOR_OP SPL_INLINE
+#define LANES 1
+
+typedef float vf;
+typedef uint32_t vi;
+typedef bool vm;
+
+/* Loads and stores need no alignment. */
+VECTOR_OP vf vf_load(const float *from) { return *from; }
+VECTOR_OP void vf_store(float *to, vf a) { *to = a; }
+VECTOR_OP vf vf_set(float value) { return value; }
+VECTOR_OP vf vf_add(vf a, vf b) { return a + b; }
+VECTOR_OP vf vf_sub(vf a, vf b) { return a - b; }
+VECTOR_OP vf vf_mul(vf a, vf b) { return a * b; }
+VECTOR_OP vf vf_div(vf a, vf b) { return a / b; }
+VECTOR_OP vf vf_select(vm m, vf yes, vf no) { return m ? yes : no; }
+VECTOR_OP vi vf_bits(vf a) { return spl_float_bits(a); }
+VECTOR_OP vf vf_from_bits(vi a) { return spl_bits_float(a); }
+
+/* If `a` is NaN, these give `b`. */
+VECTOR_OP vf vf_min(vf a, vf b) { return a < b ? a : b; }
+VECTOR_OP vf vf_max(vf a, vf b) { return a > b ? a : b; }
+VECTOR_OP float vf_max_lanes(vf a) { return a; }
+
+/* Integer lanes wrap around. */
+VECTOR_OP vi vi_load(const int32_t *from) { return (vi)*from; }
+VECTOR_OP vi vi_set(uint32_t value) { return value; }
+VECTOR_OP vi vi_count_from(uint32_t first) { return first; }
+VECTOR_OP vi vi_add(vi a, vi b) { return a + b; }
+VECTOR_OP vi vi_and(vi a, vi b) { return a & b; }
+VECTOR_OP vi vi_or(vi a, vi b) { return a | b; }
+VECTOR_OP vi vi_truncate(vf a) { return (vi)(int32_t)a; }
+VECTOR_OP uint32_t vi_sum_lanes(vi a) { return a; }
+
+/* Stores the lanes whose bit is set, side by side, and counts them. It may write a whole vector. */
+VECTOR_OP size_t vi_compress(void *to, vi a, uint32_t lanes)
+{
+    memcpy(to, &a, sizeof a);
+    return lanes;
+}
+
+VECTOR_OP vm vm_at_least(vf a, vf b) { return a >= b; }
+VECTOR_OP vm vm_equal(vf a, vf b) { return a == b; }
+VECTOR_OP vm vm_either_nan(vf a, vf b) { return isunordered(a, b); }
+VECTOR_OP vm vm_and(vm a, vm b) { return a & b; }
+VECTOR_OP vm vm_or(vm a, vm b) { return a | b; }
+
+/* Lane i is bit i. Bits past the last lane are ignored. */
+VECTOR_OP uint32_t vm_bits(vm m) { return m; }
+VECTOR_OP vm vm_from_bits(uint32_t bits) { return bits & 1; }
+
+#include "kernels/body.h"

@@ -1,0 +1,154 @@
+/* Mirostat (Basu, Ramachandran, Keskar and Varshney, 2021): truncation steered by feedback. */
+#include "base/error.h"
+#include "base/numeric.h"
+#include "samplers/builtin.h"
+
+enum { TAU, ETA, FITTED_TOKENS };
+
+typedef struct mirostat {
+    spl_builtin builtin; /* its data is mu before each accept, for rollback */
+    double mu;
+    sampler_token drawn;
+    double surprise; /* of `drawn`, in bits */
+} mirostat;
+
+static sampler_status draw_and_remember(mirostat *self, sampler_set *set)
+{
+    sampler_token token;
+    sampler_status status = sampler_set_draw(set, &token);
+    if (status == SAMPLER_OK && !sampler_set_step(set)->preview) {
+        self->drawn = token;
+        self->surprise = -sampler_set_log_prob(set, token) / SPL_LN2;
+    }
+    return status;
+}
+
+/* The exponent s of the power law p(rank) ~ rank^-s that fits best. Needs two tokens. */
+static double fit_zipf_exponent(sampler_view best)
+{
+    double covariance = 0;
+    double variance = 0;
+    for (size_t rank = 1; rank < best.count; rank++) {
+        double log_rank_step = spl_log((double)(rank + 1) / (double)rank);
+        covariance += log_rank_step * spl_logit_gap(best.logits[rank - 1], best.logits[rank]);
+        variance += log_rank_step * log_rank_step;
+    }
+    return covariance / variance;
+}
+
+/* The k at which top-k of that law has surprise mu. In logarithms, since 2^mu has no bound. */
+static size_t count_for_surprise(double exponent, double mu, size_t vocab_size)
+{
+    if (exponent == 0)
+        return vocab_size;
+
+    double excess = exponent - 1;
+    double log_vocab = spl_log((double)vocab_size);
+    double factor =
+        fabs(excess) < 1e-9 ? 1 / log_vocab : excess / (1 - spl_exp(-excess * log_vocab));
+    double k = spl_exp((spl_log(factor) + mu * SPL_LN2) / exponent);
+    return k >= (double)vocab_size ? vocab_size : spl_max((size_t)k, 1);
+}
+
+static sampler_status mirostat_v1_sample(void *state, sampler_set *set)
+{
+    mirostat *self = state;
+
+    /* The fit would meet an infinite step, though only these tokens have any probability. */
+    if (sampler_set_max(set) == INFINITY)
+        sampler_set_keep_above(set, INFINITY, 1);
+
+    sampler_view best = sampler_set_peek(set, (size_t)spl_value(state, FITTED_TOKENS));
+    if (best.count > 1) {
+        size_t vocab_size = sampler_set_step(set)->vocab_size;
+        sampler_set_keep_best(set,
+                              count_for_surprise(fit_zipf_exponent(best), self->mu, vocab_size));
+    }
+    return draw_and_remember(self, set);
+}
+
+static sampler_status mirostat_v2_sample(void *state, sampler_set *set)
+{
+    mirostat *self = state;
+    double log_ratio = sampler_set_log_total(set) - self->mu * SPL_LN2;
+    if (log_ratio > 0)
+        sampler_set_keep_best(set, 1);
+    else
+        sampler_set_keep_above(set, sampler_set_max(set) + log_ratio, 1);
+    return draw_and_remember(self, set);
+}
+
+static sampler_status mirostat_reserve(void *state, size_t count)
+{
+    spl_builtin *builtin = state;
+    size_t size = builtin->data.size + count * sizeof(double);
+    bool has_room = spl_buffer_reserve(&builtin->data, &builtin->allocator, size);
+    return has_room ? SAMPLER_OK : SAMPLER_ERROR_NO_MEMORY;
+}
+
+static void mirostat_accept(void *state, sampler_token token)
+{
+    mirostat *self = state;
+    spl_buffer_append(&self->builtin.data, &self->builtin.allocator, &self->mu, sizeof self->mu);
+    if (token == self->drawn)
+        self->mu -= spl_value(state, ETA) * (self->surprise - spl_value(state, TAU));
+    self->drawn = SAMPLER_NO_TOKEN;
+}
+
+static void mirostat_rollback(void *state, size_t count)
+{
+    mirostat *self = state;
+    spl_buffer *past = &self->builtin.data;
+    past->size -= count * sizeof self->mu;
+    memcpy(&self->mu, (char *)past->data + past->size, sizeof self->mu);
+    self->drawn = SAMPLER_NO_TOKEN;
+}
+
+static void mirostat_reset(void *state)
+{
+    mirostat *self = state;
+    self->builtin.data.size = 0;
+    self->mu = 2 * spl_value(state, TAU);
+    self->drawn = SAMPLER_NO_TOKEN;
+}
+
+static sampler_status mirostat_get(const void *state, const char *parameter, double *value,
+                                   sampler_error *error)
+{
+    if (strcmp(parameter, "mu") != 0)
+        return spl_builtin_get(state, parameter, value, error);
+    *value = ((const mirostat *)state)->mu;
+    return SAMPLER_OK;
+}
+
+static sampler_status mirostat_set(void *state, const char *parameter, double value,
+                                   sampler_error *error)
+{
+    if (strcmp(parameter, "mu") != 0)
+        return spl_builtin_set(state, parameter, value, error);
+    if (!isfinite(value))
+        return spl_fail(error, SAMPLER_ERROR_INVALID, "mu must be a finite number");
+    ((mirostat *)state)->mu = value;
+    return SAMPLER_OK;
+}
+
+#define MIROSTAT_VTABLE(kind_name, function)                                                       \
+    {                                                                                              \
+        .name = (kind_name), .flags = SAMPLER_STAGE_SELECTOR, .sample = (function),                \
+        .reserve = mirostat_reserve, .accept = mirostat_accept, .rollback = mirostat_rollback,     \
+        .reset = mirostat_reset, .get = mirostat_get, .set = mirostat_set,                         \
+    }
+
+const spl_kind spl_mirostat_v1 = {
+    .vtable = MIROSTAT_VTABLE("mirostat_v1", mirostat_v1_sample),
+    .parameters = {{"tau", SPL_NOT_NEGATIVE, 5},
+                   {"eta", SPL_NOT_NEGATIVE, 0.1},
+                   {"m", SPL_COUNT_FROM_2, 100}},
+    .state_size = sizeof(mirostat),
+};
+
+const spl_kind spl_mirostat_v2 = {
+    .vtable = MIROSTAT_VTABLE("mirostat_v2", mirostat_v2_sample),
+    .parameters = {{"tau", SPL_NOT_NEGATIVE, 5}, {"eta", SPL_NOT_NEGATIVE, 0.1}},
+    .state_size = sizeof(mirostat),
+};

@@ -1,0 +1,62 @@
+/* Penalties for tokens that the history already holds. */
+#include "base/numeric.h"
+#include "samplers/builtin.h"
+
+static sampler_history recent_history(const sampler_set *set, double last_n)
+{
+    sampler_history history = sampler_set_step(set)->history;
+    if (last_n < 0 || (size_t)last_n >= history.count)
+        return history;
+    size_t skipped = history.count - (size_t)last_n;
+    const bool *is_prompt = history.is_prompt ? history.is_prompt + skipped : NULL;
+    return (sampler_history){history.tokens + skipped, is_prompt, history.count - skipped};
+}
+
+enum { REPETITION_PENALTY, REPETITION_LAST_N };
+
+static float repetition_update(const void *state, float logit, uint32_t occurrences)
+{
+    (void)occurrences;
+    double penalty = spl_value(state, REPETITION_PENALTY);
+    return spl_saturate(logit > 0 ? logit / penalty : logit * penalty);
+}
+
+static sampler_status repetition_sample(void *state, sampler_set *set)
+{
+    if (spl_value(state, REPETITION_PENALTY) != 1) {
+        sampler_history recent = recent_history(set, spl_value(state, REPETITION_LAST_N));
+        sampler_set_update(set, recent, true, repetition_update, state);
+    }
+    return SAMPLER_OK;
+}
+
+const spl_kind spl_repetition = {
+    .vtable = {.name = "repetition", .sample = repetition_sample},
+    .parameters = {{"penalty", SPL_POSITIVE, SPL_REQUIRED}, {"last_n", SPL_COUNT_OR_ALL, 64}},
+};
+
+enum { FREQUENCY, PRESENCE, FREQUENCY_LAST_N, COUNTS_PROMPT };
+
+static float freq_presence_update(const void *state, float logit, uint32_t occurrences)
+{
+    double penalty = occurrences * spl_value(state, FREQUENCY) + spl_value(state, PRESENCE);
+    return spl_saturate(logit - penalty);
+}
+
+static sampler_status freq_presence_sample(void *state, sampler_set *set)
+{
+    if (spl_value(state, FREQUENCY) != 0 || spl_value(state, PRESENCE) != 0) {
+        sampler_history recent = recent_history(set, spl_value(state, FREQUENCY_LAST_N));
+        bool prompt = spl_value(state, COUNTS_PROMPT) != 0;
+        sampler_set_update(set, recent, prompt, freq_presence_update, state);
+    }
+    return SAMPLER_OK;
+}
+
+const spl_kind spl_freq_presence = {
+    .vtable = {.name = "freq_presence", .sample = freq_presence_sample},
+    .parameters = {{"frequency", SPL_FINITE, SPL_REQUIRED},
+                   {"presence", SPL_FINITE, 0},
+                   {"last_n", SPL_COUNT_OR_ALL, 64},
+                   {"prompt", SPL_BOOLEAN, true}},
+};

@@ -1,0 +1,179 @@
+#include "set/cut.h"
+
+#include "base/numeric.h"
+
+/* With fewer blocks than this, bounding the search costs more than it saves. */
+enum { MIN_BLOCKS_TO_BOUND = 8 };
+
+/* The largest float at or below 2 * centre - logit, in exact arithmetic. */
+static float mirror_image(double centre, float logit)
+{
+    double image = 2 * centre - logit;
+    double logit_part = 2 * centre - image;
+    double lost = (2 * centre - (image + logit_part)) + (logit_part - logit);
+    float below = spl_float_below(image);
+    return below == image && lost < 0 ? nextafterf(below, -INFINITY) : below;
+}
+
+/* The logits that come no later in the order than `logit`. */
+static spl_band band_up_to(double centre, float logit)
+{
+    if (centre == SPL_RANK_ORDER)
+        return (spl_band){logit, INFINITY};
+    float image = mirror_image(centre, logit);
+    if (logit <= centre)
+        return (spl_band){logit, image};
+    return (spl_band){nextafterf(image, INFINITY), logit};
+}
+
+static bool reaches(spl_amount amount, spl_amount goal)
+{
+    return amount.count >= goal.count && amount.mass >= goal.mass;
+}
+
+static spl_amount still_missing(spl_amount goal, spl_amount amount)
+{
+    goal.count = goal.count > amount.count ? goal.count - amount.count : 0;
+    goal.mass = goal.mass > amount.mass ? goal.mass - amount.mass : 0;
+    return goal;
+}
+
+/* The median of three scattered values, so that no pattern in a row makes the search slow. */
+static const float *pick_pivot(const float *values, size_t count, double centre, uint32_t *dice)
+{
+    const float *picks[3];
+    double keys[3];
+    for (size_t i = 0; i < 3; i++) {
+        *dice = *dice * 747796405U + 2891336453U;
+        picks[i] = values + ((uint64_t)*dice * count >> 32);
+        keys[i] = centre == SPL_RANK_ORDER ? *picks[i] : fabs(*picks[i] - centre);
+    }
+    size_t second_is_median = (keys[0] < keys[1]) == (keys[1] < keys[2]);
+    size_t third_is_median = (keys[0] < keys[2]) != (keys[1] < keys[2]);
+    return picks[second_is_median ? 1 : 2 * third_is_median];
+}
+
+/* Quickselect over the first `count` spare logits. False if all of them fall short of the goal. */
+static bool select_cut(sampler_set *set, size_t count, double centre, spl_amount goal, spl_cut *cut)
+{
+    const spl_kernels *kernels = set->kernels;
+    float top = sampler_set_max(set);
+    float *values = set->spare.logits;
+    float *other = set->work;
+    uint32_t dice = (uint32_t)(set->seed + set->step.position);
+
+    while (count > 0) {
+        const float *pick = pick_pivot(values, count, centre, &dice);
+        float pivot = *pick;
+        uint64_t pivot_weight = goal.mass ? kernels->mass(pick, 1, top) : 0;
+        spl_band band = band_up_to(centre, pivot);
+        spl_split split = kernels->split(values, count, band, pivot, other);
+
+        spl_amount ahead = {split.inside, goal.mass ? kernels->mass(other, split.inside, top) : 0};
+        if (reaches(ahead, goal)) {
+            float *inside = other;
+            other = values;
+            values = inside;
+            count = split.inside;
+            continue;
+        }
+        goal = still_missing(goal, ahead);
+
+        size_t ties = count - split.inside - split.outside;
+        spl_amount tied = {ties, ties * pivot_weight};
+        if (reaches(tied, goal)) {
+            uint64_t for_mass = goal.mass ? (goal.mass - 1) / pivot_weight + 1 : 0;
+            size_t quota = spl_max((size_t)goal.count, (size_t)for_mass);
+            *cut = (spl_cut){band, pivot, quota < ties ? quota : 0};
+            return true;
+        }
+        goal = still_missing(goal, tied);
+        count = split.outside;
+    }
+    return false;
+}
+
+/* A logit that `count` tokens reach. Each maximum of a group of blocks is a token of its own. */
+static float bound_for_count(sampler_set *set, uint64_t count)
+{
+    const spl_row *row = &set->row;
+    if (count > row->blocks)
+        return -INFINITY;
+
+    /* With about three groups for each token wanted, few of those tokens share a group. */
+    size_t runs = spl_divide_up(row->blocks, SPL_BLOCK);
+    size_t width = spl_min(runs, spl_divide_up(3 * (size_t)count, SPL_BLOCK));
+    set->kernels->fold(row->block_max, runs, width, set->spare.logits);
+
+    spl_cut cut;
+    bool found = select_cut(set, width * SPL_BLOCK, SPL_RANK_ORDER, (spl_amount){count, 0}, &cut);
+    return found ? cut.edge : -INFINITY;
+}
+
+/* A logit such that the tokens which reach it have `mass`. */
+static float bound_for_mass(sampler_set *set, uint64_t mass)
+{
+    const spl_row *row = &set->row;
+    float top = sampler_set_max(set);
+
+    /* On a peaked row the block maxima alone have the mass. */
+    if (set->kernels->mass(row->block_max, row->blocks, top) >= mass) {
+        memcpy(set->spare.logits, row->block_max, row->blocks * sizeof(float));
+        spl_cut cut;
+        if (select_cut(set, row->blocks, SPL_RANK_ORDER, (spl_amount){0, mass}, &cut))
+            return cut.edge;
+    }
+
+    /* Otherwise, leave out tokens so light that a whole row of them could be spared. */
+    double spare_each = (double)(spl_set_mass(set) - mass) / (double)set->length - 1;
+    if (spare_each <= 0)
+        return -INFINITY;
+    return spl_float_below(top + spl_log(0.999 * spare_each / SPL_TOP_WEIGHT));
+}
+
+/* A logit below which the cut cannot lie, found without reading the row. */
+static float bound_for_goal(sampler_set *set, double centre, spl_amount goal)
+{
+    if (set->row.blocks < MIN_BLOCKS_TO_BOUND)
+        return -FLT_MAX;
+
+    /* Above this bound lies a start of the order, whatever the centre. */
+    float bound = band_up_to(centre, sampler_set_max(set)).low;
+    if (goal.count > 1)
+        bound = fminf(bound, bound_for_count(set, goal.count));
+    if (goal.mass > 0)
+        bound = fminf(bound, bound_for_mass(set, goal.mass));
+    return fmaxf(bound, -FLT_MAX);
+}
+
+spl_cut spl_cut_find(sampler_set *set, double centre, spl_amount goal)
+{
+    spl_cut cut = {.band = SPL_LIVE_BAND};
+    if (goal.count >= set->length || (goal.mass > 0 && goal.mass > spl_set_mass(set)))
+        return cut;
+
+    spl_band contenders = {bound_for_goal(set, centre, goal), INFINITY};
+    size_t count = spl_set_gather(set, contenders, (spl_pairs){NULL, set->spare.logits});
+    select_cut(set, count, centre, goal, &cut);
+    cut.band.low = fmaxf(cut.band.low, -FLT_MAX);
+    return cut;
+}
+
+size_t spl_cut_gather(const sampler_set *set, spl_cut cut, spl_pairs out)
+{
+    size_t count = spl_set_gather(set, cut.band, out);
+    if (cut.edge_quota == 0)
+        return count;
+
+    size_t kept = 0;
+    size_t on_edge = 0;
+    for (size_t i = 0; i < count; i++) {
+        bool is_edge = out.logits[i] == cut.edge;
+        on_edge += is_edge;
+        if (is_edge && on_edge > cut.edge_quota)
+            continue;
+        out.tokens[kept] = out.tokens[i];
+        out.logits[kept++] = out.logits[i];
+    }
+    return kept;
+}

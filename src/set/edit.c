@@ -1,0 +1,202 @@
+/* Reading and changing logits: of one token, of a history's tokens, or of all. */
+#include "base/numeric.h"
+#include "set/set.h"
+#include "set/sort.h"
+
+#define NOWHERE SIZE_MAX
+
+static bool in_range(const sampler_set *set, sampler_token token)
+{
+    return token >= 0 && (size_t)token < set->limit;
+}
+
+/* The first position whose id is `token` or above. Brings the set into id order. */
+static size_t seek(sampler_set *set, sampler_token token)
+{
+    spl_set_settle(set);
+    if (!set->compact)
+        return (size_t)token;
+
+    spl_set_order_by_id(set);
+    size_t low = 0;
+    size_t high = set->length;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (set->tokens[middle] < token)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static size_t position_of(sampler_set *set, sampler_token token)
+{
+    if (!in_range(set, token))
+        return NOWHERE;
+    size_t position = seek(set, token);
+    bool found = position < set->length && spl_set_token_at(set, position) == token;
+    return found ? position : NOWHERE;
+}
+
+static float read_logit(const sampler_set *set, size_t position)
+{
+    return position == NOWHERE ? -INFINITY : spl_set_logit_at(set, position);
+}
+
+static void write_logit(sampler_set *set, size_t position, float logit)
+{
+    spl_row *row = &set->row;
+    size_t block = position / SPL_BLOCK;
+    float old = spl_set_logit_at(set, position);
+    if (isnan(logit))
+        logit = -INFINITY;
+    if (logit == old)
+        return;
+
+    if (row->state[block] != SPL_BLOCK_OWNED)
+        set->kernels->row_own(row, block);
+    row->owned[position] = logit;
+    if (logit > row->block_max[block])
+        row->block_max[block] = logit;
+    else if (old == row->block_max[block])
+        set->kernels->scan(row->owned + block * SPL_BLOCK, 1, row->block_max + block);
+    set->cache = (spl_set_cache){0};
+}
+
+float sampler_set_get(sampler_set *set, sampler_token token)
+{
+    return read_logit(set, position_of(set, token));
+}
+
+sampler_token sampler_set_next(sampler_set *set, sampler_token token)
+{
+    for (size_t position = seek(set, token < 0 ? 0 : token); position < set->length; position++) {
+        if (spl_set_logit_at(set, position) > -INFINITY)
+            return spl_set_token_at(set, position);
+    }
+    return SAMPLER_NO_TOKEN;
+}
+
+void sampler_set_add(sampler_set *set, sampler_token token, float amount)
+{
+    size_t position = position_of(set, token);
+    float logit = read_logit(set, position);
+    if (logit > -INFINITY)
+        write_logit(set, position, spl_saturate((double)logit + amount));
+}
+
+/* A dense set has a position for every token, so that any number of them can come back cheaply. */
+static void make_dense(sampler_set *set)
+{
+    size_t count = spl_set_gather(set, SPL_LIVE_BAND, set->spare);
+    spl_set_clear(set);
+    for (size_t i = 0; i < count; i++)
+        write_logit(set, (size_t)set->spare.tokens[i], set->spare.logits[i]);
+}
+
+void sampler_set_put(sampler_set *set, sampler_token token, float logit)
+{
+    size_t position = position_of(set, token);
+    if (position == NOWHERE) {
+        if (!in_range(set, token) || !(logit > -INFINITY))
+            return;
+        make_dense(set);
+        position = (size_t)token;
+    }
+    write_logit(set, position, logit);
+}
+
+void sampler_set_update(sampler_set *set, sampler_history history, bool prompt,
+                        sampler_update_fn *update, const void *context)
+{
+    spl_set_settle(set);
+    spl_set_order_by_id(set);
+
+    /* Only the entries that the history names are cleared, so the row's length costs nothing. */
+    int32_t *occurrences = set->spare.tokens;
+    const bool *skip = prompt ? NULL : history.is_prompt;
+    for (size_t i = 0; i < history.count; i++) {
+        if (in_range(set, history.tokens[i]))
+            occurrences[history.tokens[i]] = 0;
+    }
+    for (size_t i = 0; i < history.count; i++) {
+        if (in_range(set, history.tokens[i]) && !(skip && skip[i]))
+            occurrences[history.tokens[i]]++;
+    }
+    for (size_t i = 0; i < history.count; i++) {
+        sampler_token token = history.tokens[i];
+        if (!in_range(set, token) || occurrences[token] == 0)
+            continue;
+        size_t position = position_of(set, token);
+        float logit = read_logit(set, position);
+        if (logit > -INFINITY)
+            write_logit(set, position, update(context, logit, (uint32_t)occurrences[token]));
+        occurrences[token] = 0;
+    }
+}
+
+/* ---- Scaling -------------------------------------------------------------------------------- */
+
+static void multiply_block(float *values, float factor)
+{
+    for (size_t i = 0; i < SPL_BLOCK; i++)
+        values[i] *= factor;
+}
+
+/* Multiplies what the set owns, and leaves the same multiplication pending for the rest. */
+static void scale_lazily(sampler_set *set, float factor)
+{
+    spl_row *row = &set->row;
+
+    /* Two pending factors would round once, where two applied ones round twice. */
+    if (row->scale != 1) {
+        for (size_t b = 0; b < row->blocks; b++)
+            set->kernels->row_own(row, b);
+    }
+    row->scale = factor;
+
+    const uint8_t *end = row->state + row->blocks;
+    const uint8_t *state = row->state;
+    while ((state = memchr(state, SPL_BLOCK_OWNED, (size_t)(end - state)))) {
+        multiply_block(row->owned + (state - row->state) * SPL_BLOCK, factor);
+        state++;
+    }
+    for (size_t b = 0; b < row->blocks; b += SPL_BLOCK)
+        multiply_block(row->block_max + b, factor);
+    set->cache = (spl_set_cache){0};
+
+    /* Rounding can make neighbours equal, and their ids may then be out of order. */
+    if (set->sorted && !spl_in_rank_order(spl_set_pairs(set), set->length))
+        spl_set_order_by_id(set);
+}
+
+/* In double precision, for a factor or a product that a float cannot hold. */
+static void scale_with_care(sampler_set *set, double factor)
+{
+    sampler_array *array = sampler_set_edit(set);
+    float top = -FLT_MAX;
+    for (size_t i = 0; i < array->count; i++) {
+        if (array->logits[i] > top && array->logits[i] < INFINITY)
+            top = array->logits[i];
+    }
+    double shift = fabs(top * factor) > FLT_MAX ? top : 0;
+    for (size_t i = 0; i < array->count; i++)
+        array->logits[i] = (float)((array->logits[i] - shift) * factor);
+    spl_set_settle(set);
+}
+
+void sampler_set_scale(sampler_set *set, double factor)
+{
+    if (!(factor > 0 && factor < INFINITY)) {
+        sampler_set_fail(set, SAMPLER_ERROR_INVALID, "a scale factor must be finite and above 0");
+        return;
+    }
+    if (factor == 1)
+        return;
+    float max = sampler_set_max(set);
+    if (factor >= FLT_MIN && factor <= FLT_MAX && isfinite(max * (float)factor))
+        scale_lazily(set, (float)factor);
+    else
+        scale_with_care(set, factor);
+}

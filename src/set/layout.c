@@ -1,0 +1,172 @@
+/* How a set holds its tokens: loading them, and moving between dense, compact and sorted. */
+#include "base/error.h"
+#include "set/set.h"
+#include "set/sort.h"
+
+#include <string.h>
+
+static void pad_to_block(float *values, size_t count)
+{
+    for (size_t i = count; i % SPL_BLOCK; i++)
+        values[i] = -INFINITY;
+}
+
+/* Gives the row `length` positions, with every block in `state` and nothing pending or cached. */
+static void reshape(sampler_set *set, size_t length, uint8_t state)
+{
+    spl_row *row = &set->row;
+    set->length = length;
+    set->cache = (spl_set_cache){0};
+    row->blocks = spl_divide_up(length, SPL_BLOCK);
+    row->scale = 1;
+    memset(row->state, state, row->blocks);
+    pad_to_block(row->block_max, row->blocks);
+}
+
+uint32_t spl_set_load_row(sampler_set *set, const float *logits, size_t count)
+{
+    spl_row *row = &set->row;
+    set->limit = count;
+    set->compact = false;
+    set->sorted = false;
+    row->source = logits;
+    reshape(set, count, SPL_BLOCK_VIEWED);
+
+    size_t whole = count / SPL_BLOCK;
+    bool has_nan = set->kernels->scan(logits, whole, row->block_max);
+
+    /* Owning a short last block spares every kernel a tail, and the caller an over-read. */
+    if (whole < row->blocks) {
+        size_t first = whole * SPL_BLOCK;
+        memcpy(row->owned + first, logits + first, (count - first) * sizeof *logits);
+        pad_to_block(row->owned, count);
+        row->state[whole] = SPL_BLOCK_OWNED;
+        has_nan |= set->kernels->scan(row->owned + first, 1, row->block_max + whole);
+    }
+    if (has_nan) {
+        for (size_t b = 0; b < row->blocks; b++)
+            set->kernels->row_own(row, b);
+        set->kernels->scan(row->owned, row->blocks, row->block_max);
+    }
+    bool has_infinity = sampler_set_max(set) == INFINITY;
+    return (has_nan ? SAMPLER_ROW_NAN : 0U) | (has_infinity ? SAMPLER_ROW_INFINITY : 0U);
+}
+
+void spl_set_adopt(sampler_set *set, size_t count)
+{
+    spl_row *row = &set->row;
+    set->compact = true;
+    reshape(set, count, SPL_BLOCK_OWNED);
+    set->cache.count = count;
+    pad_to_block(row->owned, count);
+    set->kernels->scan(row->owned, row->blocks, row->block_max);
+}
+
+void spl_set_clear(sampler_set *set)
+{
+    spl_row *row = &set->row;
+    set->compact = false;
+    set->sorted = false;
+    row->source = row->owned; /* any readable memory will do, as all of it is masked */
+    reshape(set, set->limit, SPL_BLOCK_VIEWED);
+    set->kernels->row_mask(row, NULL, 0);
+}
+
+void spl_set_squeeze(sampler_set *set)
+{
+    if (!set->compact || set->cache.count != set->length)
+        spl_set_adopt(set, spl_set_gather(set, SPL_LIVE_BAND, spl_set_pairs(set)));
+}
+
+void spl_set_order_by_id(sampler_set *set)
+{
+    if (!set->sorted)
+        return;
+    spl_set_squeeze(set);
+    spl_sort_by_id(spl_set_pairs(set), set->length, set->spare);
+    set->sorted = false;
+    spl_set_adopt(set, set->length);
+}
+
+/* ---- Arrays from outside -------------------------------------------------------------------- */
+
+static sampler_status check_tokens(sampler_set *set, size_t count)
+{
+    const sampler_token *tokens = set->tokens;
+    if (count > set->length)
+        return spl_fail(&set->error, SAMPLER_ERROR_INVALID,
+                        "the array grew from %zu to %zu entries", set->length, count);
+
+    /* Each token notes where it stands. One that stands twice finds the other's note. */
+    sampler_token *position_of = set->spare.tokens;
+    for (size_t i = 0; i < count; i++) {
+        if (tokens[i] < 0 || (size_t)tokens[i] >= set->limit)
+            return spl_fail(&set->error, SAMPLER_ERROR_INVALID, "token %d is out of range",
+                            (int)tokens[i]);
+        position_of[tokens[i]] = (sampler_token)i;
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (position_of[tokens[i]] != (sampler_token)i)
+            return spl_fail(&set->error, SAMPLER_ERROR_INVALID, "token %d appears twice",
+                            (int)tokens[i]);
+    }
+    return SAMPLER_OK;
+}
+
+void spl_set_settle(sampler_set *set)
+{
+    if (!set->lent)
+        return;
+    set->lent = false;
+
+    spl_pairs pairs = spl_set_pairs(set);
+    size_t count = check_tokens(set, set->loan.count) == SAMPLER_OK ? set->loan.count : 0;
+    size_t live = 0;
+    for (size_t i = 0; i < count; i++) {
+        pairs.tokens[live] = pairs.tokens[i];
+        pairs.logits[live] = pairs.logits[i];
+        live += pairs.logits[i] > -INFINITY;
+    }
+    set->sorted = spl_in_rank_order(pairs, live);
+    if (!set->sorted)
+        spl_sort_by_id(pairs, live, set->spare);
+    spl_set_adopt(set, live);
+}
+
+void spl_set_load_array(sampler_set *set, const sampler_array *array, size_t limit)
+{
+    set->limit = limit;
+    set->length = array->count;
+    memcpy(set->tokens, array->tokens, array->count * sizeof *array->tokens);
+    memcpy(set->row.owned, array->logits, array->count * sizeof *array->logits);
+    set->loan.count = array->count;
+    set->lent = true;
+    spl_set_settle(set);
+}
+
+/* ---- The plain arrays ----------------------------------------------------------------------- */
+
+sampler_view sampler_set_read(sampler_set *set)
+{
+    spl_set_settle(set);
+    spl_set_squeeze(set);
+    return (sampler_view){set->tokens, set->row.owned, NULL, set->length, set->sorted};
+}
+
+sampler_view sampler_set_sort(sampler_set *set)
+{
+    if (!sampler_set_read(set).sorted) {
+        spl_sort_by_rank(spl_set_pairs(set), set->length, set->spare);
+        set->sorted = true;
+        spl_set_adopt(set, set->length);
+    }
+    return sampler_set_read(set);
+}
+
+sampler_array *sampler_set_edit(sampler_set *set)
+{
+    sampler_view view = sampler_set_read(set);
+    set->loan = (sampler_array){set->tokens, set->row.owned, view.count, view.sorted};
+    set->lent = true;
+    return &set->loan;
+}

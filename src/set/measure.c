@@ -1,0 +1,81 @@
+/* Figures of the whole set. */
+#include "base/numeric.h"
+#include "set/set.h"
+
+size_t sampler_set_count(sampler_set *set)
+{
+    spl_set_settle(set);
+    if (set->cache.count == 0)
+        set->cache.count = set->kernels->row_count(&set->row);
+    return set->cache.count;
+}
+
+float sampler_set_max(sampler_set *set)
+{
+    spl_set_settle(set);
+    if (!set->cache.has_max) {
+        /* Adding 0 hides which of -0 and +0 an instruction set happened to pick. */
+        set->cache.max = set->kernels->max(set->row.block_max, set->row.blocks) + 0.0F;
+        set->cache.has_max = true;
+    }
+    return set->cache.max;
+}
+
+sampler_token sampler_set_best(sampler_set *set)
+{
+    float max = sampler_set_max(set);
+    if (max == -INFINITY)
+        return SAMPLER_NO_TOKEN;
+
+    size_t position = set->kernels->find(set->row.block_max, max) * SPL_BLOCK;
+    while (spl_set_logit_at(set, position) != max)
+        position++;
+    return spl_set_token_at(set, position);
+}
+
+uint64_t spl_set_mass(sampler_set *set)
+{
+    float max = sampler_set_max(set);
+    if (set->cache.mass == 0 && max > -INFINITY)
+        set->cache.mass = set->kernels->row_mass(&set->row, max, set->block_mass);
+    return set->cache.mass;
+}
+
+double spl_set_mean_gap(sampler_set *set)
+{
+    uint64_t mass = spl_set_mass(set);
+    return (double)set->kernels->row_moment(&set->row, sampler_set_max(set)) / (double)mass;
+}
+
+double sampler_set_log_total(sampler_set *set)
+{
+    return spl_log((double)spl_set_mass(set) / SPL_TOP_WEIGHT);
+}
+
+double sampler_set_log_prob(sampler_set *set, sampler_token token)
+{
+    float logit = sampler_set_get(set, token);
+    if (logit == -INFINITY)
+        return -INFINITY;
+    return spl_logit_gap(logit, sampler_set_max(set)) - sampler_set_log_total(set);
+}
+
+double sampler_set_entropy(sampler_set *set)
+{
+    if (sampler_set_max(set) == -INFINITY)
+        return 0;
+    return sampler_set_log_total(set) + spl_set_mean_gap(set);
+}
+
+sampler_view spl_set_with_probs(sampler_set *set, sampler_view view)
+{
+    float mass = (float)spl_set_mass(set);
+    set->kernels->weights(view.logits, view.count, sampler_set_max(set), mass, set->work);
+    view.probs = set->work;
+    return view;
+}
+
+sampler_view sampler_set_softmax(sampler_set *set)
+{
+    return spl_set_with_probs(set, sampler_set_read(set));
+}

@@ -1,0 +1,130 @@
+/*
+ * The candidate set, inside. It holds its logits in one spl_row, in one of two ways:
+ *
+ *   dense     position t is token t, and blocks that nobody edited still lie in the caller's row
+ *   compact   `tokens` names the token at each position, and every block is owned
+ *
+ * Either may hold dead positions, whose logit is -infinity; neither holds NaN. Live positions are
+ * in id order or in rank order, so among equal logits the earlier position has the smaller id.
+ */
+#ifndef SPL_SET_SET_H
+#define SPL_SET_SET_H
+
+#include "kernels/kernels.h"
+
+#include <math.h>
+
+#define SPL_LIVE_BAND ((spl_band){-FLT_MAX, INFINITY})
+
+/* How many random numbers the stages of one name have taken in this step. */
+typedef struct spl_stream {
+    uint32_t kind;
+    uint32_t taken;
+} spl_stream;
+
+enum { SPL_MAX_STREAMS = 16 };
+
+/* Figures of the live logits, each worked out when first needed. All zeros knows nothing. */
+typedef struct spl_set_cache {
+    bool has_max;
+    float max;
+    size_t count;
+    uint64_t mass; /* if known, `block_mass` is too */
+} spl_set_cache;
+
+struct sampler_set {
+    const spl_kernels *kernels;
+    size_t limit; /* every id is below this */
+
+    spl_row row;
+    size_t length; /* positions in use */
+    sampler_token *tokens;
+    bool compact;
+    bool sorted;
+    spl_set_cache cache;
+    uint64_t *block_mass;
+
+    /* Scratch within one operation. Each array has `capacity` entries and a block to spare. */
+    size_t capacity;
+    spl_pairs spare;
+    float *work;
+
+    /* While `lent` is set, a sampler may have changed the arrays: see spl_set_settle. */
+    bool lent;
+    sampler_array loan;
+
+    sampler_step step;
+    uint64_t seed;
+    const char *stage_name;
+    spl_stream streams[SPL_MAX_STREAMS];
+    size_t stream_count;
+    sampler_token choice;
+    sampler_error error;
+};
+
+/* A set with its arrays, in one allocation. */
+struct sampler_workspace {
+    sampler_set set;
+    sampler_allocator allocator;
+    size_t bytes;
+};
+
+sampler_status spl_check_vocab_size(size_t vocab_size, sampler_error *error);
+
+/* Starts a step. One of the two loads must follow. */
+void spl_set_begin(sampler_set *set, const spl_kernels *kernels, sampler_step step, uint64_t seed);
+
+/* Views a row of 1 to `capacity` logits. Returns its SAMPLER_ROW_* flags. */
+uint32_t spl_set_load_row(sampler_set *set, const float *logits, size_t count);
+
+/* Copies an array of at most `limit` entries. A repeated or unknown id fails the step. */
+void spl_set_load_array(sampler_set *set, const sampler_array *array, size_t limit);
+
+/* Takes the arrays back from a sampler that edited them. Every public operation starts here. */
+void spl_set_settle(sampler_set *set);
+
+/* Makes the set the first `count` entries of its own arrays, all of them live. */
+void spl_set_adopt(sampler_set *set, size_t count);
+
+/* Makes the set dense and empty. */
+void spl_set_clear(sampler_set *set);
+
+/* Makes the set compact, with no dead position. */
+void spl_set_squeeze(sampler_set *set);
+
+void spl_set_order_by_id(sampler_set *set);
+uint64_t spl_set_mass(sampler_set *set);
+
+/* The mean of max - logit, under the set's own distribution. */
+double spl_set_mean_gap(sampler_set *set);
+
+/* Adds the probabilities to a view of the set or of a part of it. */
+sampler_view spl_set_with_probs(sampler_set *set, sampler_view view);
+
+static inline spl_pairs spl_set_pairs(const sampler_set *set)
+{
+    return (spl_pairs){set->tokens, set->row.owned};
+}
+
+static inline size_t spl_set_gather(const sampler_set *set, spl_band band, spl_pairs out)
+{
+    return set->kernels->row_gather(&set->row, set->compact ? set->tokens : NULL, band, out);
+}
+
+static inline sampler_token spl_set_token_at(const sampler_set *set, size_t position)
+{
+    return set->compact ? set->tokens[position] : (sampler_token)position;
+}
+
+static inline float spl_set_logit_at(const sampler_set *set, size_t position)
+{
+    const spl_row *row = &set->row;
+    size_t block = position / SPL_BLOCK;
+    if (row->state[block] == SPL_BLOCK_OWNED)
+        return row->owned[position];
+    if (row->state[block] == SPL_BLOCK_MASKED && !(row->allowed[block] >> position % SPL_BLOCK & 1))
+        return -INFINITY;
+    return row->source[position] * row->scale;
+}
+
+#endif
