@@ -1,0 +1,84 @@
+# SAMPLER_TEST_ROUNDS=N in the environment multiplies the rounds of every seeded test by N.
+
+test_include = include_directories('.')
+
+test_support = static_library(
+  'test_support',
+  'property/operations.c',
+  'property/samplers.c',
+  'property/step.c',
+  'reference/adjustments.c',
+  'reference/filters.c',
+  'reference/row.c',
+  'reference/selectors.c',
+  'support/heap.c',
+  'support/random.c',
+  'support/rows.c',
+  'support/stages.c',
+  'support/test.c',
+  include_directories: [public_include, test_include],
+  dependencies: cmocka,
+)
+
+# The tests whose results rest on the kernels, longest first.
+kernel_tests = [
+  'property/test_chains',
+  'property/test_arrays',
+  'property/test_draws',
+  'kernels/test_pinned',
+  'kernels/test_softmax',
+  'unit/test_chain',
+  'unit/test_faults',
+  'unit/test_samplers',
+]
+
+other_tests = [
+  'unit/test_apply',
+  'unit/test_custom',
+  'unit/test_memory',
+  'unit/test_sequence',
+  'unit/test_stages',
+  'unit/test_text',
+]
+
+# These call internal functions.
+internal_tests = ['kernels/test_weights', 'unit/test_base']
+
+builds = [
+  {'suffix': '', 'library': sampler_dep, 'tests': kernel_tests + other_tests},
+  {'suffix': '', 'library': sampler_internal_dep, 'tests': internal_tests},
+]
+
+# A second copy of the library, in which AVX-512 is emulated and so always available.
+if get_option('simde') != ''
+  library_includes = [public_include, internal_include]
+  library_simde = static_library(
+    'sampler_simde',
+    sampler_sources,
+    c_args: ['-DSPL_SIMDE', '-isystem' + get_option('simde'), '-Wno-psabi'],
+    include_directories: library_includes,
+  )
+  simde_dep = declare_dependency(
+    link_with: library_simde,
+    compile_args: '-DSPL_SIMDE',
+    include_directories: library_includes,
+  )
+  builds += {'suffix': '_simde', 'library': simde_dep, 'tests': kernel_tests + internal_tests}
+endif
+
+foreach build : builds
+  foreach path : build['tests']
+    name = path.split('/test_')[1] + build['suffix']
+    program = executable(
+      'test_' + name,
+      path + '.c',
+      include_directories: test_include,
+      link_with: test_support,
+      dependencies: [build['library'], cmocka, libm],
+    )
+    # The timeout leaves room for emulators and sanitizers.
+    test(name, program, suite: path.split('/')[0], timeout: 900)
+  endforeach
+endforeach
+
+executable('vector_driver', 'vectors/driver.c', dependencies: sampler_dep)

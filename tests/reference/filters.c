@@ -1,0 +1,121 @@
+#include "reference/samplers.h"
+
+#include "support/test.h"
+
+#include <float.h>
+
+/* What rounding to f32 may do to a sum of probabilities. */
+static const double mass_error = 5e-7;
+
+static size_t larger(size_t a, size_t b)
+{
+    return a > b ? a : b;
+}
+
+/* Removes all but the first `count` tokens of the ranking, and frees it. */
+static void keep_first(struct row row, struct ranking ranking, size_t count)
+{
+    for (size_t i = count; i < ranking.count; i++)
+        row.logits[ranking.entries[i].token] = -INFINITY;
+    free(ranking.entries);
+}
+
+/* The length of the shortest prefix that has more than `mass`, or of the whole ranking. */
+static size_t count_to_pass(struct ranking ranking, double mass)
+{
+    double sum = 0;
+    size_t count = 0;
+    while (count < ranking.count && sum <= mass)
+        sum += exp(ranking.entries[count++].log_prob);
+    return count;
+}
+
+void reference_keep_best(struct row row, size_t count)
+{
+    keep_first(row, row_rank(row), count);
+}
+
+void reference_keep_above(struct row row, double threshold, size_t min_keep)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < row.size; i++)
+        count += row.logits[i] >= threshold;
+    reference_keep_best(row, larger(count, min_keep));
+}
+
+void reference_keep_mass(struct row row, double mass, size_t min_keep, struct nudge nudge)
+{
+    struct ranking ranking = row_rank(row);
+    size_t count = count_to_pass(ranking, mass + nudge.cut * mass_error);
+    keep_first(row, ranking, larger(count, larger(min_keep, 1)));
+}
+
+void reference_top_k(struct row row, int32_t k, size_t min_keep)
+{
+    if (k > 0)
+        reference_keep_best(row, larger((size_t)k, min_keep));
+}
+
+void reference_top_p(struct row row, double p, size_t min_keep, struct nudge nudge)
+{
+    if (p < 1)
+        reference_keep_mass(row, p - 1e-6, min_keep, nudge);
+}
+
+void reference_min_p(struct row row, double p, size_t min_keep, struct nudge nudge)
+{
+    if (p == 0)
+        return;
+    double threshold = row_max(row) + log(p);
+    if (p < 1 && isfinite(threshold))
+        threshold -= nudge.cut * (fabs(threshold) - log(p)) * FLT_EPSILON;
+    reference_keep_above(row, threshold, larger(min_keep, 1));
+}
+
+void reference_typical(struct row row, double p, size_t min_keep, struct nudge nudge)
+{
+    if (p >= 1)
+        return;
+
+    /* The log total is in every surprise too, so only the rest of the entropy can do harm. */
+    double entropy = row_entropy(row);
+    entropy += nudge.statistic * (1e-12 + 2e-6 * (entropy - row_log_total(row)));
+
+    struct ranking ranking = row_rank(row);
+    for (size_t i = 0; i < ranking.count; i++)
+        ranking.entries[i].score = fabs(-ranking.entries[i].log_prob - entropy);
+    ranking_sort(ranking);
+    size_t count = count_to_pass(ranking, p + nudge.cut * mass_error);
+    keep_first(row, ranking, larger(count, larger(min_keep, 1)));
+}
+
+/* The size of the second difference of the probabilities at rank `j`, which counts from 1. */
+static double curvature(struct ranking ranking, size_t j)
+{
+    const struct entry *at = &ranking.entries[j - 1];
+    return fabs(exp(at[0].log_prob) - 2 * exp(at[1].log_prob) + exp(at[2].log_prob));
+}
+
+void reference_tail_free(struct row row, double z, size_t min_keep, struct nudge nudge)
+{
+    if (z >= 1 || row_count(row) <= 2)
+        return;
+    struct ranking ranking = row_rank(row);
+    size_t terms = ranking.count - 2;
+    double total = 0;
+    for (size_t j = 1; j <= terms; j++)
+        total += curvature(ranking, j);
+    bool flat = total + nudge.statistic * mass_error <= 1e-6;
+    double cut = z + nudge.cut * (flat ? mass_error : mass_error / total);
+
+    size_t count = ranking.count;
+    double sum = 0;
+    for (size_t j = 1; j <= terms; j++) {
+        sum += flat ? 1 / (double)terms : curvature(ranking, j) / total;
+        if (sum > cut && j - 1 >= larger(min_keep, 1)) {
+            count = j - 1;
+            break;
+        }
+    }
+    keep_first(row, ranking, count);
+}
