@@ -1,0 +1,73 @@
+/* The benchmark: each chain of the plan on each set of rows, reported as it is measured. */
+#include "plan.h"
+#include "report.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct output {
+    bool table;
+    struct json json; /* its file is NULL if none is wanted */
+};
+
+/* A terminal gets one line that is rewritten, and a log gets a line for each set of rows. */
+static void show_progress(const struct plan *plan, size_t rows_index, size_t chain_index)
+{
+    const char *rows_name = plan->rows[rows_index].name;
+    size_t done = rows_index * plan->chain_count + chain_index;
+    size_t percent = 100 * done / (plan->rows_count * plan->chain_count);
+
+    fflush(stdout);
+    if (is_terminal(stderr))
+        fprintf(stderr, "[%3zu%%] %s on %s\r", percent, plan->chains[chain_index].name, rows_name);
+    else if (chain_index == 0)
+        fprintf(stderr, "[%3zu%%] %s\n", percent, rows_name);
+}
+
+static void clear_progress(void)
+{
+    if (is_terminal(stderr))
+        fputs("\033[K", stderr);
+}
+
+static void run_rows(const struct plan *plan, size_t rows_index, struct output *output)
+{
+    const struct rows_case *source = &plan->rows[rows_index];
+    struct rows rows = rows_case_load(source);
+    for (size_t i = 0; i < plan->chain_count; i++) {
+        show_progress(plan, rows_index, i);
+        struct measurement result =
+            measure(&plan->lineup, &plan->chains[i], &rows, plan->budget_us);
+        clear_progress();
+
+        if (output->table && i == 0)
+            table_add_rows(source->name, &rows);
+        if (output->table)
+            table_add(&result);
+        if (output->json.file)
+            json_add(&output->json, source->name, &rows, &result);
+    }
+    free(rows.logits);
+}
+
+int main(int argc, char **argv)
+{
+    static struct plan plan;
+    plan_from_arguments(&plan, argc, argv);
+
+    struct machine machine = machine_describe();
+    machine_pin();
+
+    struct output output = {.table = !plan.json_path || strcmp(plan.json_path, "-") != 0};
+    if (plan.json_path)
+        output.json = json_begin(plan.json_path, &machine);
+    if (output.table)
+        table_begin(&machine);
+
+    for (size_t i = 0; i < plan.rows_count; i++)
+        run_rows(&plan, i, &output);
+
+    if (output.json.file)
+        json_end(&output.json);
+    return EXIT_SUCCESS;
+}

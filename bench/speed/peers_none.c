@@ -1,0 +1,3 @@
+#include "contender.h"
+
+const struct contender *const peer_contenders[] = {NULL};
