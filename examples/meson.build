@@ -1,0 +1,18 @@
+# Each example, and what it must print, with its lines joined by spaces.
+examples = {
+  'smallest.c': '((the|cat|sat) ?){8}',
+  'own_sampler.c': 'token 1: 61.9% token 3: 27.8% token 6: 10.2%',
+}
+if add_languages('cpp', native: false, required: false)
+  examples += {'from_cpp.cpp': '1 3 0 2'}
+endif
+
+foreach source, expected : examples
+  name = source.split('.')[0]
+  example = executable(name, source, dependencies: sampler_dep)
+  if meson.is_cross_build()
+    test(name, example, suite: 'examples')
+  else
+    test(name, find_program('python3'), args: [files('check.py'), example, expected], suite: 'examples')
+  endif
+endforeach
