@@ -6,7 +6,7 @@
 
 #define KERNELS spl_kernels_avx2
 #define KERNELS_NAME "avx2"
-#define TARGET SPL_TARGET("avx2,popcnt")
+#define TARGET SPL_TARGET("avx2,fma,popcnt")
 #define VECTOR_OP SPL_INLINE TARGET
 #define LANES 8
 
@@ -20,6 +20,7 @@ VECTOR_OP vf vf_set(float value) { return _mm256_set1_ps(value); }
 VECTOR_OP vf vf_add(vf a, vf b) { return _mm256_add_ps(a, b); }
 VECTOR_OP vf vf_sub(vf a, vf b) { return _mm256_sub_ps(a, b); }
 VECTOR_OP vf vf_mul(vf a, vf b) { return _mm256_mul_ps(a, b); }
+VECTOR_OP vf vf_mul_add(vf a, vf b, vf c) { return _mm256_fmadd_ps(a, b, c); }
 VECTOR_OP vf vf_div(vf a, vf b) { return _mm256_div_ps(a, b); }
 VECTOR_OP vf vf_select(vm m, vf yes, vf no) { return _mm256_blendv_ps(no, yes, m); }
 VECTOR_OP vi vf_bits(vf a) { return _mm256_castps_si256(a); }

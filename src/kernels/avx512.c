@@ -28,6 +28,7 @@ VECTOR_OP vf vf_set(float value) { return _mm512_set1_ps(value); }
 VECTOR_OP vf vf_add(vf a, vf b) { return _mm512_add_ps(a, b); }
 VECTOR_OP vf vf_sub(vf a, vf b) { return _mm512_sub_ps(a, b); }
 VECTOR_OP vf vf_mul(vf a, vf b) { return _mm512_mul_ps(a, b); }
+VECTOR_OP vf vf_mul_add(vf a, vf b, vf c) { return _mm512_fmadd_ps(a, b, c); }
 VECTOR_OP vf vf_div(vf a, vf b) { return _mm512_div_ps(a, b); }
 VECTOR_OP vf vf_select(vm m, vf yes, vf no) { return _mm512_mask_blend_ps(m, no, yes); }
 VECTOR_OP vi vf_bits(vf a) { return _mm512_castps_si512(a); }

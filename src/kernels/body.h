@@ -7,20 +7,22 @@
  * 32-bit integers, and of comparison results vf_*, vi_*, vm_*        the operations, which scalar.c
  * shows and explains
  *
- * Floats are only added, multiplied, divided and compared, which IEEE 754 defines to the bit.
+ * Every operation on floats is one that IEEE 754 defines to the bit.
  */
 #include "base/numeric.h"
 #include "kernels/kernels.h"
 
 #include <math.h>
 
-enum { VECTORS = SPL_BLOCK / LANES };
+enum { VECTORS = SPL_BLOCK / LANES, SIDE_BY_SIDE = 4 };
 
-/* Unrolled, the vectors of a block stay in registers. */
-#if defined(__GNUC__) && LANES > 1
-#define FOR_VECTORS(v) _Pragma("GCC unroll 16") for (size_t v = 0; v < VECTORS; v++)
+/* A short loop of known length. Unrolled, the vectors that it indexes stay in registers. */
+#if defined(__clang__)
+#define UNROLLED(i, count) _Pragma("unroll") for (size_t i = 0; (i) < (count); (i)++)
+#elif defined(__GNUC__)
+#define UNROLLED(i, count) _Pragma("GCC unroll 16") for (size_t i = 0; (i) < (count); (i)++)
 #else
-#define FOR_VECTORS(v) for (size_t v = 0; v < VECTORS; v++)
+#define UNROLLED(i, count) for (size_t i = 0; (i) < (count); (i)++)
 #endif
 
 /* ---- Loading -------------------------------------------------------------------------------- */
@@ -33,25 +35,34 @@ VECTOR_OP vf keep_lanes(uint64_t bits, vf values)
 /* A bit for each lane that lies within the `remaining` values of an array. */
 VECTOR_OP uint32_t lanes_within(size_t remaining) { return (1U << spl_min(remaining, LANES)) - 1; }
 
-VECTOR_OP void load_plain(const float *values, vf block[VECTORS])
+/* A block whose logits are `values` times `scale`. */
+typedef struct open_block {
+    const float *values;
+    float scale;
+} open_block;
+
+VECTOR_OP open_block plain(const float *values) { return (open_block){values, 1}; }
+
+VECTOR_OP vf vector_at(open_block block, size_t v)
 {
-    FOR_VECTORS (v)
-        block[v] = vf_load(values + v * LANES);
+    return vf_mul(vf_load(block.values + v * LANES), vf_set(block.scale));
 }
 
-VECTOR_OP void load_block(const spl_row *row, size_t index, vf block[VECTORS])
+VECTOR_OP void store_allowed(const float *values, uint64_t allowed, float *out)
 {
-    bool owned = row->state[index] == SPL_BLOCK_OWNED;
-    const float *logits = (owned ? row->owned : row->source) + index * SPL_BLOCK;
-    vf scale = vf_set(owned ? 1 : row->scale);
-    FOR_VECTORS (v)
-        block[v] = vf_mul(vf_load(logits + v * LANES), scale);
+    UNROLLED (v, VECTORS)
+        vf_store(out + v * LANES, keep_lanes(allowed >> (v * LANES), vf_load(values + v * LANES)));
+}
 
-    if (row->state[index] == SPL_BLOCK_MASKED) {
-        uint64_t allowed = row->allowed[index];
-        FOR_VECTORS (v)
-            block[v] = keep_lanes(allowed >> (v * LANES), block[v]);
-    }
+VECTOR_OP open_block open_at(const spl_row *row, size_t index, float buffer[SPL_BLOCK])
+{
+    size_t first = index * SPL_BLOCK;
+    if (row->state[index] == SPL_BLOCK_OWNED)
+        return plain(row->owned + first);
+    if (row->state[index] == SPL_BLOCK_VIEWED)
+        return (open_block){row->source + first, row->scale};
+    store_allowed(row->source + first, row->allowed[index], buffer);
+    return (open_block){buffer, row->scale};
 }
 
 VECTOR_OP uint32_t lanes_in_band(vf values, spl_band band)
@@ -63,45 +74,40 @@ VECTOR_OP uint32_t lanes_in_band(vf values, spl_band band)
 
 /* ---- Maxima --------------------------------------------------------------------------------- */
 
-VECTOR_OP float max_of_block(const vf block[VECTORS])
+/* The element-wise maximum of a block's vectors, in four runs so that none waits for another. */
+VECTOR_OP vf max_vector(const float *block)
 {
-    vf best[4] = {block[0], block[1], block[2], block[3]};
-    FOR_VECTORS (v) {
-        if (v >= 4)
-            best[v % 4] = vf_max(best[v % 4], block[v]);
+    vf best[4];
+    UNROLLED (v, VECTORS) {
+        vf next = vf_load(block + v * LANES);
+        best[v % 4] = v < 4 ? next : vf_max(best[v % 4], next);
     }
-    return vf_max_lanes(vf_max(vf_max(best[0], best[1]), vf_max(best[2], best[3])));
+    return vf_max(vf_max(best[0], best[1]), vf_max(best[2], best[3]));
 }
 
 static TARGET bool kernel_scan(const float *logits, size_t blocks, float *block_max)
 {
     vm any_nan = vm_from_bits(0);
     for (size_t b = 0; b < blocks; b++) {
-        vf block[VECTORS];
-        load_plain(logits + b * SPL_BLOCK, block);
-        block_max[b] = max_of_block(block);
-        FOR_VECTORS (v) {
-            if (v % 2)
-                any_nan = vm_or(any_nan, vm_either_nan(block[v - 1], block[v]));
+        const float *block = logits + b * SPL_BLOCK;
+        UNROLLED (v, VECTORS / 2) {
+            const float *pair = block + 2 * v * LANES;
+            any_nan = vm_or(any_nan, vm_either_nan(vf_load(pair), vf_load(pair + LANES)));
         }
+        block_max[b] = vf_max_lanes(max_vector(block));
     }
     return vm_bits(any_nan) != 0;
 }
 
 static TARGET float kernel_max(const float *values, size_t count)
 {
-    vf best[VECTORS];
-    FOR_VECTORS (v)
-        best[v] = vf_set(-INFINITY);
-
+    vf best = vf_set(-INFINITY);
     size_t i = 0;
-    for (; i + SPL_BLOCK <= count; i += SPL_BLOCK) {
-        FOR_VECTORS (v)
-            best[v] = vf_max(vf_load(values + i + v * LANES), best[v]);
-    }
+    for (; i + SPL_BLOCK <= count; i += SPL_BLOCK)
+        best = vf_max(best, max_vector(values + i));
     for (; i < count; i += LANES)
-        best[0] = vf_max(keep_lanes(lanes_within(count - i), vf_load(values + i)), best[0]);
-    return max_of_block(best);
+        best = vf_max(best, keep_lanes(lanes_within(count - i), vf_load(values + i)));
+    return vf_max_lanes(best);
 }
 
 static TARGET size_t kernel_find(const float *values, float value)
@@ -115,15 +121,12 @@ static TARGET size_t kernel_find(const float *values, float value)
 
 static TARGET void kernel_fold(const float *values, size_t blocks, size_t width, float *out)
 {
-    for (size_t first = 0; first < width; first++) {
-        vf best[VECTORS];
-        load_plain(values + first * SPL_BLOCK, best);
-        for (size_t b = first + width; b < blocks; b += width) {
-            FOR_VECTORS (v)
-                best[v] = vf_max(vf_load(values + b * SPL_BLOCK + v * LANES), best[v]);
+    memcpy(out, values, width * SPL_BLOCK * sizeof *out);
+    for (size_t b = width, slot = 0; b < blocks; b++, slot = slot + 1 < width ? slot + 1 : 0) {
+        UNROLLED (v, VECTORS) {
+            float *best = out + slot * SPL_BLOCK + v * LANES;
+            vf_store(best, vf_max(vf_load(best), vf_load(values + b * SPL_BLOCK + v * LANES)));
         }
-        FOR_VECTORS (v)
-            vf_store(out + first * SPL_BLOCK + v * LANES, best[v]);
     }
 }
 
@@ -140,22 +143,37 @@ VECTOR_OP vf gap_to_top(vf logits, float top)
 }
 
 /*
- * exp(gap) * 10^12. In 9.23 fixed point, gap / ln 2 splits into an exponent and a mantissa field,
- * and a minimax polynomial in that mantissa, from 1 to 2, does the rest within 2.2e-7.
+ * exp(gap) * 10^12, for `count` vectors. In 9.23 fixed point, gap / ln 2 splits into an exponent
+ * and a mantissa field, and a minimax polynomial in that mantissa, from 1 to 2, does the rest
+ * within 2e-7. The vectors advance side by side, because one alone would wait on each step's
+ * latency.
  */
+VECTOR_OP void weigh_gaps(const vf *gaps, size_t count, vf *weights)
+{
+    static const float polynomial[] = {1.8775767e+09F,  -3.98543264e+08F, 3.86447237e+10F,
+                                       1.07834941e+11F, 3.537553e+11F,    4.98285937e+11F};
+    vi fixed[SIDE_BY_SIDE];
+    vf mantissa[SIDE_BY_SIDE];
+    UNROLLED (v, count) {
+        fixed[v] = vi_truncate(vf_mul(gaps[v], vf_set(12102203.0F)));
+        mantissa[v] = vf_from_bits(vi_or(vi_and(fixed[v], vi_set(0x007FFFFF)), vi_set(0x3F800000)));
+        weights[v] = vf_set(polynomial[0]);
+    }
+    UNROLLED (step, SPL_COUNT_OF(polynomial) - 1) {
+        UNROLLED (v, count)
+            weights[v] = vf_mul_add(weights[v], mantissa[v], vf_set(polynomial[step + 1]));
+    }
+    UNROLLED (v, count) {
+        vi exponent = vi_and(fixed[v], vi_set(0xFF800000));
+        weights[v] = vf_from_bits(vi_add(vf_bits(weights[v]), exponent));
+    }
+}
+
 VECTOR_OP vf weight_of_gap(vf gap)
 {
-    vi fixed = vi_truncate(vf_mul(gap, vf_set(12102203.0F)));
-    vi exponent = vi_and(fixed, vi_set(0xFF800000));
-    vf mantissa = vf_from_bits(vi_or(vi_and(fixed, vi_set(0x007FFFFF)), vi_set(0x3F800000)));
-
-    vf weight = vf_set(1.8775767e+09F);
-    weight = vf_add(vf_mul(weight, mantissa), vf_set(-3.98543264e+08F));
-    weight = vf_add(vf_mul(weight, mantissa), vf_set(3.86447237e+10F));
-    weight = vf_add(vf_mul(weight, mantissa), vf_set(1.07834941e+11F));
-    weight = vf_add(vf_mul(weight, mantissa), vf_set(3.537553e+11F));
-    weight = vf_add(vf_mul(weight, mantissa), vf_set(4.98285937e+11F));
-    return vf_from_bits(vi_add(vf_bits(weight), exponent));
+    vf weight;
+    weigh_gaps(&gap, 1, &weight);
+    return weight;
 }
 
 /*
@@ -189,11 +207,20 @@ VECTOR_OP uint64_t sum_finish(exact_sum sum, size_t vectors)
     return ((uint64_t)coarse << 23) + (uint64_t)(int64_t)fine;
 }
 
-VECTOR_OP uint64_t mass_of_block(const vf block[VECTORS], float top)
+/* The sum of a block's weights, or of weight * -gap. */
+VECTOR_OP uint64_t weigh_block(open_block block, float top, bool times_gap)
 {
     exact_sum sum = sum_start();
-    FOR_VECTORS (v)
-        sum = sum_add(sum, weight_of_gap(gap_to_top(block[v], top)));
+    for (size_t first = 0; first < VECTORS; first += SIDE_BY_SIDE) {
+        vf gaps[SIDE_BY_SIDE];
+        vf weights[SIDE_BY_SIDE];
+        UNROLLED (v, SIDE_BY_SIDE)
+            gaps[v] = gap_to_top(vector_at(block, first + v), top);
+        weigh_gaps(gaps, SIDE_BY_SIDE, weights);
+        UNROLLED (v, SIDE_BY_SIDE)
+            sum = sum_add(sum,
+                          times_gap ? vf_mul(weights[v], vf_sub(vf_set(0), gaps[v])) : weights[v]);
+    }
     return sum_finish(sum, VECTORS);
 }
 
@@ -221,11 +248,8 @@ static TARGET uint64_t kernel_mass(const float *logits, size_t count, float top)
 {
     uint64_t mass = 0;
     size_t i = 0;
-    for (; i + SPL_BLOCK <= count; i += SPL_BLOCK) {
-        vf block[VECTORS];
-        load_plain(logits + i, block);
-        mass += mass_of_block(block, top);
-    }
+    for (; i + SPL_BLOCK <= count; i += SPL_BLOCK)
+        mass += weigh_block(plain(logits + i), top, false);
 
     exact_sum sum = sum_start();
     size_t vectors = 0;
@@ -249,9 +273,9 @@ static TARGET uint64_t kernel_row_mass(const spl_row *row, float top, uint64_t *
         block_mass[b] = 0;
         if (block_is_weightless(row, b, top))
             continue;
-        vf block[VECTORS];
-        load_block(row, b, block);
-        block_mass[b] = mass_of_block(block, top);
+        float buffer[SPL_BLOCK];
+        open_block block = open_at(row, b, buffer);
+        block_mass[b] = weigh_block(block, top, false);
         mass += block_mass[b];
     }
     return mass;
@@ -263,14 +287,9 @@ static TARGET uint64_t kernel_row_moment(const spl_row *row, float top)
     for (size_t b = 0; b < row->blocks; b++) {
         if (row->block_max[b] == -INFINITY)
             continue;
-        vf block[VECTORS];
-        load_block(row, b, block);
-        exact_sum sum = sum_start();
-        FOR_VECTORS (v) {
-            vf gap = gap_to_top(block[v], top);
-            sum = sum_add(sum, vf_mul(weight_of_gap(gap), vf_sub(vf_set(0), gap)));
-        }
-        moment += sum_finish(sum, VECTORS);
+        float buffer[SPL_BLOCK];
+        open_block block = open_at(row, b, buffer);
+        moment += weigh_block(block, top, true);
     }
     return moment;
 }
@@ -293,11 +312,11 @@ static TARGET spl_split kernel_split(float *values, size_t count, spl_band band,
     return split;
 }
 
-VECTOR_OP uint64_t bits_at_least(const vf block[VECTORS], float low)
+VECTOR_OP uint64_t bits_at_least(open_block block, float low)
 {
     uint64_t bits = 0;
-    FOR_VECTORS (v)
-        bits |= (uint64_t)vm_bits(vm_at_least(block[v], vf_set(low))) << (v * LANES);
+    UNROLLED (v, VECTORS)
+        bits |= (uint64_t)vm_bits(vm_at_least(vector_at(block, v), vf_set(low))) << (v * LANES);
     return bits;
 }
 
@@ -305,16 +324,17 @@ VECTOR_OP uint64_t bits_at_least(const vf block[VECTORS], float low)
 VECTOR_OP size_t gather_block(const spl_row *row, size_t index, const sampler_token *tokens,
                               spl_band band, spl_pairs out, size_t count)
 {
-    vf block[VECTORS];
-    load_block(row, index, block);
-    FOR_VECTORS (v) {
+    float buffer[SPL_BLOCK];
+    open_block block = open_at(row, index, buffer);
+    UNROLLED (v, VECTORS) {
         size_t first = index * SPL_BLOCK + v * LANES;
-        uint32_t lanes = lanes_in_band(block[v], band);
+        vf logits = vector_at(block, v);
+        uint32_t lanes = lanes_in_band(logits, band);
         if (out.tokens) {
             vi ids = tokens ? vi_load(tokens + first) : vi_count_from((uint32_t)first);
             vi_compress(out.tokens + count, ids, lanes);
         }
-        count += vi_compress(out.logits + count, vf_bits(block[v]), lanes);
+        count += vi_compress(out.logits + count, vf_bits(logits), lanes);
     }
     return count;
 }
@@ -324,8 +344,7 @@ static TARGET size_t kernel_row_gather(const spl_row *row, const sampler_token *
 {
     size_t count = 0;
     for (size_t first = 0; first < row->blocks; first += SPL_BLOCK) {
-        vf maxima[VECTORS];
-        load_plain(row->block_max + first, maxima);
+        open_block maxima = plain(row->block_max + first);
         for (uint64_t todo = bits_at_least(maxima, band.low); todo; todo &= todo - 1)
             count = gather_block(row, first + spl_lowest_bit(todo), tokens, band, out, count);
     }
@@ -338,8 +357,8 @@ static TARGET size_t kernel_row_count(const spl_row *row)
     for (size_t b = 0; b < row->blocks; b++) {
         if (row->block_max[b] == -INFINITY)
             continue;
-        vf block[VECTORS];
-        load_block(row, b, block);
+        float buffer[SPL_BLOCK];
+        open_block block = open_at(row, b, buffer);
         count += spl_popcount(bits_at_least(block, -FLT_MAX));
     }
     return count;
@@ -360,11 +379,11 @@ static TARGET void kernel_clean(const float *logits, size_t count, float *out)
 
 static TARGET void kernel_row_own(spl_row *row, size_t index)
 {
-    vf block[VECTORS];
-    load_block(row, index, block);
+    float buffer[SPL_BLOCK];
+    open_block block = open_at(row, index, buffer);
     float *owned = row->owned + index * SPL_BLOCK;
-    FOR_VECTORS (v)
-        vf_store(owned + v * LANES, without_nan(block[v]));
+    UNROLLED (v, VECTORS)
+        vf_store(owned + v * LANES, without_nan(vector_at(block, v)));
     row->state[index] = SPL_BLOCK_OWNED;
 }
 
@@ -378,25 +397,22 @@ static TARGET size_t kernel_count_bits(const uint32_t *bits, size_t words, size_
 
 VECTOR_OP void mask_block(spl_row *row, size_t index, uint64_t allowed)
 {
-    vf block[VECTORS];
     if (row->state[index] == SPL_BLOCK_OWNED) {
         float *owned = row->owned + index * SPL_BLOCK;
-        FOR_VECTORS (v) {
-            block[v] = keep_lanes(allowed >> (v * LANES), vf_load(owned + v * LANES));
-            vf_store(owned + v * LANES, block[v]);
-        }
+        store_allowed(owned, allowed, owned);
     } else {
         if (row->state[index] == SPL_BLOCK_MASKED)
             allowed &= row->allowed[index];
         row->allowed[index] = allowed;
         row->state[index] = SPL_BLOCK_MASKED;
-        if (allowed == 0) {
-            row->block_max[index] = -INFINITY;
-            return;
-        }
-        load_block(row, index, block);
     }
-    row->block_max[index] = max_of_block(block);
+    if (allowed == 0) {
+        row->block_max[index] = -INFINITY;
+        return;
+    }
+    float buffer[SPL_BLOCK];
+    open_block block = open_at(row, index, buffer);
+    row->block_max[index] = vf_max_lanes(max_vector(block.values)) * block.scale;
 }
 
 static TARGET void kernel_row_mask(spl_row *row, const uint32_t *bits, size_t words)

@@ -23,7 +23,7 @@ static size_t list_usable(const spl_kernels *tables[MAX_TABLES])
     size_t count = 0;
     tables[count++] = &spl_kernels_scalar;
 #if defined(SPL_X86_64)
-    bool has_avx2 = CPU_HAS(AVX2, "avx2") && CPU_HAS(POPCNT, "popcnt");
+    bool has_avx2 = CPU_HAS(AVX2, "avx2") && CPU_HAS(FMA, "fma") && CPU_HAS(POPCNT, "popcnt");
     if (has_avx2)
         tables[count++] = &spl_kernels_avx2;
 #ifdef SPL_SIMDE

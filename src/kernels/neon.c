@@ -23,6 +23,7 @@ VECTOR_OP vf vf_set(float value) { return vdupq_n_f32(value); }
 VECTOR_OP vf vf_add(vf a, vf b) { return vaddq_f32(a, b); }
 VECTOR_OP vf vf_sub(vf a, vf b) { return vsubq_f32(a, b); }
 VECTOR_OP vf vf_mul(vf a, vf b) { return vmulq_f32(a, b); }
+VECTOR_OP vf vf_mul_add(vf a, vf b, vf c) { return vfmaq_f32(c, a, b); }
 VECTOR_OP vf vf_div(vf a, vf b) { return vdivq_f32(a, b); }
 VECTOR_OP vf vf_select(vm m, vf yes, vf no) { return vbslq_f32(m, yes, no); }
 VECTOR_OP vi vf_bits(vf a) { return vreinterpretq_u32_f32(a); }
