@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 struct output {
     bool table;
@@ -28,6 +29,18 @@ static void clear_progress(void)
 {
     if (is_terminal(stderr))
         fputs("\033[K", stderr);
+}
+
+/* One lost time slice outweighs hundreds of steps, so a mean from a busy core is worthless. */
+static void warn_if_disturbed(double started_us, clock_t started_clock)
+{
+    double elapsed_us = now_us() - started_us;
+    double running_us = 1e6 * (double)(clock() - started_clock) / CLOCKS_PER_SEC;
+    if (running_us < 0.98 * elapsed_us)
+        fprintf(stderr,
+                "warning: the core was busy with other work for %.0f%% of the run; the means and "
+                "p99s include that\n",
+                100 * (1 - running_us / elapsed_us));
 }
 
 static void run_rows(const struct plan *plan, size_t rows_index, struct output *output)
@@ -64,8 +77,12 @@ int main(int argc, char **argv)
     if (output.table)
         table_begin(&machine);
 
+    double started_us = now_us();
+    clock_t started_clock = clock();
     for (size_t i = 0; i < plan.rows_count; i++)
         run_rows(&plan, i, &output);
+    fflush(stdout);
+    warn_if_disturbed(started_us, started_clock);
 
     if (output.json.file)
         json_end(&output.json);
