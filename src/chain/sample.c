@@ -30,7 +30,7 @@ static sampler_status run_stages(sampler_chain *chain, sampler_set *set, const f
 
 /* On success, the chain's set holds what the stages left. `out` is only checked. */
 static sampler_status run(sampler_chain *chain, const float *logits, size_t count, const void *out,
-                          bool preview)
+                          const char *out_name, bool preview)
 {
     if (!chain)
         return SAMPLER_ERROR_INVALID;
@@ -41,7 +41,7 @@ static sampler_status run(sampler_chain *chain, const float *logits, size_t coun
     }
     if (!logits || !out)
         return spl_fail(&chain->error, SAMPLER_ERROR_INVALID, "%s is NULL",
-                        logits ? "the place for the result" : "logits");
+                        logits ? out_name : "logits");
     sampler_status status = spl_chain_need_workspace(chain);
     if (status != SAMPLER_OK)
         return status;
@@ -64,7 +64,7 @@ static sampler_status run(sampler_chain *chain, const float *logits, size_t coun
 sampler_status sampler_chain_sample(sampler_chain *chain, const float *logits, size_t count,
                                     sampler_token *token)
 {
-    sampler_status status = run(chain, logits, count, token, false);
+    sampler_status status = run(chain, logits, count, token, "token", false);
     if (status != SAMPLER_OK)
         return status;
 
@@ -79,7 +79,7 @@ sampler_status sampler_chain_sample(sampler_chain *chain, const float *logits, s
 sampler_status sampler_chain_probs(sampler_chain *chain, const float *logits, size_t count,
                                    float *probs)
 {
-    sampler_status status = run(chain, logits, count, probs, true);
+    sampler_status status = run(chain, logits, count, probs, "probs", true);
     if (status != SAMPLER_OK)
         return status;
 
@@ -95,7 +95,8 @@ sampler_status sampler_chain_candidates(sampler_chain *chain, const float *logit
                                         size_t *survivors)
 {
     const void *out = capacity > 0 ? (void *)candidates : survivors;
-    sampler_status status = run(chain, logits, count, out, true);
+    const char *out_name = capacity > 0 ? "candidates" : "survivors";
+    sampler_status status = run(chain, logits, count, out, out_name, true);
     if (status != SAMPLER_OK)
         return status;
 
