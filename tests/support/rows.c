@@ -116,7 +116,7 @@ static void raise_the_last(struct random *random, float *logits, size_t count)
 
 static void sprinkle(struct random *random, float *logits, size_t count)
 {
-    static const float oddities[] = {NAN, -NAN, INFINITY, -0.0F, 0.0F, -1e20F, 1e-42F};
+    static const float oddities[] = {NAN, -NAN, INFINITY, -0.0F, 0.0F, -1e20F, 1e-7F};
     float oddity = RANDOM_ITEM(random, oddities);
     for (size_t left = random_size(random, 1 + count / 4); left > 0; left--)
         logits[random_below(random, count)] = oddity;

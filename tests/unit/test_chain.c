@@ -105,10 +105,11 @@ static void missing_arguments_are_refused(void)
     sampler_chain *chain = new_chain(2, 0, "greedy");
     assert_refused(chain, sampler_chain_sample(chain, NULL, 2, &token), SAMPLER_ERROR_INVALID,
                    "logits");
-    assert_refused(chain, sampler_chain_sample(chain, row, 2, NULL), SAMPLER_ERROR_INVALID, "NULL");
-    assert_refused(chain, sampler_chain_probs(chain, row, 2, NULL), SAMPLER_ERROR_INVALID, "NULL");
+    assert_refused(chain, sampler_chain_sample(chain, row, 2, NULL), SAMPLER_ERROR_INVALID,
+                   "token");
+    assert_refused(chain, sampler_chain_probs(chain, row, 2, NULL), SAMPLER_ERROR_INVALID, "probs");
     assert_refused(chain, sampler_chain_candidates(chain, row, 2, NULL, 1, &survivors),
-                   SAMPLER_ERROR_INVALID, "NULL");
+                   SAMPLER_ERROR_INVALID, "candidates");
     assert_status(sampler_chain_parse(chain, NULL), SAMPLER_ERROR_INVALID);
     assert_status(sampler_chain_prompt(chain, NULL, 1), SAMPLER_ERROR_INVALID);
     assert_int_equal(draw(chain, row, 2), 1);

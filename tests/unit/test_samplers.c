@@ -158,6 +158,15 @@ static void the_ends_of_the_float_range_give_no_nan(void)
     assert_text_probs("bias(0:3e38, 0:3e38, 0:-inf)", FLOATS(0, 1), FLOATS(0, 1));
 }
 
+/* Too close for the reference's doubles to tell their surprises apart, so checked here. */
+static void subnormal_logits_keep_their_order(void)
+{
+    assert_text_probs("greedy", FLOATS(0, FLT_TRUE_MIN), FLOATS(0, 1));
+    assert_text_probs("top_k(1)", FLOATS(-FLT_TRUE_MIN, 0), FLOATS(0, 1));
+    assert_text_probs("min_p(1)", FLOATS(0, FLT_TRUE_MIN), FLOATS(0, 1));
+    assert_text_probs("typical(0)", FLOATS(FLT_TRUE_MIN, 0, -3), FLOATS(0, 1, 0));
+}
+
 static void protection_undoes_bans_but_revives_nothing(void)
 {
     assert_text_probs("protect(0, 1) { bias(0:-inf, 1:9, 2:-inf) }", FLOATS(0, -INFINITY, 0, 0),
@@ -258,6 +267,7 @@ int main(void)
         TEST(cuts_fall_on_the_defined_side),
         TEST(the_largest_counts_keep_everything),
         TEST(the_ends_of_the_float_range_give_no_nan),
+        TEST(subnormal_logits_keep_their_order),
         TEST(protection_undoes_bans_but_revives_nothing),
         TEST(sequential_counts_positions_and_attempts),
         TEST(mirostat_follows_the_reference_from_step_to_step),
