@@ -55,7 +55,8 @@ if get_option('simde') != ''
   library_simde = static_library(
     'sampler_simde',
     sampler_sources,
-    c_args: ['-DSPL_SIMDE', '-isystem' + get_option('simde'), '-Wno-psabi'],
+    # Without -mfma, SIMDe's fused multiply-add rounds twice.
+    c_args: ['-DSPL_SIMDE', '-mfma', '-isystem' + get_option('simde'), '-Wno-psabi'],
     include_directories: library_includes,
   )
   simde_dep = declare_dependency(
