@@ -9,6 +9,7 @@
  *   3. Samplers      one typed call for each built-in sampler
  *   4. Stages        inspecting and changing samplers, and using one without a chain
  *   5. Own samplers  the vtable, and the operations of the candidate set
+ *   6. Grammars      vocabularies, GBNF, regex and JSON Schema, and matchers
  *
  * What holds throughout:
  *
@@ -18,7 +19,8 @@
  * - A NULL allocator or options pointer means the defaults; a NULL error means that none is wanted.
  *   Freeing NULL does nothing.
  * - A struct that starts with `size` can grow. Zero it, and set `size` to its sizeof.
- * - A chain, a stage or a workspace serves one thread at a time.
+ * - A chain, a stage, a workspace or a matcher serves one thread at a time. A vocabulary or a
+ *   grammar serves any number, and its allocator must be thread-safe.
  * - A token is *live* if its logit is above -infinity. NaN counts as -infinity. If any live logits
  *   are +infinity, those tokens share all the probability.
  * - *Rank order* is larger logit first, and equal logits by smaller id.
@@ -191,6 +193,10 @@ SAMPLER_API sampler_status sampler_chain_sample(sampler_chain *chain, const floa
 
 /* Commits a token, drawn or forced, to the history and to every stage, or to none. */
 SAMPLER_API sampler_status sampler_chain_accept(sampler_chain *chain, sampler_token token);
+
+/* The same, but grammars neither check the token nor move on: for output that is not theirs. */
+SAMPLER_API sampler_status sampler_chain_accept_unconstrained(sampler_chain *chain,
+                                                              sampler_token token);
 
 /* Undoes `count` accepts. It cannot cross a prompt, a new history or a change of stages. */
 SAMPLER_API sampler_status sampler_chain_rollback(sampler_chain *chain, size_t count);
@@ -451,6 +457,9 @@ struct sampler_vtable {
                           sampler_error *error);
     sampler_status (*set)(void *state, const char *parameter, double value, sampler_error *error);
     size_t (*print)(const void *state, char *text, size_t size);
+
+    /* For a constraint: an unconstrained accept calls this, in place of `check` and `accept`. */
+    void (*bypass)(void *state);
 };
 
 /*
@@ -555,6 +564,174 @@ SAMPLER_API sampler_array *sampler_set_edit(sampler_set *set);
  */
 SAMPLER_API sampler_status sampler_set_select(sampler_set *set, sampler_token token);
 SAMPLER_API sampler_status sampler_set_draw(sampler_set *set, sampler_token *token);
+
+/* ---- 6. Grammars ---------------------------------------------------------------------------- */
+
+/*
+ * A vocabulary and a text compile into a grammar, which sequences share; a matcher follows one
+ * sequence through it. Each object holds what it was made from, so free them in any order.
+ * docs/grammars.md and docs/json-schema.md have the syntaxes and the limits.
+ *
+ * A token is allowed if its bytes leave the output a prefix of some sentence. A special or empty
+ * token is never text. An end token is allowed exactly when the output is a whole sentence, and
+ * after it only end tokens are.
+ */
+
+typedef struct sampler_vocab sampler_vocab;
+typedef struct sampler_grammar sampler_grammar;
+typedef struct sampler_matcher sampler_matcher;
+
+enum {
+    SAMPLER_MAX_GRAMMAR_VOCAB = 1 << 22, /* tokens in a sampler_vocab */
+    SAMPLER_MAX_VOCAB_BYTES = 1 << 28,   /* bytes of all its tokens */
+    SAMPLER_MAX_GRAMMAR_BYTES = 1 << 25, /* bytes of a grammar, regex or schema */
+    SAMPLER_MAX_TOKEN_RANGES = 1024,     /* distinct ids and ranges of ids that a grammar names */
+    SAMPLER_MAX_TRIGGERS = 256
+};
+
+enum { SAMPLER_PIECE_SPECIAL = 1, SAMPLER_PIECE_END = 2 };
+
+/* What a token decodes to. It may be empty, repeat, hold NUL or hold part of a character. */
+typedef struct sampler_piece {
+    const char *bytes;
+    uint32_t length;
+    uint32_t flags;
+} sampler_piece;
+
+/* How a tokenizer writes the bytes of its tokens. */
+typedef int32_t sampler_spelling;
+enum {
+    SAMPLER_SPELLING_BYTES,        /* as they are */
+    SAMPLER_SPELLING_BYTE_LEVEL,   /* byte-level BPE, as in GPT-2: U+0120 is a space */
+    SAMPLER_SPELLING_SENTENCEPIECE /* U+2581 is a space, and <0x0A> a byte */
+};
+
+/* Token t is pieces[t]. These return NULL on failure. */
+SAMPLER_API sampler_vocab *sampler_vocab_new(const sampler_piece *pieces, size_t count,
+                                             const sampler_allocator *allocator,
+                                             sampler_error *error);
+
+/* The same from a tokenizer's spellings. Special and end tokens are taken as they are. */
+SAMPLER_API sampler_vocab *sampler_vocab_new_spelled(const sampler_piece *pieces, size_t count,
+                                                     sampler_spelling spelling,
+                                                     const sampler_allocator *allocator,
+                                                     sampler_error *error);
+SAMPLER_API void sampler_vocab_free(sampler_vocab *vocab);
+SAMPLER_API size_t sampler_vocab_size(const sampler_vocab *vocab);
+
+/* The vocabulary owns the bytes. An id out of range gives an empty piece. */
+SAMPLER_API sampler_piece sampler_vocab_piece(const sampler_vocab *vocab, sampler_token token);
+
+/* The token with exactly these bytes: the first special one, else the first, else none. */
+SAMPLER_API sampler_token sampler_vocab_find(const sampler_vocab *vocab, const char *bytes,
+                                             size_t length);
+
+/* Decodes one spelling into `bytes`, which needs room for `length` and may be `text` itself. */
+SAMPLER_API sampler_status sampler_spelling_decode(sampler_spelling spelling, const char *text,
+                                                   size_t length, char *bytes, size_t *decoded,
+                                                   sampler_error *error);
+
+typedef int32_t sampler_syntax;
+enum { SAMPLER_GBNF, SAMPLER_REGEX, SAMPLER_JSON_SCHEMA };
+
+/* UTF-8 that need not end in NUL. */
+typedef struct sampler_text {
+    const char *bytes;
+    size_t length;
+} sampler_text;
+
+typedef int32_t sampler_trigger_kind;
+enum { SAMPLER_TRIGGER_STRING, SAMPLER_TRIGGER_TOKEN, SAMPLER_TRIGGER_REGEX };
+
+/*
+ * What ends the free text before a grammar. The grammar then reads the trigger itself (a regex from
+ * its first group on), or with SAMPLER_TRIGGER_MARKER only what follows.
+ */
+enum { SAMPLER_TRIGGER_MARKER = 1 };
+typedef struct sampler_trigger {
+    sampler_trigger_kind kind;
+    uint32_t flags;
+    sampler_text text;   /* for a string or a regex */
+    sampler_token token; /* for a token */
+} sampler_trigger;
+
+typedef struct sampler_grammar_options {
+    size_t size;
+    const sampler_allocator *allocator; /* NULL is the vocabulary's */
+    size_t cache_bytes;                 /* for what the grammar learns; 0 is 16 MB */
+    size_t max_work;                    /* steps for one call; 0 is 4 million */
+    const char *start_rule;             /* of GBNF; NULL is "root" */
+
+    /* The decoder drops a space at the very start of the output, as SentencePiece does. */
+    bool strip_leading_space;
+
+    /* With triggers, the output is free text until one of them appears. */
+    const sampler_trigger *triggers;
+    size_t trigger_count;
+    bool hold_end; /* no end token before a trigger */
+    bool resume;   /* once the grammar is complete, free text again, and triggers count again */
+} sampler_grammar_options;
+
+/* A regex must match the whole output. These return NULL on failure. */
+SAMPLER_API sampler_grammar *sampler_grammar_new(const sampler_vocab *vocab, sampler_syntax syntax,
+                                                 const char *text, size_t length,
+                                                 const sampler_grammar_options *options,
+                                                 sampler_error *error);
+
+/* Exactly one of these strings. */
+SAMPLER_API sampler_grammar *sampler_grammar_new_choice(const sampler_vocab *vocab,
+                                                        const sampler_text *strings, size_t count,
+                                                        const sampler_grammar_options *options,
+                                                        sampler_error *error);
+SAMPLER_API void sampler_grammar_free(sampler_grammar *grammar);
+
+/* The bytes that the cache counts against its budget, and emptying it. Neither changes a result. */
+SAMPLER_API size_t sampler_grammar_cache_bytes(sampler_grammar *grammar);
+SAMPLER_API void sampler_grammar_flush(sampler_grammar *grammar);
+
+/* Appends a stage named "grammar" with a matcher of its own. Put it before any filter. */
+SAMPLER_API sampler_status sampler_chain_add_grammar(sampler_chain *chain,
+                                                     sampler_grammar *grammar);
+
+/* The same stage for sampler_chain_insert, or NULL. */
+SAMPLER_API sampler_stage *sampler_stage_new_grammar(sampler_grammar *grammar,
+                                                     sampler_error *error);
+
+/* The matcher of a grammar stage, else NULL. Ask it anything, but leave moving it to the chain. */
+SAMPLER_API sampler_matcher *sampler_stage_matcher(sampler_stage *stage);
+
+/* These return NULL if memory runs out. */
+SAMPLER_API sampler_matcher *sampler_matcher_new(sampler_grammar *grammar);
+SAMPLER_API sampler_matcher *sampler_matcher_clone(const sampler_matcher *matcher);
+SAMPLER_API void sampler_matcher_free(sampler_matcher *matcher);
+SAMPLER_API const char *sampler_matcher_error(const sampler_matcher *matcher);
+
+/*
+ * Token t is allowed if bit t % 32 of word t / 32 is set. Bits past the vocabulary are cleared; too
+ * few words fail. If no token can continue the text, the status is SAMPLER_ERROR_NO_CANDIDATE.
+ */
+SAMPLER_API sampler_status sampler_matcher_mask(sampler_matcher *matcher, uint32_t *bits,
+                                                size_t words);
+
+/* SAMPLER_OK if the token is allowed, SAMPLER_ERROR_REJECTED if not. Only `accept` moves on. */
+SAMPLER_API sampler_status sampler_matcher_check(sampler_matcher *matcher, sampler_token token);
+SAMPLER_API sampler_status sampler_matcher_accept(sampler_matcher *matcher, sampler_token token);
+
+/* How many tokens of a draft could be accepted in turn, up to and including a first end token. */
+SAMPLER_API sampler_status sampler_matcher_validate(sampler_matcher *matcher,
+                                                    const sampler_token *tokens, size_t count,
+                                                    size_t *valid);
+
+SAMPLER_API sampler_status sampler_matcher_rollback(sampler_matcher *matcher, size_t count);
+SAMPLER_API sampler_status sampler_matcher_reset(sampler_matcher *matcher);
+
+/* Whether the output is a whole sentence, and whether an end token was accepted. */
+SAMPLER_API bool sampler_matcher_can_end(const sampler_matcher *matcher);
+SAMPLER_API bool sampler_matcher_has_ended(const sampler_matcher *matcher);
+
+/* The bytes that every continuation starts with, up to `capacity`. They may end mid-character. */
+SAMPLER_API sampler_status sampler_matcher_forced(sampler_matcher *matcher, char *bytes,
+                                                  size_t capacity, size_t *length);
 
 #ifdef __cplusplus
 }

@@ -3,6 +3,7 @@ sampler_sources = files(
   'base/memory.c',
   'base/numeric.c',
   'base/random.c',
+  'base/unicode.c',
   'base/writer.c',
   'chain/chain.c',
   'chain/history.c',
