@@ -82,4 +82,6 @@ foreach build : builds
   endforeach
 endforeach
 
+subdir('grammar')
+
 executable('vector_driver', 'vectors/driver.c', dependencies: sampler_dep)
