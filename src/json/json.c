@@ -1,0 +1,37 @@
+#include "json/json.h"
+
+#include <string.h>
+
+const spl_json *spl_json_find(const spl_json *object, sampler_text key)
+{
+    if (!spl_json_is(object, SPL_JSON_OBJECT))
+        return NULL;
+    const spl_json *found = NULL;
+    for (const spl_json *member = spl_json_first(object); member; member = spl_json_next(member)) {
+        if (member->key_length == key.length && memcmp(member->key, key.bytes, key.length) == 0)
+            found = member;
+    }
+    return found;
+}
+
+const spl_json *spl_json_get(const spl_json *object, const char *key)
+{
+    return spl_json_find(object, (sampler_text){key, strlen(key)});
+}
+
+bool spl_json_is_text(const spl_json *value, const char *text)
+{
+    return spl_json_is(value, SPL_JSON_STRING) && value->length == strlen(text) &&
+           memcmp(value->bytes, text, value->length) == 0;
+}
+
+const char *spl_json_type_name(spl_json_type type)
+{
+    static const char names[][12] = {
+        [SPL_JSON_NULL] = "null",        [SPL_JSON_FALSE] = "a boolean",
+        [SPL_JSON_TRUE] = "a boolean",   [SPL_JSON_NUMBER] = "a number",
+        [SPL_JSON_STRING] = "a string",  [SPL_JSON_ARRAY] = "an array",
+        [SPL_JSON_OBJECT] = "an object",
+    };
+    return names[type];
+}
