@@ -37,8 +37,19 @@ sampler_sources = files(
   'stage/apply.c',
   'stage/group.c',
   'stage/stage.c',
+  'syntax/anchored.c',
+  'syntax/categories.c',
+  'syntax/cursor.c',
+  'syntax/gbnf.c',
+  'syntax/gbnf_names.c',
+  'syntax/gbnf_terminals.c',
+  'syntax/regex.c',
+  'syntax/regex_chars.c',
+  'syntax/regex_tree.c',
+  'syntax/regex_trigger.c',
   'text/parse.c',
   'text/scanner.c',
+  'vocab/spelling.c',
 )
 
 internal_include = include_directories('.')

@@ -5,13 +5,21 @@
 #include "base/memory.h"
 #include "grammar/build.h"
 
-/* What every front end works with. No pointer is NULL. */
+/* A rule that a GBNF text may use, or start with, and does not define. */
+typedef struct spl_named_rule {
+    sampler_text name;
+    spl_term term;
+} spl_named_rule;
+
+/* What every front end works with. No pointer but `rules` is NULL, and texts are valid UTF-8. */
 typedef struct spl_front_end {
     spl_terms *terms;
     const sampler_vocab *vocab;
     const sampler_grammar_options *options; /* at full size */
     const sampler_allocator *allocator;
     sampler_error *error;
+    const spl_named_rule *rules; /* with distinct names */
+    size_t rule_count;
 } spl_front_end;
 
 /*
@@ -24,7 +32,11 @@ sampler_status spl_gbnf_compile(const spl_front_end *front, sampler_text text, s
 typedef struct spl_regex_mode {
     bool search; /* the match may lie anywhere in the text, as for JSON Schema's "pattern" */
 
-    /* Gives the term for one character out of normal ranges. NULL is spl_term_chars. */
+    /*
+     * Gives the term for one character out of normal ranges, which may include surrogates. NULL is
+     * spl_term_chars. A negative look-ahead is exact only if a character has the same spellings
+     * whatever ranges it comes in.
+     */
     spl_term (*spell)(void *context, const spl_range *ranges, size_t count);
     void *context;
 } spl_regex_mode;
@@ -34,8 +46,9 @@ sampler_status spl_regex_compile(const spl_front_end *front, sampler_text text, 
                                  spl_term *term);
 
 /*
- * Splits a regex at its first capturing group, or at its start if it has none; alternatives may
- * split in different places. Appends spl_trigger_pattern entries to `patterns`.
+ * Splits a regex at the first capturing group that matches any text, or at its start if none does;
+ * alternatives may split in different places. Appends spl_trigger_pattern entries to `patterns`:
+ * none if the regex matches nothing.
  */
 sampler_status spl_regex_compile_trigger(const spl_front_end *front, sampler_text text,
                                          spl_buffer *patterns);
