@@ -61,6 +61,8 @@ if llama.found()
   )
 endif
 
+subdir('grammar')
+
 # The scripts start the programs themselves, which they cannot do through an emulator.
 if meson.is_cross_build()
   test('demo', demo, suite: 'tools')

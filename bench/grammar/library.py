@@ -1,0 +1,71 @@
+"""libsampler as an engine of the benchmark, with default options and a counting allocator."""
+
+import ctypes
+from collections.abc import Sequence
+
+from engine import Engine, EngineError, Heap, NativeLoop, Replay, timed
+from libsampler import Grammar, Matcher, SamplerError, Syntax, Vocab, pack
+from vocabularies import Vocabulary
+
+NAME = "libsampler"
+
+
+class Library(Engine):
+    name = NAME
+
+    def __init__(self, native: ctypes.CDLL, vocabulary: Vocabulary) -> None:
+        self.native = native
+        self.spelling = vocabulary.spelling
+        self.pieces = pack(vocabulary.tokens, [vocabulary.end], vocabulary.special)
+        self.heap = Heap()
+        self.allocator = native.replay_allocator(ctypes.byref(self.heap))
+        self.vocab: Vocab | None = None
+        self.matcher: Matcher | None = None
+        self.bytes_before_grammar = 0
+        words = (len(self.pieces) + 31) // 32
+        self.loop = NativeLoop(
+            native, native.sampler_matcher_mask, native.sampler_matcher_accept, words
+        )
+
+    def __del__(self) -> None:
+        # Freeing these writes to the heap's counts, so they must go first.
+        self.matcher = self.vocab = None
+
+    def set_up(self) -> float:
+        self.matcher = self.vocab = None
+        self.vocab, took_us = timed(
+            lambda: Vocab(self.native, self.pieces, self.spelling, self.allocator)
+        )
+        return took_us
+
+    def load(self, syntax: Syntax, text: str) -> None:
+        self.syntax = syntax
+        self.source = text.encode()
+        self.bytes_before_grammar = self.heap.peak = self.vocabulary_bytes()
+
+    def compile(self) -> float:
+        self.matcher = None
+        vocab = self.vocab
+        assert vocab
+        try:
+            self.matcher, took_us = timed(lambda: Matcher(Grammar(vocab, self.syntax, self.source)))
+        except SamplerError as error:
+            raise EngineError("refused", str(error)) from error
+        return took_us
+
+    def rewind(self) -> None:
+        assert self.matcher
+        self.matcher.reset()
+
+    def replay(self, tokens: Sequence[int], budget_us: float) -> Replay:
+        assert self.matcher
+        return self.loop.run(self.matcher.handle, tokens, budget_us, self.matcher.error)
+
+    def vocabulary_bytes(self) -> int:
+        """Frees the grammar, and counts what is left."""
+        self.matcher = None
+        return int(self.heap.live)
+
+    def peak_bytes(self) -> int:
+        """The most that was held since `load`, beyond what the vocabulary held then."""
+        return int(self.heap.peak) - self.bytes_before_grammar

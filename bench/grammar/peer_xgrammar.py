@@ -1,0 +1,112 @@
+"""XGrammar, through the binding under its Python package, since the package needs PyTorch.
+
+It has no C interface, so its steps are timed in Python, less the cost of two idle calls.
+"""
+
+import importlib.metadata
+import statistics
+import time
+from collections.abc import Sequence
+from typing import Any
+
+import numpy
+import tvm_ffi  # type: ignore[import-not-found]
+from engine import Engine, EngineError, Outcome, Replay, timed
+from libsampler import Syntax
+from vocabularies import Vocabulary, package_file
+
+RAW_VOCABULARY = 0
+UNLIMITED = -1
+
+
+def bind(name: str) -> Any:
+    bound = type(name, (tvm_ffi.Object,), {})
+    return tvm_ffi.register_object(f"xgrammar.tvm_ffi_binding.{name}")(bound)
+
+
+class Xgrammar(Engine):
+    name = "XGrammar"
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self.version = importlib.metadata.version("xgrammar")
+        self.module = tvm_ffi.load_module(
+            package_file("xgrammar", "xgrammar/libxgrammar_bindings.so")
+        )
+        self.new_tokenizer = bind("TokenizerInfo")
+        self.new_compiler = bind("GrammarCompiler")
+        self.new_matcher = bind("GrammarMatcher")
+        self.end = vocabulary.end
+        self.tokens = [
+            b"" if index in vocabulary.special else token
+            for index, token in enumerate(vocabulary.tokens)
+        ]
+        words = numpy.zeros((1, (len(self.tokens) + 31) // 32), numpy.int32)
+        self.bits = words[0].data
+        self.tensor = tvm_ffi.from_dlpack(words)
+        self.matcher: Any = None
+
+    def set_up(self) -> float:
+        tokens = tvm_ffi.convert(self.tokens)
+        tokenizer, took_us = timed(
+            lambda: self.new_tokenizer(tokens, RAW_VOCABULARY, len(tokens), [self.end], False)
+        )
+        threads, cache, lazy = 1, False, False
+        self.compiler = self.new_compiler(tokenizer, threads, cache, UNLIMITED, lazy)
+        return took_us
+
+    def load(self, syntax: Syntax, text: str) -> None:
+        self.syntax = syntax
+        self.source = text
+
+    def build_matcher(self) -> Any:
+        if self.syntax == Syntax.GBNF:
+            grammar = self.compiler.compile_grammar_from_strings(self.source, "root")
+        elif self.syntax == Syntax.REGEX:
+            grammar = self.compiler.compile_regex(self.source)
+        else:
+            any_whitespace, strict, any_order = True, False, False
+            grammar = self.compiler.compile_json_schema(
+                self.source, any_whitespace, None, None, strict, None, any_order
+            )
+        return self.new_matcher(grammar, None, False, UNLIMITED, None)
+
+    def compile(self) -> float:
+        self.matcher = None
+        try:
+            self.matcher, took_us = timed(self.build_matcher)
+        except RuntimeError as error:
+            raise EngineError("refused", str(error)) from error
+        return took_us
+
+    def rewind(self) -> None:
+        self.matcher.reset()
+
+    def overhead_ns(self) -> float:
+        idle = self.matcher.is_terminated
+        samples = []
+        for _ in range(51):
+            before = time.perf_counter_ns()
+            idle()
+            self.allows(self.end)
+            idle()
+            samples.append(time.perf_counter_ns() - before)
+        return statistics.median(samples)
+
+    def allows(self, token: int) -> bool:
+        return bool(self.bits[token // 32] >> token % 32 & 1)
+
+    def replay(self, tokens: Sequence[int], budget_us: float) -> Replay:
+        mask, accept = self.matcher.fill_next_token_bitmask, self.matcher.accept_token
+        overhead_ns = self.overhead_ns()
+        deadline = time.perf_counter_ns() + budget_us * 1e3
+        steps_us: list[float] = []
+        for token in tokens:
+            before = time.perf_counter_ns()
+            if before > deadline:
+                return Replay(Outcome.OUT_OF_TIME, steps_us)
+            mask(self.tensor, 0, False)
+            taken = self.allows(token) and (token == self.end or accept(token, False))
+            steps_us.append(max(0, time.perf_counter_ns() - before - overhead_ns) / 1e3)
+            if not taken:
+                return Replay(Outcome.REJECTED, steps_us)
+        return Replay(Outcome.ACCEPTED, steps_us)
