@@ -68,6 +68,8 @@ if get_option('simde') != ''
 endif
 
 foreach build : builds
+  emulated = build['suffix'] == '_simde'
+  programs = []
   foreach path : build['tests']
     name = path.split('/test_')[1] + build['suffix']
     program = executable(
@@ -77,9 +79,13 @@ foreach build : builds
       link_with: test_support,
       dependencies: [build['library'], cmocka, libm],
     )
+    programs += program
     # The timeout leaves room for emulators and sanitizers.
-    test(name, program, suite: path.split('/')[0], timeout: 900)
+    test(name, program, suite: emulated ? 'simde' : path.split('/')[0], timeout: 900)
   endforeach
+  if emulated
+    alias_target('simde_tests', programs)
+  endif
 endforeach
 
 subdir('grammar')

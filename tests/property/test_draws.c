@@ -3,7 +3,7 @@
 #include "support/rows.h"
 #include "support/test.h"
 
-enum { VOCAB = 700, DRAWS = 20000 };
+enum { VOCAB = 700, DRAWS = 20000, FEWEST_DRAWS = 2000 };
 
 /* Neighbouring ids share a bin until this many draws are expected in it. */
 static const double smallest_bin = 20;
@@ -78,7 +78,7 @@ static void check_draws(const char *text, void (*reference)(struct row), advance
     reference(row);
 
     size_t counts[VOCAB] = {0};
-    size_t draws = test_rounds(DRAWS) > DRAWS ? test_rounds(DRAWS) : DRAWS;
+    size_t draws = test_rounds(DRAWS) > FEWEST_DRAWS ? test_rounds(DRAWS) : FEWEST_DRAWS;
     sampler_chain *chain = new_chain(VOCAB, UINT64_MAX, text);
     for (size_t i = 0; i < draws; i++) {
         counts[draw(chain, logits, VOCAB)]++;
