@@ -659,7 +659,7 @@ typedef struct sampler_grammar_options {
     size_t size;
     const sampler_allocator *allocator; /* NULL is the vocabulary's */
     size_t cache_bytes;                 /* for what the grammar learns; 0 is 16 MB */
-    size_t max_work;                    /* steps for one call; 0 is 4 million */
+    size_t max_work;                    /* steps for one call; 0 is 8 million */
     const char *start_rule;             /* of GBNF; NULL is "root" */
 
     /* The decoder drops a space at the very start of the output, as SentencePiece does. */

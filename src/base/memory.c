@@ -81,6 +81,11 @@ bool spl_buffer_reserve(spl_buffer *buffer, const sampler_allocator *allocator, 
         return false;
 
     capacity = spl_max(capacity, spl_max(2 * buffer->capacity, MIN_CAPACITY));
+    return spl_buffer_fit(buffer, allocator, capacity);
+}
+
+bool spl_buffer_fit(spl_buffer *buffer, const sampler_allocator *allocator, size_t capacity)
+{
     void *data = spl_allocate(allocator, capacity);
     if (!data)
         return false;

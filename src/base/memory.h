@@ -33,6 +33,9 @@ bool spl_buffer_reserve(spl_buffer *buffer, const sampler_allocator *allocator, 
 bool spl_buffer_append(spl_buffer *buffer, const sampler_allocator *allocator, const void *data,
                        size_t size);
 
+/* Makes the capacity exactly this, which must be above 0 and hold the contents. */
+bool spl_buffer_fit(spl_buffer *buffer, const sampler_allocator *allocator, size_t capacity);
+
 /* Makes the size that of `count` items. New bytes are not initialised. */
 bool spl_buffer_resize(spl_buffer *buffer, const sampler_allocator *allocator, size_t count,
                        size_t item_size);

@@ -1,40 +1,12 @@
 #include "base/unicode.h"
 
+#include "base/tuples.h"
+
 #include <string.h>
-
-static void sift_down(spl_range *heap, size_t parent, size_t count)
-{
-    spl_range sinking = heap[parent];
-    for (size_t child = 2 * parent + 1; child < count; child = 2 * parent + 1) {
-        child += child + 1 < count && heap[child + 1].first > heap[child].first;
-        if (heap[child].first <= sinking.first)
-            break;
-        heap[parent] = heap[child];
-        parent = child;
-    }
-    heap[parent] = sinking;
-}
-
-/* Heapsort, since qsort may allocate behind the caller's allocator. */
-static void sort_ranges(spl_range *ranges, size_t count)
-{
-    for (size_t i = count / 2; i-- > 0;)
-        sift_down(ranges, i, count);
-    while (count-- > 1) {
-        spl_range largest = ranges[0];
-        ranges[0] = ranges[count];
-        ranges[count] = largest;
-        sift_down(ranges, 0, count);
-    }
-}
 
 size_t spl_ranges_normalize(spl_range *ranges, size_t count)
 {
-    size_t in_order = 1;
-    while (in_order < count && ranges[in_order - 1].first <= ranges[in_order].first)
-        in_order++;
-    if (in_order < count)
-        sort_ranges(ranges, count);
+    spl_sort_tuples((uint32_t *)ranges, count, 2);
 
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {

@@ -29,4 +29,7 @@ struct sampler_chain {
 
 sampler_status spl_chain_need_workspace(sampler_chain *chain);
 
+/* As spl_group_append. */
+sampler_status spl_chain_append(sampler_chain *chain, sampler_stage *stage);
+
 #endif

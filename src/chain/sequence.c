@@ -39,7 +39,10 @@ sampler_history sampler_chain_history(const sampler_chain *chain)
     return chain ? spl_history_view(&chain->history) : (sampler_history){0};
 }
 
-sampler_status sampler_chain_accept(sampler_chain *chain, sampler_token token)
+typedef sampler_status stage_acceptor(sampler_stage *stage, sampler_token token,
+                                      sampler_error *error);
+
+static sampler_status accept_with(sampler_chain *chain, sampler_token token, stage_acceptor *accept)
 {
     if (!chain)
         return SAMPLER_ERROR_INVALID;
@@ -47,7 +50,7 @@ sampler_status sampler_chain_accept(sampler_chain *chain, sampler_token token)
     sampler_status status =
         spl_history_reserve(history, &chain->allocator, history->count + 1, &chain->error);
     if (status == SAMPLER_OK)
-        status = sampler_stage_accept(chain->body, token, &chain->error);
+        status = accept(chain->body, token, &chain->error);
     if (status != SAMPLER_OK)
         return status;
 
@@ -57,6 +60,16 @@ sampler_status sampler_chain_accept(sampler_chain *chain, sampler_token token)
     chain->values.undoable++;
     chain->values.attempt = 0;
     return SAMPLER_OK;
+}
+
+sampler_status sampler_chain_accept(sampler_chain *chain, sampler_token token)
+{
+    return accept_with(chain, token, sampler_stage_accept);
+}
+
+sampler_status sampler_chain_accept_unconstrained(sampler_chain *chain, sampler_token token)
+{
+    return accept_with(chain, token, spl_stage_accept_unconstrained);
 }
 
 sampler_status sampler_chain_rollback(sampler_chain *chain, size_t count)

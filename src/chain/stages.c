@@ -73,11 +73,16 @@ size_t sampler_chain_print(const sampler_chain *chain, char *text, size_t size)
 
 /* ---- The typed calls ------------------------------------------------------------------------ */
 
+sampler_status spl_chain_append(sampler_chain *chain, sampler_stage *stage)
+{
+    return note_change(chain, spl_group_append(chain->body, stage, &chain->error));
+}
+
 /* Appends a new stage if `status` says that it was completed, and otherwise frees it. */
 static sampler_status finish(sampler_chain *chain, sampler_stage *stage, sampler_status status)
 {
     if (status == SAMPLER_OK)
-        return note_change(chain, spl_group_append(chain->body, stage, &chain->error));
+        return spl_chain_append(chain, stage);
     sampler_stage_free(stage);
     return status;
 }
@@ -89,7 +94,7 @@ static sampler_stage *make(sampler_chain *chain, const spl_kind *kind, const dou
 
 static sampler_status add(sampler_chain *chain, const spl_kind *kind, const double *values)
 {
-    return chain ? finish(chain, make(chain, kind, values), SAMPLER_OK) : SAMPLER_ERROR_INVALID;
+    return chain ? spl_chain_append(chain, make(chain, kind, values)) : SAMPLER_ERROR_INVALID;
 }
 
 static sampler_status add_list(sampler_chain *chain, const spl_kind *kind,

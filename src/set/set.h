@@ -101,6 +101,13 @@ double spl_set_mean_gap(sampler_set *set);
 /* Adds the probabilities to a view of the set or of a part of it. */
 sampler_view spl_set_with_probs(sampler_set *set, sampler_view view);
 
+/* Room for a mask of `limit` bits, which lasts through the next sampler_set_mask. */
+static inline uint32_t *spl_set_mask_scratch(sampler_set *set)
+{
+    spl_set_settle(set);
+    return (uint32_t *)set->spare.tokens;
+}
+
 static inline spl_pairs spl_set_pairs(const sampler_set *set)
 {
     return (spl_pairs){set->tokens, set->row.owned};

@@ -62,11 +62,8 @@ static sampler_status group_check(void *state, sampler_token token, sampler_erro
 
 static void group_accept(void *state, sampler_token token)
 {
-    for (size_t i = 0; i < spl_group_length(state); i++) {
-        sampler_stage *stage = spl_group_at(state, i);
-        if (stage->vtable.accept)
-            stage->vtable.accept(stage->state, token);
-    }
+    for (size_t i = 0; i < spl_group_length(state); i++)
+        spl_stage_commit(spl_group_at(state, i), token);
 }
 
 static void group_rollback(void *state, size_t count)
@@ -304,6 +301,40 @@ sampler_stage *spl_stage_search(const spl_group *group, spl_stage_test *test, co
             return stage;
     }
     return NULL;
+}
+
+static sampler_status check_unconstrained(sampler_stage *stage, sampler_token token,
+                                          sampler_error *error)
+{
+    const spl_group *group = spl_group_of(stage);
+    if (!group)
+        return stage->vtable.bypass ? SAMPLER_OK : spl_stage_check(stage, token, error);
+    sampler_status status = SAMPLER_OK;
+    for (size_t i = 0; i < spl_group_length(group) && status == SAMPLER_OK; i++)
+        status = check_unconstrained(spl_group_at(group, i), token, error);
+    return status;
+}
+
+static void commit_unconstrained(sampler_stage *stage, sampler_token token)
+{
+    const spl_group *group = spl_group_of(stage);
+    for (size_t i = 0; group && i < spl_group_length(group); i++)
+        commit_unconstrained(spl_group_at(group, i), token);
+    if (stage->vtable.bypass)
+        stage->vtable.bypass(stage->state);
+    else if (!group)
+        spl_stage_commit(stage, token);
+}
+
+sampler_status spl_stage_accept_unconstrained(sampler_stage *stage, sampler_token token,
+                                              sampler_error *error)
+{
+    sampler_status status = spl_stage_prepare(stage, token, error);
+    if (status == SAMPLER_OK)
+        status = check_unconstrained(stage, token, error);
+    if (status == SAMPLER_OK)
+        commit_unconstrained(stage, token);
+    return status;
 }
 
 static bool lacks(const sampler_stage *stage, const void *ability)

@@ -56,6 +56,10 @@ void spl_group_write_stages(const spl_group *group, spl_writer *writer);
 typedef bool spl_stage_test(const sampler_stage *stage, const void *context);
 sampler_stage *spl_stage_search(const spl_group *group, spl_stage_test *test, const void *context);
 
+/* As sampler_stage_accept, but constraints are bypassed. */
+sampler_status spl_stage_accept_unconstrained(sampler_stage *stage, sampler_token token,
+                                              sampler_error *error);
+
 typedef enum spl_ability { SPL_ROLLBACK, SPL_RESET, SPL_CLONE } spl_ability;
 
 /* Fails as unsupported, naming the stage, if this one or any inside it lacks the ability. */

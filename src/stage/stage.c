@@ -160,20 +160,32 @@ sampler_status spl_stage_check(sampler_stage *stage, sampler_token token, sample
     return blame(stage, stage->vtable.check(stage->state, token, &report), &report, error);
 }
 
-sampler_status sampler_stage_accept(sampler_stage *stage, sampler_token token, sampler_error *error)
+void spl_stage_commit(sampler_stage *stage, sampler_token token)
 {
-    if (!stage)
-        return spl_fail_no_stage(error);
+    if (stage->vtable.accept)
+        stage->vtable.accept(stage->state, token);
+}
+
+sampler_status spl_stage_prepare(sampler_stage *stage, sampler_token token, sampler_error *error)
+{
     size_t vocab_size = stage->vocab_size ? stage->vocab_size : SAMPLER_MAX_VOCAB;
     sampler_status status = spl_check_token(token, vocab_size, error);
     if (status != SAMPLER_OK)
         return status;
     status = spl_stage_reserve(stage, 1);
-    if (status != SAMPLER_OK)
-        return spl_fail(error, status, "%s", sampler_status_name(status));
-    status = spl_stage_check(stage, token, error);
-    if (status == SAMPLER_OK && stage->vtable.accept)
-        stage->vtable.accept(stage->state, token);
+    return status == SAMPLER_OK ? status
+                                : spl_fail(error, status, "%s", sampler_status_name(status));
+}
+
+sampler_status sampler_stage_accept(sampler_stage *stage, sampler_token token, sampler_error *error)
+{
+    if (!stage)
+        return spl_fail_no_stage(error);
+    sampler_status status = spl_stage_prepare(stage, token, error);
+    if (status == SAMPLER_OK)
+        status = spl_stage_check(stage, token, error);
+    if (status == SAMPLER_OK)
+        spl_stage_commit(stage, token);
     return status;
 }
 

@@ -43,7 +43,11 @@ sampler_status spl_stage_sample(sampler_stage *stage, sampler_set *set);
 /* The vtable's entries, for a stage that may lack them. */
 sampler_status spl_stage_reserve(sampler_stage *stage, size_t count);
 sampler_status spl_stage_check(sampler_stage *stage, sampler_token token, sampler_error *error);
+void spl_stage_commit(sampler_stage *stage, sampler_token token);
 void spl_stage_write(const sampler_stage *stage, spl_writer *writer);
+
+/* What precedes any accept: checking that the id is in range, and making room. */
+sampler_status spl_stage_prepare(sampler_stage *stage, sampler_token token, sampler_error *error);
 
 sampler_status spl_fail_no_stage(sampler_error *error);
 sampler_status spl_check_token(sampler_token token, size_t vocab_size, sampler_error *error);

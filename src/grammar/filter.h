@@ -1,0 +1,22 @@
+/*
+ * Filters: intersections, differences and bounds on length. They are the only terms that can be
+ * empty without showing it, so each new one is searched for a text that it matches.
+ */
+#ifndef SPL_GRAMMAR_FILTER_H
+#define SPL_GRAMMAR_FILTER_H
+
+#include "grammar/terms.h"
+
+/* These two give a term that is not searched yet. */
+spl_term spl_filter_within(spl_terms *terms, spl_term body, spl_term unit_rest, spl_term units);
+
+/* A filter's derivative, from those of the two terms at its front. */
+spl_term spl_filter_next(spl_terms *terms, const spl_node *filter, spl_term first, spl_term second);
+
+/* The term itself, or SPL_NOTHING if it matches nothing. */
+spl_term spl_filter_checked(spl_terms *terms, spl_term term);
+
+/* A linked term without the empty text. It need not be regular. */
+spl_term spl_filter_not_empty(spl_terms *terms, spl_term term);
+
+#endif

@@ -1,0 +1,27 @@
+/* Finding that a state swallows any run of some characters, which lets a mask use a slice. */
+#ifndef SPL_GRAMMAR_LOOP_H
+#define SPL_GRAMMAR_LOOP_H
+
+#include "grammar/terms.h"
+
+/* Characters worth less than this spell so few tokens that walking them is as quick. */
+enum { SPL_WORTH_A_SLICE = 12 };
+
+/*
+ * Every run of up to `length` of these characters can start the term. If `length` is below
+ * SPL_SLICE_DEPTH, no longer run can. SPL_UNBOUNDED means that every run can.
+ */
+typedef struct spl_loop {
+    spl_charset characters;
+    uint32_t length;
+    bool was_followed; /* state by state, so `seen` is known */
+    spl_charset seen;  /* whatever can come after such a run */
+} spl_loop;
+
+/* NULL if there is none worth a slice, or on failure. */
+const spl_loop *spl_loop_of(spl_terms *terms, spl_term term);
+
+/* Has the group of every other character that can follow a run of these. The term has a memo. */
+spl_groups spl_loop_exits(spl_terms *terms, spl_term term, spl_charset run);
+
+#endif

@@ -1,0 +1,321 @@
+#include "grammar/matcher.h"
+
+#include "base/error.h"
+#include "grammar/derive.h"
+
+#include <string.h>
+
+static spl_position *last_position(const sampler_matcher *matcher)
+{
+    return spl_trail_at(&matcher->trail, spl_trail_length(&matcher->trail) - 1);
+}
+
+/* ---- Calls that use the grammar's terms ----------------------------------------------------- */
+
+/* A long rollback can land on a state that was collected. */
+static void replay_to_last(sampler_matcher *matcher)
+{
+    spl_trail *trail = &matcher->trail;
+    size_t last = spl_trail_length(trail) - 1;
+    trail->replayed = last;
+    while (spl_trail_at(trail, trail->replayed)->state == SPL_UNKNOWN)
+        trail->replayed--;
+
+    while (trail->replayed < last) {
+        spl_position *from = spl_trail_at(trail, trail->replayed);
+        spl_term state = spl_grammar_step(matcher->grammar, *from, from[1].token).state;
+        if (state == SPL_NOTHING)
+            return;
+        from[1].state = state;
+        trail->replayed++;
+        spl_grammar_refresh(matcher->grammar);
+    }
+}
+
+/* Takes the lock, and puts the last position in `ahead`. False if the terms have failed. */
+static bool enter(sampler_matcher *matcher)
+{
+    spl_lock_take(&matcher->grammar->lock);
+    matcher->trail.ahead.state = SPL_NOTHING;
+    spl_grammar_refresh(matcher->grammar);
+    replay_to_last(matcher);
+    if (!spl_terms_ok(&matcher->grammar->terms))
+        return false;
+    matcher->trail.ahead = *last_position(matcher);
+    return true;
+}
+
+static sampler_status leave(sampler_matcher *matcher)
+{
+    sampler_status status = spl_terms_status(&matcher->grammar->terms, &matcher->error);
+    spl_lock_give(&matcher->grammar->lock);
+    return status;
+}
+
+/* Moves `ahead` on. False if the token is refused, or the terms have failed. */
+static bool look_ahead(sampler_matcher *matcher, sampler_token token)
+{
+    if (token < 0 || (size_t)token >= matcher->grammar->vocab->count)
+        return false;
+    matcher->trail.ahead = spl_grammar_step(matcher->grammar, matcher->trail.ahead, token);
+    return matcher->trail.ahead.state != SPL_NOTHING;
+}
+
+static sampler_status fail_refused(sampler_matcher *matcher, sampler_token token)
+{
+    size_t count = matcher->grammar->vocab->count;
+    if (token < 0 || (size_t)token >= count)
+        return spl_fail(&matcher->error, token < 0 ? SAMPLER_ERROR_INVALID : SAMPLER_ERROR_REJECTED,
+                        "token %d is outside the grammar's vocabulary of %zu", (int)token, count);
+
+    const char *why = "is not allowed here";
+    if (last_position(matcher)->has_ended)
+        why = "comes after an end token";
+    else if (spl_vocab_piece(matcher->grammar->vocab, token).flags & SAMPLER_PIECE_END)
+        why = "is an end token, and the text is not complete";
+    return spl_fail(&matcher->error, SAMPLER_ERROR_REJECTED, "token %d %s", (int)token, why);
+}
+
+sampler_status sampler_matcher_check(sampler_matcher *matcher, sampler_token token)
+{
+    if (!matcher)
+        return SAMPLER_ERROR_INVALID;
+    bool is_allowed = enter(matcher) && look_ahead(matcher, token);
+    sampler_status status = leave(matcher);
+    return status != SAMPLER_OK || is_allowed ? status : fail_refused(matcher, token);
+}
+
+sampler_status sampler_matcher_accept(sampler_matcher *matcher, sampler_token token)
+{
+    sampler_status status = sampler_matcher_check(matcher, token);
+    if (status == SAMPLER_OK)
+        status = spl_matcher_reserve(matcher, 1);
+    if (status == SAMPLER_OK)
+        spl_matcher_commit(matcher);
+    return status;
+}
+
+sampler_status sampler_matcher_validate(sampler_matcher *matcher, const sampler_token *tokens,
+                                        size_t count, size_t *valid)
+{
+    if (!matcher)
+        return SAMPLER_ERROR_INVALID;
+    if (!valid || (count > 0 && !tokens))
+        return spl_fail(&matcher->error, SAMPLER_ERROR_INVALID, "%s is NULL",
+                        valid ? "tokens" : "valid");
+
+    size_t passed = 0;
+    bool goes_on = enter(matcher);
+    while (goes_on && passed < count && look_ahead(matcher, tokens[passed])) {
+        passed++;
+        goes_on = !matcher->trail.ahead.has_ended;
+        spl_grammar_refresh(matcher->grammar);
+    }
+    sampler_status status = leave(matcher);
+    if (status == SAMPLER_OK)
+        *valid = passed;
+    return status;
+}
+
+sampler_status spl_matcher_mask(sampler_matcher *matcher, uint32_t *bits, size_t words)
+{
+    if (enter(matcher))
+        spl_grammar_mask(matcher->grammar, matcher->trail.ahead.state, bits, words);
+    return leave(matcher);
+}
+
+static bool is_all_zeros(const uint32_t *bits, size_t words)
+{
+    return bits[0] == 0 && memcmp(bits, bits + 1, (words - 1) * sizeof *bits) == 0;
+}
+
+sampler_status sampler_matcher_mask(sampler_matcher *matcher, uint32_t *bits, size_t words)
+{
+    if (!matcher)
+        return SAMPLER_ERROR_INVALID;
+    size_t needed = matcher->grammar->vocab->words;
+    if (!bits || words < needed)
+        return spl_fail(&matcher->error, SAMPLER_ERROR_INVALID,
+                        "the mask needs %zu words, and has %zu", needed, bits ? words : 0);
+    sampler_status status = spl_matcher_mask(matcher, bits, needed);
+    if (status != SAMPLER_OK)
+        return status;
+
+    memset(bits + needed, 0, (words - needed) * sizeof *bits);
+    if (is_all_zeros(bits, needed))
+        return spl_fail(&matcher->error, SAMPLER_ERROR_NO_CANDIDATE,
+                        "no token of the vocabulary can continue the text");
+    return SAMPLER_OK;
+}
+
+sampler_status sampler_matcher_forced(sampler_matcher *matcher, char *bytes, size_t capacity,
+                                      size_t *length)
+{
+    if (!matcher)
+        return SAMPLER_ERROR_INVALID;
+    if (!length || (capacity > 0 && !bytes))
+        return spl_fail(&matcher->error, SAMPLER_ERROR_INVALID, "%s is NULL",
+                        length ? "bytes" : "length");
+
+    sampler_grammar *grammar = matcher->grammar;
+    spl_term *state = &matcher->trail.ahead.state;
+    size_t written = 0;
+    bool goes_on = enter(matcher);
+    while (goes_on && written < capacity) {
+        spl_grammar_refresh(grammar);
+        int byte = spl_grammar_forced_byte(grammar, *state);
+        if (byte < 0)
+            break;
+        bytes[written++] = (char)byte;
+        *state = spl_derive(&grammar->terms, *state, (unsigned)byte);
+        goes_on = spl_terms_ok(&grammar->terms);
+    }
+    sampler_status status = leave(matcher);
+    if (status == SAMPLER_OK)
+        *length = written;
+    return status;
+}
+
+/* ---- The trail. A collection in another thread may read it, so changes take the lock. ------- */
+
+sampler_status spl_matcher_reserve(sampler_matcher *matcher, size_t count)
+{
+    spl_buffer *positions = &matcher->trail.positions;
+    if (count <= (positions->capacity - positions->size) / sizeof(spl_position))
+        return SAMPLER_OK;
+
+    spl_lock_take(&matcher->grammar->lock);
+    bool has_room = count < SIZE_MAX / 4 / sizeof(spl_position) &&
+                    spl_buffer_reserve(positions, &matcher->allocator,
+                                       positions->size + count * sizeof(spl_position));
+    spl_lock_give(&matcher->grammar->lock);
+    return has_room ? SAMPLER_OK : spl_fail_memory(&matcher->error);
+}
+
+static void extend_trail(sampler_matcher *matcher, const spl_position *like, bool is_bypass)
+{
+    spl_lock_take(&matcher->grammar->lock);
+    spl_position position = *like;
+    position.token = is_bypass ? SAMPLER_NO_TOKEN : position.token;
+    spl_buffer_append(&matcher->trail.positions, &matcher->allocator, &position, sizeof position);
+    spl_lock_give(&matcher->grammar->lock);
+}
+
+void spl_matcher_commit(sampler_matcher *matcher)
+{
+    extend_trail(matcher, &matcher->trail.ahead, false);
+}
+
+void spl_matcher_bypass(sampler_matcher *matcher)
+{
+    extend_trail(matcher, last_position(matcher), true);
+}
+
+sampler_status sampler_matcher_rollback(sampler_matcher *matcher, size_t count)
+{
+    if (!matcher)
+        return SAMPLER_ERROR_INVALID;
+    size_t accepted = spl_trail_length(&matcher->trail) - 1;
+    if (count > accepted)
+        return spl_fail(&matcher->error, SAMPLER_ERROR_INVALID,
+                        "cannot roll back %zu tokens: %zu were accepted", count, accepted);
+    spl_lock_take(&matcher->grammar->lock);
+    matcher->trail.positions.size -= count * sizeof(spl_position);
+    spl_lock_give(&matcher->grammar->lock);
+    return SAMPLER_OK;
+}
+
+sampler_status sampler_matcher_reset(sampler_matcher *matcher)
+{
+    return sampler_matcher_rollback(matcher, matcher ? spl_trail_length(&matcher->trail) - 1 : 0);
+}
+
+bool sampler_matcher_can_end(const sampler_matcher *matcher)
+{
+    return matcher && last_position(matcher)->can_end;
+}
+
+bool sampler_matcher_has_ended(const sampler_matcher *matcher)
+{
+    return matcher && last_position(matcher)->has_ended;
+}
+
+const char *sampler_matcher_error(const sampler_matcher *matcher)
+{
+    return matcher ? matcher->error.message : "the matcher is NULL";
+}
+
+/* ---- Life ----------------------------------------------------------------------------------- */
+
+sampler_matcher *spl_matcher_new(sampler_grammar *grammar, const sampler_allocator *allocator)
+{
+    enum { FIRST_POSITIONS = 64 };
+    sampler_matcher *matcher = spl_allocate(allocator, sizeof *matcher);
+    if (!matcher)
+        return NULL;
+    *matcher = (sampler_matcher){.allocator = *allocator, .grammar = grammar};
+    spl_trail *trail = &matcher->trail;
+    if (!spl_buffer_reserve(&trail->positions, allocator, FIRST_POSITIONS * sizeof(spl_position))) {
+        spl_release(allocator, matcher, sizeof *matcher);
+        return NULL;
+    }
+    spl_buffer_append(&trail->positions, allocator, &grammar->start, sizeof grammar->start);
+
+    spl_lock_take(&grammar->lock);
+    grammar->references++;
+    trail->next = grammar->trails;
+    if (trail->next)
+        trail->next->previous = trail;
+    grammar->trails = trail;
+    spl_lock_give(&grammar->lock);
+    return matcher;
+}
+
+sampler_matcher *sampler_matcher_new(sampler_grammar *grammar)
+{
+    return grammar ? spl_matcher_new(grammar, &grammar->allocator) : NULL;
+}
+
+void sampler_matcher_free(sampler_matcher *matcher)
+{
+    if (!matcher)
+        return;
+    sampler_grammar *grammar = matcher->grammar;
+    spl_trail *trail = &matcher->trail;
+    spl_lock_take(&grammar->lock);
+    *(trail->previous ? &trail->previous->next : &grammar->trails) = trail->next;
+    if (trail->next)
+        trail->next->previous = trail->previous;
+    spl_lock_give(&grammar->lock);
+
+    spl_buffer_free(&trail->positions, &matcher->allocator);
+    spl_release(&matcher->allocator, matcher, sizeof *matcher);
+    sampler_grammar_free(grammar);
+}
+
+sampler_status spl_matcher_copy(sampler_matcher *to, const sampler_matcher *from, bool commit)
+{
+    if (to->grammar != from->grammar)
+        return SAMPLER_ERROR_UNSUPPORTED;
+    spl_lock_take(&to->grammar->lock);
+    bool has_room =
+        spl_buffer_copy(&to->trail.positions, &to->allocator, &from->trail.positions, commit);
+    spl_lock_give(&to->grammar->lock);
+    return has_room ? SAMPLER_OK : SAMPLER_ERROR_NO_MEMORY;
+}
+
+sampler_matcher *spl_matcher_clone(const sampler_matcher *matcher,
+                                   const sampler_allocator *allocator)
+{
+    sampler_matcher *twin = spl_matcher_new(matcher->grammar, allocator);
+    if (twin && spl_matcher_copy(twin, matcher, true) != SAMPLER_OK) {
+        sampler_matcher_free(twin);
+        return NULL;
+    }
+    return twin;
+}
+
+sampler_matcher *sampler_matcher_clone(const sampler_matcher *matcher)
+{
+    return matcher ? spl_matcher_clone(matcher, &matcher->allocator) : NULL;
+}

@@ -1,0 +1,30 @@
+/* The matcher, for the grammar stage, which accepts in two steps so that the second cannot fail. */
+#ifndef SPL_GRAMMAR_MATCHER_H
+#define SPL_GRAMMAR_MATCHER_H
+
+#include "grammar/grammar.h"
+
+struct sampler_matcher {
+    sampler_allocator allocator;
+    sampler_grammar *grammar;
+    spl_trail trail;
+    sampler_error error;
+};
+
+/* These return NULL if memory runs out. */
+sampler_matcher *spl_matcher_new(sampler_grammar *grammar, const sampler_allocator *allocator);
+sampler_matcher *spl_matcher_clone(const sampler_matcher *matcher,
+                                   const sampler_allocator *allocator);
+
+/* As the vtable's entries. */
+sampler_status spl_matcher_copy(sampler_matcher *to, const sampler_matcher *from, bool commit);
+sampler_status spl_matcher_reserve(sampler_matcher *matcher, size_t count);
+
+/* These need room. The first takes the token that sampler_matcher_check has just allowed. */
+void spl_matcher_commit(sampler_matcher *matcher);
+void spl_matcher_bypass(sampler_matcher *matcher);
+
+/* The first `words` words of the mask, which are at most the vocabulary's. It may be empty. */
+sampler_status spl_matcher_mask(sampler_matcher *matcher, uint32_t *bits, size_t words);
+
+#endif

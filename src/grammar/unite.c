@@ -1,0 +1,187 @@
+/* The normal form of states. */
+#include "grammar/algebra.h"
+
+/* Any term, seen as a sequence. */
+typedef struct split_term {
+    spl_term head, tail;
+} split_term;
+
+static split_term split_head(const spl_terms *terms, spl_term term)
+{
+    const spl_node *node = spl_node_of(terms, term);
+    if (node->kind == SPL_TERM_THEN)
+        return (split_term){node->arg[0], node->arg[1]};
+    return (split_term){term, SPL_EMPTY};
+}
+
+static void push_options(spl_terms *terms, spl_term term)
+{
+    const spl_node *node = spl_node_of(terms, term);
+    if (node->kind == SPL_TERM_CHOICE)
+        spl_terms_append(terms, &terms->scratch, spl_list_of(terms, node),
+                         spl_list_length(node) * sizeof term);
+    else if (term != SPL_NOTHING)
+        spl_push(terms, term);
+}
+
+/* Moves the words from `start` on down to `base`. */
+static void slide_down(spl_terms *terms, size_t base, size_t start)
+{
+    for (size_t top = spl_scratch_top(terms); start < top; start++)
+        *spl_scratch_at(terms, base++) = *spl_scratch_at(terms, start);
+    spl_scratch_cut(terms, base);
+}
+
+/* ---- x{2,5} t | x{4,9} t = x{2,9} t --------------------------------------------------------- */
+
+enum { RUN_BODY, RUN_TAIL, RUN_MIN, RUN_MAX, RUN_WIDTH };
+
+static bool starts_with_repeat(const spl_terms *terms, spl_term term)
+{
+    return spl_term_is(terms, split_head(terms, term).head, SPL_TERM_REPEAT);
+}
+
+/* Takes in the sorted runs that touch the one at `*at`, and gives the term for them all. */
+static spl_term merge_run(spl_terms *terms, size_t *at, size_t end)
+{
+    const uint32_t *run = spl_scratch_at(terms, *at);
+    uint32_t max = run[RUN_MAX];
+    for (*at += RUN_WIDTH; *at < end; *at += RUN_WIDTH) {
+        const uint32_t *next = spl_scratch_at(terms, *at);
+        if (next[RUN_BODY] != run[RUN_BODY] || next[RUN_TAIL] != run[RUN_TAIL] ||
+            next[RUN_MIN] > (uint64_t)max + 1)
+            break;
+        max = next[RUN_MAX] > max ? next[RUN_MAX] : max;
+    }
+    spl_term tail = run[RUN_TAIL];
+    return spl_term_then(terms, spl_term_repeat(terms, run[RUN_BODY], run[RUN_MIN], max), tail);
+}
+
+static spl_term choose_merging_counters(spl_terms *terms, size_t base)
+{
+    size_t top = spl_scratch_top(terms);
+    size_t repeats = 0;
+    for (size_t i = base; i < top; i++)
+        repeats += starts_with_repeat(terms, *spl_scratch_at(terms, i));
+    if (repeats < 2)
+        return spl_choose(terms, base);
+
+    size_t kept = base;
+    for (size_t i = base; i < top; i++) {
+        spl_term option = *spl_scratch_at(terms, i);
+        if (!starts_with_repeat(terms, option)) {
+            *spl_scratch_at(terms, kept++) = option;
+            continue;
+        }
+        split_term parts = split_head(terms, option);
+        const uint32_t *arg = spl_node_of(terms, parts.head)->arg;
+        uint32_t run[RUN_WIDTH] = {arg[0], parts.tail, arg[1], arg[2]};
+        spl_terms_append(terms, &terms->scratch, run, sizeof run);
+    }
+    size_t end = spl_scratch_top(terms);
+    spl_sort_tuples(spl_scratch_at(terms, top), (end - top) / RUN_WIDTH, RUN_WIDTH);
+    for (size_t at = top; at < end;) {
+        spl_term merged = merge_run(terms, &at, end);
+        *spl_scratch_at(terms, kept++) = merged;
+    }
+    spl_scratch_cut(terms, kept);
+    return spl_choose(terms, base);
+}
+
+/* ---- h s | h t = h (s | t) ------------------------------------------------------------------ */
+
+enum { ENTRY_HEAD, ENTRY_TAIL, ENTRY_TERM, ENTRY_WIDTH };
+
+/* Takes in the sorted entries with the head of the one at `*at`, and gives the term for them all.
+ */
+static spl_term merge_tails(spl_terms *terms, size_t *at, size_t end)
+{
+    size_t first = *at;
+    spl_term head = spl_scratch_at(terms, first)[ENTRY_HEAD];
+    while (*at < end && spl_scratch_at(terms, *at)[ENTRY_HEAD] == head)
+        *at += ENTRY_WIDTH;
+    spl_term first_term = spl_scratch_at(terms, first)[ENTRY_TERM];
+    if (spl_scratch_at(terms, *at - ENTRY_WIDTH)[ENTRY_TERM] == first_term)
+        return first_term;
+
+    size_t base = spl_scratch_top(terms);
+    for (size_t i = first; i < *at; i += ENTRY_WIDTH)
+        push_options(terms, spl_scratch_at(terms, i)[ENTRY_TAIL]);
+    spl_terms_work(terms, spl_scratch_top(terms) - base);
+    return spl_term_then(terms, head, choose_merging_counters(terms, base));
+}
+
+/* Drops SPL_NOTHING, and repeats of the first term, which is how most unions turn out. */
+static size_t drop_trivial(spl_terms *terms, size_t base)
+{
+    spl_term *options = spl_scratch_at(terms, base);
+    size_t kept = 0;
+    for (size_t i = 0; i < spl_scratch_top(terms) - base; i++) {
+        if (options[i] != SPL_NOTHING && (kept == 0 || options[i] != options[0]))
+            options[kept++] = options[i];
+    }
+    spl_scratch_cut(terms, base + kept);
+    return kept;
+}
+
+spl_term spl_unite(spl_terms *terms, size_t base)
+{
+    size_t count = drop_trivial(terms, base);
+    if (count < 2) {
+        spl_scratch_cut(terms, base);
+        return count ? *spl_scratch_at(terms, base) : SPL_NOTHING;
+    }
+    for (size_t i = 0; i < count; i++)
+        push_options(terms, *spl_scratch_at(terms, base + i));
+
+    size_t entries = spl_scratch_top(terms);
+    for (size_t i = base + count; i < entries; i++) {
+        spl_term option = *spl_scratch_at(terms, i);
+        split_term parts = split_head(terms, option);
+        uint32_t entry[ENTRY_WIDTH] = {parts.head, parts.tail, option};
+        spl_terms_append(terms, &terms->scratch, entry, sizeof entry);
+    }
+    size_t end = spl_scratch_top(terms);
+    spl_terms_work(terms, entries - base);
+    spl_sort_tuples(spl_scratch_at(terms, entries), (end - entries) / ENTRY_WIDTH, ENTRY_WIDTH);
+
+    for (size_t at = entries; at < end;)
+        spl_push(terms, merge_tails(terms, &at, end));
+    slide_down(terms, base, end);
+    return choose_merging_counters(terms, base);
+}
+
+spl_term spl_unite_two(spl_terms *terms, spl_term one, spl_term other)
+{
+    if (one == SPL_NOTHING || other == SPL_NOTHING)
+        return one == SPL_NOTHING ? other : one;
+    size_t base = spl_scratch_top(terms);
+    spl_push(terms, one);
+    spl_push(terms, other);
+    return spl_unite(terms, base);
+}
+
+/* ---- (h s) t = h (s t) ---------------------------------------------------------------------- */
+
+static spl_term append_to_tail(spl_terms *terms, spl_term state, spl_term tail)
+{
+    split_term parts = split_head(terms, state);
+    return spl_term_then(terms, parts.head, spl_term_then(terms, parts.tail, tail));
+}
+
+spl_term spl_continue(spl_terms *terms, spl_term state, spl_term tail)
+{
+    if (state == SPL_NOTHING || tail == SPL_EMPTY)
+        return state;
+
+    /* Any other choice can stay whole, and is then shared between contexts: it cannot grow deep. */
+    bool can_deepen = state >= terms->permanent && spl_term_has(terms, state, SPL_HAS_CALL);
+    if (!can_deepen || !spl_term_is(terms, state, SPL_TERM_CHOICE))
+        return append_to_tail(terms, state, tail);
+
+    size_t base = spl_scratch_top(terms);
+    spl_term option;
+    for (size_t i = 0; (option = spl_child_at(terms, state, i)) != SPL_UNKNOWN; i++)
+        spl_push(terms, append_to_tail(terms, option, tail));
+    return spl_unite(terms, base);
+}

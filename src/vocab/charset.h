@@ -1,0 +1,75 @@
+/*
+ * Sets of characters, coarse enough to fit 128 bits: each ASCII character from 2 on, and two
+ * classes that stand for all the rest.
+ *
+ * The *odd* characters are Unicode's controls and spaces, which patterns like `.` and `\S` leave
+ * out. All others beyond ASCII are *common*. A set has a class only if it has all of it.
+ */
+#ifndef SPL_VOCAB_CHARSET_H
+#define SPL_VOCAB_CHARSET_H
+
+#include "base/compiler.h"
+#include "base/unicode.h"
+
+/* A member is an ASCII code or one of these. */
+enum { SPL_COMMON, SPL_ODD, SPL_IRREGULAR = 128 /* in no set: bytes 0 and 1, and invalid UTF-8 */ };
+
+enum { SPL_NOT_ASCII = 1 << SPL_COMMON | 1 << SPL_ODD };
+
+typedef struct spl_charset {
+    uint64_t low, high;
+} spl_charset;
+
+enum { SPL_ODD_RANGES = 8, SPL_COMMON_RANGES = 9 };
+extern const spl_range spl_odd_characters[SPL_ODD_RANGES];
+extern const spl_range spl_common_characters[SPL_COMMON_RANGES];
+
+static inline bool spl_charset_has(spl_charset set, unsigned member)
+{
+    return member < SPL_IRREGULAR && (member < 64 ? set.low : set.high) >> member % 64 & 1;
+}
+
+static inline void spl_charset_add(spl_charset *set, unsigned member)
+{
+    *(member < 64 ? &set->low : &set->high) |= UINT64_C(1) << member % 64;
+}
+
+static inline spl_charset spl_charset_or(spl_charset a, spl_charset b)
+{
+    return (spl_charset){a.low | b.low, a.high | b.high};
+}
+
+static inline spl_charset spl_charset_and(spl_charset a, spl_charset b)
+{
+    return (spl_charset){a.low & b.low, a.high & b.high};
+}
+
+static inline spl_charset spl_charset_without(spl_charset a, spl_charset b)
+{
+    return (spl_charset){a.low & ~b.low, a.high & ~b.high};
+}
+
+static inline bool spl_charset_is_empty(spl_charset set)
+{
+    return (set.low | set.high) == 0;
+}
+
+static inline bool spl_charset_equal(spl_charset a, spl_charset b)
+{
+    return a.low == b.low && a.high == b.high;
+}
+
+/* Roughly how much of a typical vocabulary is spelt with these characters. */
+unsigned spl_charset_worth(spl_charset set);
+
+/* Coarser still: members fall into 31 groups, so that a set of groups is a word with a bit spare.
+ */
+typedef uint32_t spl_groups;
+#define SPL_ALL_GROUPS UINT32_C(0x7FFFFFFF)
+
+spl_groups spl_group_bit(unsigned member);
+
+/* The groups that have any member in the set. */
+spl_groups spl_charset_groups(spl_charset set);
+
+#endif

@@ -1,0 +1,204 @@
+#include "vocab/slice.h"
+
+#include <string.h>
+
+/* ---- Building ------------------------------------------------------------------------------- */
+
+typedef struct slicer {
+    const sampler_vocab *vocab;
+    spl_charset loop;
+    spl_groups leaving; /* groups with a member outside the loop */
+    spl_buffer inside;
+    spl_buffer open;   /* nodes whose parent is not finished */
+    spl_buffer closed; /* runs of siblings */
+    bool failed;
+} slicer;
+
+static void keep_node(slicer *s, const spl_trie_node *node)
+{
+    s->failed |= !spl_buffer_append(&s->open, &s->vocab->allocator, node, sizeof *node);
+}
+
+/* Moves the open nodes from `start` on into a passage, if there are any. */
+static spl_trie_node close_passage(slicer *s, size_t start, spl_groups exits)
+{
+    spl_trie_node passage = {.children_at = s->closed.size / sizeof passage, .is_passage = true};
+    size_t size = s->open.size - start;
+    passage.exits = exits;
+    passage.child_count = size / sizeof passage & 0x1FF;
+    if (size > 0) {
+        const char *siblings = (char *)s->open.data + start;
+        s->failed |= !spl_buffer_append(&s->closed, &s->vocab->allocator, siblings, size);
+    }
+    s->open.size = start;
+    return passage;
+}
+
+/*
+ * Sorts out the tokens at and below a node that is inside the slice, and returns the groups by
+ * which they leave it. The recursion ends at SPL_SLICE_DEPTH, where every byte is irregular.
+ */
+static spl_groups slice_node(slicer *s, const spl_trie_node *node)
+{
+    const sampler_vocab *vocab = s->vocab;
+    for (sampler_token token = node->token; token != SAMPLER_NO_TOKEN;) {
+        spl_mask_set(s->inside.data, token);
+        token = node->has_twins ? spl_vocab_twin(vocab, token) : SAMPLER_NO_TOKEN;
+    }
+    if (node->child_count == 0)
+        return 0;
+
+    const spl_subtree *subtree = spl_vocab_subtree(vocab, node);
+    if (!(subtree->groups & s->leaving)) {
+        const sampler_token *tokens = vocab->by_bytes.data;
+        for (size_t i = subtree->first; i < subtree->end; i++)
+            spl_mask_set(s->inside.data, tokens[i]);
+        return 0;
+    }
+
+    size_t start = s->open.size;
+    spl_groups exits = 0;
+    for (size_t i = 0; i < node->child_count; i++) {
+        const spl_trie_node *child = &node->children[i];
+        if (spl_charset_has(s->loop, child->member)) {
+            exits |= slice_node(s, child);
+        } else {
+            exits |= spl_group_bit(child->member);
+            keep_node(s, child);
+        }
+    }
+    if (exits) {
+        spl_trie_node passage = close_passage(s, start, exits);
+        passage.byte = node->byte;
+        keep_node(s, &passage);
+    }
+    return exits;
+}
+
+/* Copies the parts into one allocation. */
+static spl_slice *pack_slice(const slicer *s, const spl_slice_key *key, spl_trie_node top)
+{
+    size_t bytes = sizeof(spl_slice) + s->closed.size + s->inside.size;
+    spl_slice *slice = spl_allocate(&s->vocab->allocator, bytes);
+    if (!slice)
+        return NULL;
+
+    spl_trie_node *nodes = (spl_trie_node *)(slice + 1);
+    size_t count = s->closed.size / sizeof *nodes;
+    for (size_t i = 0; i < count; i++) {
+        nodes[i] = ((const spl_trie_node *)s->closed.data)[i];
+        if (nodes[i].is_passage)
+            nodes[i].children = nodes + nodes[i].children_at;
+    }
+    const uint32_t *inside = memcpy(nodes + count, s->inside.data, s->inside.size);
+    *slice = (spl_slice){*key, 1, bytes, inside, nodes + top.children_at, top.child_count};
+    return slice;
+}
+
+static spl_slice *build_slice(const sampler_vocab *vocab, const spl_trie_node *node,
+                              const spl_slice_key *key)
+{
+    spl_charset outside = {~key->loop.low, ~key->loop.high};
+    slicer s = {
+        .vocab = vocab,
+        .loop = key->loop,
+        .leaving = spl_charset_groups(outside) | spl_group_bit(SPL_IRREGULAR),
+    };
+    if (!spl_buffer_resize(&s.inside, &vocab->allocator, vocab->words, sizeof(uint32_t)))
+        return NULL;
+    memset(s.inside.data, 0, s.inside.size);
+
+    for (size_t i = 0; i < node->child_count; i++) {
+        if (spl_charset_has(key->first, node->children[i].member))
+            slice_node(&s, &node->children[i]);
+    }
+    spl_trie_node top = close_passage(&s, 0, 0);
+    spl_slice *slice = s.failed ? NULL : pack_slice(&s, key, top);
+    spl_buffer_free(&s.inside, &vocab->allocator);
+    spl_buffer_free(&s.open, &vocab->allocator);
+    spl_buffer_free(&s.closed, &vocab->allocator);
+    return slice;
+}
+
+/* ---- Keeping. These run under the vocabulary's lock. ---------------------------------------- */
+
+static size_t kept_count(const spl_buffer *slices)
+{
+    return slices->size / sizeof(spl_slice *);
+}
+
+static void drop_reference(sampler_vocab *vocab, spl_slice *slice)
+{
+    if (--slice->references == 0)
+        spl_release(&vocab->allocator, slice, slice->bytes);
+}
+
+/* Moves a kept slice to the end of the list, and returns it. */
+static spl_slice *move_last(sampler_vocab *vocab, size_t index)
+{
+    spl_slice **kept = vocab->slices.data;
+    spl_slice *slice = kept[index];
+    size_t last = kept_count(&vocab->slices) - 1;
+    memmove(kept + index, kept + index + 1, (last - index) * sizeof(spl_slice *));
+    kept[last] = slice;
+    return slice;
+}
+
+static spl_slice *find_kept(sampler_vocab *vocab, const spl_slice_key *key)
+{
+    spl_slice **kept = vocab->slices.data;
+    for (size_t i = kept_count(&vocab->slices); i-- > 0;) {
+        if (memcmp(&kept[i]->key, key, sizeof *key) == 0) {
+            kept[i]->references++;
+            return move_last(vocab, i);
+        }
+    }
+    return NULL;
+}
+
+static bool keep_slice(sampler_vocab *vocab, spl_slice *slice)
+{
+    if (!spl_buffer_append(&vocab->slices, &vocab->allocator, &slice, sizeof(spl_slice *)))
+        return false;
+    slice->references++;
+    vocab->slice_bytes += slice->bytes;
+
+    while (vocab->slice_bytes > vocab->count * SPL_SLICE_BYTES_PER_TOKEN ||
+           kept_count(&vocab->slices) > SPL_MAX_KEPT_SLICES) {
+        spl_slice *oldest = move_last(vocab, 0);
+        vocab->slices.size -= sizeof(spl_slice *);
+        vocab->slice_bytes -= oldest->bytes;
+        drop_reference(vocab, oldest);
+    }
+    return true;
+}
+
+/* The build runs outside the lock. Two threads may both do it, and a twin then ages out. */
+spl_slice *spl_slice_get(sampler_vocab *vocab, const spl_trie_node *node, const spl_slice_key *key)
+{
+    spl_lock_take(&vocab->lock);
+    spl_slice *slice = find_kept(vocab, key);
+    spl_lock_give(&vocab->lock);
+    if (slice)
+        return slice;
+
+    slice = build_slice(vocab, node, key);
+    if (!slice)
+        return NULL;
+    spl_lock_take(&vocab->lock);
+    if (!keep_slice(vocab, slice)) {
+        drop_reference(vocab, slice);
+        slice = NULL;
+    }
+    spl_lock_give(&vocab->lock);
+    return slice;
+}
+
+void spl_slices_release(sampler_vocab *vocab, spl_buffer *slices)
+{
+    spl_lock_take(&vocab->lock);
+    for (size_t i = 0; i < kept_count(slices); i++)
+        drop_reference(vocab, ((spl_slice **)slices->data)[i]);
+    spl_lock_give(&vocab->lock);
+    slices->size = 0;
+}

@@ -1,0 +1,41 @@
+/*
+ * A slice is the part of the vocabulary that a loop over some characters swallows whole. With it,
+ * a mask takes those tokens from a bitset, and walks only to the few that leave the loop.
+ *
+ * Slices depend on no grammar, so the vocabulary keeps the latest ones for all.
+ */
+#ifndef SPL_VOCAB_SLICE_H
+#define SPL_VOCAB_SLICE_H
+
+#include "vocab/vocab.h"
+
+/* What the vocabulary may keep, for each token. */
+enum { SPL_SLICE_BYTES_PER_TOKEN = 64, SPL_MAX_KEPT_SLICES = 1024 };
+
+/* The tokens below a heavy node whose next character is in `first`. It has no padding. */
+typedef struct spl_slice_key {
+    spl_charset first; /* beyond ASCII, the same as `loop` or empty */
+    spl_charset loop;
+    uint64_t children_at; /* the place in the trie of that node's children */
+} spl_slice_key;
+
+struct spl_slice {
+    spl_slice_key key;
+    size_t references; /* under the vocabulary's lock */
+    size_t bytes;
+
+    /* Those whose later characters are all in `loop`. The last may be unfinished, if common. */
+    const uint32_t *inside;
+
+    /* The way to the others: passages, which lead to copies of the nodes where they leave. */
+    const spl_trie_node *exits;
+    size_t exit_count;
+};
+
+/* A reference to the slice, or NULL if memory runs out. */
+spl_slice *spl_slice_get(sampler_vocab *vocab, const spl_trie_node *node, const spl_slice_key *key);
+
+/* Gives back the references in a buffer of spl_slice pointers, and empties it. */
+void spl_slices_release(sampler_vocab *vocab, spl_buffer *slices);
+
+#endif

@@ -1,0 +1,204 @@
+/* Building the trie of a vocabulary. */
+#include "vocab/vocab.h"
+
+#include <string.h>
+
+/* With this many tokens below a node, applying a slice is quicker than walking them. */
+enum { HEAVY_TOKENS = 256 };
+
+/* ---- Sorting the tokens by their bytes ------------------------------------------------------ */
+
+static size_t common_prefix(sampler_piece a, sampler_piece b)
+{
+    size_t length = 0;
+    while (length < a.length && length < b.length && a.bytes[length] == b.bytes[length])
+        length++;
+    return length;
+}
+
+static bool spelt_before(const sampler_vocab *vocab, sampler_token one, sampler_token other)
+{
+    sampler_piece a = spl_vocab_piece(vocab, one);
+    sampler_piece b = spl_vocab_piece(vocab, other);
+    size_t same = common_prefix(a, b);
+    return same < b.length && (same == a.length || (uint8_t)a.bytes[same] < (uint8_t)b.bytes[same]);
+}
+
+static void merge_runs(const sampler_vocab *vocab, const sampler_token *from, size_t count,
+                       size_t run, sampler_token *to)
+{
+    for (size_t start = 0; start < count; start += 2 * run) {
+        size_t middle = spl_min(start + run, count);
+        size_t end = spl_min(middle + run, count);
+        size_t left = start;
+        size_t right = middle;
+        for (size_t i = start; i < end; i++) {
+            bool take_right =
+                left == middle || (right < end && spelt_before(vocab, from[right], from[left]));
+            to[i] = from[take_right ? right++ : left++];
+        }
+    }
+}
+
+/* Stable, so twins stay in id order. Returns the number of nodes in the trie. */
+static size_t sort_by_bytes(sampler_vocab *vocab)
+{
+    sampler_token *tokens = vocab->by_bytes.data;
+    sampler_token *next_twin = vocab->next_twin.data;
+    size_t count = spl_token_count(&vocab->by_bytes);
+    for (size_t run = 1; run < count; run *= 4) {
+        merge_runs(vocab, tokens, count, run, next_twin);
+        merge_runs(vocab, next_twin, count, 2 * run, tokens);
+    }
+
+    size_t nodes = 1;
+    sampler_piece last = {"", 0, 0};
+    for (size_t i = 0; i < count; i++) {
+        sampler_piece piece = spl_vocab_piece(vocab, tokens[i]);
+        size_t new_bytes = piece.length - common_prefix(last, piece);
+        next_twin[tokens[i]] = SAMPLER_NO_TOKEN;
+        if (new_bytes == 0)
+            next_twin[tokens[i - 1]] = tokens[i];
+        nodes += new_bytes;
+        last = piece;
+    }
+    return nodes;
+}
+
+/* ---- Laying out the nodes, level by level --------------------------------------------------- */
+
+/* The bytes on the way to a node, and the tokens that start with them. */
+typedef struct trie_path {
+    uint32_t first, end;
+    uint32_t length;
+    uint8_t characters;
+    uint8_t unfinished; /* bytes of a character that is not whole yet */
+    bool is_irregular;
+} trie_path;
+
+/* Extends the path by the byte at `last`, and says what that byte is as a member of a charset. */
+static unsigned extend_path(trie_path *path, const uint8_t *last)
+{
+    const uint8_t *start = last - path->unfinished;
+    spl_utf8_lead lead;
+    path->is_irregular |= ++path->length > SPL_SLICE_DEPTH || *last <= SPL_ODD ||
+                          !spl_utf8_read_lead(*start, &lead) ||
+                          (start < last && (*last & 0xC0) != 0x80);
+    if (path->is_irregular)
+        return SPL_IRREGULAR;
+    if (start == last)
+        path->characters++;
+    if (lead.following == 0)
+        return *last;
+
+    spl_range possible = {lead.base, lead.base};
+    for (unsigned i = 1; i <= lead.following; i++) {
+        unsigned shift = 6 * (lead.following - i);
+        bool is_known = i <= path->unfinished;
+        possible.first += is_known ? (start[i] & 0x3FU) << shift : 0;
+        possible.last += (is_known ? start[i] & 0x3FU : 0x3FU) << shift;
+    }
+    path->is_irregular = !spl_ranges_touch(&lead.valid, 1, possible);
+    path->unfinished = path->unfinished == lead.following ? 0 : path->unfinished + 1;
+    if (path->is_irregular)
+        return SPL_IRREGULAR;
+    return spl_ranges_cover(spl_odd_characters, SPL_ODD_RANGES, possible) ? SPL_ODD : SPL_COMMON;
+}
+
+/* Completes a node and appends its children to the `count` nodes so far. Returns the new count. */
+static size_t expand_node(sampler_vocab *vocab, trie_path *paths, size_t index, size_t count)
+{
+    const sampler_token *tokens = vocab->by_bytes.data;
+    spl_trie_node *nodes = vocab->nodes.data;
+    spl_trie_node *node = &nodes[index];
+    trie_path path = paths[index];
+
+    uint32_t next = path.first;
+    while (next < path.end && spl_vocab_piece(vocab, tokens[next]).length == path.length)
+        next++;
+    node->token = next > path.first ? tokens[path.first] : SAMPLER_NO_TOKEN;
+    node->has_twins = next > path.first + 1;
+    node->children = nodes + count;
+    if (next == path.end)
+        return count;
+
+    node->is_heavy = path.end - next >= HEAVY_TOKENS && !path.is_irregular && !path.unfinished;
+    ((spl_subtree *)vocab->subtrees.data)[count] =
+        (spl_subtree){next, path.end, 0, path.characters};
+    while (next < path.end) {
+        const char *byte = spl_vocab_piece(vocab, tokens[next]).bytes + path.length;
+        trie_path *child = &paths[count];
+        *child = path;
+        child->first = next;
+        while (next < path.end && spl_vocab_piece(vocab, tokens[next]).bytes[path.length] == *byte)
+            next++;
+        child->end = next;
+        uint8_t member = (uint8_t)extend_path(child, (const uint8_t *)byte);
+        nodes[count++] = (spl_trie_node){.byte = (uint8_t)*byte, .member = member};
+        node->child_count++;
+    }
+    return count;
+}
+
+/* Children come after their parents, so a backward pass meets them first. */
+static void sum_up_groups(sampler_vocab *vocab, size_t count)
+{
+    const spl_trie_node *nodes = vocab->nodes.data;
+    spl_subtree *subtrees = vocab->subtrees.data;
+    while (count-- > 0) {
+        const spl_trie_node *node = &nodes[count];
+        for (size_t i = 0; i < node->child_count; i++) {
+            const spl_trie_node *child = &node->children[i];
+            spl_groups below = child->child_count ? spl_vocab_subtree(vocab, child)->groups : 0;
+            subtrees[node->children - nodes].groups |= spl_group_bit(child->member) | below;
+        }
+    }
+}
+
+static bool build_trie(sampler_vocab *vocab, size_t count)
+{
+    const sampler_allocator *allocator = &vocab->allocator;
+    spl_buffer paths = {0};
+    if (!spl_buffer_resize(&vocab->nodes, allocator, count, sizeof(spl_trie_node)) ||
+        !spl_buffer_resize(&vocab->subtrees, allocator, count, sizeof(spl_subtree)) ||
+        !spl_buffer_resize(&paths, allocator, count, sizeof(trie_path)))
+        return false;
+
+    *(spl_trie_node *)vocab->nodes.data = (spl_trie_node){.byte = 0};
+    *(trie_path *)paths.data = (trie_path){.end = (uint32_t)spl_token_count(&vocab->by_bytes)};
+    for (size_t index = 0, made = 1; index < made; index++)
+        made = expand_node(vocab, paths.data, index, made);
+    spl_buffer_free(&paths, allocator);
+    sum_up_groups(vocab, count);
+    return true;
+}
+
+static bool build_short_masks(sampler_vocab *vocab)
+{
+    size_t masks = spl_min(vocab->longest, SPL_SLICE_DEPTH);
+    if (masks == 0)
+        return true;
+    if (!spl_buffer_resize(&vocab->short_masks, &vocab->allocator, masks * vocab->words,
+                           sizeof(uint32_t)))
+        return false;
+
+    uint32_t *bits = memset(vocab->short_masks.data, 0, vocab->short_masks.size);
+    for (sampler_token token = 0; (size_t)token < vocab->count; token++) {
+        sampler_piece piece = spl_vocab_piece(vocab, token);
+        size_t characters = 0;
+        for (size_t i = 0; i < piece.length; i++)
+            characters += ((uint8_t)piece.bytes[i] & 0xC0) != 0x80;
+        if (characters < masks)
+            spl_mask_set(bits + characters * vocab->words, token);
+    }
+    for (size_t i = vocab->words; i < masks * vocab->words; i++)
+        bits[i] |= bits[i - vocab->words];
+    return true;
+}
+
+bool spl_vocab_index(sampler_vocab *vocab)
+{
+    return spl_buffer_resize(&vocab->next_twin, &vocab->allocator, vocab->count,
+                             sizeof(sampler_token)) &&
+           build_trie(vocab, sort_by_bytes(vocab)) && build_short_masks(vocab);
+}

@@ -1,0 +1,196 @@
+/* Making a vocabulary, sharing it, and looking up its tokens. */
+#include "vocab/vocab.h"
+
+#include "base/error.h"
+#include "vocab/slice.h"
+
+#include <string.h>
+
+static sampler_status check_pieces(const sampler_piece *pieces, size_t count, size_t *bytes,
+                                   sampler_error *error)
+{
+    if (!pieces || count == 0)
+        return spl_fail(error, SAMPLER_ERROR_INVALID, "a vocabulary needs at least one piece");
+    if (count > SAMPLER_MAX_GRAMMAR_VOCAB)
+        return spl_fail(error, SAMPLER_ERROR_LIMIT, "%zu tokens are more than the limit of %d",
+                        count, SAMPLER_MAX_GRAMMAR_VOCAB);
+
+    for (size_t i = 0; i < count; i++) {
+        if (pieces[i].flags & ~(uint32_t)(SAMPLER_PIECE_SPECIAL | SAMPLER_PIECE_END))
+            return spl_fail(error, SAMPLER_ERROR_INVALID, "token %zu has unknown flags", i);
+        if (pieces[i].length > 0 && !pieces[i].bytes)
+            return spl_fail(error, SAMPLER_ERROR_INVALID, "token %zu has a length but no bytes", i);
+        if (pieces[i].length > SAMPLER_MAX_VOCAB_BYTES - *bytes)
+            return spl_fail(error, SAMPLER_ERROR_LIMIT, "the tokens have more than %d bytes in all",
+                            SAMPLER_MAX_VOCAB_BYTES);
+        *bytes += pieces[i].length;
+    }
+    return SAMPLER_OK;
+}
+
+static sampler_status store_piece(sampler_vocab *vocab, sampler_token token, sampler_piece piece,
+                                  sampler_spelling spelling, sampler_error *error)
+{
+    uint32_t *offset = (uint32_t *)vocab->offsets.data + token;
+    char *bytes = (char *)vocab->bytes.data + offset[0];
+    size_t length = 0;
+    sampler_status status = sampler_spelling_decode(piece.flags ? SAMPLER_SPELLING_BYTES : spelling,
+                                                    piece.length ? piece.bytes : "", piece.length,
+                                                    bytes, &length, error);
+    if (status != SAMPLER_OK) {
+        spl_error_prefix(error, "token %d: ", (int)token);
+        return status;
+    }
+    offset[1] = offset[0] + (uint32_t)length;
+    ((uint8_t *)vocab->flags.data)[token] = (uint8_t)piece.flags;
+
+    spl_buffer *list = &vocab->other_tokens;
+    if (piece.flags & SAMPLER_PIECE_END) {
+        list = &vocab->end_tokens;
+    } else if (spl_piece_is_text(spl_vocab_piece(vocab, token))) {
+        list = &vocab->by_bytes;
+        vocab->longest = spl_max(vocab->longest, length);
+    }
+    bool stored = spl_buffer_append(list, &vocab->allocator, &token, sizeof token);
+    return stored ? SAMPLER_OK : spl_fail_memory(error);
+}
+
+static sampler_status fill_vocab(sampler_vocab *vocab, const sampler_piece *pieces, size_t bytes,
+                                 sampler_spelling spelling, sampler_error *error)
+{
+    const sampler_allocator *allocator = &vocab->allocator;
+    if (!spl_buffer_resize(&vocab->bytes, allocator, bytes + 1, 1) ||
+        !spl_buffer_resize(&vocab->offsets, allocator, vocab->count + 1, sizeof(uint32_t)) ||
+        !spl_buffer_resize(&vocab->flags, allocator, vocab->count, sizeof(uint8_t)))
+        return spl_fail_memory(error);
+
+    *(uint32_t *)vocab->offsets.data = 0;
+    for (size_t i = 0; i < vocab->count; i++) {
+        sampler_status status = store_piece(vocab, (sampler_token)i, pieces[i], spelling, error);
+        if (status != SAMPLER_OK)
+            return status;
+    }
+    return spl_vocab_index(vocab) ? SAMPLER_OK : spl_fail_memory(error);
+}
+
+sampler_vocab *sampler_vocab_new(const sampler_piece *pieces, size_t count,
+                                 const sampler_allocator *allocator, sampler_error *error)
+{
+    return sampler_vocab_new_spelled(pieces, count, SAMPLER_SPELLING_BYTES, allocator, error);
+}
+
+sampler_vocab *sampler_vocab_new_spelled(const sampler_piece *pieces, size_t count,
+                                         sampler_spelling spelling,
+                                         const sampler_allocator *allocator, sampler_error *error)
+{
+    sampler_allocator checked;
+    size_t bytes = 0;
+    if (spl_allocator_init(&checked, allocator, error) != SAMPLER_OK ||
+        check_pieces(pieces, count, &bytes, error) != SAMPLER_OK)
+        return NULL;
+
+    sampler_vocab *vocab = spl_allocate_zeroed(&checked, sizeof *vocab);
+    if (!vocab) {
+        spl_fail_memory(error);
+        return NULL;
+    }
+    vocab->allocator = checked;
+    vocab->count = count;
+    vocab->words = spl_divide_up(count, 32);
+    vocab->references = 1;
+    spl_lock_init(&vocab->lock);
+    if (fill_vocab(vocab, pieces, bytes, spelling, error) == SAMPLER_OK)
+        return vocab;
+    sampler_vocab_free(vocab);
+    return NULL;
+}
+
+sampler_vocab *spl_vocab_hold(const sampler_vocab *vocab)
+{
+    sampler_vocab *shared = (sampler_vocab *)vocab; /* const to its users, who cannot tell */
+    spl_lock_take(&shared->lock);
+    shared->references++;
+    spl_lock_give(&shared->lock);
+    return shared;
+}
+
+void sampler_vocab_free(sampler_vocab *vocab)
+{
+    if (!vocab)
+        return;
+    spl_lock_take(&vocab->lock);
+    size_t references = --vocab->references;
+    spl_lock_give(&vocab->lock);
+    if (references > 0)
+        return;
+
+    spl_slices_release(vocab, &vocab->slices);
+    spl_buffer *buffers[] = {
+        &vocab->bytes,        &vocab->offsets,  &vocab->flags,       &vocab->end_tokens,
+        &vocab->other_tokens, &vocab->by_bytes, &vocab->next_twin,   &vocab->nodes,
+        &vocab->subtrees,     &vocab->slices,   &vocab->short_masks,
+    };
+    for (size_t i = 0; i < SPL_COUNT_OF(buffers); i++)
+        spl_buffer_free(buffers[i], &vocab->allocator);
+    spl_lock_destroy(&vocab->lock);
+    spl_release(&vocab->allocator, vocab, sizeof *vocab);
+}
+
+size_t sampler_vocab_size(const sampler_vocab *vocab)
+{
+    return vocab ? vocab->count : 0;
+}
+
+sampler_piece sampler_vocab_piece(const sampler_vocab *vocab, sampler_token token)
+{
+    bool in_range = token >= 0 && (size_t)token < sampler_vocab_size(vocab);
+    return in_range ? spl_vocab_piece(vocab, token) : (sampler_piece){"", 0, 0};
+}
+
+static sampler_token find_in_list(const sampler_vocab *vocab, const spl_buffer *list,
+                                  sampler_text text, uint32_t flags)
+{
+    const sampler_token *tokens = list->data;
+    for (size_t i = 0; i < spl_token_count(list); i++) {
+        sampler_piece piece = spl_vocab_piece(vocab, tokens[i]);
+        if ((piece.flags & flags) == flags && piece.length == text.length &&
+            memcmp(piece.bytes, text.bytes, text.length) == 0)
+            return tokens[i];
+    }
+    return SAMPLER_NO_TOKEN;
+}
+
+static sampler_token find_in_trie(const sampler_vocab *vocab, sampler_text text)
+{
+    const spl_trie_node *node = spl_vocab_root(vocab);
+    for (size_t i = 0; i < text.length; i++) {
+        size_t child = 0;
+        while (child < node->child_count && node->children[child].byte != (uint8_t)text.bytes[i])
+            child++;
+        if (child == node->child_count)
+            return SAMPLER_NO_TOKEN;
+        node = &node->children[child];
+    }
+    return node->token;
+}
+
+static sampler_token earlier_token(sampler_token a, sampler_token b)
+{
+    return (uint32_t)a < (uint32_t)b ? a : b;
+}
+
+sampler_token sampler_vocab_find(const sampler_vocab *vocab, const char *bytes, size_t length)
+{
+    if (!vocab || (!bytes && length > 0))
+        return SAMPLER_NO_TOKEN;
+    sampler_text text = {length ? bytes : "", length};
+
+    sampler_token special =
+        earlier_token(find_in_list(vocab, &vocab->other_tokens, text, SAMPLER_PIECE_SPECIAL),
+                      find_in_list(vocab, &vocab->end_tokens, text, SAMPLER_PIECE_SPECIAL));
+    if (special != SAMPLER_NO_TOKEN)
+        return special;
+    sampler_token plain =
+        length ? find_in_trie(vocab, text) : find_in_list(vocab, &vocab->other_tokens, text, 0);
+    return earlier_token(plain, find_in_list(vocab, &vocab->end_tokens, text, 0));
+}

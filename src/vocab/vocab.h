@@ -1,0 +1,118 @@
+/* The vocabulary, inside: the tokens' bytes, and a trie of those that are text. */
+#ifndef SPL_VOCAB_VOCAB_H
+#define SPL_VOCAB_VOCAB_H
+
+#include "base/lock.h"
+#include "base/memory.h"
+#include "vocab/charset.h"
+
+/* Bytes of a token past this many are irregular, which bounds everything about slices. */
+enum { SPL_SLICE_DEPTH = 128 };
+
+typedef struct spl_trie_node {
+    union {
+        const struct spl_trie_node *children; /* side by side, by rising byte */
+        size_t children_at;                   /* while a slice is being built */
+    };
+    union {
+        sampler_token token; /* the first that ends here, if any */
+        spl_groups exits;    /* for a passage: the groups by which its tokens leave the slice */
+    };
+    unsigned child_count : 9;
+    unsigned has_twins : 1;  /* more tokens end here */
+    unsigned is_heavy : 1;   /* so many tokens lie below that a slice may pay */
+    unsigned is_passage : 1; /* only in slices */
+    unsigned byte : 8;
+    unsigned member : 8; /* of a charset: the character that this byte starts, continues or ends */
+} spl_trie_node;
+
+/* What lies strictly below a node. It is filed under the node's first child. */
+typedef struct spl_subtree {
+    uint32_t first, end; /* its tokens, in `by_bytes` */
+    spl_groups groups;
+    uint32_t characters_above;
+} spl_subtree;
+
+typedef struct spl_slice spl_slice;
+
+/* The lock guards the members that follow it. The rest never change. */
+struct sampler_vocab {
+    sampler_allocator allocator;
+    size_t count;
+    size_t words;   /* in a mask */
+    size_t longest; /* text token, in bytes */
+
+    spl_buffer bytes;
+    spl_buffer offsets;      /* uint32_t: where each token starts in `bytes`, and the end */
+    spl_buffer flags;        /* uint8_t */
+    spl_buffer end_tokens;   /* sampler_token */
+    spl_buffer other_tokens; /* sampler_token: special or empty, and no end token */
+
+    spl_buffer by_bytes;  /* sampler_token: the text tokens, sorted */
+    spl_buffer next_twin; /* sampler_token, for each token */
+    spl_buffer nodes;     /* spl_trie_node, the root first */
+    spl_buffer subtrees;  /* spl_subtree */
+    spl_buffer short_masks;
+
+    spl_lock lock;
+    size_t references;
+    spl_buffer slices; /* spl_slice pointers, least recently used first */
+    size_t slice_bytes;
+};
+
+/* Takes a reference, which sampler_vocab_free gives back. */
+sampler_vocab *spl_vocab_hold(const sampler_vocab *vocab);
+
+/* Builds everything from `by_bytes` to `short_masks`. False if memory runs out. */
+bool spl_vocab_index(sampler_vocab *vocab);
+
+static inline size_t spl_token_count(const spl_buffer *tokens)
+{
+    return tokens->size / sizeof(sampler_token);
+}
+
+/* `token` must be in range. */
+static inline sampler_piece spl_vocab_piece(const sampler_vocab *vocab, sampler_token token)
+{
+    const uint32_t *offset = (const uint32_t *)vocab->offsets.data + token;
+    return (sampler_piece){(const char *)vocab->bytes.data + offset[0], offset[1] - offset[0],
+                           ((const uint8_t *)vocab->flags.data)[token]};
+}
+
+static inline bool spl_piece_is_text(sampler_piece piece)
+{
+    return piece.flags == 0 && piece.length > 0;
+}
+
+static inline const spl_trie_node *spl_vocab_root(const sampler_vocab *vocab)
+{
+    return vocab->nodes.data;
+}
+
+/* The next token with the same bytes, or SAMPLER_NO_TOKEN. */
+static inline sampler_token spl_vocab_twin(const sampler_vocab *vocab, sampler_token token)
+{
+    return ((const sampler_token *)vocab->next_twin.data)[token];
+}
+
+/* `node` has children, and is a node of the trie or a copy of one. */
+static inline const spl_subtree *spl_vocab_subtree(const sampler_vocab *vocab,
+                                                   const spl_trie_node *node)
+{
+    return (const spl_subtree *)vocab->subtrees.data + (node->children - spl_vocab_root(vocab));
+}
+
+/* A mask of the text tokens with at most so many characters. NULL if no slice has a longer one. */
+static inline const uint32_t *spl_vocab_short_mask(const sampler_vocab *vocab, size_t characters)
+{
+    size_t offset = characters * vocab->words;
+    bool is_stored = offset < vocab->short_masks.size / sizeof(uint32_t);
+    return is_stored ? (const uint32_t *)vocab->short_masks.data + offset : NULL;
+}
+
+static inline void spl_mask_set(uint32_t *bits, sampler_token token)
+{
+    bits[(uint32_t)token / 32] |= UINT32_C(1) << (uint32_t)token % 32;
+}
+
+#endif
