@@ -27,8 +27,8 @@ typedef struct spl_regex_node {
 } spl_regex_node;
 
 typedef struct spl_regex_tree {
-    spl_buffer nodes;
-    uint32_t root;             /* a choice */
+    spl_buffer nodes;          /* each straight after its descendants */
+    uint32_t root;             /* a choice, and the last node */
     const char *look_ahead_at; /* the first one, or NULL */
 } spl_regex_tree;
 

@@ -1,7 +1,6 @@
 /*
  * Splits a trigger's regex where the grammar starts to read: at the first group that captures any
- * text. Each node yields the ways to split it, and `uncaptured`: its texts in which no group does.
- * The recursion follows the tree, whose depth the parser has limited.
+ * text. Children come before their parent in the tree, so one pass over the nodes does it.
  */
 #include "syntax/regex_tree.h"
 
@@ -10,12 +9,30 @@ typedef struct trigger_split {
     spl_anchored replayed;
 } trigger_split;
 
+/* What the pass has found out about a node. */
+typedef struct trigger_part {
+    size_t first_split;      /* its splits run from here to those of the next sibling */
+    spl_anchored uncaptured; /* its texts in which no group captures any */
+} trigger_part;
+
 typedef struct trigger_splitter {
     spl_cursor cursor;
     spl_terms *terms;
     spl_regex_tree tree;
-    spl_buffer splits; /* trigger_split, from the rightmost group to the leftmost */
+    spl_buffer parts;  /* trigger_part, one for each node passed */
+    spl_buffer splits; /* trigger_split, from left to right */
 } trigger_splitter;
+
+static trigger_part trigger_part_at(const trigger_splitter *splitter, uint32_t number)
+{
+    const trigger_part *parts = splitter->parts.data;
+    return parts[number - 1];
+}
+
+static uint32_t previous_sibling(const trigger_splitter *splitter, uint32_t number)
+{
+    return spl_regex_node_at(&splitter->tree, number)->previous;
+}
 
 static size_t count_trigger_splits(const trigger_splitter *splitter)
 {
@@ -44,103 +61,97 @@ static void append_to_splits(trigger_splitter *splitter, size_t from, size_t to,
         splits[i].replayed = spl_anchored_then(splitter->terms, splits[i].replayed, suffix);
 }
 
-/* ---- Nodes ---------------------------------------------------------------------------------- */
+/* ---- Nodes: each function updates the splits inside one, and finds what is uncaptured ------- */
 
-static bool split_trigger_node(trigger_splitter *splitter, const spl_regex_node *node,
-                               spl_anchored *uncaptured);
-
-static bool split_trigger_capture(trigger_splitter *splitter, const spl_regex_node *capture,
-                                  spl_anchored *uncaptured)
+/* The group takes the place of all groups inside it. */
+static bool split_trigger_capture(trigger_splitter *splitter, spl_anchored captured,
+                                  trigger_part *part)
 {
-    spl_anchored captured = capture->texts;
     for (unsigned i = 0; i < SPL_ANCHORINGS; i++) {
-        uncaptured->only[i] = spl_empty_part(splitter->terms, captured.only[i]);
-        if (uncaptured->only[i] == SPL_EMPTY)
+        part->uncaptured.only[i] = spl_empty_part(splitter->terms, captured.only[i]);
+        if (part->uncaptured.only[i] == SPL_EMPTY)
             captured.only[i] = spl_term_except(splitter->terms, captured.only[i], SPL_EMPTY);
     }
+    splitter->splits.size = part->first_split * sizeof(trigger_split);
     return add_trigger_split(splitter, captured);
 }
 
-static bool split_trigger_sequence(trigger_splitter *splitter, const spl_regex_node *sequence,
-                                   spl_anchored *uncaptured)
+static spl_anchored split_trigger_sequence(trigger_splitter *splitter,
+                                           const spl_regex_node *sequence)
 {
-    size_t first = count_trigger_splits(splitter);
+    spl_terms *terms = splitter->terms;
     spl_anchored rest = spl_anchored_term(SPL_EMPTY, SPL_ANYWHERE);
-    *uncaptured = rest;
+    spl_anchored uncaptured = rest;
+    size_t end = count_trigger_splits(splitter);
+    size_t first_in_rest = end;
 
-    const spl_regex_node *item = spl_regex_node_at(&splitter->tree, sequence->last_child);
-    for (; item; item = spl_regex_node_at(&splitter->tree, item->previous)) {
-        size_t own = count_trigger_splits(splitter);
-        spl_anchored passed;
-        if (!split_trigger_node(splitter, item, &passed))
-            return false;
-        size_t end = count_trigger_splits(splitter);
-        if (!spl_cursor_work(&splitter->cursor, end - first))
-            return false;
+    for (uint32_t item = sequence->last_child; item; item = previous_sibling(splitter, item)) {
+        trigger_part part = trigger_part_at(splitter, item);
+        if (!spl_terms_work(terms, end - part.first_split))
+            break;
+        append_to_splits(splitter, part.first_split, first_in_rest, rest);
+        prepend_to_splits(splitter, first_in_rest, end, part.uncaptured);
 
-        prepend_to_splits(splitter, first, own, passed);
-        append_to_splits(splitter, own, end, rest);
-        rest = spl_anchored_then(splitter->terms, item->texts, rest);
-        *uncaptured = spl_anchored_then(splitter->terms, passed, *uncaptured);
+        first_in_rest = part.first_split;
+        rest = spl_anchored_then(terms, spl_regex_node_at(&splitter->tree, item)->texts, rest);
+        uncaptured = spl_anchored_then(terms, part.uncaptured, uncaptured);
     }
-    return true;
+    return uncaptured;
 }
 
-static bool split_trigger_choice(trigger_splitter *splitter, const spl_regex_node *choice,
-                                 spl_anchored *uncaptured)
+static spl_anchored split_trigger_choice(trigger_splitter *splitter, const spl_regex_node *choice)
 {
-    *uncaptured = spl_anchored_term(SPL_NOTHING, SPL_ANYWHERE);
-    const spl_regex_node *option = spl_regex_node_at(&splitter->tree, choice->last_child);
-    for (; option; option = spl_regex_node_at(&splitter->tree, option->previous)) {
-        spl_anchored passed;
-        if (!split_trigger_sequence(splitter, option, &passed))
-            return false;
-        *uncaptured = spl_anchored_either(splitter->terms, *uncaptured, passed);
+    spl_anchored uncaptured = spl_anchored_term(SPL_NOTHING, SPL_ANYWHERE);
+    for (uint32_t option = choice->last_child; option;
+         option = previous_sibling(splitter, option)) {
+        trigger_part part = trigger_part_at(splitter, option);
+        uncaptured = spl_anchored_either(splitter->terms, uncaptured, part.uncaptured);
     }
-    return true;
+    return uncaptured;
 }
 
 /* As in ECMAScript, a repeated group captures in the last round. */
-static bool split_trigger_repeat(trigger_splitter *splitter, const spl_regex_node *repeat,
-                                 spl_anchored *uncaptured)
+static spl_anchored split_trigger_repeat(trigger_splitter *splitter, const spl_regex_node *repeat)
 {
     spl_terms *terms = splitter->terms;
     spl_bounds bounds = repeat->bounds;
-    const spl_regex_node *body = spl_regex_node_at(&splitter->tree, repeat->last_child);
-    size_t first = count_trigger_splits(splitter);
-    spl_anchored last_round;
-    if (bounds.max > 0 && !split_trigger_node(splitter, body, &last_round))
-        return false;
-    if (bounds.max == 0 || count_trigger_splits(splitter) == first) {
-        *uncaptured = repeat->texts;
-        return true;
+    trigger_part body = trigger_part_at(splitter, repeat->last_child);
+    if (bounds.max == 0) {
+        splitter->splits.size = body.first_split * sizeof(trigger_split);
+        return repeat->texts;
     }
 
     uint32_t min = bounds.min > 0 ? bounds.min - 1 : 0;
     uint32_t max = bounds.max == SPL_UNBOUNDED ? SPL_UNBOUNDED : bounds.max - 1;
-    spl_anchored earlier_rounds = spl_anchored_repeat(terms, body->texts, min, max);
-    prepend_to_splits(splitter, first, count_trigger_splits(splitter), earlier_rounds);
+    spl_anchored round = spl_regex_node_at(&splitter->tree, repeat->last_child)->texts;
+    spl_anchored earlier_rounds = spl_anchored_repeat(terms, round, min, max);
+    prepend_to_splits(splitter, body.first_split, count_trigger_splits(splitter), earlier_rounds);
 
     spl_anchored no_round = spl_anchored_term(bounds.min ? SPL_NOTHING : SPL_EMPTY, SPL_ANYWHERE);
-    *uncaptured = spl_anchored_then(terms, earlier_rounds, last_round);
-    *uncaptured = spl_anchored_either(terms, *uncaptured, no_round);
-    return true;
+    spl_anchored some_rounds = spl_anchored_then(terms, earlier_rounds, body.uncaptured);
+    return spl_anchored_either(terms, no_round, some_rounds);
 }
 
-static bool split_trigger_node(trigger_splitter *splitter, const spl_regex_node *node,
-                               spl_anchored *uncaptured)
+static bool split_trigger_node(trigger_splitter *splitter, const spl_regex_node *node)
 {
-    switch (node->kind) {
-    case SPL_REGEX_CAPTURE:
-        return split_trigger_capture(splitter, node, uncaptured);
-    case SPL_REGEX_CHOICE:
-        return split_trigger_choice(splitter, node, uncaptured);
-    case SPL_REGEX_REPEAT:
-        return split_trigger_repeat(splitter, node, uncaptured);
-    default:
-        *uncaptured = node->texts;
-        return true;
+    size_t end = count_trigger_splits(splitter);
+    trigger_part part = {.first_split = end, .uncaptured = node->texts};
+    for (uint32_t child = node->last_child; child; child = previous_sibling(splitter, child))
+        part.first_split = trigger_part_at(splitter, child).first_split;
+
+    if (node->kind == SPL_REGEX_CAPTURE) {
+        if (!split_trigger_capture(splitter, node->texts, &part))
+            return false;
+    } else if (part.first_split < end) {
+        if (node->kind == SPL_REGEX_SEQUENCE)
+            part.uncaptured = split_trigger_sequence(splitter, node);
+        else if (node->kind == SPL_REGEX_CHOICE)
+            part.uncaptured = split_trigger_choice(splitter, node);
+        else
+            part.uncaptured = split_trigger_repeat(splitter, node);
     }
+    return spl_cursor_work(&splitter->cursor, end - part.first_split) &&
+           spl_cursor_append(&splitter->cursor, &splitter->parts, &part, sizeof part);
 }
 
 /* ---- Patterns ------------------------------------------------------------------------------- */
@@ -177,14 +188,15 @@ static bool split_trigger_regex(trigger_splitter *splitter, spl_buffer *patterns
         return spl_cursor_fail(&splitter->cursor, tree->look_ahead_at, SAMPLER_ERROR_UNSUPPORTED,
                                "a look-ahead is not supported in a trigger");
     }
-    spl_anchored uncaptured;
-    if (!split_trigger_choice(splitter, spl_regex_node_at(tree, tree->root), &uncaptured))
-        return false;
-    if (!add_trigger_split(splitter, uncaptured))
+    for (uint32_t number = 1; number <= tree->root; number++) {
+        if (!split_trigger_node(splitter, spl_regex_node_at(tree, number)))
+            return false;
+    }
+    if (!add_trigger_split(splitter, trigger_part_at(splitter, tree->root).uncaptured))
         return false;
 
     const trigger_split *splits = splitter->splits.data;
-    for (size_t i = count_trigger_splits(splitter); i-- > 0;) {
+    for (size_t i = 0; i < count_trigger_splits(splitter); i++) {
         if (!add_trigger_patterns(splitter, &splits[i], patterns))
             return false;
     }
@@ -200,6 +212,7 @@ sampler_status spl_regex_compile_trigger(const spl_front_end *front, sampler_tex
                  split_trigger_regex(&splitter, patterns);
 
     spl_buffer_free(&splitter.tree.nodes, front->allocator);
+    spl_buffer_free(&splitter.parts, front->allocator);
     spl_buffer_free(&splitter.splits, front->allocator);
     return split ? spl_terms_status(front->terms, front->error) : front->error->status;
 }
