@@ -25,7 +25,7 @@ tool_dep = declare_dependency(
 
 demo = executable(
   'sampler-demo',
-  files('demo/main.c', 'demo/trace.c', 'demo/view.c'),
+  files('demo/constrained.c', 'demo/main.c', 'demo/trace.c', 'demo/view.c'),
   dependencies: tool_dep,
 )
 

@@ -1,5 +1,6 @@
 """The demo's command line, and through it the .npy reader."""
 
+import json
 import math
 import re
 
@@ -27,6 +28,13 @@ class Sampling(CommandTest):
         tokens = drawn(self.output("--seed", "7"))
         self.assertEqual(tokens, drawn(self.output("--seed", "7", "--isa", "scalar")))
         self.assertNotEqual(tokens, drawn(self.output("--seed", "70")))
+
+    def test_a_grammar_turns_chatter_into_json(self) -> None:
+        free, constrained = re.findall(r"▸ (.*)", self.output("--constrained"))
+        self.assertRaises(ValueError, json.loads, free)
+        self.assertEqual(json.loads(constrained)["city"], "Paris")
+        self.assertIn(constrained, self.output("--rows", "1"))
+        self.assertNotIn(constrained, self.output("greedy", "--rows", "1"))
 
     def test_each_stage_shows_what_it_left(self) -> None:
         output = self.output("top_k(3) | min_p(0.4)", self.write(npy(QUARTERS, (4,))))

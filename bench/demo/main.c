@@ -1,4 +1,5 @@
 /* The demo: runs a chain over rows of logits, and shows what each stage does. */
+#include "constrained.h"
 #include "embedded.h"
 #include "view.h"
 
@@ -10,25 +11,28 @@
 static const char usage[] =
     "Usage: sampler-demo [OPTION]... [CHAIN] [FILE]\n"
     "Runs a chain over rows of logits. Shows how many tokens each stage left and their entropy,\n"
-    "the final candidates, the drawn token and the time of one call.\n"
+    "the final candidates, the drawn token and the time of one call. With neither CHAIN nor FILE,\n"
+    "it ends with a run that a grammar constrains.\n"
     "\n"
-    "  CHAIN       default: '" DEFAULT_CHAIN "'\n"
-    "  FILE        a .npy file of f32 or f16 whose last axis is the vocabulary\n"
-    "              default: rows recorded from real models\n"
-    "  --seed N    seed of the first row; each later row adds 1 (default: 1)\n"
-    "  --rows N    show at most N rows of a file (default: 8)\n"
-    "  --isa NAME  scalar, avx2, avx512 or neon (default: the best that this CPU has)\n"
-    "  --help      show this text\n";
+    "  CHAIN          default: '" DEFAULT_CHAIN "'\n"
+    "  FILE           a .npy file of f32 or f16 whose last axis is the vocabulary\n"
+    "                 default: rows recorded from real models\n"
+    "  --seed N       seed of the first row; each later row adds 1 (default: 1)\n"
+    "  --rows N       show at most N rows of a file (default: 8)\n"
+    "  --isa NAME     scalar, avx2, avx512 or neon (default: the best that this CPU has)\n"
+    "  --constrained  show only the constrained run\n"
+    "  --help         show this text\n";
 
 struct options {
     const char *chain, *file, *isa;
     uint64_t seed;
     size_t rows;
+    bool show_rows, show_constrained;
 };
 
 static struct options parse_options(int argc, char **argv)
 {
-    struct options options = {.seed = 1, .rows = 8};
+    struct options options = {.seed = 1, .rows = 8, .show_rows = true};
     for (int i = 1; i < argc; i++) {
         const char *argument = argv[i];
         if (strcmp(argument, "--help") == 0 || strcmp(argument, "-h") == 0) {
@@ -41,6 +45,8 @@ static struct options parse_options(int argc, char **argv)
             options.rows = (size_t)option_integer(argv, &i, 1, INT32_MAX);
         else if (strcmp(argument, "--isa") == 0)
             options.isa = option_value(argv, &i);
+        else if (strcmp(argument, "--constrained") == 0)
+            options.show_rows = false;
         else if (argument[0] == '-')
             die("unknown option '%s'; see --help", argument);
         else if (!options.chain && !ends_with(argument, ".npy"))
@@ -50,6 +56,9 @@ static struct options parse_options(int argc, char **argv)
         else
             die("unexpected argument '%s'; put the chain in quotes", argument);
     }
+    if (options.file && !options.show_rows)
+        die("a file and --constrained exclude each other");
+    options.show_constrained = !options.show_rows || (!options.chain && !options.file);
     if (!options.chain)
         options.chain = DEFAULT_CHAIN;
     return options;
@@ -98,9 +107,11 @@ int main(int argc, char **argv)
     size_t failures = 0;
     if (options.file) {
         failures = show_recording(recording_load(options.file), &options);
-    } else {
+    } else if (options.show_rows) {
         for (size_t i = 0; i < embedded_recording_count; i++)
             failures += show_recording(recording_embedded(i), &options);
     }
+    if (options.show_constrained)
+        show_constrained(options.chain, options.seed, options.isa);
     return failures ? EXIT_FAILURE : EXIT_SUCCESS;
 }
