@@ -1,5 +1,9 @@
 # Each name is a file test_NAME.c here. Longest first.
 grammar_tests = [
+  'syntax_limits',
+  'gbnf',
+  'regex',
+  'spelling',
 ]
 
 grammar_support = static_library(

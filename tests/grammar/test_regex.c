@@ -1,0 +1,296 @@
+/* Regexes: what each construct matches, where a trigger splits, and what a mistake is told. */
+#include "support/grammar.h"
+
+#include <stdio.h>
+
+struct sample {
+    const char *regex;
+    const char *matched[5], *refused[5];
+};
+
+struct mistake {
+    const char *regex;
+    uint32_t column;
+    const char *cause;
+};
+
+static void check_samples(const struct sample *samples, size_t count)
+{
+    for (const struct sample *sample = samples; sample < samples + count; sample++) {
+        note_case("%s", sample->regex);
+        sampler_grammar *grammar = new_byte_grammar(SAMPLER_REGEX, sample->regex, NULL);
+        for (size_t i = 0; i < COUNT_OF(sample->matched) && sample->matched[i]; i++)
+            assert_matches(grammar, sample->matched[i]);
+        for (size_t i = 0; i < COUNT_OF(sample->refused) && sample->refused[i]; i++)
+            assert_no_match(grammar, sample->refused[i]);
+        sampler_grammar_free(grammar);
+    }
+}
+
+static void check_mistakes(sampler_status status, const struct mistake *mistakes, size_t count)
+{
+    for (const struct mistake *mistake = mistakes; mistake < mistakes + count; mistake++) {
+        note_case("%s", mistake->regex);
+        sampler_error error = compile_error(NULL, SAMPLER_REGEX, mistake->regex, NULL);
+        assert_contains(error.message, mistake->cause);
+        assert_status(error.status, status);
+        assert_int_equal(error.line, 1);
+        assert_int_equal(error.column, mistake->column);
+    }
+}
+
+/* ---- What matches --------------------------------------------------------------------------- */
+
+static void groups_and_repeats_match_the_whole_text(void)
+{
+    static const struct sample samples[] = {
+        {"", {""}, {"a"}},
+        {"ab|c|", {"ab", "c", ""}, {"a", "abc", "xab"}},
+        {"(a|b)(?:c|)(?<name>d)(?P<n_2>e)()", {"acde", "bde"}, {"cde"}},
+        {"ab*c+d?", {"ac", "abbccd"}, {"ab", "ababc", "acdd"}},
+        {"a*?b+?c??d{1,2}?", {"bd", "aabbcdd"}, {"d", "bddd"}},
+        {"a{2}b{1,}(cd){0,2}e{0}", {"aab", "aabbcdcd"}, {"ab", "aabcdcdcd", "aabe"}},
+        {"😀{2}", {"😀😀"}, {"😀"}},
+        {"a{1,2147483648}", {"a", "aaaa"}, {""}},
+    };
+    check_samples(samples, COUNT_OF(samples));
+}
+
+static void classes_and_sets_are_those_of_ecmascript(void)
+{
+    static const struct sample samples[] = {
+        {".", {"a", "\t", "😀"}, {"\n", "\r", "\xE2\x80\xA8", "\xE2\x80\xA9", "\xFF"}},
+        {"[a-cx][^a-c]", {"ad", "x\n", "bé"}, {"dd", "ab"}},
+        {"[^]|[]a", {"\n", "a"}, {"", "aa"}},
+        {"[-a][a-][--/]", {"--.", "aa-"}, {"b--"}},
+        {"[a-c-e]", {"b", "-", "e"}, {"d"}},
+        {"[.*$^[(|\\]]+", {".*$^[(|]"}, {"a"}},
+        {"\\d\\D", {"0a", "9٣"}, {"٣a", "00"}},
+        {"\\w\\W", {"_-", "Zé"}, {"é-", "a0"}},
+        {"\\s+", {" \t\n\v\f\r", "\xC2\xA0\xEF\xBB\xBF\xE2\x80\x83"}, {"\xC2\x85", "\x1C"}},
+        {"[^\\S\\n]", {" "}, {"\n", "a"}},
+        {"[\\s\\S]", {"\n", "😀"}, {""}},
+    };
+    check_samples(samples, COUNT_OF(samples));
+}
+
+static void escapes_give_their_characters(void)
+{
+    static const struct sample samples[] = {
+        {"\\t\\n\\v\\f\\r[\\b]\\cJ\\ca", {"\t\n\v\f\r\b\n\x01"}, {"t"}},
+        {"\\x41\\xe9\\u20AC\\u{1F600}\\u{000041}", {"Aé€😀A"}, {"A\xE9€😀A"}},
+        {"\\uD83D\\uDE00+", {"😀😀"}, {"\xED\xA0\xBD\xED\xB8\x80"}},
+        {"[\\uD83D\\uDE00-\\uD83D\\uDE02]", {"😁"}, {"😃"}},
+        {"\\uD83D|\\uD83D\\u0041|b", {"b"}, {"\xED\xA0\xBD", "A"}},
+        {"\\.\\*\\/\\\\\\-\\_\\ \\é\\i", {".*/\\-_ éi"}, {"a*/\\-_ éi"}},
+        {"\\012[\\101\\400]+", {"\nA 0"}, {"\n1"}},
+    };
+    check_samples(samples, COUNT_OF(samples));
+
+    sampler_grammar *grammar = new_byte_grammar(SAMPLER_REGEX, "a\\08", NULL);
+    assert_true(matches_bytes(grammar, (const char[]){'a', 0, '8'}, 3));
+    sampler_grammar_free(grammar);
+}
+
+static void loose_spellings_are_literal(void)
+{
+    static const struct sample samples[] = {
+        {"{a}]", {"{a}]"}, {"a"}},
+        {"a{", {"a{"}, {"a"}},
+        {"a{,2}b{1, 2}", {"a{,2}b{1, 2}"}, {"ab"}},
+        {"a{1,2+", {"a{1,22"}, {"aa"}},
+        {"[\\w-.]+", {"a-."}, {","}},
+        {"[+-\\d]+", {"+-7"}, {","}},
+    };
+    check_samples(samples, COUNT_OF(samples));
+}
+
+static void categories_go_by_short_and_long_names(void)
+{
+    static const struct sample samples[] = {
+        {"\\p{L}", {"a", "Ω", "中", "𐐀"}, {"1", "😀", "_"}},
+        {"\\p{Lu}\\p{Lowercase_Letter}", {"Éß"}, {"éß", "ÉÉ"}},
+        {"\\p{LC}", {"a", "A", "ǅ"}, {"中"}},
+        {"\\P{Letter}", {"1", "\xF4\x8F\xBF\xBF"}, {"é"}},
+        {"\\p{digit}\\p{gc=Nd}\\p{General_Category=Number}", {"٣3½"}, {"½33"}},
+        {"[\\p{Sc}\\p{Zs}x]+", {"$€ x"}, {"+"}},
+        {"[^\\P{L}a-z]", {"A", "é"}, {"a", "1"}},
+        {"\\p{ASCII}\\P{ASCII}\\p{Any}", {"aé\n"}, {"aaa", "ééa"}},
+        {"\\p{Assigned}", {"a", "\xF4\x8F\xBF\xBD"}, {"\xCD\xB8", "\xF4\x8F\xBF\xBE"}},
+    };
+    check_samples(samples, COUNT_OF(samples));
+}
+
+static void anchors_are_exact_anywhere(void)
+{
+    static const struct sample samples[] = {
+        {"^^a$$", {"a"}, {"", "a\n"}},
+        {"$^", {""}, {"a"}},
+        {"a^b|a$b|c", {"c"}, {"ab", "a"}},
+        {"a?^b$c?", {"b"}, {"ab", "bc"}},
+        {"x?(^a|b)(c$|d)y?", {"ac", "xbdy", "ady"}, {"xac", "acy"}},
+        {"(^a|b)*", {"", "abb", "bb"}, {"aa", "ba"}},
+        {"([a-z](,|$))+", {"a", "a,b", "a,b,"}, {"ab", ""}},
+        {"(^a|b|c$){3}", {"abc", "bbb", "abb", "bbc"}, {"ac", "abbc", "bab", "bcb"}},
+        {"(^|a){3}", {"", "a", "aaa"}, {"aaaa"}},
+        {"b(^|a){2}", {"baa"}, {"b", "ba"}},
+        {"(a|$){3}b?", {"", "a", "aaab"}, {"ab"}},
+        {"(^a$|b){2}", {"bb"}, {"a", "ab"}},
+        {"(^a$|b?){2}", {"a", "bb"}, {"ab"}},
+        {"(^$|a){2}", {"", "aa"}, {"a"}},
+    };
+    check_samples(samples, COUNT_OF(samples));
+}
+
+static void leading_look_aheads_narrow_the_text(void)
+{
+    static const struct sample samples[] = {
+        {"^(?!@@)[\\w@]+$", {"a", "@a@@"}, {"@@", "@@a", ""}},
+        {"(?!if$|do$)[a-z]+", {"iff", "d"}, {"if", "do"}},
+        {"^(?=.*\\d)(?=.*[a-z]).{3,4}$", {"a1-", "--1a"}, {"abc", "123", "a1", "a1---"}},
+        {"(?!^\\d+$)^\\w+", {"1a"}, {"12"}},
+        {"(?!a).|ab", {"b", "ab"}, {"a", "bb"}},
+    };
+    check_samples(samples, COUNT_OF(samples));
+}
+
+/* ---- Triggers ------------------------------------------------------------------------------- */
+
+/* After `output`, the trigger has fired and the grammar has read `replayed`; NULL if it has not. */
+static void check_replays(const char *regex, const char *output, const char *replayed)
+{
+    note_case("%s on %s", regex, output);
+    char grammar_text[64];
+    (void)snprintf(grammar_text, sizeof grammar_text, "root ::= \"%s!\"", replayed ? replayed : "");
+
+    sampler_trigger trigger = {.kind = SAMPLER_TRIGGER_REGEX, .text = {regex, strlen(regex)}};
+    sampler_grammar *grammar = new_byte_grammar(SAMPLER_GBNF, grammar_text,
+                                                OPTIONS(.triggers = &trigger, .trigger_count = 1));
+    sampler_matcher *matcher = new_matcher(grammar);
+    accept_bytes(matcher, output);
+    if (replayed)
+        assert_allowed(matcher, '!');
+    else
+        assert_ok(sampler_matcher_check(matcher, '?'));
+    sampler_matcher_free(matcher);
+    sampler_grammar_free(grammar);
+}
+
+static void a_trigger_replays_from_its_first_group(void)
+{
+    check_replays("ab", "xab", "ab");
+    check_replays("a(b)(c)d", "xabcd", "bcd");
+    check_replays("(?:a(?<n>b(c)))", "abc", "bc");
+    check_replays("a(b)|c(d)|ef", "cd", "d");
+    check_replays("a(b)|c(d)|ef", "ef", "ef");
+    check_replays("a(b*)(c)", "ac", "c");
+    check_replays("a(b)?c", "xac", "ac");
+    check_replays("a(b)+c", "abbbc", "bc");
+    check_replays("[\\s\\S]*?(<f>)[\\s\\S]*", "x\n<f>", "<f>");
+    check_replays("^[\\s\\S]*?</t>\\s*(<f).*$", "<f</t> <f", "<f");
+}
+
+static void a_caret_anchors_a_trigger(void)
+{
+    check_replays("^\\s*(a)", "  a", "a");
+    check_replays("^\\s*(a)", "x a", NULL);
+    check_replays("(^a)", "xa", NULL);
+    check_replays("^a|b", "xab", "b");
+    check_replays("(?:^|,)(a)", "xa,a", "a");
+}
+
+/* ---- Mistakes ------------------------------------------------------------------------------- */
+
+static void mistakes_are_located(void)
+{
+    static const struct mistake mistakes[] = {
+        {"é(a", 2, "this '(' is never closed"},
+        {"a)", 2, "this ')' closes nothing"},
+        {"a[b-", 2, "this '[' is never closed"},
+        {"*a", 1, "'*' has nothing to repeat"},
+        {"a|+", 3, "'+' has nothing to repeat"},
+        {"a*+", 3, "'+' has nothing to repeat"},
+        {"^?", 2, "'?' has nothing to repeat"},
+        {"a{1}{2}", 5, "'{2}' has nothing to repeat"},
+        {"a{3,2}", 2, "the bounds '{3,2}' are reversed"},
+        {"[az-a]", 3, "the range 'z-a' is reversed"},
+        {"a\\", 3, "expected an escape"},
+        {"\\x4", 1, "needs 2 hexadecimal digits"},
+        {"\\u123", 1, "needs 4 hexadecimal digits"},
+        {"\\u{110000}", 1, "10FFFF"},
+        {"\\u{100000041}", 1, "10FFFF"},
+        {"\\c1", 1, "needs a letter"},
+        {"\\pL", 3, "category in braces"},
+        {"\\p{L", 3, "this '{' is never closed"},
+        {"(?<1>a)", 4, "expected a group name"},
+        {"(?<a b>c)", 5, "expected '>'"},
+        {"(?#a)", 3, "after '(?'"},
+    };
+    check_mistakes(SAMPLER_ERROR_SYNTAX, mistakes, COUNT_OF(mistakes));
+    check_mistakes(SAMPLER_ERROR_LIMIT, &(struct mistake){"a{0,2147483649}", 2, "2147483648"}, 1);
+}
+
+static void what_is_not_supported_is_named(void)
+{
+    static const struct mistake mistakes[] = {
+        {"a(?=b)", 2, "look-ahead"},
+        {"((?!a).)*", 2, "look-ahead"},
+        {"(?<=a)b", 1, "look-behind"},
+        {"(?<!a)b", 1, "look-behind"},
+        {"(a)\\1", 4, "back-reference"},
+        {"(?<n>a)\\k<n>", 8, "back-reference"},
+        {"a\\b", 2, "word boundary"},
+        {"a\\B", 2, "word boundary"},
+        {"(?i)a", 1, "inline flag"},
+        {"(?>a)", 1, "atomic group"},
+        {"\\Aa\\z", 1, "another dialect's escape '\\A'"},
+        {"\\p{Script=Greek}", 1, "'\\p{Script=Greek}' is not supported"},
+        {"\\p{letter}", 1, "general categories"},
+        {"\\p{}", 1, "general categories"},
+    };
+    check_mistakes(SAMPLER_ERROR_UNSUPPORTED, mistakes, COUNT_OF(mistakes));
+
+    sampler_trigger trigger = {.kind = SAMPLER_TRIGGER_REGEX, .text = TEXT("(?!a)b")};
+    sampler_error error =
+        compile_error(NULL, SAMPLER_REGEX, "b", OPTIONS(.triggers = &trigger, .trigger_count = 1));
+    assert_status(error.status, SAMPLER_ERROR_UNSUPPORTED);
+    assert_contains(error.message, "look-ahead");
+}
+
+static void nothing_past_the_length_is_read(void)
+{
+    static const char regex[] = "(?<n>[^a-\\x7A\\p{Lu}]{1,2}?|\\uD83D\\uDE00\\u{41}\\cA\\012)é";
+    sampler_vocab *vocab = new_byte_vocab();
+    for (size_t length = 1; length < sizeof regex; length++) {
+        note_case("%.*s", (int)length, regex);
+        char *cut = memcpy(new_array(length, 1), regex, length);
+        sampler_error error;
+        sampler_grammar *grammar =
+            sampler_grammar_new(vocab, SAMPLER_REGEX, cut, length, NULL, &error);
+        if (!grammar)
+            assert_status(error.status, SAMPLER_ERROR_SYNTAX);
+        assert_true(grammar || length + 1 < sizeof regex);
+        sampler_grammar_free(grammar);
+        free(cut);
+    }
+    sampler_vocab_free(vocab);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(groups_and_repeats_match_the_whole_text),
+        TEST(classes_and_sets_are_those_of_ecmascript),
+        TEST(escapes_give_their_characters),
+        TEST(loose_spellings_are_literal),
+        TEST(categories_go_by_short_and_long_names),
+        TEST(anchors_are_exact_anywhere),
+        TEST(leading_look_aheads_narrow_the_text),
+        TEST(a_trigger_replays_from_its_first_group),
+        TEST(a_caret_anchors_a_trigger),
+        TEST(mistakes_are_located),
+        TEST(what_is_not_supported_is_named),
+        TEST(nothing_past_the_length_is_read),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
