@@ -10,6 +10,7 @@
  *   4. Stages        inspecting and changing samplers, and using one without a chain
  *   5. Own samplers  the vtable, and the operations of the candidate set
  *   6. Grammars      vocabularies, GBNF, regex and JSON Schema, and matchers
+ *   7. Serving       other kinds of row, log-probabilities, batches, drafts and requests
  *
  * What holds throughout:
  *
@@ -58,7 +59,8 @@ enum {
     SAMPLER_ERROR_REJECTED,     /* a stage refuses the token */
     SAMPLER_ERROR_SYNTAX,       /* a text is malformed */
     SAMPLER_ERROR_UNSUPPORTED,  /* this stage or this CPU cannot do it */
-    SAMPLER_ERROR_LIMIT         /* a documented limit was passed */
+    SAMPLER_ERROR_LIMIT,        /* a documented limit was passed */
+    SAMPLER_ERROR_NEED_FULL_ROW /* the stages removed every token of a sparse row */
 };
 
 enum { SAMPLER_NO_TOKEN = -1 };
@@ -101,9 +103,23 @@ typedef struct sampler_array {
     bool sorted;
 } sampler_array;
 
+/* UTF-8 that need not end in NUL. */
+typedef struct sampler_text {
+    const char *bytes;
+    size_t length;
+} sampler_text;
+
+/* Some tokens in a row. Only a sequence bias reads `amount`. */
+typedef struct sampler_sequence {
+    const sampler_token *tokens;
+    size_t count;
+    float amount;
+} sampler_sequence;
+
 typedef struct sampler_chain sampler_chain;
 typedef struct sampler_stage sampler_stage;
 typedef struct sampler_set sampler_set;
+typedef struct sampler_vocab sampler_vocab;
 typedef struct sampler_vtable sampler_vtable;
 typedef struct sampler_workspace sampler_workspace;
 
@@ -269,8 +285,60 @@ SAMPLER_API sampler_status sampler_chain_add_allow(sampler_chain *chain,
 SAMPLER_API sampler_status sampler_chain_add_mask(sampler_chain *chain, const uint32_t *bits,
                                                   size_t words);
 
+/*
+ * If the history ends in all but the last token of a sequence, adds its amount to that last token.
+ * -INFINITY bans the sequence.
+ */
+SAMPLER_API sampler_status sampler_chain_add_sequence_bias(sampler_chain *chain,
+                                                           const sampler_sequence *sequences,
+                                                           size_t count, bool prompt);
+
+/* Removes each token that would repeat `n` tokens in a row (0 is off), unless none would be left.
+ */
+SAMPLER_API sampler_status sampler_chain_add_no_repeat_ngram(sampler_chain *chain, int32_t n,
+                                                             int32_t last_n);
+
+/*
+ * DRY: a token that would extend a repeat of `allowed_length` or more tokens loses multiplier *
+ * base ^ (the excess). No repeat reaches across a breaker; see sampler_stage_add_breakers too.
+ */
+SAMPLER_API sampler_status sampler_chain_add_dry(sampler_chain *chain, float multiplier, float base,
+                                                 int32_t allowed_length, int32_t last_n,
+                                                 bool prompt, const sampler_sequence *breakers,
+                                                 size_t count);
+
+/* Removes the listed end tokens until `minimum` tokens are output, unless only they are live. */
+SAMPLER_API sampler_status sampler_chain_add_min_tokens(sampler_chain *chain, int32_t minimum,
+                                                        const sampler_token *end_tokens,
+                                                        size_t count);
+
+/*
+ * Lets `budget` tokens follow `start` (-1 is off), and unless `end` came by then, selects each
+ * token of `message` and `end` in turn. Put it first.
+ */
+typedef struct sampler_budget_options {
+    size_t size;
+    sampler_sequence start, end, message;
+    bool started;               /* the prompt has already opened the block */
+    const sampler_vocab *vocab; /* with one, it does not cut in within a UTF-8 character */
+} sampler_budget_options;
+
+SAMPLER_API sampler_status sampler_chain_add_reasoning_budget(
+    sampler_chain *chain, int32_t budget, const sampler_budget_options *options);
+
+/* Classifier-free guidance; 1 is off. The second row is `guidance` in sampler_row. Put it first. */
+SAMPLER_API sampler_status sampler_chain_add_guidance(sampler_chain *chain, float scale);
+
 /* Divides the logits by `t` (0 or more). 0 keeps only the best token. */
 SAMPLER_API sampler_status sampler_chain_add_temperature(sampler_chain *chain, float t);
+
+/* A temperature within `range` of `t` that rises with the entropy. */
+SAMPLER_API sampler_status sampler_chain_add_dynamic_temperature(sampler_chain *chain, float t,
+                                                                 float range, float exponent);
+
+/* Quadratic smoothing. `factor` is 0 (off) or more, and `curve` is from 1 to 3. */
+SAMPLER_API sampler_status sampler_chain_add_smoothing(sampler_chain *chain, float factor,
+                                                       float curve);
 
 /* Keeps the `k` best tokens. 0 and -1 keep all. */
 SAMPLER_API sampler_status sampler_chain_add_top_k(sampler_chain *chain, int32_t k,
@@ -283,6 +351,24 @@ SAMPLER_API sampler_status sampler_chain_add_typical(sampler_chain *chain, float
                                                      int32_t min_keep);
 SAMPLER_API sampler_status sampler_chain_add_tail_free(sampler_chain *chain, float z,
                                                        int32_t min_keep);
+
+/* More filters, each off at 0. */
+SAMPLER_API sampler_status sampler_chain_add_top_a(sampler_chain *chain, float a, float exponent,
+                                                   int32_t min_keep);
+SAMPLER_API sampler_status sampler_chain_add_top_n_sigma(sampler_chain *chain, float n,
+                                                         int32_t min_keep);
+SAMPLER_API sampler_status sampler_chain_add_epsilon(sampler_chain *chain, float epsilon,
+                                                     int32_t min_keep);
+SAMPLER_API sampler_status sampler_chain_add_eta(sampler_chain *chain, float epsilon,
+                                                 int32_t min_keep);
+
+/*
+ * With some `probability`, removes all but the least likely of the tokens that reach `threshold`.
+ * It does nothing in a step where it would remove one of the `spared` tokens.
+ */
+SAMPLER_API sampler_status sampler_chain_add_xtc(sampler_chain *chain, float probability,
+                                                 float threshold, int32_t min_keep,
+                                                 const sampler_token *spared, size_t count);
 
 /* Selectors: the best token, and a draw by probability. */
 SAMPLER_API sampler_status sampler_chain_add_greedy(sampler_chain *chain);
@@ -297,6 +383,10 @@ SAMPLER_API sampler_status sampler_chain_add_mirostat_v1(sampler_chain *chain, f
                                                          int32_t m);
 SAMPLER_API sampler_status sampler_chain_add_mirostat_v2(sampler_chain *chain, float tau,
                                                          float eta);
+
+/* A selector that favours probabilities near `target`; below 0 it is dist. Put min-p before it. */
+SAMPLER_API sampler_status sampler_chain_add_adaptive_p(sampler_chain *chain, float target,
+                                                        float decay);
 
 /*
  * A selector for testing engines. It returns 0, 1, 2, ...: the step's position plus its attempt
@@ -363,11 +453,22 @@ SAMPLER_API sampler_status sampler_stage_get(const sampler_stage *stage, const c
 SAMPLER_API sampler_status sampler_stage_set(sampler_stage *stage, const char *parameter,
                                              double value, sampler_error *error);
 
-/* Replaces the tokens of a bias, allow, mask or protect stage. Only bias reads `amounts`. */
+/* Replaces the list of tokens of a stage that takes one. Only bias reads `amounts`. */
 SAMPLER_API sampler_status sampler_stage_set_tokens(sampler_stage *stage,
                                                     const sampler_token *tokens,
                                                     const float *amounts, size_t count,
                                                     sampler_error *error);
+
+/* Replaces the sequences of a sequence bias, or the breakers of DRY. */
+SAMPLER_API sampler_status sampler_stage_set_sequences(sampler_stage *stage,
+                                                       const sampler_sequence *sequences,
+                                                       size_t count, sampler_error *error);
+
+/* Adds to the breakers of DRY every token whose bytes contain one of these strings. */
+SAMPLER_API sampler_status sampler_stage_add_breakers(sampler_stage *stage,
+                                                      const sampler_vocab *vocab,
+                                                      const sampler_text *strings, size_t count,
+                                                      sampler_error *error);
 
 /* Replaces the bits of a mask or allow stage, without allocating. */
 SAMPLER_API sampler_status sampler_stage_set_mask(sampler_stage *stage, const uint32_t *bits,
@@ -503,6 +604,9 @@ SAMPLER_API double sampler_set_log_total(sampler_set *set);
 SAMPLER_API double sampler_set_log_prob(sampler_set *set, sampler_token token);
 SAMPLER_API double sampler_set_entropy(sampler_set *set);
 
+/* The population standard deviation of the finite live logits. */
+SAMPLER_API double sampler_set_deviation(sampler_set *set);
+
 /* Editing. `put` can also bring a token back. */
 SAMPLER_API void sampler_set_add(sampler_set *set, sampler_token token, float amount);
 SAMPLER_API void sampler_set_put(sampler_set *set, sampler_token token, float logit);
@@ -520,6 +624,19 @@ SAMPLER_API void sampler_set_update(sampler_set *set, sampler_history history, b
  * overflow, it is first subtracted from all.
  */
 SAMPLER_API void sampler_set_scale(sampler_set *set, double factor);
+
+/* With d = logit - max, each logit becomes max + square * d^2 + cube * d^3, and stays live. */
+SAMPLER_API void sampler_set_bend(sampler_set *set, double square, double cube);
+
+/* With x = |probability - target| / width, each logit becomes peak - sharpness * x^2 / (1 + x). */
+SAMPLER_API void sampler_set_favour(sampler_set *set, double target, double width, double peak,
+                                    double sharpness);
+
+/*
+ * With a and b the log-softmax of the set and of the row's `guidance`, each logit becomes
+ * b + scale * (a - b), or a where b is not live. Fails the step if the row has no guidance.
+ */
+SAMPLER_API void sampler_set_guide(sampler_set *set, double scale);
 
 /* Filtering. The bits are as for sampler_chain_add_mask. */
 SAMPLER_API void sampler_set_mask(sampler_set *set, const uint32_t *bits, size_t words);
@@ -577,7 +694,6 @@ SAMPLER_API sampler_status sampler_set_draw(sampler_set *set, sampler_token *tok
  * after it only end tokens are.
  */
 
-typedef struct sampler_vocab sampler_vocab;
 typedef struct sampler_grammar sampler_grammar;
 typedef struct sampler_matcher sampler_matcher;
 
@@ -616,6 +732,17 @@ SAMPLER_API sampler_vocab *sampler_vocab_new_spelled(const sampler_piece *pieces
                                                      sampler_spelling spelling,
                                                      const sampler_allocator *allocator,
                                                      sampler_error *error);
+
+/*
+ * From the text of a Hugging Face tokenizer.json, with its added tokens. That file does not say
+ * which tokens end the output, so list their spellings, such as "<|im_end|>".
+ */
+SAMPLER_API sampler_vocab *sampler_vocab_new_from_tokenizer(const char *json, size_t length,
+                                                            const char *const *end_tokens,
+                                                            size_t end_count,
+                                                            const sampler_allocator *allocator,
+                                                            sampler_error *error);
+
 SAMPLER_API void sampler_vocab_free(sampler_vocab *vocab);
 SAMPLER_API size_t sampler_vocab_size(const sampler_vocab *vocab);
 
@@ -634,12 +761,6 @@ SAMPLER_API sampler_status sampler_spelling_decode(sampler_spelling spelling, co
 typedef int32_t sampler_syntax;
 enum { SAMPLER_GBNF, SAMPLER_REGEX, SAMPLER_JSON_SCHEMA };
 
-/* UTF-8 that need not end in NUL. */
-typedef struct sampler_text {
-    const char *bytes;
-    size_t length;
-} sampler_text;
-
 typedef int32_t sampler_trigger_kind;
 enum { SAMPLER_TRIGGER_STRING, SAMPLER_TRIGGER_TOKEN, SAMPLER_TRIGGER_REGEX };
 
@@ -655,12 +776,21 @@ typedef struct sampler_trigger {
     sampler_token token; /* for a token */
 } sampler_trigger;
 
+/* A grammar, regex or schema that a GBNF text can use as a rule. */
+typedef struct sampler_rule {
+    const char *name;
+    sampler_syntax syntax;
+    sampler_text text;
+} sampler_rule;
+
 typedef struct sampler_grammar_options {
     size_t size;
     const sampler_allocator *allocator; /* NULL is the vocabulary's */
     size_t cache_bytes;                 /* for what the grammar learns; 0 is 16 MB */
     size_t max_work;                    /* steps for one call; 0 is 8 million */
     const char *start_rule;             /* of GBNF; NULL is "root" */
+    const sampler_rule *rules;          /* that GBNF may name */
+    size_t rule_count;
 
     /* The decoder drops a space at the very start of the output, as SentencePiece does. */
     bool strip_leading_space;
@@ -683,6 +813,25 @@ SAMPLER_API sampler_grammar *sampler_grammar_new_choice(const sampler_vocab *voc
                                                         const sampler_text *strings, size_t count,
                                                         const sampler_grammar_options *options,
                                                         sampler_error *error);
+
+/* How a model writes a call: `open`, {"name": ..., "arguments": ...}, and `close`. */
+typedef struct sampler_tool_options {
+    size_t size;
+    const char *open, *close;  /* may be NULL; the spelling of a special token is that token */
+    const char *arguments_key; /* NULL is "arguments" */
+    bool parallel;             /* one call or more */
+    bool late_start;           /* free text until `open` */
+} sampler_tool_options;
+
+/* A call of one of the functions in an OpenAI-style `tools` list. */
+SAMPLER_API sampler_grammar *sampler_grammar_new_tools(const sampler_vocab *vocab, const char *json,
+                                                       size_t length,
+                                                       const sampler_tool_options *format,
+                                                       const sampler_grammar_options *options,
+                                                       sampler_error *error);
+
+/* Takes one more reference, which sampler_grammar_free gives back. Returns `grammar`. */
+SAMPLER_API sampler_grammar *sampler_grammar_retain(sampler_grammar *grammar);
 SAMPLER_API void sampler_grammar_free(sampler_grammar *grammar);
 
 /* The bytes that the cache counts against its budget, and emptying it. Neither changes a result. */
@@ -732,6 +881,160 @@ SAMPLER_API bool sampler_matcher_has_ended(const sampler_matcher *matcher);
 /* The bytes that every continuation starts with, up to `capacity`. They may end mid-character. */
 SAMPLER_API sampler_status sampler_matcher_forced(sampler_matcher *matcher, char *bytes,
                                                   size_t capacity, size_t *length);
+
+/* ---- 7. Serving ----------------------------------------------------------------------------- */
+
+typedef int32_t sampler_type;
+enum { SAMPLER_F32, SAMPLER_F16, SAMPLER_BF16 };
+
+/* A row as the engine holds it. It is read in place, and gives what the same values do as floats.
+ */
+typedef struct sampler_row {
+    size_t size;
+    const void *logits;
+    size_t count;
+    sampler_type type;
+
+    /*
+     * For a sparse row, the distinct id of each logit, in any order. If the stages leave none of
+     * them, the status is SAMPLER_ERROR_NEED_FULL_ROW.
+     */
+    const sampler_token *tokens;
+
+    const void *guidance; /* logits of the negative prompt, laid out as `logits` is; or NULL */
+} sampler_row;
+
+typedef struct sampler_logprob {
+    sampler_token token;
+    float logprob;
+} sampler_logprob;
+
+/*
+ * *Raw* log-probabilities are the model's, before any stage. *Final* ones are of the distribution
+ * drawn from. What is not asked for costs nothing.
+ */
+typedef struct sampler_sample_options {
+    size_t size;
+    bool raw_logprob, final_logprob; /* of the token drawn; the raw one brings its rank */
+    sampler_logprob *top_raw;        /* NULL, or room for the first `top_count` in rank order */
+    sampler_logprob *top_final;      /* likewise; it has no removed token */
+    size_t top_count;
+    const double *random; /* a number in [0, 1) for the final draw, in place of the chain's own */
+} sampler_sample_options;
+
+typedef struct sampler_result {
+    size_t size; /* set by the caller */
+    sampler_token token;
+    float raw_logprob, final_logprob; /* NaN unless asked for */
+    size_t rank; /* how many raw logits are at least the token's, its own included; or 0 */
+    size_t top_raw_count, top_final_count;
+} sampler_result;
+
+/* As sampler_chain_sample, _probs and _candidates. `probs` gets a value for each entry of the row.
+ */
+SAMPLER_API sampler_status sampler_chain_sample_row(sampler_chain *chain, const sampler_row *row,
+                                                    const sampler_sample_options *options,
+                                                    sampler_result *result);
+SAMPLER_API sampler_status sampler_chain_probs_row(sampler_chain *chain, const sampler_row *row,
+                                                   float *probs);
+SAMPLER_API sampler_status sampler_chain_candidates_row(sampler_chain *chain,
+                                                        const sampler_row *row,
+                                                        sampler_candidate *candidates,
+                                                        size_t capacity, size_t *survivors);
+
+/*
+ * Makes the chain free its scratch memory and borrow this workspace, or with NULL stop doing so.
+ * Chains that share one must not run at the same time. A clone borrows it too.
+ */
+SAMPLER_API sampler_status sampler_chain_set_workspace(sampler_chain *chain,
+                                                       sampler_workspace *workspace);
+
+/*
+ * Samples row i with chains[i], and accepts nothing. Row i lies i * `stride` entries after `first`,
+ * in each of its arrays. A row that fails gets SAMPLER_NO_TOKEN, and fails alone; the call returns
+ * the first such status. `workspace` and `statuses` may be NULL. To split a batch across threads,
+ * give each its own part and workspace.
+ */
+SAMPLER_API sampler_status sampler_batch_sample(sampler_chain *const *chains, size_t count,
+                                                const sampler_row *first, size_t stride,
+                                                sampler_workspace *workspace, sampler_token *tokens,
+                                                sampler_status *statuses);
+
+/* Probabilities by id or, with `tokens`, of those distinct ids. */
+typedef struct sampler_distribution {
+    const float *probs;
+    const sampler_token *tokens;
+    size_t count;
+} sampler_distribution;
+
+typedef int32_t sampler_verification;
+enum {
+    SAMPLER_VERIFY_REJECTION, /* rejection sampling, which keeps the most */
+    SAMPLER_VERIFY_MATCH      /* draws as usual, while that equals the draft */
+};
+
+typedef struct sampler_draft {
+    size_t size;
+    const sampler_token *tokens;
+    size_t count;
+    sampler_verification method;
+    const sampler_distribution *drawn_from; /* for each token; NULL if they were not drawn */
+} sampler_draft;
+
+/*
+ * Verifies a draft against the target's count + 1 rows, laid out as for a batch. It emits, and
+ * accepts, the draft tokens that pass and one more, so `emitted` needs room for count + 1. They are
+ * distributed as the chain's own draws. It stops after a grammar's end token.
+ */
+SAMPLER_API sampler_status sampler_chain_verify(sampler_chain *chain, const sampler_row *first,
+                                                size_t stride, const sampler_draft *draft,
+                                                sampler_token *emitted, size_t *emitted_count);
+
+/* Whose JSON it is, which decides the names, the defaults and the order of the stages. */
+typedef int32_t sampler_preset;
+enum {
+    SAMPLER_PRESET_LLAMA_CPP,   /* a request to its server */
+    SAMPLER_PRESET_OPENAI,      /* a completion request */
+    SAMPLER_PRESET_VLLM,        /* its sampling parameters */
+    SAMPLER_PRESET_TRANSFORMERS /* a generation_config.json */
+};
+
+typedef struct sampler_request_options {
+    size_t size;
+    const sampler_allocator *allocator;
+    const sampler_chain_options *chain_options;
+    uint64_t seed; /* if the request has none, or asks for a random one */
+
+    /* A model's settings, for the fields that the request leaves unset. */
+    sampler_text defaults;
+    sampler_preset defaults_preset;
+
+    /* A field that needs one of these is refused without it. */
+    const sampler_vocab *vocab; /* for grammars, end tokens and DRY's breakers */
+    const sampler_budget_options *reasoning;
+
+    /* Writes up to `capacity` tokens for a text, and returns how many it has. */
+    size_t (*tokenize)(void *context, sampler_text text, sampler_token *tokens, size_t capacity);
+
+    /*
+     * Lets requests share grammars. `find_grammar` returns a reference of its own (see
+     * sampler_grammar_retain), or NULL; the grammar is then compiled and shown to `keep_grammar`.
+     * Under one vocabulary and `grammar_options`, equal keys are equal grammars.
+     */
+    const sampler_grammar_options *grammar_options;
+    sampler_grammar *(*find_grammar)(void *context, sampler_text key);
+    void (*keep_grammar)(void *context, sampler_text key, sampler_grammar *grammar);
+    void *context;
+} sampler_request_options;
+
+/*
+ * The chain that a request asks for, or NULL. A null field is unset, and one that is not about
+ * sampling is ignored. One that is wrong or cannot be honoured is refused by name.
+ */
+SAMPLER_API sampler_chain *sampler_chain_new_from_request(size_t vocab_size, sampler_preset preset,
+                                                          const char *json, size_t length,
+                                                          const sampler_request_options *options,
+                                                          sampler_error *error);
 
 #ifdef __cplusplus
 }

@@ -1,83 +1,19 @@
-sampler_sources = files(
-  'base/arena.c',
-  'base/error.c',
-  'base/memory.c',
-  'base/numeric.c',
-  'base/random.c',
-  'base/tuples.c',
-  'base/unicode.c',
-  'base/writer.c',
-  'chain/chain.c',
-  'chain/grammar_stage.c',
-  'chain/history.c',
-  'chain/sample.c',
-  'chain/sequence.c',
-  'chain/stages.c',
-  'compile/compile.c',
-  'grammar/build.c',
-  'grammar/components.c',
-  'grammar/derive.c',
-  'grammar/describe.c',
-  'grammar/evaluate.c',
-  'grammar/filter.c',
-  'grammar/grammar.c',
-  'grammar/late_start.c',
-  'grammar/left_recursion.c',
-  'grammar/link.c',
-  'grammar/loop.c',
-  'grammar/mask.c',
-  'grammar/matcher.c',
-  'grammar/partition.c',
-  'grammar/relax.c',
-  'grammar/terms.c',
-  'grammar/tokens.c',
-  'grammar/unfold.c',
-  'grammar/unite.c',
-  'json/decimal.c',
-  'json/json.c',
-  'json/reader.c',
-  'kernels/avx2.c',
-  'kernels/avx512.c',
-  'kernels/cpu.c',
-  'kernels/neon.c',
-  'kernels/scalar.c',
-  'kernels/softmax.c',
-  'samplers/builtin.c',
-  'samplers/filters.c',
-  'samplers/mirostat.c',
-  'samplers/penalties.c',
-  'samplers/selectors.c',
-  'samplers/temperature.c',
-  'samplers/token_lists.c',
-  'set/cut.c',
-  'set/edit.c',
-  'set/filter.c',
-  'set/layout.c',
-  'set/measure.c',
-  'set/sort.c',
-  'set/step.c',
-  'set/workspace.c',
-  'stage/apply.c',
-  'stage/group.c',
-  'stage/stage.c',
-  'syntax/anchored.c',
-  'syntax/categories.c',
-  'syntax/cursor.c',
-  'syntax/gbnf.c',
-  'syntax/gbnf_names.c',
-  'syntax/gbnf_terminals.c',
-  'syntax/regex.c',
-  'syntax/regex_chars.c',
-  'syntax/regex_tree.c',
-  'syntax/regex_trigger.c',
-  'text/parse.c',
-  'text/scanner.c',
-  'vocab/charset.c',
-  'vocab/slice.c',
-  'vocab/spelling.c',
-  'vocab/trie.c',
-  'vocab/vocab.c',
-)
+# Each folder includes only those before it.
+sampler_sources = []
+subdir('base')
+subdir('kernels')
+subdir('set')
+subdir('stage')
+subdir('vocab')
+subdir('samplers')
+subdir('text')
+subdir('grammar')
+subdir('json')
+subdir('syntax')
+subdir('schema')
+subdir('compile')
+subdir('chain')
+subdir('preset')
 
 internal_include = include_directories('.')
 

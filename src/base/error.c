@@ -15,6 +15,7 @@ const char *sampler_status_name(sampler_status status)
         [SAMPLER_ERROR_SYNTAX] = "syntax error",
         [SAMPLER_ERROR_UNSUPPORTED] = "unsupported",
         [SAMPLER_ERROR_LIMIT] = "limit exceeded",
+        [SAMPLER_ERROR_NEED_FULL_ROW] = "full row needed",
     };
     bool known = status >= 0 && (size_t)status < SPL_COUNT_OF(names);
     return known ? names[status] : "unknown status";

@@ -42,6 +42,16 @@ sampler_grammar *spl_grammar_begin(const sampler_vocab *vocab,
     return grammar;
 }
 
+sampler_grammar *sampler_grammar_retain(sampler_grammar *grammar)
+{
+    if (!grammar)
+        return NULL;
+    spl_lock_take(&grammar->lock);
+    grammar->references++;
+    spl_lock_give(&grammar->lock);
+    return grammar;
+}
+
 void sampler_grammar_free(sampler_grammar *grammar)
 {
     if (!grammar)

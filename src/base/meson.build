@@ -1,0 +1,10 @@
+sampler_sources += files(
+  'arena.c',
+  'error.c',
+  'memory.c',
+  'numeric.c',
+  'random.c',
+  'tuples.c',
+  'unicode.c',
+  'writer.c',
+)

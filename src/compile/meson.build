@@ -1,0 +1,3 @@
+sampler_sources += files(
+  'compile.c',
+)

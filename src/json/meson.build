@@ -1,0 +1,5 @@
+sampler_sources += files(
+  'decimal.c',
+  'json.c',
+  'reader.c',
+)

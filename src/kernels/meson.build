@@ -1,0 +1,8 @@
+sampler_sources += files(
+  'avx2.c',
+  'avx512.c',
+  'cpu.c',
+  'neon.c',
+  'scalar.c',
+  'softmax.c',
+)

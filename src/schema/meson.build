@@ -1,0 +1,2 @@
+sampler_sources += files(
+)

@@ -1,0 +1,10 @@
+sampler_sources += files(
+  'cut.c',
+  'edit.c',
+  'filter.c',
+  'layout.c',
+  'measure.c',
+  'sort.c',
+  'step.c',
+  'workspace.c',
+)

@@ -1,0 +1,5 @@
+sampler_sources += files(
+  'apply.c',
+  'group.c',
+  'stage.c',
+)

@@ -1,0 +1,4 @@
+sampler_sources += files(
+  'parse.c',
+  'scanner.c',
+)

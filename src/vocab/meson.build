@@ -1,0 +1,7 @@
+sampler_sources += files(
+  'charset.c',
+  'slice.c',
+  'spelling.c',
+  'trie.c',
+  'vocab.c',
+)
