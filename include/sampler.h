@@ -800,6 +800,13 @@ typedef struct sampler_grammar_options {
     size_t trigger_count;
     bool hold_end; /* no end token before a trigger */
     bool resume;   /* once the grammar is complete, free text again, and triggers count again */
+
+    /* For JSON Schema. */
+    size_t max_whitespace; /* characters in each gap between tokens; 0 is 64 */
+    bool compact;          /* no white space at all */
+    bool any_key_order;    /* if not, declared keys keep their order. None may come twice. */
+    bool no_extra_keys;    /* only keys that the schema names or has a rule for */
+    bool lenient;          /* drop what cannot be enforced, and do not refuse the schema */
 } sampler_grammar_options;
 
 /* A regex must match the whole output. These return NULL on failure. */
@@ -832,7 +839,15 @@ SAMPLER_API sampler_grammar *sampler_grammar_new_tools(const sampler_vocab *voca
 
 /* Takes one more reference, which sampler_grammar_free gives back. Returns `grammar`. */
 SAMPLER_API sampler_grammar *sampler_grammar_retain(sampler_grammar *grammar);
+
+/* Any JSON value, or any object. Of the options for JSON Schema, those for white space apply. */
+SAMPLER_API sampler_grammar *sampler_grammar_new_json(const sampler_vocab *vocab, bool only_objects,
+                                                      const sampler_grammar_options *options,
+                                                      sampler_error *error);
 SAMPLER_API void sampler_grammar_free(sampler_grammar *grammar);
+
+/* What lenient mode dropped, each as "JSON pointer: cause". NULL past the last. */
+SAMPLER_API const char *sampler_grammar_dropped(const sampler_grammar *grammar, size_t index);
 
 /* The bytes that the cache counts against its budget, and emptying it. Neither changes a result. */
 SAMPLER_API size_t sampler_grammar_cache_bytes(sampler_grammar *grammar);

@@ -2,7 +2,10 @@
 #include "base/error.h"
 #include "grammar/grammar.h"
 #include "grammar/link.h"
+#include "schema/schema.h"
 #include "syntax/syntax.h"
+
+#include <string.h>
 
 /* What a front end gives. */
 typedef struct compiled {
@@ -10,6 +13,7 @@ typedef struct compiled {
     const char *if_empty; /* the message, should it match nothing */
     const char *text;     /* with `at`, the place to blame for that, if there is one */
     const char *at;
+    spl_buffer *dropped; /* the grammar's, for a schema to add to */
 } compiled;
 
 typedef sampler_status front_end_fn(const spl_front_end *front, const void *input,
@@ -114,7 +118,7 @@ static sampler_status add_trigger(const spl_front_end *front, const sampler_trig
 static sampler_status fill_grammar(sampler_grammar *grammar, const spl_front_end *front,
                                    front_end_fn *front_end, const void *input)
 {
-    compiled result = {0};
+    compiled result = {.dropped = &grammar->dropped};
     sampler_status status = front_end(front, input, &result);
     for (size_t i = 0; status == SAMPLER_OK && i < front->options->trigger_count; i++) {
         status = add_trigger(front, &front->options->triggers[i]);
@@ -185,12 +189,24 @@ static sampler_status from_regex(const spl_front_end *front, const void *input, 
     return spl_regex_compile(front, *text, (spl_regex_mode){.search = false}, &result->start);
 }
 
+static sampler_status from_schema(const spl_front_end *front, const void *input, compiled *result)
+{
+    const sampler_text *text = input;
+    result->if_empty =
+        "no value satisfies the schema: each would have to nest for ever, or to hold "
+        "what cannot exist";
+    result->text = text->bytes;
+    result->at = text->bytes;
+    return spl_schema_compile(front, *text, result->dropped, &result->start);
+}
+
 sampler_grammar *sampler_grammar_new(const sampler_vocab *vocab, sampler_syntax syntax,
                                      const char *text, size_t length,
                                      const sampler_grammar_options *options, sampler_error *error)
 {
-    static front_end_fn *const front_ends[] = {
-        [SAMPLER_GBNF] = from_gbnf, [SAMPLER_REGEX] = from_regex};
+    static front_end_fn *const front_ends[] = {[SAMPLER_GBNF] = from_gbnf,
+                                               [SAMPLER_REGEX] = from_regex,
+                                               [SAMPLER_JSON_SCHEMA] = from_schema};
     if (syntax < 0 || (size_t)syntax >= SPL_COUNT_OF(front_ends)) {
         spl_fail(error, SAMPLER_ERROR_INVALID, "unknown syntax %d", (int)syntax);
         return NULL;
@@ -199,6 +215,29 @@ sampler_grammar *sampler_grammar_new(const sampler_vocab *vocab, sampler_syntax 
     if (check_source(&source, error) != SAMPLER_OK)
         return NULL;
     return compile(vocab, front_ends[syntax], &source, length, options, error);
+}
+
+const char *sampler_grammar_dropped(const sampler_grammar *grammar, size_t index)
+{
+    const char *entries = grammar ? grammar->dropped.data : NULL;
+    for (size_t at = 0; entries && at < grammar->dropped.size; at += strlen(entries + at) + 1) {
+        if (index-- == 0)
+            return entries + at;
+    }
+    return NULL;
+}
+
+static sampler_status from_any_json(const spl_front_end *front, const void *input, compiled *result)
+{
+    const bool *only_objects = input;
+    return spl_schema_any_json(front, *only_objects, &result->start);
+}
+
+sampler_grammar *sampler_grammar_new_json(const sampler_vocab *vocab, bool only_objects,
+                                          const sampler_grammar_options *options,
+                                          sampler_error *error)
+{
+    return compile(vocab, from_any_json, &only_objects, 0, options, error);
 }
 
 typedef struct string_list {

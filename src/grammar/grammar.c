@@ -65,6 +65,7 @@ void sampler_grammar_free(sampler_grammar *grammar)
     spl_masker_clear(&grammar->masker);
     spl_terms_free(&grammar->terms);
     spl_buffer_free(&grammar->token_triggers, &grammar->allocator);
+    spl_buffer_free(&grammar->dropped, &grammar->allocator);
     sampler_vocab_free(grammar->vocab);
     spl_lock_destroy(&grammar->lock);
     spl_release(&grammar->allocator, grammar, sizeof *grammar);

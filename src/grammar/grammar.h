@@ -34,6 +34,7 @@ struct sampler_grammar {
     size_t max_work;
     spl_position start;
     spl_buffer token_triggers;
+    spl_buffer dropped; /* what lenient mode left out of a schema, as strings end to end */
 
     spl_lock lock;
     size_t references;

@@ -1,0 +1,417 @@
+#include "schema/keywords.h"
+
+#include "schema/formats.h"
+#include "schema/spelling.h"
+#include "syntax/cursor.h"
+#include "json/decimal.h"
+
+#include <string.h>
+
+/* ---- Shared by the readers ------------------------------------------------------------------ */
+
+/* Reading waits in a queue, so that neither depth nor recursion in the schema costs stack. */
+static spl_formula *queue_for_reading(spl_schema *schema, const spl_json *value, bool is_constant)
+{
+    spl_formula model = {.kind = SPL_ALL_OF, .source = value, .is_constant = is_constant};
+    spl_formula *formula = spl_formula_new(schema, &model);
+    spl_formulas_add(schema, &schema->lasting, &schema->read, formula);
+    return formula;
+}
+
+spl_formula *spl_subschema(spl_schema *schema, const spl_json *value)
+{
+    if (value->type == SPL_JSON_TRUE || value->type == SPL_JSON_FALSE)
+        return value->type == SPL_JSON_TRUE ? schema->always : schema->never;
+    if (value->type != SPL_JSON_OBJECT) {
+        spl_schema_fail(schema, SAMPLER_ERROR_SYNTAX, value,
+                        "expected a schema, which is an object or a boolean, not %s",
+                        spl_json_type_name(value->type));
+        return schema->never;
+    }
+    spl_formula **slot = spl_formula_slot(schema, value);
+    if (!*slot)
+        *slot = queue_for_reading(schema, value, false);
+    return *slot;
+}
+
+static bool is_container(const spl_json *value)
+{
+    return value->type == SPL_JSON_ARRAY || value->type == SPL_JSON_OBJECT;
+}
+
+static const char too_many_places[] = "a number has digits over 400 places from the point";
+
+static bool has_too_many_places(const spl_json *value)
+{
+    if (value->type != SPL_JSON_NUMBER)
+        return false;
+    spl_decimal number = spl_json_decimal(value);
+    return number.top > SPL_MAX_PLACES || number.bottom < -SPL_MAX_PLACES;
+}
+
+spl_formula *spl_constant(spl_schema *schema, const spl_json *value)
+{
+    if (is_container(value))
+        return queue_for_reading(schema, value, true);
+    if (has_too_many_places(value)) {
+        spl_formula refusal = {.kind = SPL_UNENFORCEABLE, .types = SPL_TYPES_ALL, .source = value};
+        refusal.cause = too_many_places;
+        return spl_formula_new(schema, &refusal);
+    }
+    spl_formula listed = {.kind = SPL_LISTED, .types = spl_type_of(value), .source = value};
+    return spl_formula_new(schema, &listed);
+}
+
+static void add_formula(spl_reading *reading, spl_formula *formula)
+{
+    spl_formulas_add(reading->schema, &reading->schema->lasting, &reading->tests, formula);
+}
+
+spl_formula *spl_add_test(spl_reading *reading, const spl_formula *model)
+{
+    spl_formula *test = spl_formula_new(reading->schema, model);
+    add_formula(reading, test);
+    return test;
+}
+
+void spl_add_unenforceable(spl_reading *reading, const spl_json *keyword, spl_types types,
+                           const char *cause)
+{
+    spl_formula test = {
+        .kind = SPL_UNENFORCEABLE, .types = types, .source = keyword, .cause = cause};
+    spl_add_test(reading, &test);
+}
+
+bool spl_expect_type(spl_schema *schema, const spl_json *value, spl_json_type type)
+{
+    bool matches = value->type == type || (type == SPL_JSON_TRUE && value->type == SPL_JSON_FALSE);
+    if (!matches)
+        spl_schema_fail(schema, SAMPLER_ERROR_SYNTAX, value, "expected %s, not %s",
+                        spl_json_type_name(type), spl_json_type_name(value->type));
+    return matches;
+}
+
+bool spl_expect_count(spl_schema *schema, const spl_json *value, uint64_t *count)
+{
+    if (!spl_expect_type(schema, value, SPL_JSON_NUMBER))
+        return false;
+    if (!spl_json_count(value, count)) {
+        spl_schema_fail(schema, SAMPLER_ERROR_SYNTAX, value, "expected a whole number, 0 or more");
+        return false;
+    }
+    /* Leaves room to add one, and is beyond every limit either way. */
+    *count = *count < UINT64_MAX ? *count : UINT64_MAX - 1;
+    return true;
+}
+
+/* The regex's own message without its line and column, which are not those of the document. */
+static const char *pattern_cause(const sampler_error *error)
+{
+    const char *colon = error->line > 0 ? strstr(error->message, ": ") : NULL;
+    return colon ? colon + 2 : error->message;
+}
+
+bool spl_read_pattern(spl_schema *schema, const spl_json *at, sampler_text text, spl_term *term,
+                      const char **obstacle)
+{
+    spl_term *known = spl_schema_recall(schema, &schema->owners.patterns, text);
+    if (known) {
+        *term = *known;
+        return true;
+    }
+
+    sampler_error error = {0};
+    sampler_status status = spl_spell_regex(schema, text, true, term, &error);
+    const char *cause = pattern_cause(&error);
+    if (status == SAMPLER_ERROR_UNSUPPORTED) {
+        char *copy = spl_schema_take(schema, &schema->lasting, strlen(cause) + 1, 1);
+        *obstacle = copy ? memcpy(copy, cause, strlen(cause) + 1) : NULL;
+    } else if (status == SAMPLER_ERROR_SYNTAX) {
+        spl_schema_fail(schema, status, at, "bad pattern, at its character %u: %s",
+                        (unsigned)error.column, cause);
+    } else if (status != SAMPLER_OK) {
+        spl_schema_fail(schema, status, at, "%s", cause);
+    } else if ((known = spl_schema_take(schema, &schema->lasting, 1, sizeof *known))) {
+        *known = *term;
+        spl_schema_remember(schema, &schema->owners.patterns, text, known);
+    }
+    return status == SAMPLER_OK;
+}
+
+/* ---- Types and values ----------------------------------------------------------------------- */
+
+static spl_types types_named(spl_schema *schema, const spl_json *name)
+{
+    static const struct {
+        char name[8];
+        spl_types types;
+    } known[] = {
+        {"string", SPL_TYPE_STRING},   {"object", SPL_TYPE_OBJECT},    {"array", SPL_TYPE_ARRAY},
+        {"integer", SPL_TYPE_INTEGER}, {"boolean", SPL_TYPES_BOOLEAN}, {"number", SPL_TYPES_NUMBER},
+        {"null", SPL_TYPE_NULL},
+    };
+    for (size_t i = 0; i < SPL_COUNT_OF(known); i++) {
+        if (spl_json_is_text(name, known[i].name))
+            return known[i].types;
+    }
+    if (spl_expect_type(schema, name, SPL_JSON_STRING))
+        spl_schema_fail(schema, SAMPLER_ERROR_SYNTAX, name,
+                        "unknown type \"%.*s\"; the types are null, boolean, integer, number, "
+                        "string, array and object",
+                        spl_quoted_length(name->bytes, name->length), name->bytes);
+    return 0;
+}
+
+static void read_type(spl_reading *reading, const spl_json *value)
+{
+    spl_formula test = {.kind = SPL_OF_TYPE, .source = value};
+    if (value->type == SPL_JSON_ARRAY) {
+        for (const spl_json *name = spl_json_first(value); name; name = spl_json_next(name))
+            test.types |= types_named(reading->schema, name);
+    } else {
+        test.types = types_named(reading->schema, value);
+    }
+    spl_add_test(reading, &test);
+}
+
+static void read_enum(spl_reading *reading, const spl_json *value)
+{
+    spl_schema *schema = reading->schema;
+    if (!spl_expect_type(schema, value, SPL_JSON_ARRAY))
+        return;
+    spl_formula scalars = {.kind = SPL_LISTED, .source = value};
+    spl_formula any = {.kind = SPL_ANY_OF, .source = value};
+    for (const spl_json *item = spl_json_first(value); item; item = spl_json_next(item)) {
+        if (has_too_many_places(item)) {
+            spl_add_unenforceable(reading, value, SPL_TYPES_ALL, too_many_places);
+            return;
+        }
+        if (is_container(item))
+            spl_formulas_add(schema, &schema->lasting, &any.parts, spl_constant(schema, item));
+        else
+            scalars.types |= spl_type_of(item);
+    }
+    if (any.parts.count > 0)
+        spl_formulas_add(schema, &schema->lasting, &any.parts, spl_formula_new(schema, &scalars));
+    spl_add_test(reading, any.parts.count > 0 ? &any : &scalars);
+}
+
+static void read_size(spl_reading *reading, const spl_json *value, spl_types type, bool is_maximum)
+{
+    uint64_t count;
+    if (!spl_expect_count(reading->schema, value, &count))
+        return;
+    if (!is_maximum && count > SPL_MAX_REPEAT) {
+        spl_add_unenforceable(reading, value, type, "a minimum size above 2^31 is not supported");
+    } else if (is_maximum || count > 0) {
+        spl_formula test = {.kind = SPL_SIZE, .types = type, .source = value};
+        test.count = count + is_maximum;
+        test.flipped = is_maximum;
+        spl_add_test(reading, &test);
+    }
+}
+
+/* ---- Numbers and strings -------------------------------------------------------------------- */
+
+static void read_number_test(spl_reading *reading, const spl_json *value, spl_formula_kind kind,
+                             bool flipped)
+{
+    if (!spl_expect_type(reading->schema, value, SPL_JSON_NUMBER))
+        return;
+    spl_decimal number = spl_json_decimal(value);
+    if (kind == SPL_MULTIPLE && (number.negative || spl_decimal_is_zero(&number))) {
+        spl_schema_fail(reading->schema, SAMPLER_ERROR_SYNTAX, value, "expected a number above 0");
+    } else if (has_too_many_places(value)) {
+        spl_add_unenforceable(reading, value, SPL_TYPES_NUMBER, too_many_places);
+    } else {
+        spl_formula test = {.kind = kind, .types = SPL_TYPES_NUMBER, .source = value};
+        test.bound = value;
+        test.flipped = flipped;
+        spl_add_test(reading, &test);
+    }
+}
+
+static void read_bound(spl_reading *reading, const spl_json *value, bool is_maximum)
+{
+    spl_keyword modifier = is_maximum ? SPL_KEY_EXCLUSIVE_MAXIMUM : SPL_KEY_EXCLUSIVE_MINIMUM;
+    const spl_json *exclusive = reading->keywords.at[modifier];
+
+    /* In draft 4 the exclusive keyword is a boolean, which modifies its neighbour. */
+    if (value == exclusive && (value->type == SPL_JSON_TRUE || value->type == SPL_JSON_FALSE))
+        return;
+    bool is_exclusive = value == exclusive || spl_json_is(exclusive, SPL_JSON_TRUE);
+    read_number_test(reading, value, is_exclusive == is_maximum ? SPL_AT_LEAST : SPL_ABOVE,
+                     is_maximum);
+}
+
+static void read_string_pattern(spl_reading *reading, const spl_json *value)
+{
+    if (!spl_expect_type(reading->schema, value, SPL_JSON_STRING))
+        return;
+    spl_formula test = {.kind = SPL_PATTERN, .types = SPL_TYPE_STRING, .source = value};
+    const char *obstacle = NULL;
+    if (spl_read_pattern(reading->schema, value, spl_json_text(value), &test.pattern, &obstacle))
+        spl_add_test(reading, &test);
+    else if (obstacle)
+        spl_add_unenforceable(reading, value, SPL_TYPE_STRING, obstacle);
+}
+
+static void read_format(spl_reading *reading, const spl_json *value)
+{
+    if (!spl_expect_type(reading->schema, value, SPL_JSON_STRING))
+        return;
+    spl_formula test = {.kind = SPL_FORMAT, .types = SPL_TYPE_STRING, .source = value};
+    test.format = spl_format_named(value);
+    if (test.format)
+        spl_add_test(reading, &test);
+}
+
+/* ---- Logic ---------------------------------------------------------------------------------- */
+
+static void read_reference(spl_reading *reading, const spl_json *value)
+{
+    spl_schema *schema = reading->schema;
+    if (!spl_expect_type(schema, value, SPL_JSON_STRING))
+        return;
+    const char *obstacle = NULL;
+    const spl_json *target = spl_follow_reference(schema, value, &obstacle);
+    if (obstacle)
+        spl_add_unenforceable(reading, value, SPL_TYPES_ALL, obstacle);
+    if (!target)
+        return;
+    spl_formula reference = {.kind = SPL_ALL_OF, .source = value};
+    spl_formulas_add(schema, &schema->lasting, &reference.parts, spl_subschema(schema, target));
+    spl_add_test(reading, &reference);
+}
+
+static void read_combination(spl_reading *reading, const spl_json *value, spl_formula_kind kind)
+{
+    spl_schema *schema = reading->schema;
+    if (!spl_expect_type(schema, value, SPL_JSON_ARRAY))
+        return;
+    spl_formula combination = {.kind = value->length == 1 ? SPL_ALL_OF : kind, .source = value};
+    for (const spl_json *part = spl_json_first(value); part; part = spl_json_next(part))
+        spl_formulas_add(schema, &schema->lasting, &combination.parts, spl_subschema(schema, part));
+    spl_add_test(reading, &combination);
+}
+
+static void read_not(spl_reading *reading, const spl_json *value)
+{
+    spl_formula *inner = spl_subschema(reading->schema, value);
+    spl_add_test(reading, &(spl_formula){.kind = SPL_NOT, .source = value, .inner = inner});
+}
+
+static void read_condition(spl_reading *reading, const spl_json *value)
+{
+    spl_schema *schema = reading->schema;
+    const spl_json *then = reading->keywords.at[SPL_KEY_THEN];
+    const spl_json *otherwise = reading->keywords.at[SPL_KEY_ELSE];
+    if (!then && !otherwise)
+        return;
+
+    spl_formula *met = spl_subschema(schema, value);
+    spl_formula *unmet = spl_formula_not(schema, met);
+    if (then)
+        met = spl_formula_pair(schema, SPL_ALL_OF, value, met, spl_subschema(schema, then));
+    if (otherwise)
+        unmet =
+            spl_formula_pair(schema, SPL_ALL_OF, value, unmet, spl_subschema(schema, otherwise));
+    add_formula(reading, spl_formula_pair(schema, SPL_ANY_OF, value, met, unmet));
+}
+
+/* ---- Schemas -------------------------------------------------------------------------------- */
+
+static void read_keyword(spl_reading *reading, spl_keyword keyword, const spl_json *value)
+{
+    switch (keyword) {
+    case SPL_KEY_TYPE:
+        read_type(reading, value);
+        break;
+    case SPL_KEY_ENUM:
+        read_enum(reading, value);
+        break;
+    case SPL_KEY_CONST:
+        add_formula(reading, spl_constant(reading->schema, value));
+        break;
+    case SPL_KEY_REF:
+    case SPL_KEY_DYNAMIC_REF:
+    case SPL_KEY_RECURSIVE_REF:
+        read_reference(reading, value);
+        break;
+    case SPL_KEY_ALL_OF:
+        read_combination(reading, value, SPL_ALL_OF);
+        break;
+    case SPL_KEY_ANY_OF:
+        read_combination(reading, value, SPL_ANY_OF);
+        break;
+    case SPL_KEY_ONE_OF:
+        read_combination(reading, value, SPL_ONE_OF);
+        break;
+    case SPL_KEY_NOT:
+        read_not(reading, value);
+        break;
+    case SPL_KEY_IF:
+        read_condition(reading, value);
+        break;
+    case SPL_KEY_MINIMUM:
+    case SPL_KEY_EXCLUSIVE_MINIMUM:
+        read_bound(reading, value, false);
+        break;
+    case SPL_KEY_MAXIMUM:
+    case SPL_KEY_EXCLUSIVE_MAXIMUM:
+        read_bound(reading, value, true);
+        break;
+    case SPL_KEY_MULTIPLE_OF:
+        read_number_test(reading, value, SPL_MULTIPLE, false);
+        break;
+    case SPL_KEY_PATTERN:
+        read_string_pattern(reading, value);
+        break;
+    case SPL_KEY_FORMAT:
+        read_format(reading, value);
+        break;
+    case SPL_KEY_MIN_LENGTH:
+    case SPL_KEY_MAX_LENGTH:
+        read_size(reading, value, SPL_TYPE_STRING, keyword == SPL_KEY_MAX_LENGTH);
+        break;
+    case SPL_KEY_MIN_ITEMS:
+    case SPL_KEY_MAX_ITEMS:
+        read_size(reading, value, SPL_TYPE_ARRAY, keyword == SPL_KEY_MAX_ITEMS);
+        break;
+    case SPL_KEY_MIN_PROPERTIES:
+    case SPL_KEY_MAX_PROPERTIES:
+        read_size(reading, value, SPL_TYPE_OBJECT, keyword == SPL_KEY_MAX_PROPERTIES);
+        break;
+    default:
+        spl_read_container_keyword(reading, keyword, value);
+    }
+}
+
+/* The tests keep the order of the text, which is what gives the keys theirs. */
+static void read_schema_object(spl_reading *reading, const spl_json *object)
+{
+    spl_keywords_of(reading->schema, object, &reading->keywords);
+    for (const spl_json *member = spl_json_first(object); member; member = spl_json_next(member)) {
+        spl_keyword keyword = spl_keyword_of(reading->schema, member);
+        if (reading->keywords.at[keyword] == member)
+            read_keyword(reading, keyword, member);
+    }
+}
+
+spl_formula *spl_read_document(spl_schema *schema)
+{
+    spl_formula *root = spl_subschema(schema, schema->root);
+    spl_pool earlier = schema->scratch;
+    for (size_t i = 0; i < schema->read.count && spl_schema_work(schema, 1); i++) {
+        spl_formula *formula = schema->read.items[i];
+        spl_reading reading = {.schema = schema};
+        if (formula->is_constant)
+            spl_read_container_constant(&reading, formula->source);
+        else
+            read_schema_object(&reading, formula->source);
+        formula->parts = reading.tests;
+        spl_pool_rewind(&schema->scratch, earlier);
+    }
+    spl_formula_check_loops(schema);
+    return root;
+}

@@ -1,0 +1,13 @@
+/* Seeing at a glance that the parts of a "oneOf" exclude each other, as most do. */
+#ifndef SPL_SCHEMA_TAGS_H
+#define SPL_SCHEMA_TAGS_H
+
+#include "schema/formula.h"
+
+/*
+ * Whether each part lists values of its own, for itself or for one required key that all of them
+ * share. It takes linear time, where comparing the parts in pairs would not.
+ */
+bool spl_is_tagged_union(spl_schema *schema, spl_formula *one_of);
+
+#endif
