@@ -56,6 +56,36 @@ typedef struct spl_split {
     size_t inside, outside;
 } spl_split;
 
+/*
+ * Measures how far a logit lies below `top`, in units that make every distance shorter than
+ * SPL_RULER_LENGTH. The scale is a power of two, given by its root since a float may not hold it.
+ */
+typedef struct spl_ruler {
+    float top, root_of_scale;
+    float centre; /* the distance that counts as 0 */
+} spl_ruler;
+
+#define SPL_RULER_LENGTH 0x1p19F
+
+/* A logit's log-probability is logit - top - log_total. */
+typedef struct spl_normaliser {
+    float top, log_total;
+} spl_normaliser;
+
+/* The constants of sampler_set_bend, _favour and _guide. All are finite but a `top`. */
+typedef struct spl_bend {
+    float top, square, cube;
+} spl_bend;
+
+typedef struct spl_favour {
+    float top, per_weight, target, per_width, peak, sharpness;
+} spl_favour;
+
+typedef struct spl_guide {
+    spl_normaliser own, other;
+    float scale;
+} spl_guide;
+
 /* A kernel that takes a `count` may read and write on to the end of that block. */
 typedef struct spl_kernels {
     const char *name;
@@ -68,6 +98,9 @@ typedef struct spl_kernels {
 
     /* The largest value; -infinity if there is none. */
     float (*max)(const float *values, size_t count);
+
+    /* The smallest value; +infinity if there is none. */
+    float (*min)(const float *values, size_t count);
 
     /* The first index of `value`, which must occur. */
     size_t (*find)(const float *values, float value);
@@ -83,6 +116,14 @@ typedef struct spl_kernels {
 
     /* The sum of the weights. */
     uint64_t (*mass)(const float *logits, size_t count, float top);
+
+    /* The sum of each distance times the ruler's length, or squared, rounded to an integer. */
+    uint64_t (*spread)(const float *logits, size_t count, const spl_ruler *ruler, bool squared);
+
+    /* These replace each live logit by a finite one. */
+    void (*bend)(float *logits, size_t count, spl_bend bend);
+    void (*favour)(float *logits, size_t count, spl_favour favour);
+    void (*guide)(float *logits, const float *guidance, size_t count, spl_guide guide);
 
     /*
      * Moves the values in `band` to `inside`, and the others to the front of `values`. Values equal

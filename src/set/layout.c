@@ -52,6 +52,12 @@ uint32_t spl_set_load_row(sampler_set *set, const float *logits, size_t count)
     return (has_nan ? SAMPLER_ROW_NAN : 0U) | (has_infinity ? SAMPLER_ROW_INFINITY : 0U);
 }
 
+void spl_set_expand_guidance(const sampler_set *set, float *by_id)
+{
+    memcpy(by_id, set->input.guidance, set->limit * sizeof *by_id);
+    set->kernels->clean(by_id, set->limit, by_id);
+}
+
 void spl_set_adopt(sampler_set *set, size_t count)
 {
     spl_row *row = &set->row;

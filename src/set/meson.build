@@ -4,6 +4,7 @@ sampler_sources += files(
   'filter.c',
   'layout.c',
   'measure.c',
+  'reshape.c',
   'sort.c',
   'step.c',
   'workspace.c',

@@ -36,6 +36,7 @@ struct sampler_set {
     const spl_kernels *kernels;
     size_t limit; /* every id is below this */
 
+    sampler_row input; /* as the engine gave it; all zeros if the set came from an array */
     spl_row row;
     size_t length; /* positions in use */
     sampler_token *tokens;
@@ -79,6 +80,9 @@ uint32_t spl_set_load_row(sampler_set *set, const float *logits, size_t count);
 
 /* Copies an array of at most `limit` entries. A repeated or unknown id fails the step. */
 void spl_set_load_array(sampler_set *set, const sampler_array *array, size_t limit);
+
+/* Writes the input's guidance for every id below `limit`, with -infinity where none is live. */
+void spl_set_expand_guidance(const sampler_set *set, float *by_id);
 
 /* Takes the arrays back from a sampler that edited them. Every public operation starts here. */
 void spl_set_settle(sampler_set *set);

@@ -11,6 +11,7 @@ void spl_set_begin(sampler_set *set, const spl_kernels *kernels, sampler_step st
     set->seed = seed;
     set->stream_count = 0;
     set->lent = false;
+    set->input = (sampler_row){0};
     set->choice = SAMPLER_NO_TOKEN;
     set->error.status = SAMPLER_OK;
 }

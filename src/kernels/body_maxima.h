@@ -1,0 +1,67 @@
+/* Part of body.h. Finding maxima. */
+
+/* The element-wise maximum of a block's vectors, in four runs so that none waits for another. */
+VECTOR_OP vf max_vector(const float *block)
+{
+    vf best[4];
+    UNROLLED (v, VECTORS) {
+        vf next = vf_load(block + v * LANES);
+        best[v % 4] = v < 4 ? next : vf_max(best[v % 4], next);
+    }
+    return vf_max(vf_max(best[0], best[1]), vf_max(best[2], best[3]));
+}
+
+static TARGET bool kernel_scan(const float *logits, size_t blocks, float *block_max)
+{
+    vm any_nan = vm_from_bits(0);
+    for (size_t b = 0; b < blocks; b++) {
+        const float *block = logits + b * SPL_BLOCK;
+        UNROLLED (v, VECTORS / 2) {
+            const float *pair = block + 2 * v * LANES;
+            any_nan = vm_or(any_nan, vm_either_nan(vf_load(pair), vf_load(pair + LANES)));
+        }
+        block_max[b] = vf_max_lanes(max_vector(block));
+    }
+    return vm_bits(any_nan) != 0;
+}
+
+static TARGET float kernel_max(const float *values, size_t count)
+{
+    vf best = vf_set(-INFINITY);
+    size_t i = 0;
+    for (; i + SPL_BLOCK <= count; i += SPL_BLOCK)
+        best = vf_max(best, max_vector(values + i));
+    for (; i < count; i += LANES)
+        best = vf_max(best, keep_lanes(lanes_within(count - i), vf_load(values + i)));
+    return vf_max_lanes(best);
+}
+
+static TARGET float kernel_min(const float *values, size_t count)
+{
+    vf best = vf_set(-INFINITY);
+    for (size_t i = 0; i < count; i += LANES) {
+        vf negated = vf_sub(vf_set(0), vf_load(values + i));
+        best = vf_max(best, keep_lanes(lanes_within(count - i), negated));
+    }
+    return -vf_max_lanes(best);
+}
+
+static TARGET size_t kernel_find(const float *values, float value)
+{
+    for (size_t i = 0;; i += LANES) {
+        uint32_t lanes = vm_bits(vm_equal(vf_load(values + i), vf_set(value)));
+        if (lanes)
+            return i + spl_lowest_bit(lanes);
+    }
+}
+
+static TARGET void kernel_fold(const float *values, size_t blocks, size_t width, float *out)
+{
+    memcpy(out, values, width * SPL_BLOCK * sizeof *out);
+    for (size_t b = width, slot = 0; b < blocks; b++, slot = slot + 1 < width ? slot + 1 : 0) {
+        UNROLLED (v, VECTORS) {
+            float *best = out + slot * SPL_BLOCK + v * LANES;
+            vf_store(best, vf_max(vf_load(best), vf_load(values + b * SPL_BLOCK + v * LANES)));
+        }
+    }
+}

@@ -1,0 +1,94 @@
+/* Part of body.h. The spread of an array's logits, and formulas that replace every one of them. */
+
+VECTOR_OP vf distance_below_top(vf logits, const spl_ruler *ruler)
+{
+    vf root = vf_set(ruler->root_of_scale);
+    vf top = vf_mul(vf_mul(vf_set(ruler->top), root), root);
+    return vf_sub(top, vf_mul(vf_mul(logits, root), root));
+}
+
+static TARGET uint64_t kernel_spread(const float *logits, size_t count, const spl_ruler *ruler,
+                                     bool squared)
+{
+    uint64_t total = 0;
+    for (size_t first = 0; first < count; first += SPL_BLOCK) {
+        exact_sum sum = sum_start();
+        size_t end = spl_min(count, first + SPL_BLOCK);
+        for (size_t i = first; i < end; i += LANES) {
+            vf distance = distance_below_top(vf_load(logits + i), ruler);
+            vf offset = vf_sub(distance, vf_set(ruler->centre));
+            vf term = vf_mul(offset, squared ? offset : vf_set(SPL_RULER_LENGTH));
+            if (end - i < LANES)
+                term = vf_select(vm_from_bits(lanes_within(end - i)), term, vf_set(0));
+            sum = sum_add(sum, term);
+        }
+        total += sum_finish(sum, spl_divide_up(end - first, LANES));
+    }
+    return total;
+}
+
+VECTOR_OP vm is_live(vf logits) { return vm_at_least(logits, vf_set(-FLT_MAX)); }
+
+/* The new logits, made finite, of the tokens whose old ones were live. */
+VECTOR_OP vf replace_live(vf old, vf new_logits)
+{
+    vf finite = vf_max(vf_min(new_logits, vf_set(FLT_MAX)), vf_set(-FLT_MAX));
+    return vf_select(is_live(old), finite, vf_set(-INFINITY));
+}
+
+static TARGET void kernel_bend(float *logits, size_t count, spl_bend bend)
+{
+    for (size_t i = 0; i < count; i += LANES) {
+        vf old = vf_load(logits + i);
+        vf gap = vf_max(vf_sub(old, vf_set(bend.top)), vf_set(-FLT_MAX));
+
+        /* In this order a product may overflow, but infinity never meets 0. */
+        vf curvature = vf_add(vf_set(bend.square), vf_mul(vf_set(bend.cube), gap));
+        vf change = vf_mul(vf_mul(curvature, gap), gap);
+        vf_store(logits + i, replace_live(old, vf_add(vf_set(bend.top), change)));
+    }
+}
+
+VECTOR_OP vf favoured_logit(vf weight, spl_favour favour)
+{
+    vf miss = vf_sub(vf_mul(weight, vf_set(favour.per_weight)), vf_set(favour.target));
+    vf distance = vf_from_bits(vi_and(vf_bits(miss), vi_set(INT32_MAX)));
+    vf x = vf_min(vf_mul(distance, vf_set(favour.per_width)), vf_set(FLT_MAX));
+    vf fall = vf_mul(x, vf_div(x, vf_add(x, vf_set(1))));
+    return vf_sub(vf_set(favour.peak), vf_mul(vf_set(favour.sharpness), fall));
+}
+
+static TARGET void kernel_favour(float *logits, size_t count, spl_favour favour)
+{
+    for (float *group = logits; group < logits + count; group += (size_t)SIDE_BY_SIDE * LANES) {
+        vf gaps[SIDE_BY_SIDE];
+        vf weights[SIDE_BY_SIDE];
+
+        /* The floor keeps probabilities out of the subnormal range, where arithmetic is slow. */
+        UNROLLED (v, SIDE_BY_SIDE)
+            gaps[v] = vf_max(gap_to_top(vf_load(group + v * LANES), favour.top), vf_set(-64));
+        weigh_gaps(gaps, SIDE_BY_SIDE, weights);
+        UNROLLED (v, SIDE_BY_SIDE) {
+            float *at = group + v * LANES;
+            vf_store(at, replace_live(vf_load(at), favoured_logit(weights[v], favour)));
+        }
+    }
+}
+
+/* Only a dead token, or a finite one beside +infinity, gets -infinity. */
+VECTOR_OP vf normalised(vf logits, spl_normaliser by)
+{
+    vf gap = vf_min(vf_sub(logits, vf_set(by.top)), vf_set(0));
+    vf log_prob = vf_sub(gap, vf_set(by.log_total));
+    return by.top < INFINITY ? replace_live(logits, log_prob) : log_prob;
+}
+
+static TARGET void kernel_guide(float *logits, const float *guidance, size_t count, spl_guide guide)
+{
+    for (size_t i = 0; i < count; i += LANES) {
+        vf own = normalised(vf_load(logits + i), guide.own);
+        vf other = normalised(vf_load(guidance + i), guide.other);
+        vf mixed = vf_add(other, vf_mul(vf_set(guide.scale), vf_sub(own, other)));
+        vf_store(logits + i, replace_live(own, vf_select(is_live(other), mixed, own)));
+    }
+}

@@ -1,0 +1,69 @@
+/* Part of body.h. Picking out the logits in a band. */
+
+static TARGET spl_split kernel_split(float *values, size_t count, spl_band band, float pivot,
+                                     float *inside)
+{
+    spl_split split = {0, 0};
+    for (size_t i = 0; i < count; i += LANES) {
+        vf vector = vf_load(values + i);
+        uint32_t within = lanes_within(count - i);
+        uint32_t in_band = lanes_in_band(vector, band);
+        uint32_t is_pivot = vm_bits(vm_equal(vector, vf_set(pivot)));
+        split.inside +=
+            vi_compress(inside + split.inside, vf_bits(vector), within & in_band & ~is_pivot);
+        split.outside += vi_compress(values + split.outside, vf_bits(vector), within & ~in_band);
+    }
+    return split;
+}
+
+VECTOR_OP uint64_t bits_at_least(open_block block, float low)
+{
+    uint64_t bits = 0;
+    UNROLLED (v, VECTORS)
+        bits |= (uint64_t)vm_bits(vm_at_least(vector_at(block, v), vf_set(low))) << (v * LANES);
+    return bits;
+}
+
+/* Appends the part of a block that lies in `band` to the `count` pairs in `out`. */
+VECTOR_OP size_t gather_block(const spl_row *row, size_t index, const sampler_token *tokens,
+                              spl_band band, spl_pairs out, size_t count)
+{
+    float buffer[SPL_BLOCK];
+    open_block block = open_at(row, index, buffer);
+    UNROLLED (v, VECTORS) {
+        size_t first = index * SPL_BLOCK + v * LANES;
+        vf logits = vector_at(block, v);
+        uint32_t lanes = lanes_in_band(logits, band);
+        if (out.tokens) {
+            vi ids = tokens ? vi_load(tokens + first) : vi_count_from((uint32_t)first);
+            vi_compress(out.tokens + count, ids, lanes);
+        }
+        count += vi_compress(out.logits + count, vf_bits(logits), lanes);
+    }
+    return count;
+}
+
+static TARGET size_t kernel_row_gather(const spl_row *row, const sampler_token *tokens,
+                                       spl_band band, spl_pairs out)
+{
+    size_t count = 0;
+    for (size_t first = 0; first < row->blocks; first += SPL_BLOCK) {
+        open_block maxima = plain(row->block_max + first);
+        for (uint64_t todo = bits_at_least(maxima, band.low); todo; todo &= todo - 1)
+            count = gather_block(row, first + spl_lowest_bit(todo), tokens, band, out, count);
+    }
+    return count;
+}
+
+static TARGET size_t kernel_row_count(const spl_row *row)
+{
+    size_t count = 0;
+    for (size_t b = 0; b < row->blocks; b++) {
+        if (row->block_max[b] == -INFINITY)
+            continue;
+        float buffer[SPL_BLOCK];
+        open_block block = open_at(row, b, buffer);
+        count += spl_popcount(bits_at_least(block, -FLT_MAX));
+    }
+    return count;
+}
