@@ -1,6 +1,7 @@
 # Each example, and what it must print, with its lines joined by spaces.
 examples = {
   'smallest.c': '((the|cat|sat) ?){8}',
+  'constrained.c': '[{]"ok": (true|false)[}]',
   'own_sampler.c': 'token 1: 61.9% token 3: 27.8% token 6: 10.2%',
 }
 if add_languages('cpp', native: false, required: false)
@@ -16,3 +17,16 @@ foreach source, expected : examples
     test(name, find_program('python3'), args: [files('check.py'), example, expected], suite: 'examples')
   endif
 endforeach
+
+check = executable('sampler-check', 'check_text.c', dependencies: sampler_dep)
+if meson.is_cross_build()
+  test('check', check, args: [files('grammars/arithmetic.gbnf'), '--text', '1 + x'], suite: 'examples')
+else
+  test(
+    'check',
+    find_program('python3'),
+    args: ['-B', files('../bench/checks/test_check.py'), check],
+    suite: 'examples',
+    timeout: 120,
+  )
+endif
