@@ -8,19 +8,21 @@ import json
 import random
 import re
 import sys
+from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
 import libsampler
 from command_line import matches, positive, words
-from libsampler import Grammar, GrammarOptions, Matcher, SamplerError, Spelling, Vocab, tokens_of
+from libsampler import Grammar, GrammarOptions, Matcher, SamplerError, Spelling, Vocab
 from vocabularies import LOADERS, Vocabulary
 from workloads import read_grammar
 
 REAL_VOCABULARIES = ["gpt2", "llama3", "mistral"]
 FREE_STEPS = 40
 MOST_STEPS = 3000
-CLOSING_BYTES = frozenset(b'"}])\n')
+CLOSING_SHARE = 0.7
+CLOSING_MARKS = (b'"', b"}", b"]", b")", b"\n")
 
 
 def judge_json(text: str) -> None:
@@ -66,8 +68,23 @@ JUDGES: dict[str, Callable[[str], None]] = {
 }
 
 
+def group_of(piece: bytes) -> bytes:
+    """By first byte: each mark is a group, so that words and numbers do not swamp structure."""
+    first = piece[:1]
+    if first.isalnum():
+        return b"0" if first.isdigit() else b"a"
+    return first if first.isascii() else b"\x80"
+
+
+def some_token(mask: int, chooser: random.Random) -> int:
+    """The first token of the mask from a random id on."""
+    start = chooser.randrange(mask.bit_length())
+    rest = mask >> start
+    return start + (rest & -rest).bit_length() - 1
+
+
 class Walker:
-    """Draws evenly among allowed tokens, but ever more often among those that close something."""
+    """Draws a group of tokens and then one of it, but ever more often one that closes something."""
 
     def __init__(self, library: Path, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
@@ -76,9 +93,12 @@ class Walker:
         self.strips_space = vocabulary.spelling == Spelling.SENTENCEPIECE
         self.pieces = [self.vocab.piece(token) for token in range(self.vocab.size)]
         self.closers = 0
+        groups: dict[bytes, int] = defaultdict(int)
         for token, piece in enumerate(self.pieces):
-            if not CLOSING_BYTES.isdisjoint(piece):
+            groups[group_of(piece)] |= 1 << token
+            if piece.endswith(CLOSING_MARKS):
                 self.closers |= 1 << token
+        self.groups = list(groups.values())
 
     def start(self, name: str) -> Matcher:
         source, syntax = read_grammar(name)
@@ -92,8 +112,10 @@ class Walker:
             mask = matcher.mask()
             if chooser.random() < step / FREE_STEPS:
                 ending = mask & 1 << self.vocabulary.end
-                mask = ending or (chooser.random() < 0.7 and mask & self.closers) or mask
-            token = chooser.choice(tokens_of(mask))
+                closing = mask & self.closers if chooser.random() < CLOSING_SHARE else 0
+                mask = ending or closing or mask
+            choices = [allowed for group in self.groups if (allowed := mask & group)]
+            token = some_token(chooser.choice(choices), chooser)
             matcher.accept(token)
             if token == self.vocabulary.end:
                 return
@@ -140,7 +162,7 @@ def main() -> None:
     add("--native", type=Path, required=True, help=argparse.SUPPRESS)
     add("--vocabulary", choices=LOADERS, action="append", help="default: the three real ones")
     add("--only", type=words, metavar="WORDS", help=f"some of {','.join(JUDGES)}")
-    add("--walks", type=positive, default=25, metavar="N", help="for each grammar (default: 25)")
+    add("--walks", type=positive, default=100, metavar="N", help="for each grammar (default: 100)")
     add("--seed", type=int, default=1, metavar="N", help="of the first walk (default: 1)")
     options = parser.parse_args()
     names = [name for name in JUDGES if matches(name, options.only)]
