@@ -13,6 +13,8 @@ enum { MAX_LAYERS = 2, WORDS_PER_LISTED_TOKEN = 3 };
 /* Slices that one node of the trie can use for one state. */
 enum { MAX_OFFERS = 4 };
 
+static const spl_charset no_characters = {0, 0};
+
 /* Siblings that are still to be tried in one state. */
 typedef struct walk_frame {
     const spl_trie_node *next, *end;
@@ -22,15 +24,24 @@ typedef struct walk_frame {
     spl_charset sliced; /* siblings that a slice has dealt with */
 } walk_frame;
 
-static void push_frame(spl_masker *masker, const walk_frame *frame)
+/* Filled in place: copying a frame that was just written would stall on its narrow stores. */
+SPL_INLINE void push_frame(spl_masker *masker, const spl_trie_node *siblings, size_t count,
+                           spl_term state, spl_groups exits, spl_charset sliced)
 {
     spl_buffer *frames = &masker->frames;
-    if (frames->capacity - frames->size < sizeof *frame) {
-        spl_terms_append(masker->terms, frames, frame, sizeof *frame);
+    size_t size = frames->size + sizeof(walk_frame);
+    if (size > frames->capacity && !spl_buffer_reserve(frames, &masker->terms->allocator, size)) {
+        spl_terms_fail_memory(masker->terms);
         return;
     }
-    *(walk_frame *)((char *)frames->data + frames->size) = *frame;
-    frames->size += sizeof *frame;
+    walk_frame *frame = (walk_frame *)((char *)frames->data + frames->size);
+    frame->next = siblings;
+    frame->end = siblings + count;
+    frame->memo = spl_node_of(masker->terms, state)->memo;
+    frame->state = state;
+    frame->exits = exits;
+    frame->sliced = sliced;
+    frames->size = size;
 }
 
 /* ---- Slices --------------------------------------------------------------------------------- */
@@ -66,14 +77,14 @@ typedef struct slice_offer {
     size_t length;
 } slice_offer;
 
-static size_t collect_offers(spl_terms *terms, const walk_frame *frame, slice_offer *offers)
+static size_t collect_offers(spl_terms *terms, spl_term state, slice_offer *offers)
 {
-    const spl_partition *partition = frame->memo->partition;
+    const spl_partition *partition = spl_node_of(terms, state)->memo->partition;
     size_t count = 0;
     for (size_t i = 1; i < partition->classes; i++) {
         if (spl_charset_is_empty(partition->members[i]))
             continue;
-        spl_term next = spl_derive(terms, frame->state, spl_class_example(partition, i));
+        spl_term next = spl_derive(terms, state, spl_class_example(partition, i));
         const spl_loop *loop = spl_loop_of(terms, next);
         if (!loop)
             continue;
@@ -92,24 +103,24 @@ static size_t collect_offers(spl_terms *terms, const walk_frame *frame, slice_of
     return count;
 }
 
-static spl_groups exits_of_offer(spl_terms *terms, const walk_frame *frame,
-                                 const slice_offer *offer)
+static spl_groups exits_of_offer(spl_terms *terms, spl_term state, const slice_offer *offer)
 {
     /* A first character that is odd leaves the slice before any loop has a say. */
     spl_groups exits = spl_group_bit(SPL_IRREGULAR);
     if (spl_charset_has(offer->first, SPL_COMMON))
         exits |= spl_group_bit(SPL_ODD);
 
-    const spl_partition *partition = frame->memo->partition;
+    const spl_partition *partition = spl_node_of(terms, state)->memo->partition;
     for (size_t i = 1; i < partition->classes && spl_terms_ok(terms); i++) {
         if (!spl_charset_is_empty(spl_charset_and(partition->members[i], offer->first)))
-            exits |= spl_loop_exits(terms, frame->memo->next[i], offer->loop);
+            exits |= spl_loop_exits(terms, spl_node_of(terms, state)->memo->next[i], offer->loop);
     }
     return exits;
 }
 
-static void take_offer(spl_masker *masker, const spl_trie_node *node, walk_frame *frame,
-                       slice_offer offer)
+/* Returns the first characters that the slice has dealt with. */
+static spl_charset take_offer(spl_masker *masker, const spl_trie_node *node, spl_term state,
+                              slice_offer offer)
 {
     spl_terms *terms = masker->terms;
     const sampler_vocab *vocab = masker->vocab;
@@ -120,42 +131,45 @@ static void take_offer(spl_masker *masker, const spl_trie_node *node, walk_frame
         beyond_ascii = 0;
     offer.first.low = (offer.first.low & ~(uint64_t)SPL_NOT_ASCII) | beyond_ascii;
     if (spl_charset_worth(offer.first) < SPL_WORTH_A_SLICE)
-        return;
+        return no_characters;
 
     spl_slice_key key = {offer.first, offer.loop,
                          (uint64_t)(node->children - spl_vocab_root(vocab))};
     const spl_slice *slice = hold_slice(masker, node, &key);
     if (!slice)
-        return;
+        return no_characters;
     size_t characters = spl_vocab_subtree(vocab, node)->characters_above + 1 + offer.length;
     spl_layer layer = {slice->inside, spl_vocab_short_mask(vocab, characters)};
     spl_terms_append(terms, &masker->layers, &layer, sizeof layer);
 
-    walk_frame to_exits = {slice->exits, slice->exits + slice->exit_count,     frame->memo,
-                           frame->state, exits_of_offer(terms, frame, &offer), {0, 0}};
-    push_frame(masker, &to_exits);
-    frame->sliced = spl_charset_or(frame->sliced, offer.first);
+    spl_groups exits = exits_of_offer(terms, state, &offer);
+    push_frame(masker, slice->exits, slice->exit_count, state, exits, no_characters);
+    return offer.first;
+}
+
+static spl_charset apply_slices(spl_masker *masker, const spl_trie_node *node, spl_term state)
+{
+    spl_terms *terms = masker->terms;
+    spl_charset sliced = no_characters;
+    if (spl_charset_worth(spl_node_of(terms, state)->memo->partition->first) < SPL_WORTH_A_SLICE)
+        return sliced;
+
+    slice_offer offers[MAX_OFFERS];
+    size_t count = collect_offers(terms, state, offers);
+    for (size_t i = 0; i < count && spl_terms_ok(terms); i++)
+        sliced = spl_charset_or(sliced, take_offer(masker, node, state, offers[i]));
+    return sliced;
 }
 
 /* ---- The walk ------------------------------------------------------------------------------- */
 
-static void enter_node(spl_masker *masker, const spl_trie_node *node, spl_term state,
-                       spl_groups exits)
+SPL_INLINE void enter_node(spl_masker *masker, const spl_trie_node *node, spl_term state,
+                           spl_groups exits)
 {
-    spl_terms *terms = masker->terms;
-    const spl_memo *memo = spl_memo_of(terms, state);
-    if (!memo)
+    if (!spl_memo_of(masker->terms, state))
         return;
-    walk_frame frame = {node->children, node->children + node->child_count, memo, state, exits,
-                        {0, 0}};
-
-    if (node->is_heavy && spl_charset_worth(memo->partition->first) >= SPL_WORTH_A_SLICE) {
-        slice_offer offers[MAX_OFFERS];
-        size_t count = collect_offers(terms, &frame, offers);
-        for (size_t i = 0; i < count && spl_terms_ok(terms); i++)
-            take_offer(masker, node, &frame, offers[i]);
-    }
-    push_frame(masker, &frame);
+    spl_charset sliced = node->is_heavy ? apply_slices(masker, node, state) : no_characters;
+    push_frame(masker, node->children, node->child_count, state, exits, sliced);
 }
 
 static void allow_tokens(spl_masker *masker, const spl_trie_node *node)
@@ -191,6 +205,8 @@ static void advance_walk(spl_masker *masker, walk_frame *frame)
             allow_tokens(masker, node);
         if (node->child_count > 0) {
             frame->next = node + 1;
+            if (frame->next == frame->end)
+                masker->frames.size -= sizeof *frame;
             enter_node(masker, node, next, frame->exits);
             return;
         }
@@ -200,24 +216,25 @@ static void advance_walk(spl_masker *masker, walk_frame *frame)
 
 /* ---- Recipes -------------------------------------------------------------------------------- */
 
-static void add_layer(uint32_t *restrict bits, spl_layer layer, size_t words)
+SPL_INLINE void write_layer(uint32_t *restrict bits, spl_layer layer, size_t words, bool is_first)
 {
     const uint32_t *restrict inside = layer.bits;
     const uint32_t *restrict limit = layer.limit ? layer.limit : layer.bits;
     for (size_t i = 0; i < words; i++)
-        bits[i] |= inside[i] & limit[i];
+        bits[i] = (is_first ? 0 : bits[i]) | (inside[i] & limit[i]);
 }
 
 void spl_recipe_write(const spl_recipe *recipe, uint32_t *bits, size_t words)
 {
-    bool starts_as_copy = recipe->layer_count > 0 && !recipe->layers[0].limit;
-    if (starts_as_copy)
-        memcpy(bits, recipe->layers[0].bits, words * sizeof *bits);
-    else
+    if (recipe->layer_count == 0)
         memset(bits, 0, words * sizeof *bits);
+    else if (recipe->layers[0].limit)
+        write_layer(bits, recipe->layers[0], words, true);
+    else
+        memcpy(bits, recipe->layers[0].bits, words * sizeof *bits);
 
-    for (size_t i = starts_as_copy; i < recipe->layer_count; i++)
-        add_layer(bits, recipe->layers[i], words);
+    for (size_t i = 1; i < recipe->layer_count; i++)
+        write_layer(bits, recipe->layers[i], words, false);
     for (size_t i = 0; i < recipe->token_count; i++) {
         if ((size_t)recipe->tokens[i] / 32 < words)
             spl_mask_set(bits, recipe->tokens[i]);
