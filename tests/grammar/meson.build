@@ -1,5 +1,16 @@
 # Each name is a file test_NAME.c here. Longest first.
 grammar_tests = [
+  'masks',
+  'triggers',
+  'limits',
+  'weak_spots',
+  'vocab',
+  'grammar_memory',
+  'threads',
+  'matcher',
+  'late_start',
+  'grammar_stage',
+  'grammar_faults',
   'syntax_limits',
   'gbnf',
   'regex',
@@ -8,6 +19,13 @@ grammar_tests = [
 
 grammar_support = static_library(
   'grammar_support',
+  '../property/grammars.c',
+  '../property/vocabularies.c',
+  '../property/walk.c',
+  '../reference/earley.c',
+  '../reference/output.c',
+  '../reference/source.c',
+  '../reference/tree.c',
   '../support/grammar.c',
   include_directories: [public_include, test_include],
   dependencies: cmocka,

@@ -1,0 +1,307 @@
+/* The matcher's calls one by one, choices, and bad arguments. */
+#include "support/grammar.h"
+
+#include <stdio.h>
+
+enum { A, B, C, AB, END };
+
+static sampler_matcher *new_abc_matcher(const char *source)
+{
+    sampler_vocab *vocab = new_vocab(STRINGS("a", "b", "c", "ab"));
+    sampler_matcher *matcher = new_gbnf_matcher(vocab, source, NULL);
+    sampler_vocab_free(vocab);
+    return matcher;
+}
+
+static size_t valid_prefix(sampler_matcher *matcher, const sampler_token *tokens, size_t count)
+{
+    size_t valid = SIZE_MAX;
+    assert_ok(sampler_matcher_validate(matcher, tokens, count, &valid));
+    return valid;
+}
+
+static void assert_forced(sampler_matcher *matcher, size_t capacity, const char *expected)
+{
+    char *bytes = new_array(capacity, 1);
+    size_t length = SIZE_MAX;
+    assert_ok(sampler_matcher_forced(matcher, bytes, capacity, &length));
+    assert_int_equal(length, strlen(expected));
+    assert_memory_equal(bytes, expected, length);
+    free(bytes);
+}
+
+/* ---- Matchers ------------------------------------------------------------------------------- */
+
+static void only_accept_moves_on(void)
+{
+    sampler_matcher *matcher = new_abc_matcher("root ::= \"abc\"");
+    assert_string_equal(sampler_matcher_error(matcher), "");
+    assert_ok(sampler_matcher_check(matcher, AB));
+    assert_status(sampler_matcher_check(matcher, B), SAMPLER_ERROR_REJECTED);
+    assert_status(sampler_matcher_accept(matcher, END), SAMPLER_ERROR_REJECTED);
+    assert_string_not_equal(sampler_matcher_error(matcher), "");
+    assert_int_equal(valid_prefix(matcher, TOKENS(A, B, C)), 3);
+    assert_forced(matcher, 8, "abc");
+    assert_allowed(matcher, A, AB);
+    accept_tokens(matcher, TOKENS(AB));
+    assert_allowed(matcher, C);
+    sampler_matcher_free(matcher);
+}
+
+static void only_end_tokens_follow_an_end_token(void)
+{
+    sampler_matcher *matcher = new_abc_matcher("root ::= \"a\"+");
+    assert_false(sampler_matcher_can_end(matcher));
+    accept_tokens(matcher, TOKENS(A));
+    assert_true(sampler_matcher_can_end(matcher));
+    assert_false(sampler_matcher_has_ended(matcher));
+    accept_tokens(matcher, TOKENS(END, END));
+    assert_allowed(matcher, END);
+    assert_ok(sampler_matcher_rollback(matcher, 1));
+    assert_true(sampler_matcher_has_ended(matcher));
+    assert_ok(sampler_matcher_rollback(matcher, 1));
+    assert_false(sampler_matcher_has_ended(matcher));
+    assert_allowed(matcher, A, END);
+    sampler_matcher_free(matcher);
+}
+
+static void a_draft_counts_up_to_a_misfit_or_an_end(void)
+{
+    sampler_matcher *matcher = new_abc_matcher("root ::= \"ab\"+");
+    assert_int_equal(valid_prefix(matcher, NULL, 0), 0);
+    assert_int_equal(valid_prefix(matcher, TOKENS(B, A)), 0);
+    assert_int_equal(valid_prefix(matcher, TOKENS(AB, A, END, B)), 2);
+    assert_int_equal(valid_prefix(matcher, TOKENS(AB, END, END)), 2);
+    assert_int_equal(valid_prefix(matcher, TOKENS(AB, END + 1, AB)), 1);
+    assert_int_equal(valid_prefix(matcher, TOKENS(AB, -1, AB)), 1);
+    sampler_matcher_free(matcher);
+}
+
+static void rollback_stops_at_the_start(void)
+{
+    sampler_matcher *matcher = new_abc_matcher("root ::= \"abc\"");
+    accept_tokens(matcher, TOKENS(A, B));
+    assert_status(sampler_matcher_rollback(matcher, 3), SAMPLER_ERROR_INVALID);
+    assert_status(sampler_matcher_rollback(matcher, SIZE_MAX), SAMPLER_ERROR_INVALID);
+    assert_ok(sampler_matcher_rollback(matcher, 0));
+    assert_allowed(matcher, C);
+    assert_ok(sampler_matcher_reset(matcher));
+    assert_status(sampler_matcher_rollback(matcher, 1), SAMPLER_ERROR_INVALID);
+    assert_allowed(matcher, A, AB);
+    sampler_matcher_free(matcher);
+}
+
+static void a_clone_has_the_past_and_its_own_future(void)
+{
+    sampler_matcher *matcher = new_abc_matcher("root ::= \"a\" (\"bb\" | \"cc\")");
+    accept_tokens(matcher, TOKENS(A));
+    sampler_matcher *clone = sampler_matcher_clone(matcher);
+    assert_non_null(clone);
+    accept_tokens(matcher, TOKENS(B));
+    accept_tokens(clone, TOKENS(C));
+    assert_allowed(matcher, B);
+    sampler_matcher_free(matcher);
+    assert_allowed(clone, C);
+    assert_ok(sampler_matcher_rollback(clone, 2));
+    assert_allowed(clone, A, AB);
+    sampler_matcher_free(clone);
+}
+
+static void a_text_that_no_token_continues_is_reported(void)
+{
+    sampler_matcher *matcher = new_abc_matcher("root ::= \"az\"");
+    accept_tokens(matcher, TOKENS(A));
+    uint32_t bits;
+    assert_status(sampler_matcher_mask(matcher, &bits, 1), SAMPLER_ERROR_NO_CANDIDATE);
+    assert_string_not_equal(sampler_matcher_error(matcher), "");
+    assert_ok(sampler_matcher_rollback(matcher, 1));
+    assert_allowed(matcher, A);
+    sampler_matcher_free(matcher);
+}
+
+static void forced_bytes_stop_at_the_first_fork(void)
+{
+    sampler_matcher *matcher = new_abc_matcher("root ::= \"ab\" [\\u20AC\\u20AD] | \"ab\\u20AE\"");
+    assert_forced(matcher, 16, "ab\xE2\x82");
+    assert_forced(matcher, 3, "ab\xE2");
+    assert_forced(matcher, 0, "");
+    sampler_matcher_free(matcher);
+
+    matcher = new_abc_matcher("root ::= \"ab\" \"c\"?");
+    assert_forced(matcher, 16, "ab");
+    sampler_matcher_free(matcher);
+
+    matcher = new_abc_matcher("root ::= \"x\" (\"y\" | <[2]>)");
+    assert_forced(matcher, 16, "x");
+    sampler_matcher_free(matcher);
+}
+
+static void one_leading_space_is_dropped(void)
+{
+    enum { SPACE, SPACE_A, TWO_SPACES_A, BARE_A, STOP };
+    sampler_vocab *vocab = new_vocab(STRINGS(" ", " a", "  a", "a"));
+    const sampler_grammar_options *options = OPTIONS(.strip_leading_space = true);
+
+    sampler_matcher *matcher = new_gbnf_matcher(vocab, "root ::= \"a\"+", options);
+    assert_allowed(matcher, SPACE, SPACE_A, BARE_A);
+    accept_tokens(matcher, TOKENS(SPACE));
+    assert_allowed(matcher, BARE_A);
+    accept_tokens(matcher, TOKENS(BARE_A));
+    assert_allowed(matcher, BARE_A, STOP);
+    sampler_matcher_free(matcher);
+
+    matcher = new_gbnf_matcher(vocab, "root ::= \" a\"", options);
+    assert_allowed(matcher, SPACE, TWO_SPACES_A);
+    sampler_matcher_free(matcher);
+    sampler_vocab_free(vocab);
+}
+
+/* ---- Choices -------------------------------------------------------------------------------- */
+
+static sampler_grammar *try_choice(const sampler_text *strings, size_t count, sampler_error *error)
+{
+    sampler_vocab *vocab = new_byte_vocab();
+    sampler_grammar *grammar = sampler_grammar_new_choice(vocab, strings, count, NULL, error);
+    sampler_vocab_free(vocab);
+    return grammar;
+}
+
+static void a_choice_takes_its_strings_literally(void)
+{
+    const sampler_text strings[] = {TEXT("yes"), TEXT("yes!"), TEXT("yes"),     TEXT(""),
+                                    TEXT("a*"),  TEXT("a\0b"), TEXT("\xC3\xA9")};
+    sampler_grammar *grammar = try_choice(strings, COUNT_OF(strings), NULL);
+    assert_non_null(grammar);
+    for (size_t i = 0; i < COUNT_OF(strings); i++)
+        assert_true(matches_bytes(grammar, strings[i].bytes, strings[i].length));
+    assert_no_match(grammar, "ye");
+    assert_no_match(grammar, "yesyes");
+    assert_no_match(grammar, "a");
+    assert_no_match(grammar, "\xC3");
+    sampler_grammar_free(grammar);
+}
+
+static void a_choice_may_be_among_thousands(void)
+{
+    enum { COUNT = 20000, WIDTH = 8 };
+    char *digits = new_array(COUNT, WIDTH);
+    sampler_text *strings = new_array(COUNT, sizeof *strings);
+    for (size_t i = 0; i < COUNT; i++) {
+        char *text = digits + i * WIDTH;
+        strings[i] = (sampler_text){text, (size_t)snprintf(text, WIDTH, "%zu", 3 * i)};
+    }
+    sampler_grammar *grammar = try_choice(strings, COUNT, NULL);
+    assert_non_null(grammar);
+    for (size_t number = 0; number < 4 * COUNT; number += 101) {
+        assert_true(snprintf(digits, WIDTH, "%zu", number) < WIDTH);
+        assert_int_equal(matches(grammar, digits), number % 3 == 0 && number < 3 * COUNT);
+    }
+    sampler_grammar_free(grammar);
+    free(strings);
+    free(digits);
+}
+
+static void a_bad_choice_is_refused(void)
+{
+    sampler_error error;
+    assert_null(try_choice(&TEXT("a"), 0, &error));
+    assert_status(error.status, SAMPLER_ERROR_INVALID);
+    assert_null(try_choice(NULL, 1, &error));
+    assert_status(error.status, SAMPLER_ERROR_INVALID);
+    assert_null(try_choice(&(sampler_text){NULL, 1}, 1, &error));
+    assert_status(error.status, SAMPLER_ERROR_INVALID);
+    assert_null(try_choice(&TEXT("a\xC3"), 1, &error));
+    assert_contains(error.message, "UTF-8");
+}
+
+/* ---- Bad arguments -------------------------------------------------------------------------- */
+
+static void bad_arguments_to_a_matcher_change_nothing(void)
+{
+    sampler_grammar *grammar = new_byte_grammar(SAMPLER_REGEX, "ab", NULL);
+    sampler_matcher *matcher = new_matcher(grammar);
+    uint32_t bits[BYTE_VOCAB_SIZE / 32];
+    size_t count;
+    char byte;
+    assert_status(sampler_matcher_mask(matcher, bits, COUNT_OF(bits)), SAMPLER_ERROR_INVALID);
+    assert_status(sampler_matcher_mask(matcher, NULL, 9), SAMPLER_ERROR_INVALID);
+    assert_int_not_equal(sampler_matcher_accept(matcher, -1), SAMPLER_OK);
+    assert_int_not_equal(sampler_matcher_accept(matcher, BYTE_VOCAB_SIZE), SAMPLER_OK);
+    assert_int_not_equal(sampler_matcher_check(matcher, INT32_MAX), SAMPLER_OK);
+    assert_status(sampler_matcher_validate(matcher, NULL, 1, &count), SAMPLER_ERROR_INVALID);
+    assert_status(sampler_matcher_validate(matcher, TOKENS('a'), NULL), SAMPLER_ERROR_INVALID);
+    assert_status(sampler_matcher_forced(matcher, NULL, 1, &count), SAMPLER_ERROR_INVALID);
+    assert_status(sampler_matcher_forced(matcher, &byte, 1, NULL), SAMPLER_ERROR_INVALID);
+    assert_allowed(matcher, 'a');
+    sampler_matcher_free(matcher);
+    sampler_grammar_free(grammar);
+}
+
+static void bad_arguments_make_no_grammar(void)
+{
+    sampler_vocab *vocab = new_byte_vocab();
+    sampler_error error;
+    assert_null(sampler_grammar_new(NULL, SAMPLER_REGEX, "a", 1, NULL, &error));
+    assert_status(error.status, SAMPLER_ERROR_INVALID);
+    assert_null(sampler_grammar_new(vocab, SAMPLER_REGEX, NULL, 1, NULL, &error));
+    assert_status(error.status, SAMPLER_ERROR_INVALID);
+    assert_null(sampler_grammar_new(vocab, SAMPLER_REGEX, "(", 1, NULL, NULL));
+    assert_status(compile_error(vocab, 99, "a", NULL).status, SAMPLER_ERROR_INVALID);
+
+    const sampler_grammar_options sizeless = {.size = 0};
+    assert_status(compile_error(vocab, SAMPLER_REGEX, "a", &sizeless).status,
+                  SAMPLER_ERROR_INVALID);
+    const sampler_allocator hollow = {.size = sizeof hollow};
+    assert_status(compile_error(vocab, SAMPLER_REGEX, "a", OPTIONS(.allocator = &hollow)).status,
+                  SAMPLER_ERROR_INVALID);
+    sampler_vocab_free(vocab);
+}
+
+static void fields_past_the_size_of_the_options_are_not_read(void)
+{
+    sampler_grammar_options options = {offsetof(sampler_grammar_options, start_rule),
+                                       .start_rule = "other"};
+    const char *source = "root ::= \"a\"\nother ::= \"b\"";
+    sampler_grammar *grammar = new_byte_grammar(SAMPLER_GBNF, source, &options);
+    assert_matches(grammar, "a");
+    sampler_grammar_free(grammar);
+}
+
+static void null_objects_are_harmless(void)
+{
+    uint32_t bits;
+    sampler_vocab_free(NULL);
+    sampler_grammar_free(NULL);
+    sampler_matcher_free(NULL);
+    assert_null(sampler_matcher_new(NULL));
+    assert_null(sampler_matcher_clone(NULL));
+    assert_null(sampler_stage_new_grammar(NULL, NULL));
+    assert_null(sampler_stage_matcher(NULL));
+    assert_status(sampler_matcher_mask(NULL, &bits, 1), SAMPLER_ERROR_INVALID);
+    assert_status(sampler_matcher_check(NULL, 0), SAMPLER_ERROR_INVALID);
+    assert_status(sampler_matcher_accept(NULL, 0), SAMPLER_ERROR_INVALID);
+    assert_status(sampler_matcher_rollback(NULL, 0), SAMPLER_ERROR_INVALID);
+    assert_status(sampler_matcher_reset(NULL), SAMPLER_ERROR_INVALID);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(only_accept_moves_on),
+        TEST(only_end_tokens_follow_an_end_token),
+        TEST(a_draft_counts_up_to_a_misfit_or_an_end),
+        TEST(rollback_stops_at_the_start),
+        TEST(a_clone_has_the_past_and_its_own_future),
+        TEST(a_text_that_no_token_continues_is_reported),
+        TEST(forced_bytes_stop_at_the_first_fork),
+        TEST(one_leading_space_is_dropped),
+        TEST(a_choice_takes_its_strings_literally),
+        TEST(a_choice_may_be_among_thousands),
+        TEST(a_bad_choice_is_refused),
+        TEST(bad_arguments_to_a_matcher_change_nothing),
+        TEST(bad_arguments_make_no_grammar),
+        TEST(fields_past_the_size_of_the_options_are_not_read),
+        TEST(null_objects_are_harmless),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
