@@ -155,6 +155,20 @@ static void a_large_bound_holds_to_the_character(void)
     sampler_vocab_free(vocab);
 }
 
+static void the_longest_token_cannot_cut_a_far_bound_short(void)
+{
+    enum { ONE, FOUR, THREE_AND_STOP };
+    sampler_vocab *vocab = new_vocab(STRINGS("a", "aaaa", "aaa."));
+    sampler_matcher *matcher = new_gbnf_matcher(vocab, "root ::= \"a\"{500,900} \".\"", NULL);
+    for (size_t missing = 500; missing > 3; missing--) {
+        assert_allowed(matcher, ONE, FOUR);
+        accept_tokens(matcher, TOKENS(ONE));
+    }
+    assert_allowed(matcher, ONE, FOUR, THREE_AND_STOP);
+    sampler_matcher_free(matcher);
+    sampler_vocab_free(vocab);
+}
+
 static bool opens_round(size_t level)
 {
     return level % 3 == 0 || level % 7 == 0;
@@ -236,6 +250,7 @@ static void *run_on_thread(void *failures)
         TEST(rules_that_double_are_not_expanded),
         TEST(bounds_reach_2_to_the_31),
         TEST(a_large_bound_holds_to_the_character),
+        TEST(the_longest_token_cannot_cut_a_far_bound_short),
         TEST(rollback_crosses_thousands_of_tokens_after_a_flush),
         TEST(too_much_work_is_refused_and_changes_nothing),
         TEST(a_source_past_the_limit_is_refused),

@@ -96,6 +96,13 @@ static const struct node *loops(struct random *random, struct tree *tree,
     return random_loops(random, tree);
 }
 
+static const struct node *late_loop(struct random *random, struct tree *tree,
+                                    const struct vocabulary *vocabulary)
+{
+    (void)vocabulary;
+    return random_loop_after_any_char(random, tree);
+}
+
 /* A named token must leave the loop's class, however the engine finds the tokens of that class. */
 static const struct node *loops_and_tokens(struct random *random, struct tree *tree,
                                            const struct vocabulary *vocabulary)
@@ -135,6 +142,13 @@ static void loops_over_wide_classes_agree(void)
     check_on_wordy_vocabularies((struct family){5000000, 150, .make_body = loops});
 }
 
+/* Only the first mask matters here, in which a token's first character is outside the loop. */
+static void loops_that_start_inside_a_token_agree(void)
+{
+    check_family((struct family){8000000, 100, .stops = 1, .make_vocabulary = wordy_vocabulary,
+                                 .cases_a_vocabulary = 50, .make_body = late_loop});
+}
+
 static void loops_beside_token_terminals_agree(void)
 {
     check_on_wordy_vocabularies((struct family){6000000, 20, .make_body = loops_and_tokens});
@@ -154,6 +168,7 @@ int main(void)
         TEST(token_terminals_agree),
         TEST(overlapping_counters_agree),
         TEST(loops_over_wide_classes_agree),
+        TEST(loops_that_start_inside_a_token_agree),
         TEST(loops_beside_token_terminals_agree),
         TEST(recursive_grammars_agree_on_many_tokens),
     };

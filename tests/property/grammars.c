@@ -205,10 +205,12 @@ const struct node *random_counters(struct random *random, struct tree *tree)
 #define RANGES(...)                                                                                \
     .ranges = {__VA_ARGS__}, .range_count = COUNT_OF(((const struct range[]){__VA_ARGS__}))
 
-#define UNICODE_SPACES                                                                             \
-    RANGES({'\t', '\r'}, {' ', ' '}, {0xA0, 0xA0}, {0x1680, 0x1680}, {0x2000, 0x200A},             \
-           {0x2028, 0x2029}, {0x202F, 0x202F}, {0x205F, 0x205F}, {0x3000, 0x3000},                 \
-           {0xFEFF, 0xFEFF})
+#define WIDE_SPACES                                                                                \
+    {0x1680, 0x1680}, {0x2000, 0x200A}, {0x2028, 0x2029}, {0x202F, 0x202F}, {0x205F, 0x205F},      \
+        {0x3000, 0x3000},                                                                          \
+    {                                                                                              \
+        0xFEFF, 0xFEFF                                                                             \
+    }
 
 static const struct node wide_classes[] = {
     {NODE_CHARS, RANGES({'a', 'z'})},
@@ -221,8 +223,9 @@ static const struct node wide_classes[] = {
     {NODE_CHARS, RANGES({'0', '9'}, {'a', 'f'})},
     {NODE_CHARS, RANGES({' ', '~'})},
     {NODE_CHARS, RANGES({' ', ' '}, {'\t', '\n'})},
-    {NODE_CHARS, UNICODE_SPACES},
-    {NODE_CHARS, UNICODE_SPACES, .negated = true},
+    {NODE_CHARS, RANGES({'\t', '\r'}, {' ', ' '}, {0xA0, 0xA0}, WIDE_SPACES)},
+    {NODE_CHARS, RANGES({'\t', '\r'}, {' ', ' '}, {0xA0, 0xA0}, WIDE_SPACES), .negated = true},
+    {NODE_CHARS, RANGES({0x80, 0xA0}, WIDE_SPACES), .negated = true},
     {NODE_CHARS, .negated = true},
     {NODE_CHARS, RANGES({'"', '"'}), .negated = true},
     {NODE_CHARS, RANGES({'"', '"'}, {'\\', '\\'}, {0, 0x1F}), .negated = true},
@@ -324,4 +327,11 @@ const struct node *random_loops(struct random *random, struct tree *tree)
 {
     struct maker maker = {random, .tree = tree};
     return phrase(&maker, 1 + below(&maker, 3));
+}
+
+const struct node *random_loop_after_any_char(struct random *random, struct tree *tree)
+{
+    struct maker maker = {random, .tree = tree};
+    const struct node *any = tree_add(tree, (struct node){NODE_CHARS, .negated = true});
+    return tree_then(tree, any, tree_repeat(tree, wide_class(&maker), 0, UNBOUNDED));
 }

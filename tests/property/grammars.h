@@ -21,4 +21,7 @@ const struct node *random_counters(struct random *random, struct tree *tree);
 /* Loops over wide classes, between keywords and punctuation, for a wordy vocabulary. */
 const struct node *random_loops(struct random *random, struct tree *tree);
 
+/* Any character, and then a loop over one of those classes. */
+const struct node *random_loop_after_any_char(struct random *random, struct tree *tree);
+
 #endif
