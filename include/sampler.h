@@ -702,6 +702,7 @@ enum {
     SAMPLER_MAX_VOCAB_BYTES = 1 << 28,   /* bytes of all its tokens */
     SAMPLER_MAX_GRAMMAR_BYTES = 1 << 25, /* bytes of a grammar, regex or schema */
     SAMPLER_MAX_TOKEN_RANGES = 1024,     /* distinct ids and ranges of ids that a grammar names */
+    SAMPLER_MAX_NAMED_RULES = 4096,
     SAMPLER_MAX_TRIGGERS = 256
 };
 
@@ -776,7 +777,7 @@ typedef struct sampler_trigger {
     sampler_token token; /* for a token */
 } sampler_trigger;
 
-/* A grammar, regex or schema that a GBNF text can use as a rule. */
+/* A grammar, regex or schema that a GBNF text, or a later rule in GBNF, can use by its name. */
 typedef struct sampler_rule {
     const char *name;
     sampler_syntax syntax;

@@ -1,27 +1,13 @@
-/* The calls that make a grammar: they check the arguments, run a front end, and link. */
+/* What every way of making a grammar shares: the checks, the triggers, and linking. */
+#include "compile/compile.h"
+
 #include "base/error.h"
 #include "grammar/grammar.h"
 #include "grammar/link.h"
-#include "schema/schema.h"
-#include "syntax/syntax.h"
-
-#include <string.h>
-
-/* What a front end gives. */
-typedef struct compiled {
-    spl_term start;
-    const char *if_empty; /* the message, should it match nothing */
-    const char *text;     /* with `at`, the place to blame for that, if there is one */
-    const char *at;
-    spl_buffer *dropped; /* the grammar's, for a schema to add to */
-} compiled;
-
-typedef sampler_status front_end_fn(const spl_front_end *front, const void *input,
-                                    compiled *result);
 
 /* ---- Checks --------------------------------------------------------------------------------- */
 
-static sampler_status check_text(sampler_text *text, sampler_error *error)
+sampler_status spl_check_text(sampler_text *text, sampler_error *error)
 {
     if (text->length > 0 && !text->bytes)
         return spl_fail(error, SAMPLER_ERROR_INVALID, "the text is NULL");
@@ -41,13 +27,12 @@ static sampler_status check_text(sampler_text *text, sampler_error *error)
     return SAMPLER_ERROR_SYNTAX;
 }
 
-/* For the text of a file. */
-static sampler_status check_source(sampler_text *text, sampler_error *error)
+sampler_status spl_check_source(sampler_text *text, sampler_error *error)
 {
     size_t mark = text->bytes ? spl_utf8_bom_length(text->bytes, text->length) : 0;
     if (mark > 0)
         *text = (sampler_text){text->bytes + mark, text->length - mark};
-    return check_text(text, error);
+    return spl_check_text(text, error);
 }
 
 static sampler_status check_options(const sampler_grammar_options *options, sampler_error *error)
@@ -81,7 +66,7 @@ static sampler_status add_text_trigger(const spl_front_end *front, const sampler
     spl_buffer *patterns = &terms->late_start.patterns;
     size_t first = patterns->size / sizeof(spl_trigger_pattern);
     sampler_text text = trigger->text;
-    sampler_status status = check_text(&text, front->error);
+    sampler_status status = spl_check_text(&text, front->error);
     if (status == SAMPLER_OK && trigger->kind == SAMPLER_TRIGGER_REGEX) {
         status = spl_regex_compile_trigger(front, text, patterns);
     } else if (status == SAMPLER_OK) {
@@ -116,9 +101,9 @@ static sampler_status add_trigger(const spl_front_end *front, const sampler_trig
 /* ---- Compiling ------------------------------------------------------------------------------ */
 
 static sampler_status fill_grammar(sampler_grammar *grammar, const spl_front_end *front,
-                                   front_end_fn *front_end, const void *input)
+                                   spl_front_end_fn *front_end, const void *input)
 {
-    compiled result = {.dropped = &grammar->dropped};
+    spl_compiled result = {.dropped = &grammar->dropped};
     sampler_status status = front_end(front, input, &result);
     for (size_t i = 0; status == SAMPLER_OK && i < front->options->trigger_count; i++) {
         status = add_trigger(front, &front->options->triggers[i]);
@@ -140,10 +125,9 @@ static sampler_status fill_grammar(sampler_grammar *grammar, const spl_front_end
     return SAMPLER_ERROR_INVALID;
 }
 
-/* `length` is that of the input's text, for the work limit. */
-static sampler_grammar *compile(const sampler_vocab *vocab, front_end_fn *front_end,
-                                const void *input, size_t length,
-                                const sampler_grammar_options *given, sampler_error *error)
+sampler_grammar *spl_compile(const sampler_vocab *vocab, spl_front_end_fn *front_end,
+                             const void *input, size_t length, const sampler_grammar_options *given,
+                             sampler_error *error)
 {
     sampler_error unwanted;
     sampler_grammar_options options;
@@ -170,117 +154,4 @@ static sampler_grammar *compile(const sampler_vocab *vocab, front_end_fn *front_
         return grammar;
     sampler_grammar_free(grammar);
     return NULL;
-}
-
-static sampler_status from_gbnf(const spl_front_end *front, const void *input, compiled *result)
-{
-    const sampler_text *text = input;
-    result->if_empty = "the start rule derives nothing: every way through it goes on for ever, or "
-                       "needs what cannot match";
-    result->text = text->bytes;
-    return spl_gbnf_compile(front, *text, &result->start, &result->at);
-}
-
-static sampler_status from_regex(const spl_front_end *front, const void *input, compiled *result)
-{
-    const sampler_text *text = input;
-    *result =
-        (compiled){.if_empty = "the regex matches nothing", .text = text->bytes, .at = text->bytes};
-    return spl_regex_compile(front, *text, (spl_regex_mode){.search = false}, &result->start);
-}
-
-static sampler_status from_schema(const spl_front_end *front, const void *input, compiled *result)
-{
-    const sampler_text *text = input;
-    result->if_empty =
-        "no value satisfies the schema: each would have to nest for ever, or to hold "
-        "what cannot exist";
-    result->text = text->bytes;
-    result->at = text->bytes;
-    return spl_schema_compile(front, *text, result->dropped, &result->start);
-}
-
-sampler_grammar *sampler_grammar_new(const sampler_vocab *vocab, sampler_syntax syntax,
-                                     const char *text, size_t length,
-                                     const sampler_grammar_options *options, sampler_error *error)
-{
-    static front_end_fn *const front_ends[] = {[SAMPLER_GBNF] = from_gbnf,
-                                               [SAMPLER_REGEX] = from_regex,
-                                               [SAMPLER_JSON_SCHEMA] = from_schema};
-    if (syntax < 0 || (size_t)syntax >= SPL_COUNT_OF(front_ends)) {
-        spl_fail(error, SAMPLER_ERROR_INVALID, "unknown syntax %d", (int)syntax);
-        return NULL;
-    }
-    sampler_text source = {text, length};
-    if (check_source(&source, error) != SAMPLER_OK)
-        return NULL;
-    return compile(vocab, front_ends[syntax], &source, length, options, error);
-}
-
-const char *sampler_grammar_dropped(const sampler_grammar *grammar, size_t index)
-{
-    const char *entries = grammar ? grammar->dropped.data : NULL;
-    for (size_t at = 0; entries && at < grammar->dropped.size; at += strlen(entries + at) + 1) {
-        if (index-- == 0)
-            return entries + at;
-    }
-    return NULL;
-}
-
-static sampler_status from_any_json(const spl_front_end *front, const void *input, compiled *result)
-{
-    const bool *only_objects = input;
-    return spl_schema_any_json(front, *only_objects, &result->start);
-}
-
-sampler_grammar *sampler_grammar_new_json(const sampler_vocab *vocab, bool only_objects,
-                                          const sampler_grammar_options *options,
-                                          sampler_error *error)
-{
-    return compile(vocab, from_any_json, &only_objects, 0, options, error);
-}
-
-typedef struct string_list {
-    const sampler_text *strings;
-    size_t count;
-} string_list;
-
-static sampler_status from_choice(const spl_front_end *front, const void *input, compiled *result)
-{
-    const string_list *list = input;
-    spl_buffer options = {0};
-    sampler_status status = SAMPLER_OK;
-    for (size_t i = 0; i < list->count && status == SAMPLER_OK; i++) {
-        sampler_text text = list->strings[i];
-        status = check_text(&text, front->error);
-        if (status == SAMPLER_OK)
-            spl_push_word(front->terms, &options,
-                          spl_term_text(front->terms, text.bytes, text.length));
-        else
-            spl_error_prefix(front->error, "string %zu: ", i);
-    }
-    result->if_empty = "there are no strings to choose from";
-    result->start = spl_term_choice(front->terms, options.data, options.size / sizeof(spl_term));
-    spl_buffer_free(&options, front->allocator);
-    return status;
-}
-
-sampler_grammar *sampler_grammar_new_choice(const sampler_vocab *vocab, const sampler_text *strings,
-                                            size_t count, const sampler_grammar_options *options,
-                                            sampler_error *error)
-{
-    if (count > 0 && !strings) {
-        spl_fail(error, SAMPLER_ERROR_INVALID, "strings is NULL");
-        return NULL;
-    }
-    size_t length = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (strings[i].length >= SAMPLER_MAX_GRAMMAR_BYTES - length) {
-            spl_fail(error, SAMPLER_ERROR_LIMIT, "the strings are longer than %d bytes in all",
-                     SAMPLER_MAX_GRAMMAR_BYTES);
-            return NULL;
-        }
-        length += strings[i].length + 1;
-    }
-    return compile(vocab, from_choice, &(string_list){strings, count}, length, options, error);
 }

@@ -1,3 +1,6 @@
 sampler_sources += files(
   'compile.c',
+  'sources.c',
+  'tokenizer.c',
+  'tools.c',
 )

@@ -5,17 +5,21 @@
 
 enum { DEFAULT_MAX_WHITESPACE = 64 };
 
-static void schema_start(spl_schema *schema, const spl_front_end *front)
+spl_term spl_schema_gap(const spl_front_end *front)
 {
     static const spl_range white_space[] = {{'\t', '\n'}, {'\r', '\r'}, {' ', ' '}};
     spl_terms *terms = front->terms;
-    *schema = (spl_schema){.front = front, .options = front->options, .terms = terms};
-
     size_t most = front->options->max_whitespace;
     most = most ? spl_min(most, SPL_MAX_REPEAT) : DEFAULT_MAX_WHITESPACE;
     spl_term space = spl_term_chars(terms, white_space, SPL_COUNT_OF(white_space));
-    schema->gap =
-        front->options->compact ? SPL_EMPTY : spl_term_repeat(terms, space, 0, (uint32_t)most);
+    return front->options->compact ? SPL_EMPTY : spl_term_repeat(terms, space, 0, (uint32_t)most);
+}
+
+static void schema_start(spl_schema *schema, const spl_front_end *front)
+{
+    spl_terms *terms = front->terms;
+    *schema = (spl_schema){.front = front, .options = front->options, .terms = terms};
+    schema->gap = spl_schema_gap(front);
     schema->comma = spl_term_then(terms, spl_term_char(terms, ','), schema->gap);
 }
 

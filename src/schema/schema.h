@@ -25,4 +25,7 @@ sampler_status spl_schema_compile_value(const spl_front_end *front, sampler_text
 /* Any JSON value, or any object. Of the schema options, only those for white space apply. */
 sampler_status spl_schema_any_json(const spl_front_end *front, bool only_objects, spl_term *term);
 
+/* The white space that the options allow between two tokens of JSON. */
+spl_term spl_schema_gap(const spl_front_end *front);
+
 #endif

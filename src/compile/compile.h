@@ -1,0 +1,30 @@
+/* Making a grammar with a front end. */
+#ifndef SPL_COMPILE_COMPILE_H
+#define SPL_COMPILE_COMPILE_H
+
+#include "syntax/syntax.h"
+
+/* What a front end gives. */
+typedef struct spl_compiled {
+    spl_term start;
+    const char *if_empty; /* the message, should it match nothing */
+    const char *text;     /* with `at`, the place to blame for that, if there is one */
+    const char *at;
+    spl_buffer *dropped; /* the grammar's, for a schema to add to */
+} spl_compiled;
+
+typedef sampler_status spl_front_end_fn(const spl_front_end *front, const void *input,
+                                        spl_compiled *result);
+
+/* `length` is that of the input's text, for the work limit. */
+sampler_grammar *spl_compile(const sampler_vocab *vocab, spl_front_end_fn *front_end,
+                             const void *input, size_t length, const sampler_grammar_options *given,
+                             sampler_error *error);
+
+/* Refuses a text that is too long or not UTF-8, and makes its pointer usable. */
+sampler_status spl_check_text(sampler_text *text, sampler_error *error);
+
+/* The same for the text of a file, which loses its byte order mark. */
+sampler_status spl_check_source(sampler_text *text, sampler_error *error);
+
+#endif

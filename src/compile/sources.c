@@ -1,0 +1,208 @@
+/* Grammars from GBNF, a regex, a schema or a list of strings. */
+#include "base/error.h"
+#include "compile/compile.h"
+#include "grammar/grammar.h"
+#include "schema/schema.h"
+
+#include <string.h>
+
+static sampler_status from_gbnf(const spl_front_end *front, const void *input, spl_compiled *result)
+{
+    const sampler_text *text = input;
+    result->if_empty = "the start rule derives nothing: every way through it goes on for ever, or "
+                       "needs what cannot match";
+    result->text = text->bytes;
+    return spl_gbnf_compile(front, *text, &result->start, &result->at);
+}
+
+static sampler_status from_regex(const spl_front_end *front, const void *input,
+                                 spl_compiled *result)
+{
+    const sampler_text *text = input;
+    *result = (spl_compiled){
+        .if_empty = "the regex matches nothing", .text = text->bytes, .at = text->bytes};
+    return spl_regex_compile(front, *text, (spl_regex_mode){.search = false}, &result->start);
+}
+
+static sampler_status from_schema(const spl_front_end *front, const void *input,
+                                  spl_compiled *result)
+{
+    const sampler_text *text = input;
+    result->if_empty =
+        "no value satisfies the schema: each would have to nest for ever, or to hold "
+        "what cannot exist";
+    result->text = text->bytes;
+    result->at = text->bytes;
+    return spl_schema_compile(front, *text, result->dropped, &result->start);
+}
+
+static spl_front_end_fn *front_end_for(sampler_syntax syntax, sampler_error *error)
+{
+    static spl_front_end_fn *const front_ends[] = {[SAMPLER_GBNF] = from_gbnf,
+                                                   [SAMPLER_REGEX] = from_regex,
+                                                   [SAMPLER_JSON_SCHEMA] = from_schema};
+    if (syntax >= 0 && (size_t)syntax < SPL_COUNT_OF(front_ends))
+        return front_ends[syntax];
+    spl_fail(error, SAMPLER_ERROR_INVALID, "unknown syntax %d", (int)syntax);
+    return NULL;
+}
+
+/* Compiles the rule that follows those which `front` has. It may use them. */
+static sampler_status compile_rule(const spl_front_end *front, const sampler_rule *rule,
+                                   spl_compiled *result)
+{
+    for (size_t i = 0; i < front->rule_count; i++) {
+        if (strcmp(front->rules[i].name.bytes, rule->name) == 0)
+            return spl_fail(front->error, SAMPLER_ERROR_INVALID, "the name is given twice");
+    }
+    sampler_text text = rule->text;
+    spl_front_end_fn *front_end = front_end_for(rule->syntax, front->error);
+    if (!front_end || spl_check_source(&text, front->error) != SAMPLER_OK)
+        return front->error->status;
+
+    sampler_status status = front_end(front, &text, result);
+    if (status == SAMPLER_OK && result->start == SPL_NOTHING && spl_terms_work(front->terms, 0))
+        return spl_fail(front->error, SAMPLER_ERROR_INVALID, "%s", result->if_empty);
+    return status;
+}
+
+static sampler_status from_gbnf_with_rules(const spl_front_end *front, const void *input,
+                                           spl_compiled *result)
+{
+    const sampler_grammar_options *options = front->options;
+    spl_buffer named = {0};
+    if (!spl_buffer_resize(&named, front->allocator, options->rule_count, sizeof(spl_named_rule)))
+        return spl_fail_memory(front->error);
+
+    sampler_grammar_options from_root = *options;
+    from_root.start_rule = NULL;
+    spl_named_rule *rules = named.data;
+    spl_front_end inner = *front;
+    inner.options = &from_root;
+    inner.rules = rules;
+
+    sampler_status status = SAMPLER_OK;
+    while (status == SAMPLER_OK && inner.rule_count < options->rule_count) {
+        const sampler_rule *rule = &options->rules[inner.rule_count];
+        spl_compiled part = {.dropped = result->dropped};
+        status = compile_rule(&inner, rule, &part);
+        if (status != SAMPLER_OK)
+            spl_error_prefix(front->error, "rule %.60s: ", rule->name);
+        rules[inner.rule_count++] = (spl_named_rule){{rule->name, strlen(rule->name)}, part.start};
+    }
+    inner.options = options;
+    if (status == SAMPLER_OK)
+        status = from_gbnf(&inner, input, result);
+    spl_buffer_free(&named, front->allocator);
+    return status;
+}
+
+/* Checks the list of rules, and adds the lengths of their texts to `*length`. */
+static sampler_status measure_rules(const sampler_grammar_options *given, size_t *length,
+                                    sampler_error *error)
+{
+    sampler_grammar_options options;
+    sampler_status status = spl_read_sized(&options, sizeof options, given, "options", error);
+    if (status != SAMPLER_OK)
+        return status;
+    if (options.rule_count > SAMPLER_MAX_NAMED_RULES)
+        return spl_fail(error, SAMPLER_ERROR_LIMIT, "more than %d named rules",
+                        SAMPLER_MAX_NAMED_RULES);
+
+    for (size_t i = 0; i < options.rule_count; i++) {
+        if (!options.rules || !options.rules[i].name)
+            return spl_fail(error, SAMPLER_ERROR_INVALID, "rule %zu has no name", i);
+        if (options.rules[i].text.length > SAMPLER_MAX_GRAMMAR_BYTES - *length)
+            return spl_fail(error, SAMPLER_ERROR_LIMIT, "the texts are longer than %d bytes in all",
+                            SAMPLER_MAX_GRAMMAR_BYTES);
+        *length += options.rules[i].text.length;
+    }
+    return SAMPLER_OK;
+}
+
+sampler_grammar *sampler_grammar_new(const sampler_vocab *vocab, sampler_syntax syntax,
+                                     const char *text, size_t length,
+                                     const sampler_grammar_options *options, sampler_error *error)
+{
+    sampler_text source = {text, length};
+    spl_front_end_fn *front_end = front_end_for(syntax, error);
+    if (!front_end || spl_check_source(&source, error) != SAMPLER_OK)
+        return NULL;
+    if (syntax != SAMPLER_GBNF)
+        return spl_compile(vocab, front_end, &source, source.length, options, error);
+
+    length = source.length;
+    if (measure_rules(options, &length, error) != SAMPLER_OK)
+        return NULL;
+    return spl_compile(vocab, from_gbnf_with_rules, &source, length, options, error);
+}
+
+const char *sampler_grammar_dropped(const sampler_grammar *grammar, size_t index)
+{
+    const char *entries = grammar ? grammar->dropped.data : NULL;
+    for (size_t at = 0; entries && at < grammar->dropped.size; at += strlen(entries + at) + 1) {
+        if (index-- == 0)
+            return entries + at;
+    }
+    return NULL;
+}
+
+static sampler_status from_any_json(const spl_front_end *front, const void *input,
+                                    spl_compiled *result)
+{
+    const bool *only_objects = input;
+    return spl_schema_any_json(front, *only_objects, &result->start);
+}
+
+sampler_grammar *sampler_grammar_new_json(const sampler_vocab *vocab, bool only_objects,
+                                          const sampler_grammar_options *options,
+                                          sampler_error *error)
+{
+    return spl_compile(vocab, from_any_json, &only_objects, 0, options, error);
+}
+
+typedef struct string_list {
+    const sampler_text *strings;
+    size_t count;
+} string_list;
+
+static sampler_status from_choice(const spl_front_end *front, const void *input,
+                                  spl_compiled *result)
+{
+    const string_list *list = input;
+    spl_buffer options = {0};
+    sampler_status status = SAMPLER_OK;
+    for (size_t i = 0; i < list->count && status == SAMPLER_OK; i++) {
+        sampler_text text = list->strings[i];
+        status = spl_check_text(&text, front->error);
+        if (status == SAMPLER_OK)
+            spl_push_word(front->terms, &options,
+                          spl_term_text(front->terms, text.bytes, text.length));
+        else
+            spl_error_prefix(front->error, "string %zu: ", i);
+    }
+    result->if_empty = "there are no strings to choose from";
+    result->start = spl_term_choice(front->terms, options.data, options.size / sizeof(spl_term));
+    spl_buffer_free(&options, front->allocator);
+    return status;
+}
+
+sampler_grammar *sampler_grammar_new_choice(const sampler_vocab *vocab, const sampler_text *strings,
+                                            size_t count, const sampler_grammar_options *options,
+                                            sampler_error *error)
+{
+    if (count > 0 && !strings) {
+        spl_fail(error, SAMPLER_ERROR_INVALID, "strings is NULL");
+        return NULL;
+    }
+    size_t length = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (strings[i].length >= SAMPLER_MAX_GRAMMAR_BYTES - length) {
+            spl_fail(error, SAMPLER_ERROR_LIMIT, "the strings are longer than %d bytes in all",
+                     SAMPLER_MAX_GRAMMAR_BYTES);
+            return NULL;
+        }
+        length += strings[i].length + 1;
+    }
+    return spl_compile(vocab, from_choice, &(string_list){strings, count}, length, options, error);
+}

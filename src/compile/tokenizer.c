@@ -1,0 +1,245 @@
+/* A vocabulary from the tokenizer.json of Hugging Face's tokenizers library. */
+#include "base/error.h"
+#include "base/unicode.h"
+#include "json/decimal.h"
+
+#include <string.h>
+
+typedef struct tokenizer_entry {
+    sampler_text spelling;
+    uint32_t flags;
+    bool is_added;
+} tokenizer_entry;
+
+typedef struct tokenizer_reader {
+    sampler_text text;
+    sampler_allocator allocator;
+    sampler_error *error;
+    sampler_spelling spelling;
+    spl_buffer entries; /* by id; an id that the file leaves out is an empty token */
+    spl_buffer pieces;
+    spl_buffer bytes;
+} tokenizer_reader;
+
+static sampler_status fail_tokenizer(const tokenizer_reader *reader, const spl_json *value,
+                                     sampler_status status, const char *why)
+{
+    spl_fail(reader->error, status, "%s", why);
+    spl_error_locate(reader->error, reader->text.bytes, reader->text.bytes + value->offset);
+    return status;
+}
+
+static size_t entry_count(const tokenizer_reader *reader)
+{
+    return reader->entries.size / sizeof(tokenizer_entry);
+}
+
+/* ---- The spelling --------------------------------------------------------------------------- */
+
+/* Whether any string within a part of the pipeline, which may be NULL, is `text`. */
+static bool mentions(const spl_json *part, const char *text)
+{
+    for (size_t i = 0; part && i < part->span; i++) {
+        if (spl_json_is_text(part + i, text))
+            return true;
+    }
+    return false;
+}
+
+static bool is_set_text(const spl_json *value)
+{
+    return spl_json_is(value, SPL_JSON_STRING) && value->length > 0;
+}
+
+static sampler_status find_spelling(tokenizer_reader *reader, const spl_json *root,
+                                    const spl_json *model)
+{
+    static const char steps[][16] = {"decoder", "pre_tokenizer", "normalizer"};
+    bool marks_words = is_set_text(spl_json_get(model, "continuing_subword_prefix")) ||
+                       is_set_text(spl_json_get(model, "end_of_word_suffix"));
+
+    for (size_t i = 0; i < SPL_COUNT_OF(steps) && !marks_words; i++) {
+        const spl_json *step = spl_json_get(root, steps[i]);
+        bool is_byte_level = mentions(step, "ByteLevel");
+        if (is_byte_level || mentions(step, "Metaspace") || mentions(step, "\xE2\x96\x81")) {
+            reader->spelling =
+                is_byte_level ? SAMPLER_SPELLING_BYTE_LEVEL : SAMPLER_SPELLING_SENTENCEPIECE;
+            return SAMPLER_OK;
+        }
+    }
+    return fail_tokenizer(reader, model, SAMPLER_ERROR_UNSUPPORTED,
+                          "the tokenizer is neither byte-level BPE nor SentencePiece, so its "
+                          "tokens have no bytes of their own");
+}
+
+/* ---- The tokens ----------------------------------------------------------------------------- */
+
+static sampler_status put_entry(tokenizer_reader *reader, const spl_json *at, uint64_t id,
+                                tokenizer_entry entry)
+{
+    if (id >= SAMPLER_MAX_GRAMMAR_VOCAB)
+        return fail_tokenizer(reader, at, SAMPLER_ERROR_LIMIT,
+                              "the id is above the limit on a vocabulary");
+    spl_buffer *entries = &reader->entries;
+    size_t old_size = entries->size;
+    if (id >= entry_count(reader)) {
+        if (!spl_buffer_resize(entries, &reader->allocator, (size_t)id + 1, sizeof entry))
+            return spl_fail_memory(reader->error);
+        memset((char *)entries->data + old_size, 0, entries->size - old_size);
+    }
+    tokenizer_entry *place = (tokenizer_entry *)entries->data + id;
+    if (place->spelling.bytes && place->is_added == entry.is_added)
+        return fail_tokenizer(reader, at, SAMPLER_ERROR_INVALID, "two tokens have this id");
+    *place = entry;
+    return SAMPLER_OK;
+}
+
+/* BPE maps each spelling to its id. Unigram lists [spelling, score] by id. */
+static sampler_status read_model_tokens(tokenizer_reader *reader, const spl_json *model,
+                                        const spl_json *vocab)
+{
+    const spl_json *unknown = spl_json_get(model, "unk_token");
+    uint64_t unknown_id = UINT64_MAX;
+    if (spl_json_is(unknown, SPL_JSON_STRING))
+        unknown = spl_json_find(vocab, spl_json_text(unknown));
+    if (!spl_json_count(spl_json_get(model, "unk_id"), &unknown_id) &&
+        !spl_json_count(unknown, &unknown_id))
+        unknown_id = UINT64_MAX;
+
+    sampler_status status = SAMPLER_OK;
+    uint64_t id = 0;
+    for (const spl_json *item = spl_json_first(vocab); item && status == SAMPLER_OK;
+         item = spl_json_next(item), id++) {
+        const spl_json *listed = spl_json_first(item);
+        if (item->key ? !spl_json_count(item, &id) : !spl_json_is(listed, SPL_JSON_STRING))
+            return fail_tokenizer(reader, item, SAMPLER_ERROR_INVALID,
+                                  item->key ? "an id must be a whole number, 0 or more"
+                                            : "expected a spelling and its score");
+        tokenizer_entry entry = {
+            .spelling = item->key ? spl_json_key(item) : spl_json_text(listed),
+            .flags = id == unknown_id ? SAMPLER_PIECE_SPECIAL : 0,
+        };
+        status = put_entry(reader, item, id, entry);
+    }
+    return status;
+}
+
+static sampler_status read_added_tokens(tokenizer_reader *reader, const spl_json *added)
+{
+    sampler_status status = SAMPLER_OK;
+    for (const spl_json *item = spl_json_first(added); item && status == SAMPLER_OK;
+         item = spl_json_next(item)) {
+        const spl_json *content = spl_json_get(item, "content");
+        uint64_t id;
+        if (!spl_json_is(content, SPL_JSON_STRING) ||
+            !spl_json_count(spl_json_get(item, "id"), &id))
+            return fail_tokenizer(reader, item, SAMPLER_ERROR_INVALID,
+                                  "an added token needs an \"id\" and a \"content\"");
+        bool is_special = spl_json_is(spl_json_get(item, "special"), SPL_JSON_TRUE);
+        tokenizer_entry entry = {spl_json_text(content), is_special ? SAMPLER_PIECE_SPECIAL : 0,
+                                 true};
+        status = put_entry(reader, item, id, entry);
+    }
+    return status;
+}
+
+static sampler_status mark_end_token(const tokenizer_reader *reader, const char *spelling)
+{
+    if (!spelling)
+        return spl_fail(reader->error, SAMPLER_ERROR_INVALID, "an end token is NULL");
+    tokenizer_entry *entries = reader->entries.data;
+    size_t length = strlen(spelling);
+    bool is_found = false;
+    for (size_t id = 0; id < entry_count(reader); id++) {
+        sampler_text own = entries[id].spelling;
+        if (own.bytes && own.length == length && memcmp(own.bytes, spelling, length) == 0) {
+            entries[id].flags |= SAMPLER_PIECE_END;
+            is_found = true;
+        }
+    }
+    return is_found ? SAMPLER_OK
+                    : spl_fail(reader->error, SAMPLER_ERROR_INVALID,
+                               "the end token '%.100s' is not in the tokenizer", spelling);
+}
+
+static sampler_status read_tokenizer(tokenizer_reader *reader, const spl_json *root)
+{
+    const spl_json *model = spl_json_get(root, "model");
+    const spl_json *vocab = spl_json_get(model, "vocab");
+    if (!spl_json_is(vocab, SPL_JSON_OBJECT) && !spl_json_is(vocab, SPL_JSON_ARRAY))
+        return fail_tokenizer(reader, root, SAMPLER_ERROR_INVALID,
+                              "this is no tokenizer.json: it has no \"model\" with a \"vocab\"");
+
+    sampler_status status = find_spelling(reader, root, model);
+    if (status == SAMPLER_OK)
+        status = read_model_tokens(reader, model, vocab);
+    if (status == SAMPLER_OK)
+        status = read_added_tokens(reader, spl_json_get(root, "added_tokens"));
+    return status;
+}
+
+/* ---- The vocabulary ------------------------------------------------------------------------- */
+
+/* A token stands as it is if it is special, if it was added to byte-level BPE, or if it has
+ * characters that spell no byte. */
+static sampler_piece decode_entry(const tokenizer_reader *reader, tokenizer_entry entry,
+                                  char *bytes)
+{
+    sampler_text text = entry.spelling;
+    bool is_literal = entry.flags || text.length == 0 ||
+                      (entry.is_added && reader->spelling == SAMPLER_SPELLING_BYTE_LEVEL);
+    size_t length = 0;
+    if (!is_literal && sampler_spelling_decode(reader->spelling, text.bytes, text.length, bytes,
+                                               &length, NULL) == SAMPLER_OK)
+        text = (sampler_text){bytes, length};
+    return (sampler_piece){text.bytes, (uint32_t)text.length, entry.flags};
+}
+
+static sampler_vocab *make_tokenizer_vocab(tokenizer_reader *reader)
+{
+    const tokenizer_entry *entries = reader->entries.data;
+    size_t count = entry_count(reader);
+    size_t size = 1;
+    for (size_t id = 0; id < count; id++)
+        size += entries[id].spelling.length;
+    if (!spl_buffer_resize(&reader->pieces, &reader->allocator, count, sizeof(sampler_piece)) ||
+        !spl_buffer_resize(&reader->bytes, &reader->allocator, size, 1)) {
+        spl_fail_memory(reader->error);
+        return NULL;
+    }
+    sampler_piece *pieces = reader->pieces.data;
+    char *bytes = reader->bytes.data;
+    for (size_t id = 0; id < count; id++) {
+        pieces[id] = decode_entry(reader, entries[id], bytes);
+        bytes += entries[id].spelling.length;
+    }
+    return sampler_vocab_new(pieces, count, &reader->allocator, reader->error);
+}
+
+sampler_vocab *sampler_vocab_new_from_tokenizer(const char *json, size_t length,
+                                                const char *const *end_tokens, size_t end_count,
+                                                const sampler_allocator *allocator,
+                                                sampler_error *error)
+{
+    if (!json || (end_count > 0 && !end_tokens)) {
+        spl_fail(error, SAMPLER_ERROR_INVALID, "%s is NULL", json ? "end_tokens" : "json");
+        return NULL;
+    }
+    size_t mark = spl_utf8_bom_length(json, length);
+    tokenizer_reader reader = {.text = {json + mark, length - mark}, .error = error};
+    spl_json_document document;
+    if (spl_allocator_init(&reader.allocator, allocator, error) != SAMPLER_OK ||
+        spl_json_read(&document, reader.text, &reader.allocator, error) != SAMPLER_OK)
+        return NULL;
+
+    sampler_status status = read_tokenizer(&reader, document.root);
+    for (size_t i = 0; i < end_count && status == SAMPLER_OK; i++)
+        status = mark_end_token(&reader, end_tokens[i]);
+    sampler_vocab *vocab = status == SAMPLER_OK ? make_tokenizer_vocab(&reader) : NULL;
+
+    spl_buffer_free(&reader.entries, &reader.allocator);
+    spl_buffer_free(&reader.pieces, &reader.allocator);
+    spl_buffer_free(&reader.bytes, &reader.allocator);
+    spl_json_free(&document, &reader.allocator);
+    return vocab;
+}
