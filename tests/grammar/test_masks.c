@@ -108,7 +108,8 @@ static const struct node *loops_and_tokens(struct random *random, struct tree *t
                                            const struct vocabulary *vocabulary)
 {
     const struct node *text = random_loops(random, tree);
-    const struct node *tokens = with_tokens(random, tree, vocabulary);
+    struct grammar_plan plan = {.tokens = vocabulary, .negated_tokens = true};
+    const struct node *tokens = random_expression(random, tree, plan);
     return random_one_in(random, 2) ? tree_then(tree, text, tokens)
                                     : tree_either(tree, text, tokens);
 }
