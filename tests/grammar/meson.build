@@ -15,6 +15,8 @@ grammar_tests = [
   'gbnf',
   'regex',
   'spelling',
+  'tokenizer',
+  'tools',
 ]
 
 grammar_support = static_library(

@@ -1,0 +1,121 @@
+/* Vocabularies from tokenizer.json. */
+#include "support/grammar.h"
+#include "support/heap.h"
+
+enum { SPECIAL = SAMPLER_PIECE_SPECIAL, END = SAMPLER_PIECE_END };
+
+static const char byte_level[] =
+    "{\"added_tokens\": [{\"id\": 0, \"content\": \"<|end|>\", \"special\": true},\n"
+    "                  {\"id\": 6, \"content\": \"<\\u00e9>\", \"special\": false}],\n"
+    " \"decoder\": {\"type\": \"ByteLevel\"},\n"
+    " \"model\": {\"type\": \"BPE\", \"unk_token\": null, \"end_of_word_suffix\": \"\", "
+    "\"merges\": [],\n"
+    "  \"vocab\": {\"\\u0120a\": 2, \"<|end|>\": 0, \"\\u010a\": 1, \"\\u00c3\": 3, \"\\u4e2d\": "
+    "4}}}";
+
+static sampler_vocab *read_tokenizer(const char *json, const char *end,
+                                     const sampler_allocator *allocator, sampler_error *error)
+{
+    return sampler_vocab_new_from_tokenizer(json, strlen(json), &end, end ? 1 : 0, allocator,
+                                            error);
+}
+
+static void check_pieces(const char *json, const char *end, const sampler_piece *expected,
+                         size_t count)
+{
+    sampler_vocab *vocab = read_tokenizer(json, end, NULL, NULL);
+    assert_int_equal(sampler_vocab_size(vocab), count);
+    for (size_t id = 0; id < count; id++) {
+        note_case("token %zu", id);
+        sampler_piece piece = sampler_vocab_piece(vocab, (sampler_token)id);
+        assert_int_equal(piece.flags, expected[id].flags);
+        assert_int_equal(piece.length, expected[id].length);
+        assert_memory_equal(piece.bytes, expected[id].bytes, piece.length);
+    }
+    sampler_vocab_free(vocab);
+}
+
+static void byte_level_bpe_is_decoded(void)
+{
+    const sampler_piece expected[] = {
+        PIECE("<|end|>", SPECIAL | END), PIECE("\n", 0), PIECE(" a", 0),         PIECE("\xC3", 0),
+        PIECE("\xE4\xB8\xAD", 0),        PIECE("", 0),   PIECE("<\xC3\xA9>", 0),
+    };
+    check_pieces(byte_level, "<|end|>", expected, COUNT_OF(expected));
+}
+
+static void sentencepiece_bpe_is_decoded(void)
+{
+    static const char json[] =
+        "\xEF\xBB\xBF{\"added_tokens\": [{\"id\": 3, \"content\": \"\\u2581\\u2581\"}],\r\n"
+        " \"decoder\": {\"type\": \"Sequence\", \"decoders\": [{\"type\": \"Replace\",\r\n"
+        "   \"pattern\": {\"String\": \"\\u2581\"}, \"content\": \" \"}, {\"type\": "
+        "\"ByteFallback\"}]},\r\n"
+        " \"model\": {\"unk_token\": \"<unk>\", \"vocab\": {\"<unk>\": 0, \"<0x0A>\": 1, "
+        "\"\\u2581a\": 2}}}";
+    const sampler_piece expected[] = {PIECE("<unk>", SPECIAL), PIECE("\n", 0), PIECE(" a", 0),
+                                      PIECE("  ", 0)};
+    check_pieces(json, NULL, expected, COUNT_OF(expected));
+}
+
+static void unigram_is_decoded(void)
+{
+    static const char json[] = "{\"decoder\": null, \"pre_tokenizer\": {\"type\": \"Metaspace\"}, "
+                               "\"model\": {\"unk_id\": 1,"
+                               " \"vocab\": [[\"</s>\", 0], [\"?\", 0], [\"\\u2581the\", -3.5]]}}";
+    const sampler_piece expected[] = {PIECE("</s>", END), PIECE("?", SPECIAL), PIECE(" the", 0)};
+    check_pieces(json, "</s>", expected, COUNT_OF(expected));
+}
+
+#define WITH_MODEL(model) "{\"decoder\": {\"type\": \"ByteLevel\"}, \"model\": " model "}"
+
+static void a_bad_file_is_refused_with_its_cause(void)
+{
+    static const char *const cases[][2] = {
+        {"{\"model\":\n", "line 2, column 1"},
+        {"{\"vocab_size\": 3}", "no tokenizer.json"},
+        {"{\"decoder\": {\"type\": \"WordPiece\"}, \"model\": {\"vocab\": {\"a\": 0}}}", "neither"},
+        {WITH_MODEL("{\"end_of_word_suffix\": \"</w>\", \"vocab\": {\"a\": 0}}"), "neither"},
+        {WITH_MODEL("{\"vocab\": {}}"), "at least one"},
+        {WITH_MODEL("{\"vocab\": {\"a\": -1}}"), "whole number"},
+        {WITH_MODEL("{\"vocab\": {\"a\": 1e30}}"), "limit"},
+        {WITH_MODEL("{\"vocab\": {\"a\": 0, \"b\": 0}}"), "two tokens"},
+        {WITH_MODEL("{\"vocab\": [\"a\"]}"), "a spelling and its score"},
+        {WITH_MODEL("{\"vocab\": {\"a\": 0}}, \"added_tokens\": [{\"id\": 1}]"), "an added token"},
+    };
+    sampler_error error;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        note_case("%s", cases[i][0]);
+        assert_null(read_tokenizer(cases[i][0], NULL, NULL, &error));
+        assert_contains(error.message, cases[i][1]);
+    }
+    assert_null(read_tokenizer(byte_level, "</s>", NULL, &error));
+    assert_contains(error.message, "'</s>' is not in the tokenizer");
+}
+
+static void any_allocation_may_fail(void)
+{
+    struct heap heap = {.refusals = 1};
+    for (size_t n = 0; heap.refusals > 0; n++) {
+        note_case("allocation %zu", n);
+        heap_init(&heap);
+        heap.refuse_from = n;
+        heap.refuse_to = n + 1;
+        sampler_error error = {0};
+        sampler_vocab *vocab = read_tokenizer(byte_level, "<|end|>", &heap.allocator, &error);
+        assert_int_equal(!vocab, heap.refusals);
+        assert_status(error.status, vocab ? SAMPLER_OK : SAMPLER_ERROR_NO_MEMORY);
+        sampler_vocab_free(vocab);
+        assert_int_equal(heap.live_bytes, 0);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(byte_level_bpe_is_decoded), TEST(sentencepiece_bpe_is_decoded),
+        TEST(unigram_is_decoded),        TEST(a_bad_file_is_refused_with_its_cause),
+        TEST(any_allocation_may_fail),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
