@@ -102,7 +102,10 @@ sampler_chain *sampler_chain_clone_with(const sampler_chain *chain, sampler_erro
         return NULL;
     }
     sampler_chain *twin = allocate_chain(chain->vocab_size, &chain->allocator, error);
-    if (!twin || sampler_chain_copy(twin, chain) == SAMPLER_OK)
+    if (!twin)
+        return NULL;
+    twin->borrowed = chain->borrowed;
+    if (sampler_chain_copy(twin, chain) == SAMPLER_OK)
         return twin;
     if (error)
         *error = twin->error;
@@ -110,25 +113,63 @@ sampler_chain *sampler_chain_clone_with(const sampler_chain *chain, sampler_erro
     return NULL;
 }
 
-sampler_status spl_chain_need_workspace(sampler_chain *chain)
+sampler_set *spl_chain_scratch(sampler_chain *chain)
 {
+    if (chain->borrowed)
+        return &chain->borrowed->set;
     if (!chain->workspace)
         chain->workspace =
             sampler_workspace_new(chain->vocab_size, &chain->allocator, &chain->error);
-    return chain->workspace ? SAMPLER_OK : SAMPLER_ERROR_NO_MEMORY;
+    return chain->workspace ? &chain->workspace->set : NULL;
+}
+
+sampler_status spl_chain_check_workspace(sampler_chain *chain, const sampler_workspace *workspace)
+{
+    if (workspace->set.capacity >= chain->vocab_size)
+        return SAMPLER_OK;
+    return spl_fail(&chain->error, SAMPLER_ERROR_INVALID,
+                    "the workspace is for a vocabulary of %zu, and the chain has %zu",
+                    workspace->set.capacity, chain->vocab_size);
+}
+
+sampler_status sampler_chain_set_workspace(sampler_chain *chain, sampler_workspace *workspace)
+{
+    if (!chain)
+        return SAMPLER_ERROR_INVALID;
+    if (workspace) {
+        if (spl_chain_check_workspace(chain, workspace) != SAMPLER_OK)
+            return chain->error.status;
+        sampler_workspace_free(chain->workspace);
+        chain->workspace = NULL;
+    }
+    chain->borrowed = workspace;
+    return SAMPLER_OK;
+}
+
+static sampler_status reserve_accepts(sampler_chain *chain, size_t history_length, size_t accepts)
+{
+    sampler_status status =
+        spl_history_reserve(&chain->history, &chain->allocator, history_length, &chain->error);
+    if (status != SAMPLER_OK)
+        return status;
+    status = spl_stage_reserve(chain->body, accepts);
+    if (status != SAMPLER_OK)
+        return spl_fail(&chain->error, status, "%s", sampler_status_name(status));
+    return SAMPLER_OK;
+}
+
+sampler_status spl_chain_make_room(sampler_chain *chain, size_t count)
+{
+    return reserve_accepts(chain, chain->history.count + count, count);
 }
 
 sampler_status sampler_chain_reserve(sampler_chain *chain, size_t length)
 {
     if (!chain)
         return SAMPLER_ERROR_INVALID;
-    if (spl_history_reserve(&chain->history, &chain->allocator, length, &chain->error) !=
-        SAMPLER_OK)
+    if (reserve_accepts(chain, length, length) != SAMPLER_OK || !spl_chain_scratch(chain))
         return chain->error.status;
-    sampler_status status = spl_stage_reserve(chain->body, length);
-    if (status != SAMPLER_OK)
-        return spl_fail(&chain->error, status, "%s", sampler_status_name(status));
-    return spl_chain_need_workspace(chain);
+    return SAMPLER_OK;
 }
 
 const char *sampler_chain_error(const sampler_chain *chain)

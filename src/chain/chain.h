@@ -14,6 +14,7 @@ typedef struct spl_chain_values {
     uint64_t seed;
     uint64_t position;
     uint64_t attempt;
+    bool has_drawn;  /* since the last accept or rollback, so a stage may remember the draw */
     size_t undoable; /* accepts since the last thing that rollback cannot cross */
 } spl_chain_values;
 
@@ -23,11 +24,19 @@ struct sampler_chain {
     spl_chain_values values;
     sampler_stage *body; /* a group */
     spl_history history;
-    sampler_workspace *workspace; /* NULL until it is needed */
+    sampler_workspace *workspace; /* its own; NULL until it is needed */
+    sampler_workspace *borrowed;  /* used instead, if not NULL */
     sampler_error error;
 };
 
-sampler_status spl_chain_need_workspace(sampler_chain *chain);
+/* The set that the chain works in, or NULL with the chain's error if memory runs out. */
+sampler_set *spl_chain_scratch(sampler_chain *chain);
+
+/* Fails unless the workspace is large enough for the chain. */
+sampler_status spl_chain_check_workspace(sampler_chain *chain, const sampler_workspace *workspace);
+
+/* Makes room for `count` more accepts, in the history and in every stage. */
+sampler_status spl_chain_make_room(sampler_chain *chain, size_t count);
 
 /* As spl_group_append. */
 sampler_status spl_chain_append(sampler_chain *chain, sampler_stage *stage);

@@ -66,6 +66,11 @@ static void grammar_free(void *state)
     sampler_matcher_free(state);
 }
 
+static bool grammar_has_ended(const void *state)
+{
+    return sampler_matcher_has_ended(state);
+}
+
 /* `allocator` may be NULL for the grammar's. */
 static sampler_stage *make_grammar_stage(sampler_grammar *grammar,
                                          const sampler_allocator *allocator, sampler_error *error)
@@ -90,10 +95,14 @@ static sampler_stage *make_grammar_stage(sampler_grammar *grammar,
     }
     allocator = allocator ? allocator : &grammar->allocator;
     sampler_matcher *matcher = spl_matcher_new(grammar, allocator);
-    if (matcher)
-        return spl_stage_wrap(&vtable, matcher, 0, allocator, error);
-    spl_fail_memory(error);
-    return NULL;
+    if (!matcher) {
+        spl_fail_memory(error);
+        return NULL;
+    }
+    sampler_stage *stage = spl_stage_wrap(&vtable, matcher, 0, allocator, error);
+    if (stage)
+        stage->has_ended = grammar_has_ended;
+    return stage;
 }
 
 sampler_stage *sampler_stage_new_grammar(sampler_grammar *grammar, sampler_error *error)

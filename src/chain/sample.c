@@ -1,111 +1,118 @@
-/* Running a chain over a row. */
+/* Drawing a token from one row, with the log-probabilities that the caller asks for. */
 #include "base/error.h"
-#include "chain/chain.h"
-#include "set/set.h"
+#include "chain/run.h"
 
-#include <string.h>
+/* ---- Log-probabilities ---------------------------------------------------------------------- */
 
-static sampler_status fail_strict(sampler_set *set, const float *logits)
+/* Lists the best tokens, up to the first that has no probability because +infinity has it all. */
+static size_t list_top_logprobs(sampler_set *set, sampler_logprob *top, size_t capacity)
 {
-    size_t token = 0;
-    while (logits[token] < INFINITY)
-        token++;
-    return spl_fail(&set->error, SAMPLER_ERROR_INVALID, "the logit of token %zu is %s", token,
-                    isnan(logits[token]) ? "NaN" : "+infinity");
+    if (!top || capacity == 0)
+        return 0;
+    float max = sampler_set_max(set);
+    double log_total = sampler_set_log_total(set);
+    sampler_view best = sampler_set_peek(set, capacity);
+
+    size_t count = 0;
+    for (; count < best.count; count++) {
+        double logprob = spl_logit_gap(best.logits[count], max) - log_total;
+        if (logprob == -INFINITY)
+            break;
+        top[count] = (sampler_logprob){best.tokens[count], spl_saturate(logprob)};
+    }
+    return count;
 }
 
-static sampler_status run_stages(sampler_chain *chain, sampler_set *set, const float *logits,
-                                 size_t count)
+static void report_final(sampler_set *set, const sampler_sample_options *options,
+                         sampler_result *result)
 {
-    uint32_t flags = spl_set_load_row(set, logits, spl_min(count, chain->vocab_size));
-    chain->values.row_flags = flags;
-    if (flags && chain->values.strict)
-        return fail_strict(set, logits);
-    if (sampler_set_max(set) == -INFINITY)
-        return spl_fail(&set->error, SAMPLER_ERROR_NO_CANDIDATE,
-                        "no candidate: every logit of the row is -infinity%s",
-                        flags & SAMPLER_ROW_NAN ? " or NaN" : "");
-    return spl_stage_sample(chain->body, set);
+    if (options->final_logprob)
+        result->final_logprob = spl_saturate(sampler_set_log_prob(set, result->token));
+    result->top_final_count = list_top_logprobs(set, options->top_final, options->top_count);
 }
 
-/* On success, the chain's set holds what the stages left. `out` is only checked. */
-static sampler_status run(sampler_chain *chain, const float *logits, size_t count, const void *out,
-                          const char *out_name, bool preview)
+/* Loading the row again costs one read of it, and the draw stays just what it is without this. */
+static void report_raw(sampler_set *set, const sampler_row *row,
+                       const sampler_sample_options *options, sampler_result *result)
+{
+    if (!options->raw_logprob && !(options->top_raw && options->top_count > 0))
+        return;
+    spl_set_load_row(set, row);
+    if (options->raw_logprob) {
+        float logit = sampler_set_get(set, result->token);
+        result->raw_logprob = spl_saturate(sampler_set_log_prob(set, result->token));
+        result->rank = logit > -INFINITY ? set->kernels->row_count(&set->row, logit) : set->limit;
+    }
+    result->top_raw_count = list_top_logprobs(set, options->top_raw, options->top_count);
+}
+
+/* ---- The calls ------------------------------------------------------------------------------ */
+
+static sampler_status read_sample_options(sampler_chain *chain, const sampler_sample_options *given,
+                                          sampler_sample_options *options)
+{
+    sampler_status status =
+        spl_read_sized(options, sizeof *options, given, "options", &chain->error);
+    if (status != SAMPLER_OK || !options->random || (*options->random >= 0 && *options->random < 1))
+        return status;
+    return spl_fail(&chain->error, SAMPLER_ERROR_INVALID, "random must be at least 0 and below 1");
+}
+
+static sampler_status check_result(sampler_chain *chain, const sampler_result *result)
+{
+    if (!result)
+        return spl_chain_fail_null(chain, "result");
+    if (result->size < offsetof(sampler_result, token) + sizeof result->token)
+        return spl_fail(&chain->error, SAMPLER_ERROR_INVALID, "result: set size to its sizeof");
+    return SAMPLER_OK;
+}
+
+sampler_status sampler_chain_sample_row(sampler_chain *chain, const sampler_row *row,
+                                        const sampler_sample_options *options,
+                                        sampler_result *result)
 {
     if (!chain)
         return SAMPLER_ERROR_INVALID;
-    if (count == 0) {
-        chain->values.row_flags = 0;
-        return spl_fail(&chain->error, SAMPLER_ERROR_NO_CANDIDATE,
-                        "no candidate: the row is empty");
-    }
-    if (!logits || !out)
-        return spl_fail(&chain->error, SAMPLER_ERROR_INVALID, "%s is NULL",
-                        logits ? out_name : "logits");
-    sampler_status status = spl_chain_need_workspace(chain);
-    if (status != SAMPLER_OK)
-        return status;
+    sampler_row checked;
+    sampler_sample_options wanted;
+    if (spl_read_row(chain, row, &checked) != SAMPLER_OK ||
+        read_sample_options(chain, options, &wanted) != SAMPLER_OK ||
+        check_result(chain, result) != SAMPLER_OK)
+        return chain->error.status;
 
-    sampler_set *set = &chain->workspace->set;
-    sampler_step step = {
-        .history = spl_history_view(&chain->history),
-        .vocab_size = chain->vocab_size,
-        .position = chain->values.position,
-        .attempt = chain->values.attempt,
-        .preview = preview,
+    sampler_set *set = spl_chain_scratch(chain);
+    spl_draw_rule rule = {.random = wanted.random};
+    if (!set || spl_chain_draw(chain, set, &checked, rule) != SAMPLER_OK)
+        return chain->error.status;
+
+    sampler_result found = {
+        .size = result->size,
+        .token = set->choice,
+        .raw_logprob = NAN,
+        .final_logprob = NAN,
     };
-    spl_set_begin(set, chain->values.kernels, step, chain->values.seed);
-    status = run_stages(chain, set, logits, count);
-    if (status != SAMPLER_OK)
-        chain->error = set->error;
-    return status;
+    report_final(set, &wanted, &found);
+    report_raw(set, &checked, &wanted, &found);
+    memcpy(result, &found, spl_min(found.size, sizeof found));
+    return SAMPLER_OK;
 }
 
 sampler_status sampler_chain_sample(sampler_chain *chain, const float *logits, size_t count,
                                     sampler_token *token)
 {
-    sampler_status status = run(chain, logits, count, token, "token", false);
-    if (status != SAMPLER_OK)
-        return status;
+    if (!chain)
+        return SAMPLER_ERROR_INVALID;
+    sampler_row given = spl_float_row(logits, count);
+    sampler_row row;
+    if (spl_read_row(chain, &given, &row) != SAMPLER_OK)
+        return chain->error.status;
+    if (!token)
+        return spl_chain_fail_null(chain, "token");
 
-    sampler_set *set = &chain->workspace->set;
-    if (set->choice == SAMPLER_NO_TOKEN)
-        sampler_set_draw(set, NULL);
+    sampler_set *set = spl_chain_scratch(chain);
+    if (!set || spl_chain_draw(chain, set, &row, (spl_draw_rule){0}) != SAMPLER_OK)
+        return chain->error.status;
     *token = set->choice;
-    chain->values.attempt++;
-    return SAMPLER_OK;
-}
-
-sampler_status sampler_chain_probs(sampler_chain *chain, const float *logits, size_t count,
-                                   float *probs)
-{
-    sampler_status status = run(chain, logits, count, probs, "probs", true);
-    if (status != SAMPLER_OK)
-        return status;
-
-    sampler_view view = sampler_set_softmax(&chain->workspace->set);
-    memset(probs, 0, count * sizeof *probs);
-    for (size_t i = 0; i < view.count; i++)
-        probs[view.tokens[i]] = view.probs[i];
-    return SAMPLER_OK;
-}
-
-sampler_status sampler_chain_candidates(sampler_chain *chain, const float *logits, size_t count,
-                                        sampler_candidate *candidates, size_t capacity,
-                                        size_t *survivors)
-{
-    const void *out = capacity > 0 ? (void *)candidates : survivors;
-    const char *out_name = capacity > 0 ? "candidates" : "survivors";
-    sampler_status status = run(chain, logits, count, out, out_name, true);
-    if (status != SAMPLER_OK)
-        return status;
-
-    sampler_set *set = &chain->workspace->set;
-    if (survivors)
-        *survivors = sampler_set_count(set);
-    sampler_view best = spl_set_with_probs(set, sampler_set_peek(set, capacity));
-    for (size_t i = 0; i < best.count; i++)
-        candidates[i] = (sampler_candidate){best.tokens[i], best.logits[i], best.probs[i]};
     return SAMPLER_OK;
 }
 

@@ -59,6 +59,7 @@ static sampler_status accept_with(sampler_chain *chain, sampler_token token, sta
     chain->values.position++;
     chain->values.undoable++;
     chain->values.attempt = 0;
+    chain->values.has_drawn = false;
     return SAMPLER_OK;
 }
 
@@ -92,6 +93,7 @@ sampler_status sampler_chain_rollback(sampler_chain *chain, size_t count)
     chain->values.position -= count;
     chain->values.undoable -= count;
     chain->values.attempt = 0;
+    chain->values.has_drawn = false;
     return SAMPLER_OK;
 }
 
@@ -107,6 +109,7 @@ sampler_status sampler_chain_reset(sampler_chain *chain)
     chain->values.position = 0;
     chain->values.undoable = 0;
     chain->values.attempt = 0;
+    chain->values.has_drawn = false;
     chain->values.row_flags = 0;
     return SAMPLER_OK;
 }

@@ -6,7 +6,7 @@
 
 #define KERNELS spl_kernels_avx2
 #define KERNELS_NAME "avx2"
-#define TARGET SPL_TARGET("avx2,fma,popcnt")
+#define TARGET SPL_TARGET("avx2,f16c,fma,popcnt")
 #define VECTOR_OP SPL_INLINE TARGET
 #define LANES 8
 
@@ -27,6 +27,13 @@ VECTOR_OP vi vf_bits(vf a) { return _mm256_castps_si256(a); }
 VECTOR_OP vf vf_from_bits(vi a) { return _mm256_castsi256_ps(a); }
 VECTOR_OP vf vf_min(vf a, vf b) { return _mm256_min_ps(a, b); }
 VECTOR_OP vf vf_max(vf a, vf b) { return _mm256_max_ps(a, b); }
+
+VECTOR_OP vf vf_load_f16(const void *from) { return _mm256_cvtph_ps(_mm_loadu_si128(from)); }
+
+VECTOR_OP vf vf_load_bf16(const void *from)
+{
+    return vf_from_bits(_mm256_slli_epi32(_mm256_cvtepu16_epi32(_mm_loadu_si128(from)), 16));
+}
 
 VECTOR_OP float vf_max_lanes(vf a)
 {
@@ -86,6 +93,8 @@ VECTOR_OP vm vm_from_bits(uint32_t bits)
     vi shifts = _mm256_setr_epi32(31, 30, 29, 28, 27, 26, 25, 24);
     return vf_from_bits(_mm256_sllv_epi32(vi_set(bits), shifts));
 }
+
+#include "kernels/x86_keys.h"
 
 #include "kernels/body.h"
 #endif

@@ -37,6 +37,13 @@ VECTOR_OP vf vf_min(vf a, vf b) { return _mm512_min_ps(a, b); }
 VECTOR_OP vf vf_max(vf a, vf b) { return _mm512_max_ps(a, b); }
 VECTOR_OP float vf_max_lanes(vf a) { return _mm512_reduce_max_ps(a); }
 
+VECTOR_OP vf vf_load_f16(const void *from) { return _mm512_cvtph_ps(_mm256_loadu_si256(from)); }
+
+VECTOR_OP vf vf_load_bf16(const void *from)
+{
+    return vf_from_bits(_mm512_slli_epi32(_mm512_cvtepu16_epi32(_mm256_loadu_si256(from)), 16));
+}
+
 VECTOR_OP vi vi_load(const int32_t *from) { return _mm512_loadu_si512(from); }
 VECTOR_OP vi vi_set(uint32_t value) { return _mm512_set1_epi32((int)value); }
 VECTOR_OP vi vi_add(vi a, vi b) { return _mm512_add_epi32(a, b); }
@@ -73,6 +80,8 @@ VECTOR_OP vm vm_and(vm a, vm b) { return a & b; }
 VECTOR_OP vm vm_or(vm a, vm b) { return a | b; }
 VECTOR_OP uint32_t vm_bits(vm m) { return m; }
 VECTOR_OP vm vm_from_bits(uint32_t bits) { return (vm)bits; }
+
+#include "kernels/x86_keys.h"
 
 #include "kernels/body.h"
 #endif

@@ -5,7 +5,8 @@
  * - TARGET, VECTOR_OP: the attribute that enables the instructions, and an inline function with it
  * - LANES: floats in a vector
  * - vf, vi, vm: vectors of floats, of 32-bit integers, and of comparison results
- * - vf_*, vi_*, vm_*: the operations, which scalar.c shows and explains
+ * - KEY_LANES, vk: the length and type of a vector of 16-bit keys (see spl_half_key)
+ * - vf_*, vi_*, vm_*, vk_*: the operations, which scalar.c shows and explains
  *
  * Every operation on floats is one that IEEE 754 defines to the bit.
  */
@@ -38,6 +39,9 @@ enum { VECTORS = SPL_BLOCK / LANES, SIDE_BY_SIDE = 4 };
 const spl_kernels KERNELS = {
     .name = KERNELS_NAME,
     .scan = kernel_scan,
+    .scan_halves = kernel_scan_halves,
+    .widen = kernel_widen,
+    .all_within = kernel_all_within,
     .clean = kernel_clean,
     .max = kernel_max,
     .min = kernel_min,
@@ -46,6 +50,8 @@ const spl_kernels KERNELS = {
     .weights = kernel_weights,
     .log_probs = kernel_log_probs,
     .mass = kernel_mass,
+    .surplus = kernel_surplus,
+    .sum = kernel_sum,
     .spread = kernel_spread,
     .bend = kernel_bend,
     .favour = kernel_favour,

@@ -27,15 +27,47 @@ VECTOR_OP void store_allowed(const float *values, uint64_t allowed, float *out)
         vf_store(out + v * LANES, keep_lanes(allowed >> (v * LANES), vf_load(values + v * LANES)));
 }
 
+VECTOR_OP void widen_block(const void *halves, sampler_type type, float *out)
+{
+    const char *bytes = halves;
+    if (type == SAMPLER_F16) {
+        UNROLLED (v, VECTORS)
+            vf_store(out + v * LANES, vf_load_f16(bytes + v * LANES * sizeof(uint16_t)));
+    } else {
+        UNROLLED (v, VECTORS)
+            vf_store(out + v * LANES, vf_load_bf16(bytes + v * LANES * sizeof(uint16_t)));
+    }
+}
+
 VECTOR_OP open_block open_at(const spl_row *row, size_t index, float buffer[SPL_BLOCK])
 {
     size_t first = index * SPL_BLOCK;
-    if (row->state[index] == SPL_BLOCK_OWNED)
+    uint8_t state = row->state[index];
+    if (state == SPL_BLOCK_OWNED)
         return plain(row->owned + first);
-    if (row->state[index] == SPL_BLOCK_VIEWED)
-        return (open_block){row->source + first, row->scale};
-    store_allowed(row->source + first, row->allowed[index], buffer);
+
+    const float *values = buffer;
+    if (row->type == SAMPLER_F32)
+        values = spl_logits_from(row->source, SAMPLER_F32, first);
+    else
+        widen_block(spl_logits_from(row->source, row->type, first), row->type, buffer);
+    if (state == SPL_BLOCK_VIEWED)
+        return (open_block){values, row->scale};
+    store_allowed(values, row->allowed[index], buffer);
     return (open_block){buffer, row->scale};
+}
+
+static TARGET void kernel_widen(const void *logits, sampler_type type, size_t count, float *out)
+{
+    if (type == SAMPLER_F32) {
+        memcpy(out, logits, count * sizeof *out);
+        return;
+    }
+    size_t i = 0;
+    for (; i + SPL_BLOCK <= count; i += SPL_BLOCK)
+        widen_block(spl_logits_from(logits, type, i), type, out + i);
+    for (; i < count; i++)
+        out[i] = spl_logit_in(logits, type, i);
 }
 
 VECTOR_OP uint32_t lanes_in_band(vf values, spl_band band)

@@ -25,6 +25,35 @@ static TARGET bool kernel_scan(const float *logits, size_t blocks, float *block_
     return vm_bits(any_nan) != 0;
 }
 
+/* Both 16-bit types compare as integers, so only the maxima are ever converted. */
+static TARGET bool kernel_scan_halves(const void *logits, sampler_type type, size_t blocks,
+                                      float *block_max)
+{
+    const char *next = logits;
+    vk lowest = vk_set(0);
+    int16_t highest = 0;
+    for (size_t first = 0; first < blocks; first += SPL_BLOCK) {
+        int16_t maxima[SPL_BLOCK];
+        size_t count = spl_min(blocks - first, SPL_BLOCK);
+        for (size_t b = 0; b < count; b++) {
+            vk best = vk_set(INT16_MIN);
+            for (size_t v = 0; v < SPL_BLOCK / KEY_LANES; v++, next += sizeof(vk)) {
+                vk keys = vk_load(next);
+                best = vk_max(best, keys);
+                lowest = vk_min(lowest, keys);
+            }
+            maxima[b] = vk_max_lanes(best);
+        }
+        for (size_t b = 0; b < count; b++) {
+            highest = (int16_t)(maxima[b] > highest ? maxima[b] : highest);
+            maxima[b] = spl_half_key(maxima[b]);
+        }
+        kernel_widen(maxima, type, count, block_max + first);
+    }
+    int16_t extremes[] = {spl_half_key(vk_min_lanes(lowest)), highest};
+    return isnan(spl_logit_in(extremes, type, 0)) || isnan(spl_logit_in(extremes, type, 1));
+}
+
 static TARGET float kernel_max(const float *values, size_t count)
 {
     vf best = vf_set(-INFINITY);

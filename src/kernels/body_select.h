@@ -55,15 +55,27 @@ static TARGET size_t kernel_row_gather(const spl_row *row, const sampler_token *
     return count;
 }
 
-static TARGET size_t kernel_row_count(const spl_row *row)
+static TARGET size_t kernel_row_count(const spl_row *row, float low)
 {
     size_t count = 0;
-    for (size_t b = 0; b < row->blocks; b++) {
-        if (row->block_max[b] == -INFINITY)
-            continue;
-        float buffer[SPL_BLOCK];
-        open_block block = open_at(row, b, buffer);
-        count += spl_popcount(bits_at_least(block, -FLT_MAX));
+    for (size_t first = 0; first < row->blocks; first += SPL_BLOCK) {
+        open_block maxima = plain(row->block_max + first);
+        for (uint64_t todo = bits_at_least(maxima, low); todo; todo &= todo - 1) {
+            float buffer[SPL_BLOCK];
+            open_block block = open_at(row, first + spl_lowest_bit(todo), buffer);
+            count += spl_popcount(bits_at_least(block, low));
+        }
     }
     return count;
+}
+
+static TARGET bool kernel_all_within(const float *values, size_t count, spl_band band)
+{
+    uint32_t inside = lanes_within(LANES);
+    size_t i = 0;
+    for (; i + LANES <= count; i += LANES)
+        inside &= lanes_in_band(vf_load(values + i), band);
+    for (; i < count; i++)
+        inside &= lanes_in_band(vf_set(values[i]), band);
+    return inside == lanes_within(LANES);
 }

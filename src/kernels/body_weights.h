@@ -128,6 +128,35 @@ static TARGET uint64_t kernel_mass(const float *logits, size_t count, float top)
     return mass + sum_finish(sum, vectors);
 }
 
+static TARGET void kernel_surplus(const float *logits, size_t blocks, float top, float mass,
+                                  float *probs)
+{
+    for (size_t i = 0; i < blocks * SPL_BLOCK; i += (size_t)SIDE_BY_SIDE * LANES) {
+        vf gaps[SIDE_BY_SIDE];
+        vf weights[SIDE_BY_SIDE];
+        UNROLLED (v, SIDE_BY_SIDE)
+            gaps[v] = gap_to_top(vf_load(logits + i + v * LANES), top);
+        weigh_gaps(gaps, SIDE_BY_SIDE, weights);
+        UNROLLED (v, SIDE_BY_SIDE) {
+            float *at = probs + i + v * LANES;
+            vf share = vf_mul(vf_load(at), vf_set(mass));
+            vf_store(at, vf_max(vf_sub(weights[v], share), vf_set(0)));
+        }
+    }
+}
+
+static TARGET uint64_t kernel_sum(const float *weights, size_t blocks)
+{
+    uint64_t total = 0;
+    for (size_t b = 0; b < blocks; b++) {
+        exact_sum sum = sum_start();
+        UNROLLED (v, VECTORS)
+            sum = sum_add(sum, vf_load(weights + b * SPL_BLOCK + v * LANES));
+        total += sum_finish(sum, VECTORS);
+    }
+    return total;
+}
+
 /* Below e^-29 of the top, a weight is under 0.26 and rounds to 0. */
 VECTOR_OP bool block_is_weightless(const spl_row *row, size_t index, float top)
 {

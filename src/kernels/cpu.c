@@ -11,8 +11,10 @@
 #if defined(SPL_X86_64) && defined(__GLIBC__) && __GLIBC__ * 100 + __GLIBC_MINOR__ >= 234
 #include <sys/platform/x86.h>
 #define CPU_HAS(glibc_name, compiler_name) CPU_FEATURE_ACTIVE(glibc_name)
+#define CPU_HAS_F16C CPU_FEATURE_ACTIVE(F16C)
 #else
 #define CPU_HAS(glibc_name, compiler_name) __builtin_cpu_supports(compiler_name)
+#define CPU_HAS_F16C true /* not every compiler can ask, and it is older than AVX2 */
 #endif
 
 enum { MAX_TABLES = 3 };
@@ -23,7 +25,8 @@ static size_t list_usable(const spl_kernels *tables[MAX_TABLES])
     size_t count = 0;
     tables[count++] = &spl_kernels_scalar;
 #if defined(SPL_X86_64)
-    bool has_avx2 = CPU_HAS(AVX2, "avx2") && CPU_HAS(FMA, "fma") && CPU_HAS(POPCNT, "popcnt");
+    bool has_avx2 =
+        CPU_HAS(AVX2, "avx2") && CPU_HAS(FMA, "fma") && CPU_HAS(POPCNT, "popcnt") && CPU_HAS_F16C;
     if (has_avx2)
         tables[count++] = &spl_kernels_avx2;
 #ifdef SPL_SIMDE

@@ -9,6 +9,7 @@
 #define SPL_KERNELS_KERNELS_H
 
 #include "base/compiler.h"
+#include "kernels/types.h"
 #include "sampler.h"
 
 #if defined(__x86_64__) || defined(_M_X64)
@@ -32,7 +33,8 @@ enum {
 
 /* Logits in whole blocks, with edits that are applied only when a block is read. */
 typedef struct spl_row {
-    const float *source;
+    const void *source;
+    sampler_type type; /* of `source` */
     float scale;
     float *owned;
     size_t blocks;
@@ -93,6 +95,15 @@ typedef struct spl_kernels {
     /* Writes the maximum of each block. Returns whether it met NaN, which spoils the maxima. */
     bool (*scan)(const float *logits, size_t blocks, float *block_max);
 
+    /* The same for 16-bit logits. */
+    bool (*scan_halves)(const void *logits, sampler_type type, size_t blocks, float *block_max);
+
+    /* Converts to floats. It touches no more than `count` values. */
+    void (*widen)(const void *logits, sampler_type type, size_t count, float *out);
+
+    /* Whether every value lies in `band`, which NaN does not. It reads no more than `count`. */
+    bool (*all_within)(const float *values, size_t count, spl_band band);
+
     /* Copies, with -infinity in the place of NaN. */
     void (*clean)(const float *logits, size_t count, float *out);
 
@@ -117,6 +128,12 @@ typedef struct spl_kernels {
     /* The sum of the weights. */
     uint64_t (*mass)(const float *logits, size_t count, float top);
 
+    /* Replaces each probability by how far the logit's weight exceeds that part of `mass`, or 0. */
+    void (*surplus)(const float *logits, size_t blocks, float top, float mass, float *probs);
+
+    /* The sum of such weights, each rounded to an integer. */
+    uint64_t (*sum)(const float *weights, size_t blocks);
+
     /* The sum of each distance times the ruler's length, or squared, rounded to an integer. */
     uint64_t (*spread)(const float *logits, size_t count, const spl_ruler *ruler, bool squared);
 
@@ -140,7 +157,8 @@ typedef struct spl_kernels {
     /* Removes the positions whose bit is 0 or missing. */
     void (*row_mask)(spl_row *row, const uint32_t *bits, size_t words);
 
-    size_t (*row_count)(const spl_row *row);
+    /* How many logits are `low` or above. */
+    size_t (*row_count)(const spl_row *row, float low);
 
     /*
      * Writes the logits in `band`, in order, and their tokens unless `out.tokens` is NULL. Without

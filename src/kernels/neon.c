@@ -29,6 +29,16 @@ VECTOR_OP vf vf_select(vm m, vf yes, vf no) { return vbslq_f32(m, yes, no); }
 VECTOR_OP vi vf_bits(vf a) { return vreinterpretq_u32_f32(a); }
 VECTOR_OP vf vf_from_bits(vi a) { return vreinterpretq_f32_u32(a); }
 
+VECTOR_OP vf vf_load_f16(const void *from)
+{
+    return vcvt_f32_f16(vreinterpret_f16_u8(vld1_u8(from)));
+}
+
+VECTOR_OP vf vf_load_bf16(const void *from)
+{
+    return vf_from_bits(vshll_n_u16(vreinterpret_u16_u8(vld1_u8(from)), 16));
+}
+
 /* These give `b` only for a quiet NaN, which is the kind that arithmetic makes. */
 VECTOR_OP vf vf_min(vf a, vf b) { return vminnmq_f32(a, b); }
 VECTOR_OP vf vf_max(vf a, vf b) { return vmaxnmq_f32(a, b); }
@@ -81,6 +91,22 @@ VECTOR_OP vm vm_or(vm a, vm b) { return vorrq_u32(a, b); }
 VECTOR_OP vm vm_either_nan(vf a, vf b) { return vmvnq_u32(vm_and(vm_equal(a, a), vm_equal(b, b))); }
 VECTOR_OP uint32_t vm_bits(vm m) { return vaddvq_u32(vandq_u32(m, vld1q_u32(lane_bits))); }
 VECTOR_OP vm vm_from_bits(uint32_t bits) { return vtstq_u32(vi_set(bits), vld1q_u32(lane_bits)); }
+
+#define KEY_LANES 8
+
+typedef int16x8_t vk;
+
+VECTOR_OP vk vk_set(int16_t key) { return vdupq_n_s16(key); }
+VECTOR_OP vk vk_min(vk a, vk b) { return vminq_s16(a, b); }
+VECTOR_OP vk vk_max(vk a, vk b) { return vmaxq_s16(a, b); }
+VECTOR_OP int16_t vk_min_lanes(vk a) { return vminvq_s16(a); }
+VECTOR_OP int16_t vk_max_lanes(vk a) { return vmaxvq_s16(a); }
+
+VECTOR_OP vk vk_load(const void *halves)
+{
+    vk bits = vreinterpretq_s16_u8(vld1q_u8(halves));
+    return veorq_s16(bits, vandq_s16(vshrq_n_s16(bits, 15), vk_set(INT16_MAX)));
+}
 
 #include "kernels/body.h"
 #endif

@@ -13,7 +13,9 @@ typedef uint32_t vi;
 typedef bool vm;
 
 /* Loads and stores need no alignment. */
-VECTOR_OP vf vf_load(const float *from) { return *from; }
+VECTOR_OP vf vf_load(const float *from) { return spl_logit_in(from, SAMPLER_F32, 0); }
+VECTOR_OP vf vf_load_f16(const void *from) { return spl_f16_value(spl_load_half(from)); }
+VECTOR_OP vf vf_load_bf16(const void *from) { return spl_bf16_value(spl_load_half(from)); }
 VECTOR_OP void vf_store(float *to, vf a) { *to = a; }
 VECTOR_OP vf vf_set(float value) { return value; }
 VECTOR_OP vf vf_add(vf a, vf b) { return a + b; }
@@ -58,5 +60,17 @@ VECTOR_OP vm vm_or(vm a, vm b) { return a | b; }
 /* Lane i is bit i. Bits past the last lane are ignored. */
 VECTOR_OP uint32_t vm_bits(vm m) { return m; }
 VECTOR_OP vm vm_from_bits(uint32_t bits) { return bits & 1; }
+
+#define KEY_LANES 1
+
+typedef int16_t vk;
+
+/* Loads 16-bit floats as their keys. */
+VECTOR_OP vk vk_load(const void *halves) { return spl_half_key((int16_t)spl_load_half(halves)); }
+VECTOR_OP vk vk_set(int16_t key) { return key; }
+VECTOR_OP vk vk_min(vk a, vk b) { return (vk)(a < b ? a : b); }
+VECTOR_OP vk vk_max(vk a, vk b) { return (vk)(a > b ? a : b); }
+VECTOR_OP int16_t vk_min_lanes(vk a) { return a; }
+VECTOR_OP int16_t vk_max_lanes(vk a) { return a; }
 
 #include "kernels/body.h"

@@ -3,13 +3,6 @@
 #include "set/set.h"
 #include "set/sort.h"
 
-#define NOWHERE SIZE_MAX
-
-static bool in_range(const sampler_set *set, sampler_token token)
-{
-    return token >= 0 && (size_t)token < set->limit;
-}
-
 /* The first position whose id is `token` or above. Brings the set into id order. */
 static size_t seek(sampler_set *set, sampler_token token)
 {
@@ -30,18 +23,18 @@ static size_t seek(sampler_set *set, sampler_token token)
     return low;
 }
 
-static size_t position_of(sampler_set *set, sampler_token token)
+size_t spl_set_position_of(sampler_set *set, sampler_token token)
 {
-    if (!in_range(set, token))
-        return NOWHERE;
+    if (!spl_set_has_id(set, token))
+        return SPL_NOWHERE;
     size_t position = seek(set, token);
     bool found = position < set->length && spl_set_token_at(set, position) == token;
-    return found ? position : NOWHERE;
+    return found ? position : SPL_NOWHERE;
 }
 
 static float read_logit(const sampler_set *set, size_t position)
 {
-    return position == NOWHERE ? -INFINITY : spl_set_logit_at(set, position);
+    return position == SPL_NOWHERE ? -INFINITY : spl_set_logit_at(set, position);
 }
 
 static void write_logit(sampler_set *set, size_t position, float logit)
@@ -66,7 +59,7 @@ static void write_logit(sampler_set *set, size_t position, float logit)
 
 float sampler_set_get(sampler_set *set, sampler_token token)
 {
-    return read_logit(set, position_of(set, token));
+    return read_logit(set, spl_set_position_of(set, token));
 }
 
 sampler_token sampler_set_next(sampler_set *set, sampler_token token)
@@ -80,7 +73,7 @@ sampler_token sampler_set_next(sampler_set *set, sampler_token token)
 
 void sampler_set_add(sampler_set *set, sampler_token token, float amount)
 {
-    size_t position = position_of(set, token);
+    size_t position = spl_set_position_of(set, token);
     float logit = read_logit(set, position);
     if (logit > -INFINITY)
         write_logit(set, position, spl_saturate((double)logit + amount));
@@ -97,9 +90,9 @@ static void make_dense(sampler_set *set)
 
 void sampler_set_put(sampler_set *set, sampler_token token, float logit)
 {
-    size_t position = position_of(set, token);
-    if (position == NOWHERE) {
-        if (!in_range(set, token) || !(logit > -INFINITY))
+    size_t position = spl_set_position_of(set, token);
+    if (position == SPL_NOWHERE) {
+        if (!spl_set_has_id(set, token) || !(logit > -INFINITY))
             return;
         make_dense(set);
         position = (size_t)token;
@@ -117,18 +110,18 @@ void sampler_set_update(sampler_set *set, sampler_history history, bool prompt,
     int32_t *occurrences = set->spare.tokens;
     const bool *skip = prompt ? NULL : history.is_prompt;
     for (size_t i = 0; i < history.count; i++) {
-        if (in_range(set, history.tokens[i]))
+        if (spl_set_has_id(set, history.tokens[i]))
             occurrences[history.tokens[i]] = 0;
     }
     for (size_t i = 0; i < history.count; i++) {
-        if (in_range(set, history.tokens[i]) && !(skip && skip[i]))
+        if (spl_set_has_id(set, history.tokens[i]) && !(skip && skip[i]))
             occurrences[history.tokens[i]]++;
     }
     for (size_t i = 0; i < history.count; i++) {
         sampler_token token = history.tokens[i];
-        if (!in_range(set, token) || occurrences[token] == 0)
+        if (!spl_set_has_id(set, token) || occurrences[token] == 0)
             continue;
-        size_t position = position_of(set, token);
+        size_t position = spl_set_position_of(set, token);
         float logit = read_logit(set, position);
         if (logit > -INFINITY)
             write_logit(set, position, update(context, logit, (uint32_t)occurrences[token]));
@@ -150,10 +143,8 @@ static void scale_lazily(sampler_set *set, float factor)
     spl_row *row = &set->row;
 
     /* Two pending factors would round once, where two applied ones round twice. */
-    if (row->scale != 1) {
-        for (size_t b = 0; b < row->blocks; b++)
-            set->kernels->row_own(row, b);
-    }
+    if (row->scale != 1)
+        spl_set_own_all(set);
     row->scale = factor;
 
     const uint8_t *end = row->state + row->blocks;

@@ -129,7 +129,7 @@ void sampler_set_keep_typical(sampler_set *set, double mass, size_t min_keep)
 sampler_view sampler_set_peek(sampler_set *set, size_t count)
 {
     spl_set_settle(set);
-    if (set->sorted || count > set->capacity / 2) {
+    if (set->sorted || count > set->limit / 2) {
         sampler_view all = sampler_set_sort(set);
         all.count = spl_min(all.count, count);
         return all;

@@ -1,18 +1,12 @@
-/* How a set holds its tokens: loading them, and moving between dense, compact and sorted. */
+/* How a set holds its tokens: moving between dense, compact and sorted. */
 #include "base/error.h"
 #include "set/set.h"
 #include "set/sort.h"
 
 #include <string.h>
 
-static void pad_to_block(float *values, size_t count)
-{
-    for (size_t i = count; i % SPL_BLOCK; i++)
-        values[i] = -INFINITY;
-}
-
 /* Gives the row `length` positions, with every block in `state` and nothing pending or cached. */
-static void reshape(sampler_set *set, size_t length, uint8_t state)
+static void start_layout(sampler_set *set, size_t length, uint8_t state)
 {
     spl_row *row = &set->row;
     set->length = length;
@@ -20,62 +14,41 @@ static void reshape(sampler_set *set, size_t length, uint8_t state)
     row->blocks = spl_divide_up(length, SPL_BLOCK);
     row->scale = 1;
     memset(row->state, state, row->blocks);
-    pad_to_block(row->block_max, row->blocks);
+    spl_pad_to_block(row->block_max, row->blocks);
 }
 
-uint32_t spl_set_load_row(sampler_set *set, const float *logits, size_t count)
+void spl_set_view(sampler_set *set, const void *logits, sampler_type type)
 {
-    spl_row *row = &set->row;
-    set->limit = count;
     set->compact = false;
     set->sorted = false;
-    row->source = logits;
-    reshape(set, count, SPL_BLOCK_VIEWED);
-
-    size_t whole = count / SPL_BLOCK;
-    bool has_nan = set->kernels->scan(logits, whole, row->block_max);
-
-    /* Owning a short last block spares every kernel a tail, and the caller an over-read. */
-    if (whole < row->blocks) {
-        size_t first = whole * SPL_BLOCK;
-        memcpy(row->owned + first, logits + first, (count - first) * sizeof *logits);
-        pad_to_block(row->owned, count);
-        row->state[whole] = SPL_BLOCK_OWNED;
-        has_nan |= set->kernels->scan(row->owned + first, 1, row->block_max + whole);
-    }
-    if (has_nan) {
-        for (size_t b = 0; b < row->blocks; b++)
-            set->kernels->row_own(row, b);
-        set->kernels->scan(row->owned, row->blocks, row->block_max);
-    }
-    bool has_infinity = sampler_set_max(set) == INFINITY;
-    return (has_nan ? SAMPLER_ROW_NAN : 0U) | (has_infinity ? SAMPLER_ROW_INFINITY : 0U);
+    set->row.source = logits;
+    set->row.type = type;
+    start_layout(set, set->limit, SPL_BLOCK_VIEWED);
 }
 
-void spl_set_expand_guidance(const sampler_set *set, float *by_id)
+void spl_set_own_all(sampler_set *set)
 {
-    memcpy(by_id, set->input.guidance, set->limit * sizeof *by_id);
-    set->kernels->clean(by_id, set->limit, by_id);
+    for (size_t b = 0; b < set->row.blocks; b++) {
+        if (set->row.state[b] != SPL_BLOCK_OWNED)
+            set->kernels->row_own(&set->row, b);
+    }
 }
 
 void spl_set_adopt(sampler_set *set, size_t count)
 {
     spl_row *row = &set->row;
     set->compact = true;
-    reshape(set, count, SPL_BLOCK_OWNED);
+    start_layout(set, count, SPL_BLOCK_OWNED);
     set->cache.count = count;
-    pad_to_block(row->owned, count);
+    spl_pad_to_block(row->owned, count);
     set->kernels->scan(row->owned, row->blocks, row->block_max);
 }
 
 void spl_set_clear(sampler_set *set)
 {
-    spl_row *row = &set->row;
-    set->compact = false;
-    set->sorted = false;
-    row->source = row->owned; /* any readable memory will do, as all of it is masked */
-    reshape(set, set->limit, SPL_BLOCK_VIEWED);
-    set->kernels->row_mask(row, NULL, 0);
+    /* Any readable memory will do, as all of it is masked. */
+    spl_set_view(set, set->row.owned, SAMPLER_F32);
+    set->kernels->row_mask(&set->row, NULL, 0);
 }
 
 void spl_set_squeeze(sampler_set *set)
@@ -139,15 +112,20 @@ void spl_set_settle(sampler_set *set)
     spl_set_adopt(set, live);
 }
 
+void spl_set_take_unchecked(sampler_set *set, size_t count)
+{
+    set->length = count;
+    set->loan.count = count;
+    set->lent = true;
+    spl_set_settle(set);
+}
+
 void spl_set_load_array(sampler_set *set, const sampler_array *array, size_t limit)
 {
     set->limit = limit;
-    set->length = array->count;
     memcpy(set->tokens, array->tokens, array->count * sizeof *array->tokens);
     memcpy(set->row.owned, array->logits, array->count * sizeof *array->logits);
-    set->loan.count = array->count;
-    set->lent = true;
-    spl_set_settle(set);
+    spl_set_take_unchecked(set, array->count);
 }
 
 /* ---- The plain arrays ----------------------------------------------------------------------- */

@@ -6,7 +6,7 @@ size_t sampler_set_count(sampler_set *set)
 {
     spl_set_settle(set);
     if (set->cache.count == 0)
-        set->cache.count = set->kernels->row_count(&set->row);
+        set->cache.count = set->kernels->row_count(&set->row, -FLT_MAX);
     return set->cache.count;
 }
 

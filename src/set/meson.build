@@ -1,7 +1,9 @@
 sampler_sources += files(
   'cut.c',
+  'draw.c',
   'edit.c',
   'filter.c',
+  'input.c',
   'layout.c',
   'measure.c',
   'reshape.c',

@@ -5,13 +5,9 @@
 /* Brings every logit into the set's own array, in id order, since a formula may undo the ranks. */
 static float *open_for_reshaping(sampler_set *set)
 {
-    spl_row *row = &set->row;
     spl_set_order_by_id(set);
-    for (size_t b = 0; b < row->blocks; b++) {
-        if (row->state[b] != SPL_BLOCK_OWNED)
-            set->kernels->row_own(row, b);
-    }
-    return row->owned;
+    spl_set_own_all(set);
+    return set->row.owned;
 }
 
 static void finish_reshaping(sampler_set *set)

@@ -32,6 +32,18 @@ typedef struct spl_set_cache {
     uint64_t mass; /* if known, `block_mass` is too */
 } spl_set_cache;
 
+/* How the step's draw is made. All zeros is the ordinary way. */
+typedef struct spl_draw_rule {
+    const double *random; /* the caller's number */
+
+    /* Takes numbers from streams of its own, as a draft with the same seed has used the usual. */
+    bool verifies;
+
+    /* A token to keep as often as the distribution allows, and where it came from if not NULL. */
+    const sampler_token *proposal;
+    const sampler_distribution *drawn_from;
+} spl_draw_rule;
+
 struct sampler_set {
     const spl_kernels *kernels;
     size_t limit; /* every id is below this */
@@ -59,6 +71,8 @@ struct sampler_set {
     const char *stage_name;
     spl_stream streams[SPL_MAX_STREAMS];
     size_t stream_count;
+    spl_draw_rule draw_rule;
+    bool refused_proposal;
     sampler_token choice;
     sampler_error error;
 };
@@ -75,8 +89,11 @@ sampler_status spl_check_vocab_size(size_t vocab_size, sampler_error *error);
 /* Starts a step. One of the two loads must follow. */
 void spl_set_begin(sampler_set *set, const spl_kernels *kernels, sampler_step step, uint64_t seed);
 
-/* Views a row of 1 to `capacity` logits. Returns its SAMPLER_ROW_* flags. */
-uint32_t spl_set_load_row(sampler_set *set, const float *logits, size_t count);
+/*
+ * Views a dense row or copies a sparse one, as far as the step's vocabulary goes, and returns its
+ * SAMPLER_ROW_* flags. It must not be empty. A repeated or negative id fails the step.
+ */
+uint32_t spl_set_load_row(sampler_set *set, const sampler_row *row);
 
 /* Copies an array of at most `limit` entries. A repeated or unknown id fails the step. */
 void spl_set_load_array(sampler_set *set, const sampler_array *array, size_t limit);
@@ -90,6 +107,15 @@ void spl_set_settle(sampler_set *set);
 /* Makes the set the first `count` entries of its own arrays, all of them live. */
 void spl_set_adopt(sampler_set *set, size_t count);
 
+/* The same for entries in any order, live or not. A repeated or unknown id fails the step. */
+void spl_set_take_unchecked(sampler_set *set, size_t count);
+
+/* Makes the set a dense view of `limit` logits. The block maxima are left to the caller. */
+void spl_set_view(sampler_set *set, const void *logits, sampler_type type);
+
+/* Brings every block into the set's own array. */
+void spl_set_own_all(sampler_set *set);
+
 /* Makes the set dense and empty. */
 void spl_set_clear(sampler_set *set);
 
@@ -98,6 +124,13 @@ void spl_set_squeeze(sampler_set *set);
 
 void spl_set_order_by_id(sampler_set *set);
 uint64_t spl_set_mass(sampler_set *set);
+
+/* Where a token is, live or not, or SPL_NOWHERE. It may bring the set into id order. */
+#define SPL_NOWHERE SIZE_MAX
+size_t spl_set_position_of(sampler_set *set, sampler_token token);
+
+/* The next number of the stream with this name. */
+double spl_set_take_random(sampler_set *set, const char *name);
 
 /* The mean of max - logit, under the set's own distribution. */
 double spl_set_mean_gap(sampler_set *set);
@@ -110,6 +143,17 @@ static inline uint32_t *spl_set_mask_scratch(sampler_set *set)
 {
     spl_set_settle(set);
     return (uint32_t *)set->spare.tokens;
+}
+
+static inline void spl_pad_to_block(float *values, size_t count)
+{
+    for (size_t i = count; i % SPL_BLOCK; i++)
+        values[i] = -INFINITY;
+}
+
+static inline bool spl_set_has_id(const sampler_set *set, sampler_token token)
+{
+    return token >= 0 && (size_t)token < set->limit;
 }
 
 static inline spl_pairs spl_set_pairs(const sampler_set *set)
@@ -135,7 +179,7 @@ static inline float spl_set_logit_at(const sampler_set *set, size_t position)
         return row->owned[position];
     if (row->state[block] == SPL_BLOCK_MASKED && !(row->allowed[block] >> position % SPL_BLOCK & 1))
         return -INFINITY;
-    return row->source[position] * row->scale;
+    return spl_logit_in(row->source, row->type, position) * row->scale;
 }
 
 #endif

@@ -1,6 +1,5 @@
 /* The step around the candidates: its facts, its random numbers, and the choice that ends it. */
 #include "base/error.h"
-#include "base/numeric.h"
 #include "base/random.h"
 #include "set/set.h"
 
@@ -12,6 +11,8 @@ void spl_set_begin(sampler_set *set, const spl_kernels *kernels, sampler_step st
     set->stream_count = 0;
     set->lent = false;
     set->input = (sampler_row){0};
+    set->draw_rule = (spl_draw_rule){0};
+    set->refused_proposal = false;
     set->choice = SAMPLER_NO_TOKEN;
     set->error.status = SAMPLER_OK;
 }
@@ -37,7 +38,7 @@ static uint32_t next_ordinal(sampler_set *set, uint32_t kind)
     return set->streams[i].taken++;
 }
 
-static double take_random(sampler_set *set, const char *name)
+double spl_set_take_random(sampler_set *set, const char *name)
 {
     uint32_t kind = spl_stream_kind(name);
     return spl_random(set->seed, kind, next_ordinal(set, kind), set->step.position,
@@ -46,7 +47,7 @@ static double take_random(sampler_set *set, const char *name)
 
 double sampler_set_random(sampler_set *set)
 {
-    return take_random(set, set->stage_name);
+    return spl_set_take_random(set, set->stage_name);
 }
 
 sampler_status sampler_set_select(sampler_set *set, sampler_token token)
@@ -60,41 +61,5 @@ sampler_status sampler_set_select(sampler_set *set, sampler_token token)
     spl_set_adopt(set, 1);
     set->sorted = true;
     set->choice = token;
-    return SAMPLER_OK;
-}
-
-/* The first position at which the running weight passes `target`. */
-static size_t position_at_mass(sampler_set *set, uint64_t target)
-{
-    size_t block = 0;
-    while (target >= set->block_mass[block])
-        target -= set->block_mass[block++];
-
-    float weights[SPL_BLOCK];
-    size_t first = block * SPL_BLOCK;
-    set->kernels->row_own(&set->row, block);
-    set->kernels->weights(set->row.owned + first, SPL_BLOCK, sampler_set_max(set), 1, weights);
-
-    size_t i = 0;
-    for (; i + 1 < SPL_BLOCK; i++) {
-        /* Adding 2^52 rounds to an integer, ties to even, as the kernels' sums do. */
-        uint64_t weight = (uint64_t)(int64_t)((weights[i] + 0x1p52) - 0x1p52);
-        if (target < weight)
-            break;
-        target -= weight;
-    }
-    return first + i;
-}
-
-sampler_status sampler_set_draw(sampler_set *set, sampler_token *token)
-{
-    if (sampler_set_max(set) == -INFINITY)
-        return sampler_set_fail(set, SAMPLER_ERROR_NO_CANDIDATE, "no candidate to draw from");
-
-    spl_set_order_by_id(set);
-    uint64_t target = spl_fraction_of(take_random(set, "dist"), spl_set_mass(set));
-    set->choice = spl_set_token_at(set, position_at_mass(set, target));
-    if (token)
-        *token = set->choice;
     return SAMPLER_OK;
 }

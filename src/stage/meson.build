@@ -1,5 +1,6 @@
 sampler_sources += files(
   'apply.c',
+  'checkpoint.c',
   'group.c',
   'stage.c',
 )

@@ -17,7 +17,12 @@ static sampler_stage *allocate_stage(const sampler_vtable *vtable, void *state, 
 {
     sampler_stage *stage = spl_allocate(allocator, sizeof *stage);
     if (stage)
-        *stage = (sampler_stage){*vtable, state, *allocator, vocab_size, false};
+        *stage = (sampler_stage){
+            .vtable = *vtable,
+            .state = state,
+            .allocator = *allocator,
+            .vocab_size = vocab_size,
+        };
     else
         spl_fail_memory(error);
     return stage;
@@ -60,6 +65,8 @@ sampler_stage *sampler_stage_new(const sampler_vtable *vtable, void *state,
 
 void spl_stage_unwrap(sampler_stage *stage)
 {
+    if (stage->saved)
+        stage->vtable.free(stage->saved);
     spl_release(&stage->allocator, stage, sizeof *stage);
 }
 
@@ -76,7 +83,10 @@ sampler_stage *spl_stage_clone(const sampler_stage *stage, const sampler_allocat
 {
     sampler_stage *twin =
         allocate_stage(&stage->vtable, stage->state, stage->vocab_size, allocator, NULL);
-    if (twin && stage->vtable.clone) {
+    if (!twin)
+        return NULL;
+    twin->has_ended = stage->has_ended;
+    if (stage->vtable.clone) {
         twin->state = stage->vtable.clone(stage->state, allocator);
         if (!twin->state) {
             spl_stage_unwrap(twin);

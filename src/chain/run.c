@@ -1,0 +1,122 @@
+#include "chain/run.h"
+
+#include "base/error.h"
+
+sampler_status spl_chain_fail_null(sampler_chain *chain, const char *name)
+{
+    return spl_fail(&chain->error, SAMPLER_ERROR_INVALID, "%s is NULL", name);
+}
+
+/* ---- Rows ----------------------------------------------------------------------------------- */
+
+sampler_status spl_read_row(sampler_chain *chain, const sampler_row *given, sampler_row *row)
+{
+    sampler_status status = spl_read_sized(row, sizeof *row, given, "row", &chain->error);
+    if (status != SAMPLER_OK)
+        return status;
+    if (!given)
+        return spl_chain_fail_null(chain, "row");
+    if (row->type != SAMPLER_F32 && row->type != SAMPLER_F16 && row->type != SAMPLER_BF16)
+        return spl_fail(&chain->error, SAMPLER_ERROR_INVALID, "row: unknown type %d",
+                        (int)row->type);
+    if (row->count == 0) {
+        chain->values.row_flags = 0;
+        return spl_fail(&chain->error, SAMPLER_ERROR_NO_CANDIDATE,
+                        "no candidate: the row is empty");
+    }
+    return row->logits ? SAMPLER_OK : spl_chain_fail_null(chain, "logits");
+}
+
+sampler_status spl_check_stride(sampler_chain *chain, size_t count, size_t stride)
+{
+    if (count < 2 || stride <= PTRDIFF_MAX / sizeof(float) / (count - 1))
+        return SAMPLER_OK;
+    return spl_fail(&chain->error, SAMPLER_ERROR_INVALID,
+                    "stride is %zu, too long for %zu rows to fit in memory", stride, count);
+}
+
+sampler_row spl_row_after(const sampler_row *first, size_t entries)
+{
+    sampler_row row = *first;
+    row.logits = spl_logits_from(row.logits, row.type, entries);
+    if (row.guidance)
+        row.guidance = spl_logits_from(row.guidance, row.type, entries);
+    if (row.tokens)
+        row.tokens += entries;
+    return row;
+}
+
+/* ---- Running -------------------------------------------------------------------------------- */
+
+/* The row must hold NaN or +infinity for some token of the vocabulary. */
+static sampler_status fail_strict(sampler_set *set, const sampler_row *row)
+{
+    for (size_t i = 0;; i++) {
+        float logit = spl_logit_in(row->logits, row->type, i);
+        sampler_token token = row->tokens ? row->tokens[i] : (sampler_token)i;
+        if (!(logit < INFINITY) && spl_set_has_id(set, token))
+            return spl_fail(&set->error, SAMPLER_ERROR_INVALID, "the logit of token %d is %s",
+                            (int)token, isnan(logit) ? "NaN" : "+infinity");
+    }
+}
+
+static sampler_status load_and_run(sampler_chain *chain, sampler_set *set, const sampler_row *row)
+{
+    uint32_t flags = spl_set_load_row(set, row);
+    chain->values.row_flags = flags;
+    if (set->error.status != SAMPLER_OK) {
+        spl_error_prefix(&set->error, "row: ");
+        return set->error.status;
+    }
+    if (flags && chain->values.strict)
+        return fail_strict(set, row);
+    if (sampler_set_max(set) == -INFINITY)
+        return spl_fail(&set->error, SAMPLER_ERROR_NO_CANDIDATE,
+                        "no candidate: every logit of the row is -infinity%s",
+                        flags & SAMPLER_ROW_NAN ? " or NaN" : "");
+    return spl_stage_sample(chain->body, set);
+}
+
+/* Without a rule, the step is a preview. */
+static sampler_status run_step(sampler_chain *chain, sampler_set *set, const sampler_row *row,
+                               const spl_draw_rule *rule)
+{
+    sampler_step step = {
+        .history = spl_history_view(&chain->history),
+        .vocab_size = chain->vocab_size,
+        .position = chain->values.position,
+        .attempt = chain->values.attempt,
+        .preview = !rule,
+    };
+    spl_set_begin(set, chain->values.kernels, step, chain->values.seed);
+    if (rule)
+        set->draw_rule = *rule;
+
+    sampler_status status = load_and_run(chain, set, row);
+    if (status == SAMPLER_OK)
+        return status;
+    chain->error = set->error;
+    if (status == SAMPLER_ERROR_NO_CANDIDATE && row->tokens) {
+        chain->error.status = SAMPLER_ERROR_NEED_FULL_ROW;
+        spl_error_prefix(&chain->error, "the full row is needed: ");
+    }
+    return chain->error.status;
+}
+
+sampler_status spl_chain_preview(sampler_chain *chain, sampler_set *set, const sampler_row *row)
+{
+    return run_step(chain, set, row, NULL);
+}
+
+sampler_status spl_chain_draw(sampler_chain *chain, sampler_set *set, const sampler_row *row,
+                              spl_draw_rule rule)
+{
+    sampler_status status = run_step(chain, set, row, &rule);
+    if (status != SAMPLER_OK)
+        return status;
+    if (set->choice == SAMPLER_NO_TOKEN)
+        sampler_set_draw(set, NULL);
+    chain->values.attempt++;
+    chain->values.has_drawn = true;
+    return SAMPLER_OK;
+}

@@ -1,0 +1,33 @@
+/* Running a chain's stages over one row: what sampling, previews, batches and drafts share. */
+#ifndef SPL_CHAIN_RUN_H
+#define SPL_CHAIN_RUN_H
+
+#include "chain/chain.h"
+#include "set/set.h"
+
+static inline sampler_row spl_float_row(const float *logits, size_t count)
+{
+    return (sampler_row){.size = sizeof(sampler_row), .logits = logits, .count = count};
+}
+
+/* Checks the caller's row, and copies it at full size. */
+sampler_status spl_read_row(sampler_chain *chain, const sampler_row *given, sampler_row *row);
+
+/* Checks that `count` rows can lie `stride` entries apart. */
+sampler_status spl_check_stride(sampler_chain *chain, size_t count, size_t stride);
+
+/* The row that lies `entries` after a checked one. */
+sampler_row spl_row_after(const sampler_row *first, size_t entries);
+
+/* Fails, saying that the argument with this name is NULL. */
+sampler_status spl_chain_fail_null(sampler_chain *chain, const char *name);
+
+/*
+ * These take a checked row, and on success leave what the stages made of it in `set`. A preview
+ * changes no state. A draw puts its token in the set's `choice`, and counts as an attempt.
+ */
+sampler_status spl_chain_preview(sampler_chain *chain, sampler_set *set, const sampler_row *row);
+sampler_status spl_chain_draw(sampler_chain *chain, sampler_set *set, const sampler_row *row,
+                              spl_draw_rule rule);
+
+#endif

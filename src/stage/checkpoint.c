@@ -1,0 +1,58 @@
+#include "stage/checkpoint.h"
+
+#include "base/error.h"
+
+/* A constraint, which is what has `bypass`, moves by accepts alone. */
+static bool needs_saving(const sampler_stage *stage)
+{
+    const sampler_vtable *vtable = &stage->vtable;
+    return vtable->accept && !vtable->bypass && vtable->clone && vtable->copy && vtable->free;
+}
+
+static bool copy_state(const sampler_vtable *vtable, void *to, const void *from)
+{
+    return vtable->copy(to, from, false) == SAMPLER_OK &&
+           vtable->copy(to, from, true) == SAMPLER_OK;
+}
+
+sampler_status spl_stage_save(sampler_stage *stage, sampler_error *error)
+{
+    const spl_group *group = spl_group_of(stage);
+    if (group) {
+        sampler_status status = SAMPLER_OK;
+        for (size_t i = 0; i < spl_group_length(group) && status == SAMPLER_OK; i++)
+            status = spl_stage_save(spl_group_at(group, i), error);
+        return status;
+    }
+    if (!needs_saving(stage))
+        return SAMPLER_OK;
+    if (stage->saved && copy_state(&stage->vtable, stage->saved, stage->state))
+        return SAMPLER_OK;
+    if (stage->saved)
+        stage->vtable.free(stage->saved);
+    stage->saved = stage->vtable.clone(stage->state, &stage->allocator);
+    return stage->saved ? SAMPLER_OK : spl_fail_memory(error);
+}
+
+void spl_stage_restore(sampler_stage *stage)
+{
+    const spl_group *group = spl_group_of(stage);
+    for (size_t i = 0; group && i < spl_group_length(group); i++)
+        spl_stage_restore(spl_group_at(group, i));
+
+    /* The state has held all of this before, so it has the room. */
+    if (stage->saved)
+        copy_state(&stage->vtable, stage->state, stage->saved);
+}
+
+void spl_stage_forget_draw(sampler_stage *stage, sampler_token token)
+{
+    const spl_group *group = spl_group_of(stage);
+    for (size_t i = 0; group && i < spl_group_length(group); i++)
+        spl_stage_forget_draw(spl_group_at(group, i), token);
+
+    if (!group && stage->vtable.accept && spl_stage_check(stage, token, NULL) == SAMPLER_OK) {
+        stage->vtable.accept(stage->state, token);
+        stage->vtable.rollback(stage->state, 1);
+    }
+}
