@@ -9,9 +9,15 @@
 spl_term spl_front_at(spl_terms *terms, spl_term term, size_t index)
 {
     const spl_node *node = spl_node_of(terms, term);
+    if (spl_is_folded(terms, term)) {
+        if (index > 0)
+            return SPL_UNKNOWN;
+        return node->memo ? node->memo->unfolded : spl_unfold(terms, term);
+    }
     switch (node->kind) {
     case SPL_TERM_THEN:
-        if (index == 0 || (index == 1 && spl_term_has(terms, node->arg[0], SPL_NULLABLE)))
+        if (index == 0 ||
+            (index == 1 && !node->arg[2] && spl_term_has(terms, node->arg[0], SPL_NULLABLE)))
             return node->arg[index];
         return SPL_UNKNOWN;
     case SPL_TERM_WITHIN:
@@ -20,11 +26,6 @@ spl_term spl_front_at(spl_terms *terms, spl_term term, size_t index)
         return index < 2 ? node->arg[index] : SPL_UNKNOWN;
     case SPL_TERM_CALL:
         return index == 0 ? spl_rule_of(terms, node)->body : SPL_UNKNOWN;
-    case SPL_TERM_MULTIPLES:
-    case SPL_TERM_BAG:
-        if (index > 0)
-            return SPL_UNKNOWN;
-        return node->memo ? node->memo->unfolded : spl_unfold(terms, term);
     case SPL_TERM_SPACED:
         return index == 1 ? spl_term_char(terms, ' ') : spl_child_at(terms, term, index);
     default:
@@ -189,7 +190,8 @@ static bool derive_step(spl_job *job, spl_term term)
         return false;
     }
     spl_node node = *spl_node_of(terms, term);
-    spl_term next = join_derivatives(terms, &node, symbol, base);
+    spl_term next = spl_is_folded(terms, term) ? spl_unite(terms, base)
+                                               : join_derivatives(terms, &node, symbol, base);
     if (spl_terms_ok(terms))
         *slot = next;
     return spl_terms_ok(terms);

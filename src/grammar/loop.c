@@ -2,6 +2,7 @@
 
 #include "grammar/derive.h"
 #include "grammar/evaluate.h"
+#include "grammar/unfold.h"
 
 static const spl_loop no_loop = {.length = 0};
 static const spl_charset all_characters = {UINT64_MAX, UINT64_MAX};
@@ -156,6 +157,9 @@ static const spl_loop *loop_of_front(spl_job *job, spl_term term)
     }
     if (!is_ready || best == &no_loop)
         return is_ready ? best : NULL;
+
+    if (spl_is_folded(terms, term))
+        return loop_beside(terms, best, (spl_charset){0, 0});
 
     /* A tail is a rival of its head even where it is not at the front yet. */
     spl_charset rivals = {0, 0};

@@ -105,7 +105,7 @@ static size_t collect_offers(spl_terms *terms, spl_term state, slice_offer *offe
 
 static spl_groups exits_of_offer(spl_terms *terms, spl_term state, const slice_offer *offer)
 {
-    /* A first character that is odd leaves the slice before any loop has a say. */
+    /* A first character that is odd may leave the slice before any loop has a say. */
     spl_groups exits = spl_group_bit(SPL_IRREGULAR);
     if (spl_charset_has(offer->first, SPL_COMMON))
         exits |= spl_group_bit(SPL_ODD);

@@ -20,8 +20,8 @@ typedef enum spl_term_kind {
     SPL_TERM_CONSTANT,  /* SPL_NOTHING or SPL_EMPTY */
     SPL_TERM_CHARS,     /* continuation bytes due (0 for a whole character), a list of ranges */
     SPL_TERM_TOKENS,    /* negated, a list of ranges */
-    SPL_TERM_THEN,      /* head, tail */
-    SPL_TERM_CHOICE,    /* -, a sorted list of terms */
+    SPL_TERM_THEN,      /* head, tail, whether a nullable head must read all the same */
+    SPL_TERM_CHOICE,    /* whether it is a closure, a list of terms */
     SPL_TERM_REPEAT,    /* body, min, max */
     SPL_TERM_BOTH,      /* one, other */
     SPL_TERM_EXCEPT,    /* kept, removed */

@@ -1,7 +1,5 @@
 #include "grammar/unfold.h"
 
-#include "grammar/algebra.h"
-
 #include <string.h>
 
 /* ---- Multiples ------------------------------------------------------------------------------ */
@@ -258,12 +256,16 @@ static spl_term unfold_bag(spl_terms *terms, spl_term term)
     return spl_term_then(terms, spl_child_at(terms, bag.arg[0], ROSTER_SEPARATOR), entries);
 }
 
-/* ---- Either kind ---------------------------------------------------------------------------- */
+/* ---- Any kind ------------------------------------------------------------------------------- */
 
 spl_term spl_unfold(spl_terms *terms, spl_term term)
 {
-    bool is_bag = spl_term_is(terms, term, SPL_TERM_BAG);
-    return is_bag ? unfold_bag(terms, term) : unfold_multiples(terms, term);
+    spl_node node = *spl_node_of(terms, term);
+    if (node.kind == SPL_TERM_THEN)
+        return spl_continue(terms, node.arg[0], node.arg[1]);
+    if (node.kind == SPL_TERM_CHOICE)
+        return spl_close(terms, term);
+    return node.kind == SPL_TERM_BAG ? unfold_bag(terms, term) : unfold_multiples(terms, term);
 }
 
 size_t spl_folded_distance(const spl_terms *terms, const spl_node *node)

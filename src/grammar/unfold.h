@@ -2,12 +2,26 @@
 #ifndef SPL_GRAMMAR_UNFOLD_H
 #define SPL_GRAMMAR_UNFOLD_H
 
-#include "grammar/terms.h"
+#include "grammar/algebra.h"
 
-/* A plain term with the same derivatives as a bag or multiples term. */
+/*
+ * Bags and multiples are folded. So are a choice between stacks, and a sequence whose head holds a
+ * stack: deriving their parts one by one would grow stacks that no other parse shares.
+ */
+static inline bool spl_is_folded(const spl_terms *terms, spl_term term)
+{
+    const spl_node *node = spl_node_of(terms, term);
+    if (node->kind == SPL_TERM_THEN)
+        return spl_holds_stack(terms, node->arg[0]);
+    if (node->kind == SPL_TERM_CHOICE)
+        return !node->arg[0] && spl_holds_stack(terms, term);
+    return node->kind == SPL_TERM_BAG || node->kind == SPL_TERM_MULTIPLES;
+}
+
+/* A plainer term with the same derivatives as a folded one. */
 spl_term spl_unfold(spl_terms *terms, spl_term term);
 
-/* About how many steps such a term is from an end; 0 exactly if it is at one. */
+/* About how many steps a bag or multiples term is from an end; 0 exactly if it is at one. */
 size_t spl_folded_distance(const spl_terms *terms, const spl_node *node);
 
 /* A bag that has not started, with other terms for its entries. */

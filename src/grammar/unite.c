@@ -92,23 +92,37 @@ static spl_term choose_merging_counters(spl_terms *terms, size_t base)
 
 enum { ENTRY_HEAD, ENTRY_TAIL, ENTRY_TERM, ENTRY_WIDTH };
 
-/* Takes in the sorted entries with the head of the one at `*at`, and gives the term for them all.
- */
-static spl_term merge_tails(spl_terms *terms, size_t *at, size_t end)
+static void push_entry(spl_terms *terms, split_term parts, spl_term whole)
+{
+    uint32_t entry[ENTRY_WIDTH] = {parts.head, parts.tail, whole};
+    spl_terms_append(terms, &terms->scratch, entry, sizeof entry);
+}
+
+/* Sorts the entries from `first` on by their heads, and returns their end. */
+static size_t sort_entries(spl_terms *terms, size_t first)
+{
+    size_t end = spl_scratch_top(terms);
+    spl_terms_work(terms, (end - first) / ENTRY_WIDTH);
+    spl_sort_tuples(spl_scratch_at(terms, first), (end - first) / ENTRY_WIDTH, ENTRY_WIDTH);
+    return end;
+}
+
+/* Takes in the entries with the head of the one at `*at`, and gives one tail for them all. */
+static split_term merge_tails(spl_terms *terms, size_t *at, size_t end)
 {
     size_t first = *at;
-    spl_term head = spl_scratch_at(terms, first)[ENTRY_HEAD];
-    while (*at < end && spl_scratch_at(terms, *at)[ENTRY_HEAD] == head)
+    split_term parts = {spl_scratch_at(terms, first)[ENTRY_HEAD],
+                        spl_scratch_at(terms, first)[ENTRY_TAIL]};
+    while (*at < end && spl_scratch_at(terms, *at)[ENTRY_HEAD] == parts.head)
         *at += ENTRY_WIDTH;
-    spl_term first_term = spl_scratch_at(terms, first)[ENTRY_TERM];
-    if (spl_scratch_at(terms, *at - ENTRY_WIDTH)[ENTRY_TERM] == first_term)
-        return first_term;
+    if (spl_scratch_at(terms, *at - ENTRY_WIDTH)[ENTRY_TAIL] == parts.tail)
+        return parts;
 
     size_t base = spl_scratch_top(terms);
     for (size_t i = first; i < *at; i += ENTRY_WIDTH)
         push_options(terms, spl_scratch_at(terms, i)[ENTRY_TAIL]);
-    spl_terms_work(terms, spl_scratch_top(terms) - base);
-    return spl_term_then(terms, head, choose_merging_counters(terms, base));
+    spl_terms_work(terms, (spl_scratch_top(terms) - base) / 2);
+    return (split_term){parts.head, choose_merging_counters(terms, base)};
 }
 
 /* Drops SPL_NOTHING, and repeats of the first term, which is how most unions turn out. */
@@ -137,16 +151,17 @@ spl_term spl_unite(spl_terms *terms, size_t base)
     size_t entries = spl_scratch_top(terms);
     for (size_t i = base + count; i < entries; i++) {
         spl_term option = *spl_scratch_at(terms, i);
-        split_term parts = split_head(terms, option);
-        uint32_t entry[ENTRY_WIDTH] = {parts.head, parts.tail, option};
-        spl_terms_append(terms, &terms->scratch, entry, sizeof entry);
+        push_entry(terms, split_head(terms, option), option);
     }
-    size_t end = spl_scratch_top(terms);
-    spl_terms_work(terms, entries - base);
-    spl_sort_tuples(spl_scratch_at(terms, entries), (end - entries) / ENTRY_WIDTH, ENTRY_WIDTH);
-
-    for (size_t at = entries; at < end;)
-        spl_push(terms, merge_tails(terms, &at, end));
+    size_t end = sort_entries(terms, entries);
+    for (size_t at = entries; at < end;) {
+        const uint32_t *entry = spl_scratch_at(terms, at);
+        spl_term whole = entry[ENTRY_TERM];
+        spl_term own_tail = entry[ENTRY_TAIL];
+        split_term parts = merge_tails(terms, &at, end);
+        spl_push(terms,
+                 parts.tail == own_tail ? whole : spl_term_then(terms, parts.head, parts.tail));
+    }
     slide_down(terms, base, end);
     return choose_merging_counters(terms, base);
 }
@@ -175,8 +190,7 @@ spl_term spl_continue(spl_terms *terms, spl_term state, spl_term tail)
         return state;
 
     /* Any other choice can stay whole, and is then shared between contexts: it cannot grow deep. */
-    bool can_deepen = state >= terms->permanent && spl_term_has(terms, state, SPL_HAS_CALL);
-    if (!can_deepen || !spl_term_is(terms, state, SPL_TERM_CHOICE))
+    if (!spl_holds_stack(terms, state) || !spl_term_is(terms, state, SPL_TERM_CHOICE))
         return append_to_tail(terms, state, tail);
 
     size_t base = spl_scratch_top(terms);
@@ -184,4 +198,65 @@ spl_term spl_continue(spl_terms *terms, spl_term state, spl_term tail)
     for (size_t i = 0; (option = spl_child_at(terms, state, i)) != SPL_UNKNOWN; i++)
         spl_push(terms, append_to_tail(terms, option, tail));
     return spl_unite(terms, base);
+}
+
+/* ---- The closure: every head that can read next, once ---------------------------------------- */
+
+static void reach(spl_terms *terms, spl_term term)
+{
+    if (term <= SPL_EMPTY ||
+        (spl_holds_stack(terms, term) && spl_term_has(terms, term, SPL_IS_MARKED)))
+        return;
+    spl_push(terms, term);
+    if (spl_holds_stack(terms, term) && spl_terms_work(terms, 1))
+        spl_node_of(terms, term)->flags |= SPL_IS_MARKED;
+}
+
+/* Reaches what a term that holds a stack leads to without reading. */
+static void reach_from(spl_terms *terms, spl_term term)
+{
+    split_term parts = split_head(terms, term);
+    if (!spl_holds_stack(terms, parts.head)) {
+        if (spl_term_is_nullable(terms, parts.head))
+            reach(terms, parts.tail);
+    } else if (spl_term_is(terms, parts.head, SPL_TERM_THEN)) {
+        reach(terms, append_to_tail(terms, parts.head, parts.tail));
+    } else {
+        spl_term option;
+        for (size_t i = 0; (option = spl_child_at(terms, parts.head, i)) != SPL_UNKNOWN; i++)
+            reach(terms, spl_term_then(terms, option, parts.tail));
+    }
+}
+
+spl_term spl_close(spl_terms *terms, spl_term state)
+{
+    size_t base = spl_scratch_top(terms);
+    reach(terms, state);
+    for (size_t i = base; i < spl_scratch_top(terms) && spl_terms_ok(terms); i++) {
+        if (spl_holds_stack(terms, *spl_scratch_at(terms, i)))
+            reach_from(terms, *spl_scratch_at(terms, i));
+    }
+
+    size_t entries = spl_scratch_top(terms);
+    for (size_t i = base; i < entries; i++) {
+        spl_term term = *spl_scratch_at(terms, i);
+        split_term parts = {term, SPL_EMPTY};
+        if (spl_holds_stack(terms, term)) {
+            spl_node_of(terms, term)->flags &= (uint16_t)~SPL_IS_MARKED;
+            parts = split_head(terms, term);
+        }
+        if (!spl_holds_stack(terms, parts.head))
+            push_entry(terms, parts, term);
+    }
+
+    size_t end = sort_entries(terms, entries);
+    for (size_t at = entries; at < end;) {
+        split_term parts = merge_tails(terms, &at, end);
+        bool must_read = spl_term_is_nullable(terms, parts.head);
+        spl_push(terms, parts.tail == SPL_EMPTY
+                            ? parts.head
+                            : spl_intern(terms, SPL_TERM_THEN, parts.head, parts.tail, must_read));
+    }
+    slide_down(terms, base, end);
+    return spl_intern_list(terms, SPL_TERM_CHOICE, true, base);
 }

@@ -195,6 +195,23 @@ static void rollback_crosses_thousands_of_tokens_after_a_flush(void)
     sampler_grammar_free(grammar);
 }
 
+/* The parses double with each byte, so only shared stacks keep a step within the work limit. */
+static void heavy_ambiguity_stays_polynomial(void)
+{
+    static const char *const sources[] = {
+        "root ::= root root root \"a\" | \"a\" root | \"\"",
+        "root ::= r \"a\" r | \"\"\nr ::= root root \"a\" | \"a\"?",
+    };
+    for (size_t i = 0; i < COUNT_OF(sources); i++) {
+        sampler_grammar *grammar = new_byte_grammar(SAMPLER_GBNF, sources[i], NULL);
+        sampler_matcher *matcher = new_matcher(grammar);
+        accept_repeated(matcher, "a", 40);
+        assert_allowed(matcher, 'a', BYTE_END);
+        sampler_matcher_free(matcher);
+        sampler_grammar_free(grammar);
+    }
+}
+
 /* Each byte of the long token leads to a state that was never seen. */
 static void too_much_work_is_refused_and_changes_nothing(void)
 {
@@ -252,6 +269,7 @@ static void *run_on_thread(void *failures)
         TEST(a_large_bound_holds_to_the_character),
         TEST(the_longest_token_cannot_cut_a_far_bound_short),
         TEST(rollback_crosses_thousands_of_tokens_after_a_flush),
+        TEST(heavy_ambiguity_stays_polynomial),
         TEST(too_much_work_is_refused_and_changes_nothing),
         TEST(a_source_past_the_limit_is_refused),
         TEST(a_literal_may_have_a_million_bytes),

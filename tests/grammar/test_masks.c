@@ -9,7 +9,6 @@ struct family {
     size_t cases, stops;
     struct vocabulary (*make_vocabulary)(struct random *random);
     size_t cases_a_vocabulary;
-    size_t max_work;
     const struct node *(*make_body)(struct random *random, struct tree *tree,
                                     const struct vocabulary *vocabulary);
 };
@@ -21,7 +20,6 @@ static size_t check_case(const struct family *family, const struct vocabulary *v
     struct walk_plan plan = {seed, vocabulary, new_tree(), .stops = family->stops};
     tree_root(plan.tree)->first = family->make_body(&random, plan.tree, vocabulary);
     plan.options.size = sizeof plan.options;
-    plan.options.max_work = family->max_work;
     plan.options.strip_leading_space = random_one_in(&random, 8);
     size_t stops = check_walk(&random, &plan);
     free(plan.tree);
@@ -108,8 +106,7 @@ static const struct node *loops_and_tokens(struct random *random, struct tree *t
                                            const struct vocabulary *vocabulary)
 {
     const struct node *text = random_loops(random, tree);
-    struct grammar_plan plan = {.tokens = vocabulary, .negated_tokens = true};
-    const struct node *tokens = random_expression(random, tree, plan);
+    const struct node *tokens = with_tokens(random, tree, vocabulary);
     return random_one_in(random, 2) ? tree_then(tree, text, tokens)
                                     : tree_either(tree, text, tokens);
 }
@@ -123,14 +120,12 @@ static void regular_grammars_agree(void)
 
 static void recursive_grammars_agree(void)
 {
-    check_on_small_vocabularies(
-        (struct family){2000000, 400, .max_work = WORK_FOR_AMBIGUITY, .make_body = recursive});
+    check_on_small_vocabularies((struct family){2000000, 400, .make_body = recursive});
 }
 
 static void token_terminals_agree(void)
 {
-    check_on_small_vocabularies(
-        (struct family){3000000, 200, .max_work = WORK_FOR_AMBIGUITY, .make_body = with_tokens});
+    check_on_small_vocabularies((struct family){3000000, 200, .make_body = with_tokens});
 }
 
 static void overlapping_counters_agree(void)
@@ -157,8 +152,7 @@ static void loops_beside_token_terminals_agree(void)
 
 static void recursive_grammars_agree_on_many_tokens(void)
 {
-    check_on_wordy_vocabularies(
-        (struct family){7000000, 30, .max_work = WORK_FOR_AMBIGUITY, .make_body = recursive});
+    check_on_wordy_vocabularies((struct family){7000000, 30, .make_body = recursive});
 }
 
 int main(void)

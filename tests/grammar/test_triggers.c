@@ -108,7 +108,6 @@ static void late_starts_agree(void)
         struct random random = {seed};
         struct vocabulary vocabulary = small_vocabulary(&random);
         struct walk_plan plan = {seed, &vocabulary, new_tree(), .stops = 16};
-        plan.options.max_work = WORK_FOR_AMBIGUITY;
         struct grammar_plan shape = {.most_rules = random_below(&random, 3)};
         shape.tokens = random_one_in(&random, 4) ? &vocabulary : NULL;
         const struct node *body = random_expression(&random, plan.tree, shape);

@@ -28,7 +28,6 @@ struct walk {
     sampler_syntax syntax;
     char *source;
     struct subject subjects[SUBJECTS];
-    bool hit_limit;
 
     struct rules rules;
     size_t depth;
@@ -43,15 +42,7 @@ static const struct output *current(const struct walk *walk)
 
 static bool goes_on(const struct walk *walk)
 {
-    return !walk->hit_limit && walk->rules.earley.work < REFERENCE_WORK_A_TOKEN * walk->vocab_size;
-}
-
-/* Whether a call on a matcher gave an answer to compare. */
-static bool answered(struct walk *walk, sampler_status status)
-{
-    bool excused = status == SAMPLER_ERROR_LIMIT && walk->plan->options.max_work > 0;
-    walk->hit_limit |= excused;
-    return !excused;
+    return walk->rules.earley.work < REFERENCE_WORK_A_TOKEN * walk->vocab_size;
 }
 
 /* ---- Reporting ------------------------------------------------------------------------------ */
@@ -130,11 +121,6 @@ static void compare_mask(struct walk *walk, const struct subject *subject, const
     memset(bits, 0x5A, words * sizeof *bits);
     sampler_status status = sampler_matcher_mask(subject->matcher, bits, words);
 
-    if (!answered(walk, status)) {
-        free(bits);
-        return;
-    }
-
     bool any = memchr(allowed, true, walk->vocab_size) != NULL;
     sampler_status expected = any ? SAMPLER_OK : SAMPLER_ERROR_NO_CANDIDATE;
     expect(walk, subject, status == expected, "the mask has the wrong status", SAMPLER_NO_TOKEN);
@@ -149,16 +135,14 @@ static void compare_mask(struct walk *walk, const struct subject *subject, const
 
 static void compare_checks(struct walk *walk, const struct subject *subject, const bool *allowed)
 {
-    for (size_t i = 0; i < CHECKS_A_STOP && !walk->hit_limit; i++) {
+    for (size_t i = 0; i < CHECKS_A_STOP; i++) {
         sampler_token token = any_token(walk);
         sampler_status expected = allowed[token] ? SAMPLER_OK : SAMPLER_ERROR_REJECTED;
         sampler_status status = sampler_matcher_check(subject->matcher, token);
-        if (answered(walk, status))
-            expect(walk, subject, status == expected, "check is wrong about", token);
+        expect(walk, subject, status == expected, "check is wrong about", token);
         if (!allowed[token]) {
             status = sampler_matcher_accept(subject->matcher, token);
-            if (answered(walk, status))
-                expect(walk, subject, status == expected, "accept does not reject", token);
+            expect(walk, subject, status == expected, "accept does not reject", token);
         }
     }
 }
@@ -196,8 +180,7 @@ static void compare_forced(struct walk *walk)
     for (struct subject *subject = walk->subjects; subject < walk->subjects + SUBJECTS; subject++) {
         char actual[MAX_FORCED];
         size_t length = SIZE_MAX;
-        if (!answered(walk, sampler_matcher_forced(subject->matcher, actual, capacity, &length)))
-            return;
+        assert_ok(sampler_matcher_forced(subject->matcher, actual, capacity, &length));
         bool same = length == expected_length && memcmp(actual, expected, length) == 0;
         expect(walk, subject, same, "the forced bytes are wrong", SAMPLER_NO_TOKEN);
     }
@@ -223,8 +206,8 @@ static void compare_draft(struct walk *walk)
     }
     for (struct subject *subject = walk->subjects; subject < walk->subjects + SUBJECTS; subject++) {
         size_t valid = SIZE_MAX;
-        if (answered(walk, sampler_matcher_validate(subject->matcher, draft, count, &valid)))
-            expect(walk, subject, valid == expected, "validate is wrong", SAMPLER_NO_TOKEN);
+        assert_ok(sampler_matcher_validate(subject->matcher, draft, count, &valid));
+        expect(walk, subject, valid == expected, "validate is wrong", SAMPLER_NO_TOKEN);
     }
 }
 
@@ -239,8 +222,6 @@ static bool advance(struct walk *walk)
         return false;
     for (struct subject *subject = walk->subjects; subject < walk->subjects + SUBJECTS; subject++) {
         sampler_status status = sampler_matcher_accept(subject->matcher, token);
-        if (!answered(walk, status))
-            return false;
         expect(walk, subject, status == SAMPLER_OK, "accept refuses", token);
     }
     struct output output = *current(walk);

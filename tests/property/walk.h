@@ -5,12 +5,6 @@
 #include "property/vocabularies.h"
 #include "reference/tree.h"
 
-/*
- * A few random grammars are so ambiguous that a walk would take minutes. If the options set
- * `max_work`, passing it ends the walk; otherwise it is a failure like any other.
- */
-enum { WORK_FOR_AMBIGUITY = 50000 };
-
 struct walk_plan {
     uint64_t seed; /* of the case, for the report of a failure */
     const struct vocabulary *vocabulary;
