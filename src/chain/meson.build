@@ -8,5 +8,6 @@ sampler_sources += files(
   'sample.c',
   'sequence.c',
   'stages.c',
+  'typed_calls.c',
   'verify.c',
 )

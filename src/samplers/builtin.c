@@ -15,6 +15,9 @@ static const domain_rule domain_rules[] = {
     [SPL_POSITIVE] = {FLT_TRUE_MIN, FLT_MAX, false, "a finite number above 0"},
     [SPL_NOT_NEGATIVE] = {0, FLT_MAX, false, "a finite number, 0 or more"},
     [SPL_PROBABILITY] = {0, 1, false, "between 0 and 1"},
+    [SPL_AT_MOST_1] = {-FLT_MAX, 1, false, "a finite number, 1 or less"},
+    [SPL_DECAY] = {0, 0.99F, false, "between 0 and 0.99"},
+    [SPL_FROM_1_TO_3] = {1, 3, false, "between 1 and 3"},
     [SPL_BOOLEAN] = {0, 1, true, "true or false"},
     [SPL_COUNT] = {0, INT32_MAX, true, "a whole number from 0 to 2147483647"},
     [SPL_COUNT_OR_ALL] = {-1, INT32_MAX, true, "a whole number from -1 to 2147483647"},
@@ -25,6 +28,14 @@ size_t spl_kind_parameter_count(const spl_kind *kind)
 {
     size_t count = 0;
     while (count < SPL_MAX_PARAMETERS && kind->parameters[count].name)
+        count++;
+    return count;
+}
+
+size_t spl_kind_list_count(const spl_kind *kind)
+{
+    size_t count = 0;
+    while (count < SPL_MAX_LISTS && kind->lists[count].type)
         count++;
     return count;
 }
@@ -70,6 +81,8 @@ static void builtin_free(void *state)
 {
     spl_builtin *builtin = state;
     spl_buffer_free(&builtin->data, &builtin->allocator);
+    for (size_t i = 0; i < SPL_MAX_LISTS; i++)
+        spl_buffer_free(&builtin->lists[i], &builtin->allocator);
     spl_release(&builtin->allocator, builtin, state_size(builtin->kind));
 }
 
@@ -79,6 +92,10 @@ static sampler_status builtin_copy(void *to_state, const void *from_state, bool 
     const spl_builtin *from = from_state;
     if (!spl_buffer_copy(&to->data, &to->allocator, &from->data, commit))
         return SAMPLER_ERROR_NO_MEMORY;
+    for (size_t i = 0; i < SPL_MAX_LISTS; i++) {
+        if (!spl_buffer_copy(&to->lists[i], &to->allocator, &from->lists[i], commit))
+            return SAMPLER_ERROR_NO_MEMORY;
+    }
     if (commit) {
         memcpy(to->values, from->values, sizeof to->values);
         memcpy(to + 1, from + 1, state_size(from->kind) - sizeof *from);
@@ -131,19 +148,38 @@ sampler_status spl_builtin_set(void *state, const char *parameter, double value,
     return status;
 }
 
-static void write_parameters(const spl_builtin *builtin, spl_writer *writer)
+static void write_parameter_value(const spl_parameter *parameter, double value, spl_writer *writer)
 {
-    for (size_t i = 0; i < spl_kind_parameter_count(builtin->kind); i++) {
-        const spl_parameter *parameter = &builtin->kind->parameters[i];
-        double value = builtin->values[i];
-        if (i > 0)
-            spl_write(writer, ", %s=", parameter->name);
-        if (parameter->domain == SPL_BOOLEAN)
-            spl_write(writer, "%s", value != 0 ? "true" : "false");
-        else if (spl_parameter_is_whole(parameter))
-            spl_write(writer, "%d", (int)value);
-        else
-            spl_write_float(writer, (float)value);
+    if (parameter->domain == SPL_BOOLEAN)
+        spl_write(writer, "%s", value != 0 ? "true" : "false");
+    else if (spl_parameter_is_whole(parameter))
+        spl_write(writer, "%d", (int)value);
+    else
+        spl_write_float(writer, (float)value);
+}
+
+/* Only the first argument goes without its name, and an empty list is left out. */
+static void write_arguments(const spl_builtin *builtin, spl_writer *writer)
+{
+    const spl_kind *kind = builtin->kind;
+    const spl_list_parameter *lists = kind->lists;
+    size_t start = writer->length;
+    bool has_bare_list = lists[0].type && !lists[0].name;
+    if (has_bare_list)
+        lists[0].type->write(&builtin->lists[0], builtin->vocab_size, writer);
+
+    for (size_t i = 0; i < spl_kind_parameter_count(kind); i++) {
+        if (i > 0 || has_bare_list)
+            spl_write(writer, "%s%s=", writer->length > start ? ", " : "",
+                      kind->parameters[i].name);
+        write_parameter_value(&kind->parameters[i], builtin->values[i], writer);
+    }
+    for (size_t i = 0; i < spl_kind_list_count(kind); i++) {
+        if (!lists[i].name || builtin->lists[i].size == 0)
+            continue;
+        spl_write(writer, ", %s=[", lists[i].name);
+        lists[i].type->write(&builtin->lists[i], builtin->vocab_size, writer);
+        spl_write(writer, "]");
     }
 }
 
@@ -153,11 +189,9 @@ static size_t builtin_print(const void *state, char *text, size_t size)
     const spl_kind *kind = builtin->kind;
     spl_writer writer = spl_writer_start(text, size);
     spl_write(&writer, "%s", kind->vtable.name);
-    if (kind->list || kind->parameters[0].name) {
+    if (kind->lists[0].type || kind->parameters[0].name) {
         spl_write(&writer, "(");
-        write_parameters(builtin, &writer);
-        if (kind->list)
-            kind->list->write(builtin, &writer);
+        write_arguments(builtin, &writer);
         spl_write(&writer, ")");
     }
     return writer.length;
@@ -178,7 +212,21 @@ static sampler_vtable complete_vtable(const spl_kind *kind)
     return vtable;
 }
 
-static sampler_status initialise(spl_builtin *builtin, const double *values, sampler_error *error)
+sampler_status spl_builtin_set_list(spl_builtin *builtin, size_t list, spl_items items,
+                                    sampler_error *error)
+{
+    const spl_list_parameter *parameter = &builtin->kind->lists[list];
+    if (parameter->required && items.count == 0)
+        return spl_fail(error, SAMPLER_ERROR_INVALID, "%s needs a token", parameter->name);
+    spl_list_home home = {&builtin->lists[list], &builtin->allocator, builtin->vocab_size};
+    sampler_status status = spl_list_replace(parameter->type, home, items, error);
+    if (status != SAMPLER_OK && parameter->name)
+        spl_error_prefix(error, "%s: ", parameter->name);
+    return status;
+}
+
+static sampler_status take_arguments(spl_builtin *builtin, const double *values,
+                                     const spl_items *lists, sampler_error *error)
 {
     const spl_kind *kind = builtin->kind;
     for (size_t i = 0; i < spl_kind_parameter_count(kind); i++) {
@@ -186,24 +234,28 @@ static sampler_status initialise(spl_builtin *builtin, const double *values, sam
         if (spl_parameter_check(&kind->parameters[i], &builtin->values[i], error) != SAMPLER_OK)
             return SAMPLER_ERROR_INVALID;
     }
-    if (kind->vtable.reset)
-        kind->vtable.reset(builtin);
-    return kind->list ? kind->list->replace(builtin, NULL, NULL, 0, error) : SAMPLER_OK;
+    sampler_status status = SAMPLER_OK;
+    for (size_t i = 0; i < spl_kind_list_count(kind) && status == SAMPLER_OK; i++)
+        status = spl_builtin_set_list(builtin, i, lists[i], error);
+    return status;
 }
 
-sampler_stage *spl_builtin_new(const spl_kind *kind, const double *values, size_t vocab_size,
-                               const sampler_allocator *allocator, sampler_error *error)
+sampler_stage *spl_builtin_new(const spl_kind *kind, const double *values, const spl_items *lists,
+                               size_t vocab_size, const sampler_allocator *allocator,
+                               sampler_error *error)
 {
     spl_builtin *builtin = allocate_builtin(kind, vocab_size, allocator);
     if (!builtin) {
         spl_fail_memory(error);
         return NULL;
     }
-    if (initialise(builtin, values, error) != SAMPLER_OK) {
+    if (take_arguments(builtin, values, lists, error) != SAMPLER_OK) {
         spl_error_prefix(error, "%s: ", kind->vtable.name);
         builtin_free(builtin);
         return NULL;
     }
+    if (kind->vtable.reset)
+        kind->vtable.reset(builtin);
     sampler_vtable vtable = complete_vtable(kind);
     return spl_stage_wrap(&vtable, builtin, vocab_size, allocator, error);
 }

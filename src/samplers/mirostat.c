@@ -1,24 +1,16 @@
 /* Mirostat (Basu, Ramachandran, Keskar and Varshney, 2021): truncation steered by feedback. */
-#include "base/error.h"
 #include "base/numeric.h"
-#include "samplers/builtin.h"
+#include "samplers/feedback.h"
 
 enum { TAU, ETA, FITTED_TOKENS };
 
-typedef struct mirostat {
-    spl_builtin builtin; /* its data is mu before each accept, for rollback */
-    double mu;
-    sampler_token drawn;
-    double surprise; /* of `drawn`, in bits */
-} mirostat;
-
-static sampler_status draw_and_remember(mirostat *self, sampler_set *set)
+static sampler_status draw_and_note_surprise(spl_feedback *feedback, sampler_set *set)
 {
     sampler_token token;
     sampler_status status = sampler_set_draw(set, &token);
     if (status == SAMPLER_OK && !sampler_set_step(set)->preview) {
-        self->drawn = token;
-        self->surprise = -sampler_set_log_prob(set, token) / SPL_LN2;
+        feedback->drawn = token;
+        feedback->observed = -sampler_set_log_prob(set, token) / SPL_LN2;
     }
     return status;
 }
@@ -52,7 +44,7 @@ static size_t count_for_surprise(double exponent, double mu, size_t vocab_size)
 
 static sampler_status mirostat_v1_sample(void *state, sampler_set *set)
 {
-    mirostat *self = state;
+    spl_feedback *feedback = state;
 
     /* The fit would meet an infinite step, though only these tokens have any probability. */
     if (sampler_set_max(set) == INFINITY)
@@ -61,82 +53,41 @@ static sampler_status mirostat_v1_sample(void *state, sampler_set *set)
     sampler_view best = sampler_set_peek(set, (size_t)spl_value(state, FITTED_TOKENS));
     if (best.count > 1) {
         size_t vocab_size = sampler_set_step(set)->vocab_size;
-        sampler_set_keep_best(set,
-                              count_for_surprise(fit_zipf_exponent(best), self->mu, vocab_size));
+        sampler_set_keep_best(
+            set, count_for_surprise(fit_zipf_exponent(best), feedback->value, vocab_size));
     }
-    return draw_and_remember(self, set);
+    return draw_and_note_surprise(feedback, set);
 }
 
 static sampler_status mirostat_v2_sample(void *state, sampler_set *set)
 {
-    mirostat *self = state;
-    double log_ratio = sampler_set_log_total(set) - self->mu * SPL_LN2;
+    spl_feedback *feedback = state;
+    double log_ratio = sampler_set_log_total(set) - feedback->value * SPL_LN2;
     if (log_ratio > 0)
         sampler_set_keep_best(set, 1);
     else
         sampler_set_keep_above(set, sampler_set_max(set) + log_ratio, 1);
-    return draw_and_remember(self, set);
-}
-
-static sampler_status mirostat_reserve(void *state, size_t count)
-{
-    spl_builtin *builtin = state;
-    size_t size = builtin->data.size + count * sizeof(double);
-    bool has_room = spl_buffer_reserve(&builtin->data, &builtin->allocator, size);
-    return has_room ? SAMPLER_OK : SAMPLER_ERROR_NO_MEMORY;
+    return draw_and_note_surprise(feedback, set);
 }
 
 static void mirostat_accept(void *state, sampler_token token)
 {
-    mirostat *self = state;
-    spl_buffer_append(&self->builtin.data, &self->builtin.allocator, &self->mu, sizeof self->mu);
-    if (token == self->drawn)
-        self->mu -= spl_value(state, ETA) * (self->surprise - spl_value(state, TAU));
-    self->drawn = SAMPLER_NO_TOKEN;
-}
-
-static void mirostat_rollback(void *state, size_t count)
-{
-    mirostat *self = state;
-    spl_buffer *past = &self->builtin.data;
-    past->size -= count * sizeof self->mu;
-    memcpy(&self->mu, (char *)past->data + past->size, sizeof self->mu);
-    self->drawn = SAMPLER_NO_TOKEN;
+    spl_feedback *feedback = state;
+    if (spl_feedback_accept(feedback, token))
+        feedback->value -= spl_value(state, ETA) * (feedback->observed - spl_value(state, TAU));
 }
 
 static void mirostat_reset(void *state)
 {
-    mirostat *self = state;
-    self->builtin.data.size = 0;
-    self->mu = 2 * spl_value(state, TAU);
-    self->drawn = SAMPLER_NO_TOKEN;
-}
-
-static sampler_status mirostat_get(const void *state, const char *parameter, double *value,
-                                   sampler_error *error)
-{
-    if (strcmp(parameter, "mu") != 0)
-        return spl_builtin_get(state, parameter, value, error);
-    *value = ((const mirostat *)state)->mu;
-    return SAMPLER_OK;
-}
-
-static sampler_status mirostat_set(void *state, const char *parameter, double value,
-                                   sampler_error *error)
-{
-    if (strcmp(parameter, "mu") != 0)
-        return spl_builtin_set(state, parameter, value, error);
-    if (!isfinite(value))
-        return spl_fail(error, SAMPLER_ERROR_INVALID, "mu must be a finite number");
-    ((mirostat *)state)->mu = value;
-    return SAMPLER_OK;
+    spl_feedback_start(state, "mu", 2 * spl_value(state, TAU));
 }
 
 #define MIROSTAT_VTABLE(kind_name, function)                                                       \
     {                                                                                              \
         .name = (kind_name), .flags = SAMPLER_STAGE_SELECTOR, .sample = (function),                \
-        .reserve = mirostat_reserve, .accept = mirostat_accept, .rollback = mirostat_rollback,     \
-        .reset = mirostat_reset, .get = mirostat_get, .set = mirostat_set,                         \
+        .reserve = spl_feedback_reserve, .accept = mirostat_accept,                                \
+        .rollback = spl_feedback_rollback, .reset = mirostat_reset, .get = spl_feedback_get,       \
+        .set = spl_feedback_set,                                                                   \
     }
 
 const spl_kind spl_mirostat_v1 = {
@@ -144,11 +95,11 @@ const spl_kind spl_mirostat_v1 = {
     .parameters = {{"tau", SPL_NOT_NEGATIVE, 5},
                    {"eta", SPL_NOT_NEGATIVE, 0.1},
                    {"m", SPL_COUNT_FROM_2, 100}},
-    .state_size = sizeof(mirostat),
+    .state_size = sizeof(spl_feedback),
 };
 
 const spl_kind spl_mirostat_v2 = {
     .vtable = MIROSTAT_VTABLE("mirostat_v2", mirostat_v2_sample),
     .parameters = {{"tau", SPL_NOT_NEGATIVE, 5}, {"eta", SPL_NOT_NEGATIVE, 0.1}},
-    .state_size = sizeof(mirostat),
+    .state_size = sizeof(spl_feedback),
 };

@@ -2,7 +2,7 @@
 #include "base/numeric.h"
 #include "samplers/builtin.h"
 
-static sampler_history recent_history(const sampler_set *set, double last_n)
+sampler_history spl_recent_history(const sampler_set *set, double last_n)
 {
     sampler_history history = sampler_set_step(set)->history;
     if (last_n < 0 || (size_t)last_n >= history.count)
@@ -24,7 +24,7 @@ static float repetition_update(const void *state, float logit, uint32_t occurren
 static sampler_status repetition_sample(void *state, sampler_set *set)
 {
     if (spl_value(state, REPETITION_PENALTY) != 1) {
-        sampler_history recent = recent_history(set, spl_value(state, REPETITION_LAST_N));
+        sampler_history recent = spl_recent_history(set, spl_value(state, REPETITION_LAST_N));
         sampler_set_update(set, recent, true, repetition_update, state);
     }
     return SAMPLER_OK;
@@ -46,7 +46,7 @@ static float freq_presence_update(const void *state, float logit, uint32_t occur
 static sampler_status freq_presence_sample(void *state, sampler_set *set)
 {
     if (spl_value(state, FREQUENCY) != 0 || spl_value(state, PRESENCE) != 0) {
-        sampler_history recent = recent_history(set, spl_value(state, FREQUENCY_LAST_N));
+        sampler_history recent = spl_recent_history(set, spl_value(state, FREQUENCY_LAST_N));
         bool prompt = spl_value(state, COUNTS_PROMPT) != 0;
         sampler_set_update(set, recent, prompt, freq_presence_update, state);
     }

@@ -1,4 +1,5 @@
 sampler_sources += files(
+  'arguments.c',
   'parse.c',
   'scanner.c',
 )

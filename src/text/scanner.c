@@ -178,7 +178,8 @@ sampler_status spl_scanner_expected(const spl_scanner *scanner, const char *what
     return spl_scanner_blame(scanner, at);
 }
 
-size_t spl_word_distance(const char *word, const char *name)
+/* How unlike a word is to a name: the number of edits, where an abbreviation counts as one. */
+static size_t word_distance(const char *word, const char *name)
 {
     size_t length = strlen(word);
     size_t shared = spl_min(length, strlen(name));
@@ -198,4 +199,22 @@ size_t spl_word_distance(const char *word, const char *name)
         }
     }
     return edits[length];
+}
+
+sampler_status spl_look_up_word(const spl_scanner *scanner, const char *word,
+                                const char *const *names, size_t count, const char *what,
+                                size_t *index)
+{
+    size_t least = SIZE_MAX;
+    for (size_t i = 0; i < count; i++) {
+        size_t distance = word_distance(word, names[i]);
+        if (distance < least) {
+            least = distance;
+            *index = i;
+        }
+    }
+    if (least == 0)
+        return SAMPLER_OK;
+    return spl_fail(scanner->error, SAMPLER_ERROR_SYNTAX, "unknown %s '%s'; did you mean '%s'?",
+                    what, word, names[*index]);
 }

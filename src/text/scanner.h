@@ -33,7 +33,9 @@ sampler_status spl_scanner_expected(const spl_scanner *scanner, const char *what
 /* Gives the failure in the scanner's error the place `at`, and returns its status. */
 sampler_status spl_scanner_blame(const spl_scanner *scanner, const char *at);
 
-/* How unlike a word is to a name: the number of edits, where an abbreviation counts as one. */
-size_t spl_word_distance(const char *word, const char *name);
+/* Finds `word` among the names, or fails with the nearest of them and no place. */
+sampler_status spl_look_up_word(const spl_scanner *scanner, const char *word,
+                                const char *const *names, size_t count, const char *what,
+                                size_t *index);
 
 #endif

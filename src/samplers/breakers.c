@@ -1,0 +1,169 @@
+/* The list is words: a header, the page starts, the longer breakers, and then the low bytes. */
+#include "samplers/breakers.h"
+
+#include "base/error.h"
+
+#include <string.h>
+
+enum { BREAKER_PAGE = 256 };
+enum { PAGE_COUNT_WORD, LONGER_SIZE_WORD, LONGEST_WORD, BREAKER_HEADER_WORDS };
+
+spl_breakers spl_breakers_view(const spl_buffer *list)
+{
+    if (list->size == 0)
+        return (spl_breakers){.longest = 1};
+    const int32_t *words = list->data;
+    spl_breakers breakers = {
+        .page_count = (size_t)words[PAGE_COUNT_WORD],
+        .page_starts = words + BREAKER_HEADER_WORDS,
+        .longest = (size_t)words[LONGEST_WORD],
+    };
+    breakers.longer.next = breakers.page_starts + breakers.page_count + 1;
+    breakers.longer.end = breakers.longer.next + words[LONGER_SIZE_WORD];
+    breakers.low_bytes = (const uint8_t *)breakers.longer.end;
+    return breakers;
+}
+
+bool spl_breakers_have(const spl_breakers *breakers, sampler_token token)
+{
+    size_t page = (size_t)token / BREAKER_PAGE;
+    if (page >= breakers->page_count)
+        return false;
+    const int32_t *start = breakers->page_starts + page;
+    size_t count = (size_t)(start[1] - start[0]);
+    return memchr(breakers->low_bytes + start[0], token % BREAKER_PAGE, count) != NULL;
+}
+
+/* ---- Building a list ------------------------------------------------------------------------ */
+
+typedef struct breaker_draft {
+    spl_list_home home;
+    spl_buffer is_single; /* a bool for each token, up to the last that is one */
+    spl_buffer longer;    /* packed */
+    size_t single_count;
+    size_t longest;
+    bool out_of_memory;
+} breaker_draft;
+
+static void draft_single_breaker(breaker_draft *draft, size_t token)
+{
+    spl_buffer *flags = &draft->is_single;
+    size_t known = flags->size;
+    if (token >= known) {
+        if (!spl_buffer_resize(flags, draft->home.allocator, token + 1, 1)) {
+            draft->out_of_memory = true;
+            return;
+        }
+        memset((char *)flags->data + known, 0, flags->size - known);
+    }
+    uint8_t *is_single = flags->data;
+    draft->single_count += !is_single[token];
+    is_single[token] = true;
+}
+
+static void draft_longer_breaker(breaker_draft *draft, sampler_sequence breaker)
+{
+    size_t used = draft->longer.size / sizeof(int32_t);
+    if (!spl_buffer_resize(&draft->longer, draft->home.allocator, used + spl_packed_size(breaker),
+                           sizeof(int32_t))) {
+        draft->out_of_memory = true;
+        return;
+    }
+    breaker.amount = 0;
+    spl_pack_sequence((int32_t *)draft->longer.data + used, breaker);
+    draft->longest = spl_max(draft->longest, breaker.count);
+}
+
+static void lay_out_breakers(const breaker_draft *draft, size_t pages, int32_t *words)
+{
+    words[PAGE_COUNT_WORD] = (int32_t)pages;
+    words[LONGER_SIZE_WORD] = (int32_t)(draft->longer.size / sizeof *words);
+    words[LONGEST_WORD] = (int32_t)spl_max(draft->longest, 1);
+    int32_t *page_starts = words + BREAKER_HEADER_WORDS;
+    uint8_t *longer = (uint8_t *)(page_starts + pages + 1);
+    if (draft->longer.size > 0)
+        memcpy(longer, draft->longer.data, draft->longer.size);
+
+    const uint8_t *is_single = draft->is_single.data;
+    uint8_t *low_bytes = longer + draft->longer.size;
+    int32_t count = 0;
+    for (size_t token = 0; token < draft->is_single.size; token++) {
+        if (token % BREAKER_PAGE == 0)
+            page_starts[token / BREAKER_PAGE] = count;
+        if (is_single[token])
+            low_bytes[count++] = (uint8_t)(token % BREAKER_PAGE);
+    }
+    page_starts[pages] = count;
+}
+
+/* Makes the draft the list if memory allows, and frees it. */
+static sampler_status commit_breaker_draft(breaker_draft *draft, sampler_error *error)
+{
+    spl_list_home home = draft->home;
+    size_t pages = spl_divide_up(draft->is_single.size, BREAKER_PAGE);
+    size_t contents = draft->longer.size + draft->single_count;
+    size_t size = contents ? (BREAKER_HEADER_WORDS + pages + 1) * sizeof(int32_t) + contents : 0;
+
+    bool ok = !draft->out_of_memory &&
+              (size <= home.buffer->capacity || spl_buffer_fit(home.buffer, home.allocator, size));
+    if (ok)
+        home.buffer->size = size;
+    if (ok && size > 0)
+        lay_out_breakers(draft, pages, home.buffer->data);
+    spl_buffer_free(&draft->is_single, home.allocator);
+    spl_buffer_free(&draft->longer, home.allocator);
+    return ok ? SAMPLER_OK : spl_fail_memory(error);
+}
+
+sampler_status spl_breakers_add(spl_list_home home, spl_token_test *test, const void *context,
+                                sampler_error *error)
+{
+    spl_breakers old = spl_breakers_view(home.buffer);
+    breaker_draft draft = {.home = home};
+    for (size_t token = home.vocab_size; token-- > 0 && !draft.out_of_memory;) {
+        if (test(context, (sampler_token)token) || spl_breakers_have(&old, (sampler_token)token))
+            draft_single_breaker(&draft, token);
+    }
+    sampler_sequence breaker;
+    while (spl_unpack_sequence(&old.longer, &breaker))
+        draft_longer_breaker(&draft, breaker);
+    return commit_breaker_draft(&draft, error);
+}
+
+static sampler_status breaker_list_store(spl_list_home home, spl_items items, sampler_error *error)
+{
+    breaker_draft draft = {.home = home};
+    for (size_t i = 0; i < items.count && !draft.out_of_memory; i++) {
+        sampler_sequence breaker = spl_item_at(items, i);
+        if (breaker.count == 1)
+            draft_single_breaker(&draft, (size_t)breaker.tokens[0]);
+        else
+            draft_longer_breaker(&draft, breaker);
+    }
+    return commit_breaker_draft(&draft, error);
+}
+
+static void breaker_list_write(const spl_buffer *list, size_t vocab_size, spl_writer *writer)
+{
+    (void)vocab_size;
+    spl_breakers breakers = spl_breakers_view(list);
+    const char *separator = "";
+    for (size_t page = 0; page < breakers.page_count; page++) {
+        for (int32_t i = breakers.page_starts[page]; i < breakers.page_starts[page + 1]; i++) {
+            spl_write(writer, "%s%zu", separator, page * BREAKER_PAGE + breakers.low_bytes[i]);
+            separator = ", ";
+        }
+    }
+    sampler_sequence breaker;
+    while (spl_unpack_sequence(&breakers.longer, &breaker)) {
+        spl_write(writer, "%s", separator);
+        spl_write_sequence(writer, breaker);
+        separator = ", ";
+    }
+}
+
+const spl_list_type spl_breaker_list = {
+    .has_sequences = true,
+    .store = breaker_list_store,
+    .write = breaker_list_write,
+};

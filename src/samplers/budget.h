@@ -1,0 +1,30 @@
+/* The reasoning budget, and what it needs to know of a vocabulary. */
+#ifndef SPL_SAMPLERS_BUDGET_H
+#define SPL_SAMPLERS_BUDGET_H
+
+#include "samplers/builtin.h"
+
+enum { SPL_BUDGET_START, SPL_BUDGET_END, SPL_BUDGET_MESSAGE, SPL_BUDGET_PARTIAL };
+
+/* The most bytes that can follow the first of a UTF-8 character. */
+enum { SPL_MAX_CONTINUATION = 3 };
+
+/* `allocator` must be checked. */
+sampler_stage *spl_budget_new(int32_t budget, const sampler_budget_options *options,
+                              size_t vocab_size, const sampler_allocator *allocator,
+                              sampler_error *error);
+
+/*
+ * The tokens that hold part of a character at their end. An amount n above 0 says that n bytes are
+ * missing after the token, and -n that the token is nothing but n continuation bytes.
+ */
+extern const spl_list_type spl_partial_list;
+
+/* Fills an empty list of that type. */
+sampler_status spl_partial_list_fill(spl_list_home home, const sampler_vocab *vocab,
+                                     sampler_error *error);
+
+/* How many bytes of a character are missing after `token`, if `missing` were before it. */
+int spl_missing_after(const spl_buffer *partial, sampler_token token, int missing);
+
+#endif

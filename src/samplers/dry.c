@@ -1,0 +1,102 @@
+/* DRY, "don't repeat yourself": a penalty that grows with the repeat that a token would extend. */
+#include "base/numeric.h"
+#include "samplers/breakers.h"
+#include "samplers/builtin.h"
+#include "samplers/repeats.h"
+
+enum { DRY_MULTIPLIER, DRY_BASE, DRY_ALLOWED_LENGTH, DRY_LAST_N, DRY_PROMPT };
+
+#define LOG_OF_LARGEST_FLOAT 88.7228391
+#define MAX_DRY_PENALTY 1e30
+
+/* Beyond this excess a repeat costs no more, so nothing further back needs reading. */
+static size_t largest_dry_excess(double base)
+{
+    if (base == 1)
+        return 0;
+    if (base <= 1.000001)
+        return SAMPLER_MAX_HISTORY;
+    return (size_t)(LOG_OF_LARGEST_FLOAT / spl_log(base));
+}
+
+static bool breaker_starts_at(spl_window window, size_t age, sampler_sequence breaker)
+{
+    if (breaker.count > age + 1)
+        return false;
+    for (size_t i = 0; i < breaker.count; i++) {
+        if (spl_window_at(window, age - i) != breaker.tokens[i])
+            return false;
+    }
+    return true;
+}
+
+/* 0 if none starts there. A placeholder is a breaker, since it repeats nothing. */
+static size_t longest_breaker_at(const spl_breakers *breakers, spl_window window, size_t age)
+{
+    sampler_token token = spl_window_at(window, age);
+    size_t longest = token == SAMPLER_NO_TOKEN || spl_breakers_have(breakers, token) ? 1 : 0;
+    spl_packed_sequences longer = breakers->longer;
+    sampler_sequence breaker;
+    while (spl_unpack_sequence(&longer, &breaker)) {
+        if (breaker.count > longest && breaker_starts_at(window, age, breaker))
+            longest = breaker.count;
+    }
+    return longest;
+}
+
+/* The number of tokens after the breaker that starts latest, up to `enough`. */
+static size_t count_since_breaker(const spl_breakers *breakers, spl_window window, size_t enough)
+{
+    size_t ages = spl_min(window.count, enough + breakers->longest);
+    for (size_t age = 0; age < ages; age++) {
+        size_t length = longest_breaker_at(breakers, window, age);
+        if (length > 0)
+            return spl_min(age + 1 - length, enough);
+    }
+    return spl_min(window.count, enough);
+}
+
+static void turn_excess_into_penalty(const void *state, const spl_breakers *breakers,
+                                     const spl_tally *tally)
+{
+    double multiplier = spl_value(state, DRY_MULTIPLIER);
+    double log_base = spl_log(spl_value(state, DRY_BASE));
+    for (size_t i = 0; i < tally->count; i++) {
+        sampler_token token = tally->tokens[i];
+        float excess = tally->amounts[token];
+        double penalty = excess > 0 ? multiplier * spl_exp(excess * log_base) : multiplier;
+        bool is_spared = spl_breakers_have(breakers, token);
+        tally->amounts[token] = is_spared ? 0 : (float)-fmin(penalty, MAX_DRY_PENALTY);
+    }
+}
+
+static sampler_status dry_sample(void *state, sampler_set *set)
+{
+    double base = spl_value(state, DRY_BASE);
+    if (spl_value(state, DRY_MULTIPLIER) == 0 || base < 1)
+        return SAMPLER_OK;
+
+    sampler_history recent = spl_recent_history(set, spl_value(state, DRY_LAST_N));
+    spl_window window = spl_window_of(recent, spl_value(state, DRY_PROMPT) != 0);
+    spl_breakers breakers = spl_breakers_view(spl_list(state, 0));
+    size_t allowed = (size_t)spl_value(state, DRY_ALLOWED_LENGTH);
+    size_t longest = count_since_breaker(&breakers, window, allowed + largest_dry_excess(base));
+    if (longest < allowed)
+        return SAMPLER_OK;
+
+    spl_tally tally = spl_tally_start(set);
+    spl_tally_repeats(&tally, window, allowed, longest);
+    turn_excess_into_penalty(state, &breakers, &tally);
+    spl_tally_add_to_logits(&tally);
+    return SAMPLER_OK;
+}
+
+const spl_kind spl_dry = {
+    .vtable = {.name = "dry", .sample = dry_sample},
+    .parameters = {{"multiplier", SPL_NOT_NEGATIVE, SPL_REQUIRED},
+                   {"base", SPL_NOT_NEGATIVE, 1.75},
+                   {"allowed_length", SPL_COUNT, 2},
+                   {"last_n", SPL_COUNT_OR_ALL, -1},
+                   {"prompt", SPL_BOOLEAN, true}},
+    .lists = {{.type = &spl_breaker_list, .name = "breakers"}},
+};

@@ -1,0 +1,35 @@
+/* Holding back the end tokens until the output is long enough. */
+#include "samplers/builtin.h"
+#include "samplers/scratch.h"
+
+enum { MINIMUM_OUTPUT };
+
+static size_t count_output_tokens(sampler_history history)
+{
+    size_t prompt_tokens = 0;
+    for (size_t i = 0; history.is_prompt && i < history.count; i++)
+        prompt_tokens += history.is_prompt[i];
+    return history.count - prompt_tokens;
+}
+
+static sampler_status min_tokens_sample(void *state, sampler_set *set)
+{
+    /* A new history may have dropped output that was accepted, or brought some that was not. */
+    const sampler_step *step = sampler_set_step(set);
+    size_t minimum = (size_t)spl_value(state, MINIMUM_OUTPUT);
+    if (step->position >= minimum || count_output_tokens(step->history) >= minimum)
+        return SAMPLER_OK;
+
+    sampler_sequence end = spl_listed_tokens(spl_list(state, 0));
+    spl_tally tally = spl_tally_start(set);
+    for (size_t i = 0; i < end.count; i++)
+        spl_tally_entry(&tally, end.tokens[i]);
+    spl_tally_remove_unless_all(&tally);
+    return SAMPLER_OK;
+}
+
+const spl_kind spl_min_tokens = {
+    .vtable = {.name = "min_tokens", .sample = min_tokens_sample},
+    .parameters = {{"minimum", SPL_COUNT, SPL_REQUIRED}},
+    .lists = {{.type = &spl_token_list, .name = "end"}},
+};

@@ -1,0 +1,30 @@
+/* No-repeat n-gram. */
+#include "samplers/builtin.h"
+#include "samplers/repeats.h"
+
+enum { NGRAM_SIZE, NGRAM_LAST_N };
+
+static sampler_status no_repeat_ngram_sample(void *state, sampler_set *set)
+{
+    size_t n = (size_t)spl_value(state, NGRAM_SIZE);
+    sampler_history recent = spl_recent_history(set, spl_value(state, NGRAM_LAST_N));
+    if (n == 0 || recent.count < n)
+        return SAMPLER_OK;
+    spl_window window = spl_window_of(recent, true);
+    for (size_t age = 0; age < n - 1; age++) {
+        if (spl_window_at(window, age) == SAMPLER_NO_TOKEN)
+            return SAMPLER_OK;
+    }
+
+    spl_tally tally = spl_tally_start(set);
+    spl_tally_repeats(&tally, window, n - 1, n - 1);
+    if (n == 1)
+        spl_tally_entry(&tally, recent.tokens[0]); /* the one token that follows none */
+    spl_tally_remove_unless_all(&tally);
+    return SAMPLER_OK;
+}
+
+const spl_kind spl_no_repeat_ngram = {
+    .vtable = {.name = "no_repeat_ngram", .sample = no_repeat_ngram_sample},
+    .parameters = {{"n", SPL_COUNT, SPL_REQUIRED}, {"last_n", SPL_COUNT_OR_ALL, -1}},
+};

@@ -1,0 +1,121 @@
+/*
+ * Read backwards, the window is matched against its own start at each shift, as in the Z-algorithm.
+ * That needs a table as long as the window; this does without, for two reasons.
+ *
+ * A shift that lies within a match, and whose own match ends no later, only shows again what the
+ * start of the window showed: the same next token after a copy at least as long. So after a match,
+ * the next shift that matters is a whole period of it further on.
+ *
+ * If that period is more than half of the match, stepping by half and matching afresh costs no more
+ * than a constant a token. If not, the window starts with a square, and the scan has already met
+ * it. There are few of those (Galil and Seiferas, 1983).
+ */
+#include "samplers/repeats.h"
+
+#include "base/compiler.h"
+
+/* The periods of the squares that start a text grow at least as the Fibonacci numbers do. */
+enum { MAX_STARTING_SQUARES = 96 };
+
+/* The first `reach` tokens of the window, read backwards, repeat with this period. */
+typedef struct starting_square {
+    size_t period, reach;
+} starting_square;
+
+typedef struct repeat_scan {
+    spl_window window;
+    size_t shift;
+    size_t matched; /* tokens known to agree at this shift */
+    starting_square squares[MAX_STARTING_SQUARES];
+    size_t square_count;
+} repeat_scan;
+
+/* Written without an early exit, so that compilers vectorise it. */
+enum { REPEAT_CHUNK = 32 };
+static bool chunk_has_pair(const sampler_token *tokens, size_t distance, sampler_token earlier,
+                           sampler_token later)
+{
+    int found = 0;
+    for (size_t i = 0; i < REPEAT_CHUNK; i++)
+        found |= -(tokens[i] == earlier) & -(tokens[i + distance] == later);
+    return found != 0;
+}
+
+/* The first shift from `shift` on at which the last `length` tokens, 1 or 2, agree; or the count.
+ */
+static size_t skip_to_likely_shift(spl_window window, size_t shift, size_t length)
+{
+    const sampler_token *tokens = window.tokens;
+    size_t distance = length - 1;
+    size_t own_start = window.count - length;
+    if (shift > own_start)
+        return window.count;
+    sampler_token earlier = tokens[own_start];
+    sampler_token later = tokens[own_start + distance];
+
+    size_t starts_left = own_start - shift + 1;
+    while (starts_left >= REPEAT_CHUNK &&
+           !chunk_has_pair(tokens + starts_left - REPEAT_CHUNK, distance, earlier, later))
+        starts_left -= REPEAT_CHUNK;
+    while (starts_left-- > 0) {
+        if (tokens[starts_left] == earlier && tokens[starts_left + distance] == later)
+            return own_start - starts_left;
+    }
+    return window.count;
+}
+
+static void extend_match(repeat_scan *scan)
+{
+    spl_window window = scan->window;
+    size_t matched = scan->matched;
+    while (scan->shift + matched < window.count &&
+           spl_window_at(window, matched) == spl_window_at(window, scan->shift + matched))
+        matched++;
+    scan->matched = matched;
+}
+
+static void note_if_new_square(repeat_scan *scan)
+{
+    starting_square square = {scan->shift, scan->shift + scan->matched};
+    size_t known_reach = scan->square_count ? scan->squares[scan->square_count - 1].reach : 0;
+    if (scan->matched >= scan->shift && square.reach > known_reach)
+        scan->squares[scan->square_count++] = square;
+}
+
+static void step_past_match(repeat_scan *scan)
+{
+    for (size_t i = 0; i < scan->square_count; i++) {
+        starting_square square = scan->squares[i];
+        if (2 * square.period <= scan->matched && scan->matched <= square.reach) {
+            scan->shift += square.period;
+            scan->matched -= square.period;
+            return;
+        }
+    }
+    scan->shift += spl_max(scan->matched / 2, 1);
+    scan->matched = 0;
+}
+
+void spl_tally_repeats(spl_tally *tally, spl_window window, size_t shortest, size_t longest)
+{
+    repeat_scan scan = {.window = window, .shift = 1};
+    for (;; step_past_match(&scan)) {
+        if (scan.matched == 0 && shortest > 0)
+            scan.shift = skip_to_likely_shift(window, scan.shift, spl_min(shortest, 2));
+        if (scan.shift >= window.count)
+            return;
+
+        extend_match(&scan);
+        note_if_new_square(&scan);
+        if (scan.matched >= shortest) {
+            float excess = (float)(spl_min(scan.matched, longest) - shortest);
+            float *most = spl_tally_entry(tally, spl_window_at(window, scan.shift - 1));
+            if (most && excess > *most)
+                *most = excess;
+        }
+
+        /* Every later shift lies within this match. */
+        if (scan.shift + scan.matched == window.count)
+            return;
+    }
+}

@@ -1,0 +1,34 @@
+/* Finding where the end of the history has occurred before, in linear time and constant space. */
+#ifndef SPL_SAMPLERS_REPEATS_H
+#define SPL_SAMPLERS_REPEATS_H
+
+#include "samplers/scratch.h"
+
+/* A history read backwards: age 0 is the latest token. */
+typedef struct spl_window {
+    const sampler_token *tokens;
+    const bool *hidden; /* NULL, or the tokens that count as placeholders */
+    size_t count;
+} spl_window;
+
+static inline spl_window spl_window_of(sampler_history history, bool prompt)
+{
+    return (spl_window){history.tokens, prompt ? NULL : history.is_prompt, history.count};
+}
+
+/* SAMPLER_NO_TOKEN for any placeholder. */
+static inline sampler_token spl_window_at(spl_window window, size_t age)
+{
+    size_t index = window.count - 1 - age;
+    bool is_placeholder = window.tokens[index] < 0 || (window.hidden && window.hidden[index]);
+    return is_placeholder ? SAMPLER_NO_TOKEN : window.tokens[index];
+}
+
+/*
+ * Tallies each token that has followed an earlier copy of the window's last `shortest` or more
+ * tokens, with how far the longest such copy goes beyond `shortest`. A copy counts up to `longest`
+ * tokens, which is at least `shortest`, and the window's last `longest` hold no placeholder.
+ */
+void spl_tally_repeats(spl_tally *tally, spl_window window, size_t shortest, size_t longest);
+
+#endif

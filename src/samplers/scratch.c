@@ -1,0 +1,89 @@
+#include "samplers/scratch.h"
+
+#include "set/set.h"
+
+#include <string.h>
+
+/* Once the set is in id order, reading or editing single tokens needs no scratch. */
+static void free_the_scratch(sampler_set *set)
+{
+    spl_set_settle(set);
+    spl_set_order_by_id(set);
+}
+
+spl_tally spl_tally_start(sampler_set *set)
+{
+    free_the_scratch(set);
+    return (spl_tally){
+        .set = set,
+        .limit = set->limit,
+        .tokens = set->spare.tokens,
+        .amounts = set->work,
+        .seen = (unsigned char *)set->spare.logits,
+    };
+}
+
+static bool tally_has(const spl_tally *tally, sampler_token token)
+{
+    return tally->seen[token / 8] >> token % 8 & 1;
+}
+
+float *spl_tally_entry(spl_tally *tally, sampler_token token)
+{
+    if (token < 0 || (size_t)token >= tally->limit)
+        return NULL;
+    if (tally->count == 0)
+        memset(tally->seen, 0, spl_divide_up(tally->limit, 8));
+    if (!tally_has(tally, token)) {
+        tally->seen[token / 8] |= (unsigned char)(1U << token % 8);
+        tally->tokens[tally->count++] = token;
+        tally->amounts[token] = 0;
+    }
+    return &tally->amounts[token];
+}
+
+void spl_tally_add_to_logits(const spl_tally *tally)
+{
+    for (size_t i = 0; i < tally->count; i++)
+        sampler_set_add(tally->set, tally->tokens[i], tally->amounts[tally->tokens[i]]);
+}
+
+static bool tally_has_every_live_token(const spl_tally *tally)
+{
+    /* This usually settles it, without a pass over the row to count. */
+    if (!tally_has(tally, sampler_set_best(tally->set)))
+        return false;
+    size_t live = 0;
+    for (size_t i = 0; i < tally->count; i++)
+        live += sampler_set_get(tally->set, tally->tokens[i]) > -INFINITY;
+    return live == sampler_set_count(tally->set);
+}
+
+void spl_tally_remove_unless_all(const spl_tally *tally)
+{
+    if (tally->count == 0 || tally_has_every_live_token(tally))
+        return;
+    for (size_t i = 0; i < tally->count; i++)
+        sampler_set_put(tally->set, tally->tokens[i], -INFINITY);
+}
+
+sampler_view spl_snapshot_take(sampler_set *set)
+{
+    free_the_scratch(set);
+    size_t count = spl_set_gather(set, SPL_LIVE_BAND, set->spare);
+    return (sampler_view){set->spare.tokens, set->spare.logits, NULL, count, false};
+}
+
+float spl_snapshot_logit(sampler_view snapshot, sampler_token token)
+{
+    size_t low = 0;
+    size_t high = snapshot.count - 1;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (snapshot.tokens[middle] < token)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return snapshot.logits[low];
+}

@@ -1,0 +1,37 @@
+/*
+ * What a sampler keeps for one step in the set's scratch arrays, so that it needs no memory of its
+ * own that grows with the vocabulary. Only this file's code knows the inside of the set.
+ */
+#ifndef SPL_SAMPLERS_SCRATCH_H
+#define SPL_SAMPLERS_SCRATCH_H
+
+#include "sampler.h"
+
+/* A number for each of some tokens. While it is in use, call nothing else on the set. */
+typedef struct spl_tally {
+    sampler_set *set;
+    size_t limit;
+    sampler_token *tokens; /* distinct, in the order in which they came */
+    size_t count;
+    float *amounts;      /* by id */
+    unsigned char *seen; /* a bit for each id; cleared when the first token comes */
+} spl_tally;
+
+spl_tally spl_tally_start(sampler_set *set);
+
+/* The token's number, which starts at 0. NULL if the set cannot hold that id. */
+float *spl_tally_entry(spl_tally *tally, sampler_token token);
+
+/* Adds each token's number to its logit. */
+void spl_tally_add_to_logits(const spl_tally *tally);
+
+/* Removes the tokens, unless no other is live. */
+void spl_tally_remove_unless_all(const spl_tally *tally);
+
+/* The live tokens and their logits. It lasts through sampler_set_favour and sampler_set_draw. */
+sampler_view spl_snapshot_take(sampler_set *set);
+
+/* `token` must be in the snapshot. */
+float spl_snapshot_logit(sampler_view snapshot, sampler_token token);
+
+#endif
