@@ -11,7 +11,7 @@ embedded_rows = custom_target(
 tool_base_dep = declare_dependency(
   compile_args: '-D_GNU_SOURCE',
   include_directories: include_directories('common'),
-  dependencies: [sampler_dep, libm],
+  dependencies: [sampler_dep, libm, dependency('threads')],
 )
 tool_dep = declare_dependency(
   link_with: static_library(
@@ -41,6 +41,8 @@ speed = static_library(
     'speed/plan.c',
     'speed/report_json.c',
     'speed/report_table.c',
+    'speed/serving_batches.c',
+    'speed/serving_steps.c',
     'speed/synthetic.c',
   ),
   dependencies: tool_dep,

@@ -1,6 +1,7 @@
 /* The benchmark: each chain of the plan on each set of rows, reported as it is measured. */
 #include "plan.h"
 #include "report.h"
+#include "serving.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -63,12 +64,31 @@ static void run_rows(const struct plan *plan, size_t rows_index, struct output *
     free(rows.logits);
 }
 
+static void run_serving(const struct plan *plan, const struct machine *machine)
+{
+    const char *isa = plan->lineup.contenders[1]->name;
+    printf("%s, with %s, built with %s.\n", machine->cpu, isa, machine->compiler);
+    for (size_t i = 0; i < plan->rows_count; i++) {
+        struct rows rows = rows_case_load(&plan->rows[i]);
+        printf("\n%s: %s rows of %s logits\n", plan->rows[i].name, grouped(rows.count).text,
+               grouped(rows.width).text);
+        serving_report_steps(plan->chains, plan->chain_count, &rows, isa, plan->budget_us);
+        putchar('\n');
+        serving_report_batches(plan->chains, plan->chain_count, &rows, isa, plan->budget_us);
+        free(rows.logits);
+    }
+}
+
 int main(int argc, char **argv)
 {
     static struct plan plan;
     plan_from_arguments(&plan, argc, argv);
 
     struct machine machine = machine_describe();
+    if (plan.serving) {
+        run_serving(&plan, &machine);
+        return EXIT_SUCCESS;
+    }
     machine_pin();
 
     struct output output = {.table = !plan.json_path || strcmp(plan.json_path, "-") != 0};

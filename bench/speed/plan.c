@@ -18,6 +18,7 @@ static const char usage[] =
     "  --file FILE      rows of your own (.npy, f32 or f16), instead of the usual ones\n"
     "  --time MS        milliseconds to spend on one chain and set of rows (default: 200)\n"
     "  --json FILE      also write JSON; '-' prints it instead of the table\n"
+    "  --serving        instead, time 16-bit rows, log-probabilities, a grammar and batches\n"
     "  --list           show what would be measured\n"
     "  --help           show this text\n"
     "\n"
@@ -28,7 +29,7 @@ struct options {
     const char *chains, *rows, *isa; /* filters; NULL picks all */
     const char *text, *file, *json_path;
     uint64_t milliseconds;
-    bool list;
+    bool serving, list;
 };
 
 static struct options parse_options(int argc, char **argv)
@@ -54,6 +55,8 @@ static struct options parse_options(int argc, char **argv)
             options.milliseconds = option_integer(argv, &i, 0, 3600000);
         else if (strcmp(argument, "--json") == 0)
             options.json_path = option_value(argv, &i);
+        else if (strcmp(argument, "--serving") == 0)
+            options.serving = true;
         else if (strcmp(argument, "--list") == 0)
             options.list = true;
         else
@@ -63,6 +66,10 @@ static struct options parse_options(int argc, char **argv)
         die("--text and --chains exclude each other");
     if (options.file && options.rows)
         die("--file and --rows exclude each other");
+    if (options.serving && options.json_path)
+        die("--serving and --json exclude each other");
+    if (options.serving && !options.file && !options.rows)
+        options.rows = "synthetic-128256";
     return options;
 }
 
@@ -161,6 +168,7 @@ void plan_from_arguments(struct plan *plan, int argc, char **argv)
     *plan = (struct plan){
         .budget_us = 1e3 * (double)options.milliseconds,
         .json_path = options.json_path,
+        .serving = options.serving,
     };
     choose_chains(plan, &options);
     choose_rows(plan, &options);

@@ -23,6 +23,7 @@ struct plan {
     struct lineup lineup;
     double budget_us;      /* for one chain on one set of rows */
     const char *json_path; /* or NULL */
+    bool serving;          /* on the first instruction set of the lineup */
 };
 
 /* Exits after --help, --list or a mistake. */
