@@ -34,8 +34,16 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define SAMPLER_VERSION_MAJOR 0
+#define SAMPLER_VERSION_MINOR 1
+#define SAMPLER_VERSION_PATCH 0
+#define SAMPLER_VERSION "0.1.0"
+
+/* Define SAMPLER_BUILD_DLL to build a Windows DLL. A program that uses one defines nothing. */
 #ifndef SAMPLER_API
-#if defined(__GNUC__) && !defined(_WIN32)
+#if defined(_WIN32) && defined(SAMPLER_BUILD_DLL)
+#define SAMPLER_API __declspec(dllexport)
+#elif defined(__GNUC__) && !defined(_WIN32)
 #define SAMPLER_API __attribute__((visibility("default")))
 #else
 #define SAMPLER_API
@@ -122,6 +130,9 @@ typedef struct sampler_set sampler_set;
 typedef struct sampler_vocab sampler_vocab;
 typedef struct sampler_vtable sampler_vtable;
 typedef struct sampler_workspace sampler_workspace;
+
+/* The SAMPLER_VERSION that the library was built with. */
+SAMPLER_API const char *sampler_version(void);
 
 /* The status in a few words, such as "no candidate". */
 SAMPLER_API const char *sampler_status_name(sampler_status status);

@@ -2,32 +2,42 @@
 #ifndef SPL_BASE_COMPILER_H
 #define SPL_BASE_COMPILER_H
 
+#include "base/ieee.h"
+
 #include <float.h>
 #include <stddef.h>
 #include <stdint.h>
 
-#if defined(__FAST_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
-#error "libsampler needs IEEE arithmetic: add -fno-fast-math"
-#endif
-#if FLT_EVAL_METHOD == 1 || FLT_EVAL_METHOD == 2
-#error "libsampler needs float arithmetic without excess precision: add -msse2 -mfpmath=sse"
+/* Clang in the guise of MSVC has the GNU extensions, but not the macro. */
+#if defined(__GNUC__) || defined(__clang__)
+#define SPL_GNU_C 1
 #endif
 
-#ifdef __GNUC__
+#if defined(SPL_GNU_C)
 #define SPL_INLINE static inline __attribute__((always_inline))
-#define SPL_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 #define SPL_TARGET(features) __attribute__((target(features)))
+#elif defined(_MSC_VER)
+#define SPL_INLINE static __forceinline
+#define SPL_TARGET(features)
 #else
 #define SPL_INLINE static inline
-#define SPL_PRINTF(format_at, first_at)
 #define SPL_TARGET(features)
+#endif
+
+/* To MinGW's gcc, plain `printf` is the one from before C99. */
+#if defined(__MINGW32__) && !defined(__clang__)
+#define SPL_PRINTF(format_at, first_at) __attribute__((format(gnu_printf, format_at, first_at)))
+#elif defined(SPL_GNU_C)
+#define SPL_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
+#else
+#define SPL_PRINTF(format_at, first_at)
 #endif
 
 #define SPL_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 static inline unsigned spl_popcount(uint64_t bits)
 {
-#ifdef __GNUC__
+#ifdef SPL_GNU_C
     return (unsigned)__builtin_popcountll(bits);
 #else
     unsigned count = 0;
@@ -40,7 +50,7 @@ static inline unsigned spl_popcount(uint64_t bits)
 /* `bits` must not be 0. */
 static inline unsigned spl_lowest_bit(uint64_t bits)
 {
-#ifdef __GNUC__
+#ifdef SPL_GNU_C
     return (unsigned)__builtin_ctzll(bits);
 #else
     return spl_popcount(~bits & (bits - 1));

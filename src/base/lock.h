@@ -4,22 +4,21 @@
 
 #if defined(_WIN32)
 
-#define WIN32_LEAN_AND_MEAN
-#include <windows.h>
+/* Declared as <windows.h> does, which would also claim such words as `near`, `min` and `ERROR`. */
+struct _RTL_SRWLOCK;
+__declspec(dllimport) void __stdcall AcquireSRWLockExclusive(struct _RTL_SRWLOCK *lock);
+__declspec(dllimport) void __stdcall ReleaseSRWLockExclusive(struct _RTL_SRWLOCK *lock);
 
-typedef SRWLOCK spl_lock;
-#define SPL_LOCK_INIT SRWLOCK_INIT
-#define spl_lock_take AcquireSRWLockExclusive
-#define spl_lock_give ReleaseSRWLockExclusive
+typedef void *spl_lock;
+#define spl_lock_init(lock) ((void)(*(lock) = 0))
+#define spl_lock_take(lock) AcquireSRWLockExclusive((struct _RTL_SRWLOCK *)(lock))
+#define spl_lock_give(lock) ReleaseSRWLockExclusive((struct _RTL_SRWLOCK *)(lock))
 #define spl_lock_destroy(lock) ((void)(lock))
 
 #elif defined(__wasm__) && !defined(__wasm_atomics__) /* which has no threads */
 
 typedef char spl_lock;
-#define SPL_LOCK_INIT                                                                              \
-    {                                                                                              \
-        0                                                                                          \
-    }
+#define spl_lock_init(lock) ((void)(lock))
 #define spl_lock_take(lock) ((void)(lock))
 #define spl_lock_give(lock) ((void)(lock))
 #define spl_lock_destroy(lock) ((void)(lock))
@@ -29,16 +28,11 @@ typedef char spl_lock;
 #include <pthread.h>
 
 typedef pthread_mutex_t spl_lock;
-#define SPL_LOCK_INIT PTHREAD_MUTEX_INITIALIZER
+#define spl_lock_init(lock) ((void)(*(lock) = (spl_lock)PTHREAD_MUTEX_INITIALIZER))
 #define spl_lock_take(lock) ((void)pthread_mutex_lock(lock))
 #define spl_lock_give(lock) ((void)pthread_mutex_unlock(lock))
 #define spl_lock_destroy(lock) ((void)pthread_mutex_destroy(lock))
 
 #endif
-
-static inline void spl_lock_init(spl_lock *lock)
-{
-    *lock = (spl_lock)SPL_LOCK_INIT;
-}
 
 #endif

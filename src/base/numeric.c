@@ -33,7 +33,7 @@ double spl_exp(double x)
         1.0 / 6227020800,
     };
     if (!(x >= -707))
-        return isnan(x) ? x : 0;
+        return x < 0 ? 0 : x;
     if (x > 709)
         return INFINITY;
 

@@ -2,6 +2,8 @@
 #ifndef SPL_BASE_NUMERIC_H
 #define SPL_BASE_NUMERIC_H
 
+#include "base/ieee.h"
+
 #include <float.h>
 #include <math.h>
 #include <stdint.h>

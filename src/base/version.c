@@ -1,0 +1,6 @@
+#include "sampler.h"
+
+const char *sampler_version(void)
+{
+    return SAMPLER_VERSION;
+}
