@@ -1,2 +1,15 @@
 sampler_sources += files(
+  'constraint.c',
+  'dry_step.c',
+  'fields.c',
+  'formats.c',
+  'grammar_step.c',
+  'lists.c',
+  'order.c',
+  'preset.c',
+  'reasoning.c',
+  'request.c',
+  'steps.c',
+  'token_rules.c',
+  'values.c',
 )

@@ -1,0 +1,123 @@
+/* DRY, whose breakers a request gives as strings. They become tokens by llama.cpp's rule. */
+#include "base/unicode.h"
+#include "preset/values.h"
+#include "vocab/vocab.h"
+
+#include <string.h>
+
+/* Each breaker costs passes over the vocabulary, and a long one many sequences. */
+enum { MAX_BREAKER_STRINGS = 256, MAX_BREAKER_BYTES = 40, MAX_BREAKER_SEQUENCES = 1 << 17 };
+
+sampler_status spl_read_breakers(spl_request *request, spl_setting *setting)
+{
+    if (spl_read_strings(request, setting) != SAMPLER_OK)
+        return request->error->status;
+    if (setting->count > MAX_BREAKER_STRINGS) {
+        spl_fail(request->error, SAMPLER_ERROR_LIMIT, "more than %d strings", MAX_BREAKER_STRINGS);
+        return spl_request_blame(request, setting->json);
+    }
+    for (const spl_json *item = spl_json_first(setting->json); item; item = spl_json_next(item)) {
+        if (item->length == 0 || item->length > MAX_BREAKER_BYTES)
+            return spl_request_expected(request, item, "a string of 1 to 40 bytes");
+    }
+    return SAMPLER_OK;
+}
+
+static bool piece_ends_in(sampler_piece piece, sampler_text text)
+{
+    return piece.length >= text.length &&
+           memcmp(piece.bytes + piece.length - text.length, text.bytes, text.length) == 0;
+}
+
+static bool piece_contains(sampler_piece piece, sampler_text text)
+{
+    for (; piece.length >= text.length; piece.length--) {
+        if (piece_ends_in(piece, text))
+            return true;
+    }
+    return false;
+}
+
+static sampler_status append_breaker(spl_request *request, sampler_token first,
+                                     sampler_sequence rest, spl_buffer *sequences)
+{
+    if (sequences->size / sizeof(sampler_sequence) == MAX_BREAKER_SEQUENCES) {
+        spl_fail(request->error, SAMPLER_ERROR_LIMIT, "they make more than %d sequences of tokens",
+                 MAX_BREAKER_SEQUENCES);
+        return spl_request_blame(request, request->settings[SPL_SETTING_DRY_BREAKERS].json);
+    }
+    sampler_token *tokens = spl_request_take(request, rest.count + 1, sizeof *tokens);
+    if (!tokens)
+        return SAMPLER_ERROR_NO_MEMORY;
+    tokens[0] = first;
+    memcpy(tokens + 1, rest.tokens, rest.count * sizeof *tokens);
+
+    sampler_sequence breaker = {.tokens = tokens, .count = rest.count + 1};
+    if (!spl_buffer_append(sequences, &request->allocator, &breaker, sizeof breaker))
+        return spl_fail_memory(request->error);
+    return SAMPLER_OK;
+}
+
+/* Each token that ends in the first `cut` bytes of the string, followed by the rest's tokens. */
+static sampler_status append_split_breakers(spl_request *request, const spl_json *string,
+                                            size_t cut, spl_buffer *sequences)
+{
+    const sampler_vocab *vocab = request->options.vocab;
+    sampler_text head = {string->bytes, cut};
+    sampler_text tail = {string->bytes + cut, string->length - cut};
+    sampler_sequence rest = {0};
+    sampler_status status = spl_tokenize(request, string, tail, &rest);
+
+    sampler_token count = (sampler_token)spl_min(vocab->count, request->vocab_size);
+    for (sampler_token token = 0; token < count && status == SAMPLER_OK; token++) {
+        sampler_piece piece = spl_vocab_piece(vocab, token);
+        if (piece_ends_in(piece, head) && !piece_contains(piece, spl_json_text(string)))
+            status = append_breaker(request, token, rest, sequences);
+    }
+    return status;
+}
+
+/* The breakers that span tokens. The default strings, being one character each, have none. */
+static sampler_status gather_split_breakers(spl_request *request, spl_buffer *sequences)
+{
+    const spl_json *list = request->settings[SPL_SETTING_DRY_BREAKERS].json;
+    for (const spl_json *string = spl_json_first(list); string; string = spl_json_next(string)) {
+        for (size_t cut = 1; cut < string->length; cut++) {
+            bool between_characters = spl_utf8_valid_length(string->bytes, cut) == cut;
+            if (between_characters &&
+                append_split_breakers(request, string, cut, sequences) != SAMPLER_OK)
+                return request->error->status;
+        }
+    }
+    return SAMPLER_OK;
+}
+
+sampler_status spl_step_dry(spl_request *request)
+{
+    const spl_setting *strings = &request->settings[SPL_SETTING_DRY_BREAKERS];
+    float multiplier = spl_request_float(request, SPL_SETTING_DRY_MULTIPLIER);
+    float base = spl_request_float(request, SPL_SETTING_DRY_BASE);
+    int32_t allowed_length = spl_request_int(request, SPL_SETTING_DRY_ALLOWED_LENGTH);
+    int32_t window = spl_request_int(request, SPL_SETTING_DRY_WINDOW);
+    if (multiplier == 0 || window == 0)
+        return SAMPLER_OK;
+    if (strings->count > 0 && !request->options.vocab)
+        return spl_request_needs(request, request->settings[SPL_SETTING_DRY_MULTIPLIER].json,
+                                 "an empty dry_sequence_breakers, or vocab");
+
+    sampler_chain *chain = request->chain;
+    spl_buffer split = {0};
+    sampler_status status = gather_split_breakers(request, &split);
+    if (status == SAMPLER_OK) {
+        status = sampler_chain_add_dry(chain, multiplier, base, allowed_length, window, true,
+                                       split.data, split.size / sizeof(sampler_sequence));
+        spl_request_added(request, status);
+    }
+    spl_buffer_free(&split, &request->allocator);
+    if (status != SAMPLER_OK || strings->count == 0)
+        return status;
+
+    sampler_stage *dry = sampler_chain_stage(chain, sampler_chain_length(chain) - 1);
+    return sampler_stage_add_breakers(dry, request->options.vocab, strings->items, strings->count,
+                                      request->error);
+}

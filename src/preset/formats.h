@@ -1,0 +1,29 @@
+/* How the formats differ: their fields, their defaults and the order of their stages. */
+#ifndef SPL_PRESET_FORMATS_H
+#define SPL_PRESET_FORMATS_H
+
+#include "preset/fields.h"
+#include "preset/steps.h"
+
+typedef struct spl_request_format {
+    const spl_field *fields;
+    const spl_step_id *order; /* of the steps that follow the biases and bans */
+
+    float temperature, top_p, min_p;
+    int32_t top_k, penalty_window;
+    bool greedy_by_default;
+
+    bool prompt_counts;      /* towards the frequency and presence penalties */
+    bool temperature_first;  /* so that at 0 the filters have nothing left to do */
+    bool mirostat_is_alone;  /* it replaces the penalties and the filters */
+    float least_temperature; /* to which any other above 0 is raised */
+} spl_request_format;
+
+/* NULL if there is no such preset. */
+const spl_request_format *spl_preset_format(sampler_preset preset);
+
+/* Gives every setting the value that it has if no field sets it. */
+void spl_set_default_settings(const spl_request_format *format,
+                              spl_setting settings[SPL_SETTING_COUNT]);
+
+#endif

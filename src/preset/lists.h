@@ -1,0 +1,17 @@
+/* Readers of the fields that list tokens, biases and sequences. */
+#ifndef SPL_PRESET_LISTS_H
+#define SPL_PRESET_LISTS_H
+
+#include "preset/fields.h"
+
+/* An array of ids; one that is not empty; and an id or an array, less those that are never drawn.
+ */
+spl_field_reader spl_read_tokens, spl_read_some_tokens, spl_read_end_tokens;
+
+/* {"id": amount}. llama.cpp also takes pairs, texts for ids, and false for a ban. */
+spl_field_reader spl_read_openai_bias, spl_read_vllm_bias, spl_read_llama_bias;
+
+/* [[[id, ...], amount], ...], [[id, ...], ...] and ["word", ...]. */
+spl_field_reader spl_read_sequence_bias, spl_read_bad_sequences, spl_read_bad_words;
+
+#endif

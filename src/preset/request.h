@@ -1,0 +1,59 @@
+/*
+ * A request on its way to a chain. The fields of its format (fields.h) are read into settings
+ * (settings.h), and the steps of its order (steps.h) turn those into stages.
+ */
+#ifndef SPL_PRESET_REQUEST_H
+#define SPL_PRESET_REQUEST_H
+
+#include "base/arena.h"
+#include "base/error.h"
+#include "preset/formats.h"
+
+typedef struct spl_request {
+    const spl_request_format *format;
+    size_t vocab_size;
+    sampler_request_options options;
+    sampler_allocator allocator;
+    sampler_error *error; /* never NULL */
+
+    sampler_text text;
+    spl_json_document document, defaults;
+    spl_setting settings[SPL_SETTING_COUNT];
+    spl_arena arena; /* for the settings' lists */
+    sampler_chain *chain;
+} spl_request;
+
+/* Room for `count` items, which may be 0, until the chain is built. NULL is a recorded failure. */
+void *spl_request_take(spl_request *request, size_t count, size_t item_size);
+
+/* Whether a value, which may be NULL, lies in the request itself and not in its defaults. */
+bool spl_request_holds(const spl_request *request, const spl_json *value);
+
+/* Puts the path of `value` before a recorded failure, as in "logit_bias[2]: ". Gives its status. */
+sampler_status spl_request_name(const spl_request *request, const spl_json *value);
+
+/* The same, and gives the failure the value's line and column. */
+sampler_status spl_request_blame(const spl_request *request, const spl_json *value);
+
+/* Refuses a value that is not `what`, such as "a string". */
+sampler_status spl_request_expected(const spl_request *request, const spl_json *value,
+                                    const char *what);
+
+/* Refuses a value for want of a member of sampler_request_options. */
+sampler_status spl_request_needs(const spl_request *request, const spl_json *value,
+                                 const char *option);
+
+/* Passes on the status of a call on the chain, and with a failure its message. */
+sampler_status spl_request_added(const spl_request *request, sampler_status status);
+
+static inline float spl_request_float(const spl_request *request, spl_setting_id id)
+{
+    return (float)request->settings[id].number;
+}
+
+static inline int32_t spl_request_int(const spl_request *request, spl_setting_id id)
+{
+    return (int32_t)request->settings[id].number;
+}
+
+#endif

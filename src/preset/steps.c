@@ -1,0 +1,243 @@
+#include "preset/steps.h"
+
+#include "preset/request.h"
+
+#include <math.h>
+
+/* No format has a field for these. */
+enum { MIROSTAT_FITTED_TOKENS = 100, TOP_A_EXPONENT = 2 };
+
+static int32_t requested_min_keep(const spl_request *request)
+{
+    int32_t min_keep = spl_request_int(request, SPL_SETTING_MIN_KEEP);
+    return min_keep > 1 ? min_keep : 1;
+}
+
+/* ---- Adjustments ---------------------------------------------------------------------------- */
+
+static sampler_status step_guidance(spl_request *request)
+{
+    float scale = spl_request_float(request, SPL_SETTING_GUIDANCE);
+    if (scale == 1)
+        return SAMPLER_OK;
+    return spl_request_added(request, sampler_chain_add_guidance(request->chain, scale));
+}
+
+static sampler_status step_penalties(spl_request *request)
+{
+    float repetition = spl_request_float(request, SPL_SETTING_REPETITION);
+    float frequency = spl_request_float(request, SPL_SETTING_FREQUENCY);
+    float presence = spl_request_float(request, SPL_SETTING_PRESENCE);
+    int32_t window = spl_request_int(request, SPL_SETTING_PENALTY_WINDOW);
+    if (window == 0)
+        return SAMPLER_OK;
+
+    sampler_status status = SAMPLER_OK;
+    if (repetition != 1)
+        status = sampler_chain_add_repetition(request->chain, repetition, window);
+    if (status == SAMPLER_OK && (frequency != 0 || presence != 0))
+        status = sampler_chain_add_freq_presence(request->chain, frequency, presence, window,
+                                                 request->format->prompt_counts);
+    return spl_request_added(request, status);
+}
+
+static sampler_status step_plain_temperature(spl_request *request)
+{
+    float temperature = spl_request_float(request, SPL_SETTING_TEMPERATURE);
+    if (temperature == 1)
+        return SAMPLER_OK;
+    if (temperature > 0)
+        temperature = fmaxf(temperature, request->format->least_temperature);
+    return spl_request_added(request, sampler_chain_add_temperature(request->chain, temperature));
+}
+
+static sampler_status step_dynamic_temperature(spl_request *request)
+{
+    float temperature = spl_request_float(request, SPL_SETTING_TEMPERATURE);
+    float range = spl_request_float(request, SPL_SETTING_DYNATEMP_RANGE);
+    float exponent = spl_request_float(request, SPL_SETTING_DYNATEMP_EXPONENT);
+    if (range == 0)
+        return step_plain_temperature(request);
+    return spl_request_added(request, sampler_chain_add_dynamic_temperature(
+                                          request->chain, temperature, range, exponent));
+}
+
+static sampler_status step_temperature(spl_request *request)
+{
+    float factor = spl_request_float(request, SPL_SETTING_SMOOTHING_FACTOR);
+    float curve = spl_request_float(request, SPL_SETTING_SMOOTHING_CURVE);
+    sampler_status status = step_dynamic_temperature(request);
+    if (status != SAMPLER_OK || factor == 0)
+        return status;
+    return spl_request_added(request, sampler_chain_add_smoothing(request->chain, factor, curve));
+}
+
+/* ---- Filters -------------------------------------------------------------------------------- */
+
+/* llama.cpp applies min_keep neither to top-k nor to top-n-sigma. */
+static sampler_status step_top_k(spl_request *request)
+{
+    int32_t k = spl_request_int(request, SPL_SETTING_TOP_K);
+    if (k <= 0)
+        return SAMPLER_OK;
+    return spl_request_added(request, sampler_chain_add_top_k(request->chain, k, 1));
+}
+
+static sampler_status step_top_n_sigma(spl_request *request)
+{
+    float n = spl_request_float(request, SPL_SETTING_TOP_N_SIGMA);
+    if (n <= 0)
+        return SAMPLER_OK;
+    return spl_request_added(request, sampler_chain_add_top_n_sigma(request->chain, n, 1));
+}
+
+static sampler_status step_xtc(spl_request *request)
+{
+    float probability = spl_request_float(request, SPL_SETTING_XTC_PROBABILITY);
+    float threshold = spl_request_float(request, SPL_SETTING_XTC_THRESHOLD);
+    if (probability == 0 || threshold > 0.5F)
+        return SAMPLER_OK;
+    return spl_request_added(request, sampler_chain_add_xtc(request->chain, probability, threshold,
+                                                            requested_min_keep(request), NULL, 0));
+}
+
+static sampler_status add_squared_top_a(sampler_chain *chain, float a, int32_t min_keep)
+{
+    return sampler_chain_add_top_a(chain, a, TOP_A_EXPONENT, min_keep);
+}
+
+/* ---- The order ------------------------------------------------------------------------------ */
+
+/* A step is a function, or else a filter of one parameter, which is off at 0, at 1 or at both. */
+typedef struct ordered_step {
+    spl_step_fn *run;
+    bool is_penalty; /* and so applies to a greedy choice too */
+
+    sampler_status (*add_filter)(sampler_chain *chain, float parameter, int32_t min_keep);
+    spl_setting_id parameter;
+    bool off_at_0, off_at_1;
+} ordered_step;
+
+#define FILTER_STEP(call, setting, ...)                                                            \
+    {                                                                                              \
+        .add_filter = (call), .parameter = (setting), __VA_ARGS__                                  \
+    }
+
+static const ordered_step ordered_steps[SPL_STEP_END] = {
+    [SPL_STEP_PENALTIES] = {.run = step_penalties, .is_penalty = true},
+    [SPL_STEP_DRY] = {.run = spl_step_dry, .is_penalty = true},
+    [SPL_STEP_TEMPERATURE] = {.run = step_temperature},
+    [SPL_STEP_TOP_K] = {.run = step_top_k},
+    [SPL_STEP_TOP_N_SIGMA] = {.run = step_top_n_sigma},
+    [SPL_STEP_XTC] = {.run = step_xtc},
+    [SPL_STEP_TOP_P] = FILTER_STEP(sampler_chain_add_top_p, SPL_SETTING_TOP_P, .off_at_1 = true),
+    [SPL_STEP_MIN_P] = FILTER_STEP(sampler_chain_add_min_p, SPL_SETTING_MIN_P, .off_at_0 = true),
+    [SPL_STEP_TYPICAL] =
+        FILTER_STEP(sampler_chain_add_typical, SPL_SETTING_TYPICAL, .off_at_1 = true),
+    [SPL_STEP_TAIL_FREE] =
+        FILTER_STEP(sampler_chain_add_tail_free, SPL_SETTING_TAIL_FREE, .off_at_1 = true),
+    [SPL_STEP_TOP_A] = FILTER_STEP(add_squared_top_a, SPL_SETTING_TOP_A, .off_at_0 = true),
+    [SPL_STEP_EPSILON] = FILTER_STEP(sampler_chain_add_epsilon, SPL_SETTING_EPSILON,
+                                     .off_at_0 = true, .off_at_1 = true),
+    [SPL_STEP_ETA] =
+        FILTER_STEP(sampler_chain_add_eta, SPL_SETTING_ETA, .off_at_0 = true, .off_at_1 = true),
+};
+
+#undef FILTER_STEP
+
+static sampler_status run_ordered_step(spl_request *request, const ordered_step *step)
+{
+    if (step->run)
+        return step->run(request);
+    float value = spl_request_float(request, step->parameter);
+    if ((step->off_at_0 && value == 0) || (step->off_at_1 && value == 1))
+        return SAMPLER_OK;
+    return spl_request_added(request,
+                             step->add_filter(request->chain, value, requested_min_keep(request)));
+}
+
+static sampler_status run_order(spl_request *request, bool only_penalties)
+{
+    const spl_step_id *order = request->settings[SPL_SETTING_ORDER].items;
+    for (; *order != SPL_STEP_END; order++) {
+        const ordered_step *step = &ordered_steps[*order];
+        if (*order == SPL_STEP_ADAPTIVE_P || (only_penalties && !step->is_penalty))
+            continue;
+        if (run_ordered_step(request, step) != SAMPLER_OK)
+            return request->error->status;
+    }
+    return SAMPLER_OK;
+}
+
+/* ---- Selectors ------------------------------------------------------------------------------ */
+
+static bool order_names(const spl_request *request, spl_step_id step)
+{
+    const spl_step_id *order = request->settings[SPL_SETTING_ORDER].items;
+    while (*order != SPL_STEP_END && *order != step)
+        order++;
+    return *order == step;
+}
+
+static sampler_status add_drawing_selector(const spl_request *request)
+{
+    int32_t mirostat = spl_request_int(request, SPL_SETTING_MIROSTAT);
+    float tau = spl_request_float(request, SPL_SETTING_MIROSTAT_TAU);
+    float eta = spl_request_float(request, SPL_SETTING_MIROSTAT_ETA);
+    if (mirostat == 1)
+        return sampler_chain_add_mirostat_v1(request->chain, tau, eta, MIROSTAT_FITTED_TOKENS);
+    if (mirostat == 2)
+        return sampler_chain_add_mirostat_v2(request->chain, tau, eta);
+
+    float target = spl_request_float(request, SPL_SETTING_ADAPTIVE_TARGET);
+    float decay = spl_request_float(request, SPL_SETTING_ADAPTIVE_DECAY);
+    if (target >= 0 && order_names(request, SPL_STEP_ADAPTIVE_P))
+        return sampler_chain_add_adaptive_p(request->chain, target, decay);
+    return sampler_chain_add_dist(request->chain);
+}
+
+static bool asks_for_greedy(const spl_request *request)
+{
+    const spl_setting *do_sample = &request->settings[SPL_SETTING_DO_SAMPLE];
+    const spl_setting *temperature = &request->settings[SPL_SETTING_TEMPERATURE];
+    if (request->format->temperature_first && temperature->number == 0 &&
+        request->settings[SPL_SETTING_DYNATEMP_RANGE].number == 0)
+        return true;
+
+    /* In a format without do_sample, a temperature is how a request undoes a greedy default. */
+    bool is_undone = !request->format->greedy_by_default &&
+                     spl_request_holds(request, temperature->json) &&
+                     !spl_request_holds(request, do_sample->json);
+    return do_sample->number == 0 && !is_undone;
+}
+
+static sampler_status step_order_and_selector(spl_request *request)
+{
+    if (asks_for_greedy(request)) {
+        if (run_order(request, true) != SAMPLER_OK)
+            return request->error->status;
+        return spl_request_added(request, sampler_chain_add_greedy(request->chain));
+    }
+
+    bool only_mirostat =
+        request->format->mirostat_is_alone && spl_request_int(request, SPL_SETTING_MIROSTAT) > 0;
+    if ((only_mirostat ? step_plain_temperature(request) : run_order(request, false)) != SAMPLER_OK)
+        return request->error->status;
+    return spl_request_added(request, add_drawing_selector(request));
+}
+
+sampler_status spl_build_request(spl_request *request)
+{
+    /*
+     * A budget that has run out settles the step, and guidance needs the model's own logits. Then
+     * comes the grammar, so that no filter can remove all that it allows.
+     */
+    static spl_step_fn *const steps[] = {
+        spl_step_budget,      step_guidance,           spl_step_grammar,
+        spl_step_token_rules, step_order_and_selector,
+    };
+    sampler_status status = SAMPLER_OK;
+    for (size_t i = 0; i < SPL_COUNT_OF(steps) && status == SAMPLER_OK; i++)
+        status = steps[i](request);
+    return status;
+}

@@ -1,0 +1,181 @@
+/*
+ * The steps about single tokens and sequences. Every engine adds its biases before its penalties,
+ * and a ban commutes with both, so one order serves all formats.
+ */
+#include "preset/request.h"
+#include "vocab/vocab.h"
+
+#include <math.h>
+
+static sampler_status step_allowed(spl_request *request)
+{
+    const spl_setting *allowed = &request->settings[SPL_SETTING_ALLOWED];
+    if (allowed->count == 0)
+        return SAMPLER_OK;
+    return spl_request_added(
+        request, sampler_chain_add_allow(request->chain, allowed->items, allowed->count));
+}
+
+/* A suppressed token is a bias of -infinity, so both lists make one stage. */
+static sampler_status step_bias(spl_request *request)
+{
+    const spl_setting *bias = &request->settings[SPL_SETTING_BIAS];
+    const spl_setting *suppressed = &request->settings[SPL_SETTING_SUPPRESSED];
+    const sampler_sequence *entries = bias->items;
+    sampler_sequence bans = {suppressed->items, suppressed->count, -INFINITY};
+    size_t total = bans.count;
+    for (size_t i = 0; i < bias->count; i++)
+        total += entries[i].count;
+    if (total == 0)
+        return SAMPLER_OK;
+
+    sampler_token *tokens = spl_request_take(request, total, sizeof *tokens);
+    float *amounts = spl_request_take(request, total, sizeof *amounts);
+    if (!tokens || !amounts)
+        return SAMPLER_ERROR_NO_MEMORY;
+    size_t count = 0;
+    for (size_t i = 0; i <= bias->count; i++) {
+        const sampler_sequence *entry = i < bias->count ? &entries[i] : &bans;
+        for (size_t j = 0; j < entry->count; j++, count++) {
+            tokens[count] = entry->tokens[j];
+            amounts[count] = entry->amount;
+        }
+    }
+    return spl_request_added(request,
+                             sampler_chain_add_bias(request->chain, tokens, amounts, count));
+}
+
+/* ---- End tokens ----------------------------------------------------------------------------- */
+
+static sampler_sequence setting_tokens(const spl_request *request, spl_setting_id id)
+{
+    return (sampler_sequence){.tokens = request->settings[id].items,
+                              .count = request->settings[id].count};
+}
+
+/* Those of the vocabulary and of the settings, less any that the chain can never draw. */
+static sampler_status gather_end_tokens(spl_request *request, sampler_sequence *ends)
+{
+    const sampler_vocab *vocab = request->options.vocab;
+    const sampler_sequence lists[] = {
+        {.tokens = vocab ? vocab->end_tokens.data : NULL,
+         .count = vocab ? spl_token_count(&vocab->end_tokens) : 0},
+        setting_tokens(request, SPL_SETTING_END_TOKENS),
+        setting_tokens(request, SPL_SETTING_STOP_TOKENS),
+    };
+    size_t most = lists[0].count + lists[1].count + lists[2].count;
+    sampler_token *tokens = spl_request_take(request, most, sizeof *tokens);
+    if (!tokens)
+        return SAMPLER_ERROR_NO_MEMORY;
+
+    *ends = (sampler_sequence){.tokens = tokens};
+    for (size_t i = 0; i < SPL_COUNT_OF(lists); i++) {
+        for (size_t j = 0; j < lists[i].count; j++) {
+            if ((size_t)lists[i].tokens[j] < request->vocab_size)
+                tokens[ends->count++] = lists[i].tokens[j];
+        }
+    }
+    return SAMPLER_OK;
+}
+
+/* Unlike a bias, a minimum that is never reached still lets a finished grammar end. */
+static sampler_status step_min_tokens(spl_request *request)
+{
+    bool never_ends = spl_request_int(request, SPL_SETTING_BAN_END);
+    int32_t minimum = never_ends ? INT32_MAX : spl_request_int(request, SPL_SETTING_MIN_TOKENS);
+    if (minimum == 0)
+        return SAMPLER_OK;
+    if (!request->options.vocab && !request->settings[SPL_SETTING_END_TOKENS].json) {
+        spl_setting_id cause = never_ends ? SPL_SETTING_BAN_END : SPL_SETTING_MIN_TOKENS;
+        return spl_request_needs(request, request->settings[cause].json, "eos_token_id, or vocab");
+    }
+
+    sampler_sequence ends;
+    if (gather_end_tokens(request, &ends) != SAMPLER_OK)
+        return SAMPLER_ERROR_NO_MEMORY;
+    return spl_request_added(
+        request, sampler_chain_add_min_tokens(request->chain, minimum, ends.tokens, ends.count));
+}
+
+static sampler_status step_suppressed_first(spl_request *request)
+{
+    sampler_sequence first = setting_tokens(request, SPL_SETTING_SUPPRESSED_FIRST);
+    if (first.count == 0)
+        return SAMPLER_OK;
+    return spl_request_added(
+        request, sampler_chain_add_min_tokens(request->chain, 1, first.tokens, first.count));
+}
+
+/* ---- Sequences ------------------------------------------------------------------------------ */
+
+static sampler_status add_sequence_stage(spl_request *request, const sampler_sequence *sequences,
+                                         size_t count, bool prompt)
+{
+    if (count == 0)
+        return SAMPLER_OK;
+    return spl_request_added(
+        request, sampler_chain_add_sequence_bias(request->chain, sequences, count, prompt));
+}
+
+static sampler_status step_sequence_bias(spl_request *request)
+{
+    const spl_setting *biased = &request->settings[SPL_SETTING_SEQUENCE_BIAS];
+    return add_sequence_stage(request, biased->items, biased->count, true);
+}
+
+static sampler_status step_bad_words(spl_request *request)
+{
+    const spl_setting *words = &request->settings[SPL_SETTING_BAD_WORDS];
+    return add_sequence_stage(request, words->items, words->count, false);
+}
+
+static bool is_lone_end_token(sampler_sequence sequence, sampler_sequence ends)
+{
+    for (size_t i = 0; sequence.count == 1 && i < ends.count; i++) {
+        if (sequence.tokens[0] == ends.tokens[i])
+            return true;
+    }
+    return false;
+}
+
+/* transformers does not let a bad word keep the output from ending. */
+static sampler_status step_bad_sequences(spl_request *request)
+{
+    const spl_setting *bad = &request->settings[SPL_SETTING_BAD_SEQUENCES];
+    const sampler_sequence *listed = bad->items;
+    if (bad->count == 0)
+        return SAMPLER_OK;
+
+    sampler_sequence ends = {0};
+    sampler_sequence *kept = spl_request_take(request, bad->count, sizeof *kept);
+    if (!kept || gather_end_tokens(request, &ends) != SAMPLER_OK)
+        return SAMPLER_ERROR_NO_MEMORY;
+    size_t count = 0;
+    for (size_t i = 0; i < bad->count; i++) {
+        if (!is_lone_end_token(listed[i], ends))
+            kept[count++] = listed[i];
+    }
+    return add_sequence_stage(request, kept, count, true);
+}
+
+static sampler_status step_no_repeat_ngram(spl_request *request)
+{
+    int32_t n = spl_request_int(request, SPL_SETTING_NO_REPEAT_NGRAM);
+    if (n == 0)
+        return SAMPLER_OK;
+    return spl_request_added(request, sampler_chain_add_no_repeat_ngram(request->chain, n, -1));
+}
+
+sampler_status spl_step_token_rules(spl_request *request)
+{
+    /* The last three give way rather than leave nothing, so they must see the outright bans. */
+    static spl_step_fn *const steps[] = {
+        step_allowed,          step_bias,       step_sequence_bias,
+        step_bad_sequences,    step_bad_words,  step_no_repeat_ngram,
+        step_suppressed_first, step_min_tokens,
+    };
+    sampler_status status = SAMPLER_OK;
+    for (size_t i = 0; i < SPL_COUNT_OF(steps) && status == SAMPLER_OK; i++)
+        status = steps[i](request);
+    return status;
+}
