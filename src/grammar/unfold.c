@@ -197,6 +197,9 @@ spl_term spl_term_bag(spl_terms *terms, const spl_bag *bag)
 
 spl_term spl_bag_with_roster(spl_terms *terms, const spl_node *bag, spl_term roster)
 {
+    /* Within a cycle, linking may reach a bag before its roster. It comes round again. */
+    if (roster == SPL_NOTHING)
+        return SPL_NOTHING;
     bag_state state = read_bag(terms, bag);
     return start_bag(terms, roster, state.flags, state.min, state.max);
 }
