@@ -23,6 +23,7 @@ typedef struct claim {
     spl_formula *formula;
     const spl_json *origin; /* the keyword to blame if this leads to too many cases */
     bool negated;
+    bool incidental;
 } claim;
 
 typedef struct branch {
@@ -55,6 +56,11 @@ typedef struct case_search {
 static const char too_many_cases[] = "it combines with other keywords into too many cases";
 
 static spl_types probe_branch(spl_schema *schema, branch start);
+
+static claim claim_of(spl_formula *formula, const spl_json *origin, bool negated)
+{
+    return (claim){.formula = formula, .origin = origin, .negated = negated};
+}
 
 static void claim_push(spl_schema *schema, const claim **list, claim model)
 {
@@ -123,7 +129,7 @@ static void branch_take(spl_schema *schema, branch *self, claim taken, const cla
     taken.formula = formula;
     if (formula->kind == SPL_NOT) {
         const spl_json *origin = taken.negated ? taken.origin : formula->source;
-        claim_push(schema, &self->todo, (claim){NULL, formula->inner, origin, !taken.negated});
+        claim_push(schema, &self->todo, claim_of(formula->inner, origin, !taken.negated));
     } else if (formula->kind > SPL_NOT) {
         branch_take_test(schema, self, taken);
     } else if (formula == schema->always || formula == schema->never) {
@@ -160,8 +166,10 @@ static spl_case branch_as_case(spl_schema *schema, const branch *self)
         return made;
     made.count = self->fact_count;
     size_t at = made.count;
-    for (const claim *fact = self->facts; fact; fact = fact->next)
-        made.facts[--at] = (spl_fact){fact->formula, fact->negated == fact->formula->flipped};
+    for (const claim *fact = self->facts; fact; fact = fact->next) {
+        bool holds = fact->negated == fact->formula->flipped;
+        made.facts[--at] = (spl_fact){fact->formula, holds, fact->incidental};
+    }
     return made;
 }
 
@@ -220,7 +228,7 @@ static void deny_parts(spl_schema *schema, branch *self, claim one_of, size_t sp
     for (size_t i = parts->count; i-- > 0;) {
         spl_formula *part = spl_formula_unwrap(schema, parts->items[i]);
         if (i != spared)
-            claim_push(schema, &self->denials, (claim){NULL, part, one_of.origin, true});
+            claim_push(schema, &self->denials, claim_of(part, one_of.origin, true));
     }
 }
 
@@ -234,10 +242,34 @@ static bool choose_part(case_search *search, branch *self, claim choice)
     bool exclusive = choice.formula->kind == SPL_ONE_OF && schema->probe_depth == 0 &&
                      !spl_is_tagged_union(schema, choice.formula);
     for (size_t i = parts->count; i-- > 0;) {
-        claim part = {NULL, parts->items[i], choice.origin, choice.negated};
+        claim part = claim_of(parts->items[i], choice.origin, false);
         branch *fork = search_assume(search, self, part);
         if (fork && exclusive)
             deny_parts(schema, fork, choice, i);
+    }
+    return true;
+}
+
+/*
+ * The tests that tell schemas apart are tried first, and hold in all later forks. That settles most
+ * other denials there, so that the cases add up where they would otherwise multiply.
+ */
+static bool choose_failing_part(case_search *search, const branch *self, claim denial)
+{
+    const spl_formulas *parts = &denial.formula->parts;
+    if (!search_may_choose(search, self, denial, parts->count))
+        return false;
+    branch rest = *self;
+    for (size_t i = 0; i < parts->count; i++) {
+        if (!spl_is_telling(search->schema, parts->items[i]))
+            continue;
+        search_assume(search, &rest, claim_of(parts->items[i], denial.origin, true));
+        claim passed = {.formula = parts->items[i], .origin = denial.origin, .incidental = true};
+        claim_push(search->schema, &rest.todo, passed);
+    }
+    for (size_t i = 0; i < parts->count; i++) {
+        if (!spl_is_telling(search->schema, parts->items[i]))
+            search_assume(search, &rest, claim_of(parts->items[i], denial.origin, true));
     }
     return true;
 }
@@ -258,10 +290,10 @@ static bool choose_none_or_two(case_search *search, branch *self, claim denial)
     for (size_t i = 0; i < parts->count; i++) {
         for (size_t j = 0; j < i; j++) {
             branch *two =
-                search_assume(search, self, (claim){NULL, parts->items[i], denial.origin, false});
+                search_assume(search, self, claim_of(parts->items[i], denial.origin, false));
             if (!two)
                 return true;
-            claim_push(schema, &two->todo, (claim){NULL, parts->items[j], denial.origin, false});
+            claim_push(schema, &two->todo, claim_of(parts->items[j], denial.origin, false));
         }
     }
     return true;
@@ -271,7 +303,7 @@ static bool choose_none_or_two(case_search *search, branch *self, claim denial)
 static bool narrow_to_overlap(case_search *search, branch *self, claim denial)
 {
     spl_schema *schema = search->schema;
-    claim opposite = {NULL, denial.formula, denial.origin, false};
+    claim opposite = claim_of(denial.formula, denial.origin, false);
     branch trial = {.todo = &opposite, .types = self->types, .seen = self->seen};
     trial.facts = self->facts;
     trial.fact_count = self->fact_count;
@@ -301,7 +333,7 @@ static bool choose_denial(case_search *search, branch *self, claim denial)
         return false;
     if (kind == SPL_ONE_OF)
         return choose_none_or_two(search, self, denial);
-    return choose_part(search, self, denial);
+    return choose_failing_part(search, self, denial);
 }
 
 /* The member that fails a test has one of the keys that the branch knows, or else some other. */
@@ -315,7 +347,7 @@ static bool choose_witness(case_search *search, branch *self, claim witness, con
         return false;
 
     for (size_t i = 0; i < candidates.count; i++)
-        search_assume(search, self, (claim){NULL, candidates.items[i], witness.origin, true});
+        search_assume(search, self, claim_of(candidates.items[i], witness.origin, true));
     branch *unnamed = spl_is_closed(schema, so_far)
                           ? NULL
                           : search_assume(search, self, (claim){.formula = schema->always});
@@ -405,7 +437,7 @@ bool spl_may_hold(spl_schema *schema, const spl_formulas *list)
     spl_formula *formula = spl_formula_all(schema, list);
     if (formula->probe == SPL_NOT_STARTED && schema->probe_depth < MAX_PROBE_DEPTH) {
         formula->probe = SPL_STARTED;
-        claim whole = {NULL, formula, formula->source, false};
+        claim whole = claim_of(formula, formula->source, false);
         formula->possible = probe_branch(schema, (branch){.todo = &whole, .types = SPL_TYPES_ALL});
         formula->probe = SPL_FINISHED;
     }
@@ -428,7 +460,7 @@ spl_case *spl_split(spl_schema *schema, spl_formula *formula, spl_types types)
 {
     static const unsigned depths_to_try[] = {UINT32_MAX, 4, 1};
     spl_pool earlier = schema->scratch;
-    claim whole = {NULL, formula, formula->source, false};
+    claim whole = claim_of(formula, formula->source, false);
     for (size_t i = 0; i < SPL_COUNT_OF(depths_to_try) && spl_schema_work(schema, 1); i++) {
         branch start = {.todo = &whole, .types = types};
         case_search search = {.schema = schema, .pending = &start, .max_depth = depths_to_try[i]};

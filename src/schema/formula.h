@@ -46,7 +46,7 @@ typedef enum spl_formula_kind {
     SPL_ONE_OF,
     SPL_NOT,     /* `inner` */
     SPL_OF_TYPE, /* is one of `types` */
-    SPL_LISTED,  /* is the scalar `source`, or a scalar in the array `source`; those have `types` */
+    SPL_LISTED,  /* is the scalar `source`, or a scalar in the array `source`; all within `types` */
 
     /* The rest are true of every value that is not of `types`. */
     SPL_SIZE,         /* has `count` or more characters, items or members */

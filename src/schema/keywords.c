@@ -49,6 +49,12 @@ static bool has_too_many_places(const spl_json *value)
     return number.top > SPL_MAX_PLACES || number.bottom < -SPL_MAX_PLACES;
 }
 
+/* A listed integer leaves fractions open, since that is what allows the spelling 1.0. */
+static spl_types listed_types(const spl_json *value)
+{
+    return value->type == SPL_JSON_NUMBER ? SPL_TYPES_NUMBER : spl_type_of(value);
+}
+
 spl_formula *spl_constant(spl_schema *schema, const spl_json *value)
 {
     if (is_container(value))
@@ -58,7 +64,7 @@ spl_formula *spl_constant(spl_schema *schema, const spl_json *value)
         refusal.cause = too_many_places;
         return spl_formula_new(schema, &refusal);
     }
-    spl_formula listed = {.kind = SPL_LISTED, .types = spl_type_of(value), .source = value};
+    spl_formula listed = {.kind = SPL_LISTED, .types = listed_types(value), .source = value};
     return spl_formula_new(schema, &listed);
 }
 
@@ -189,7 +195,7 @@ static void read_enum(spl_reading *reading, const spl_json *value)
         if (is_container(item))
             spl_formulas_add(schema, &schema->lasting, &any.parts, spl_constant(schema, item));
         else
-            scalars.types |= spl_type_of(item);
+            scalars.types |= listed_types(item);
     }
     if (any.parts.count > 0)
         spl_formulas_add(schema, &schema->lasting, &any.parts, spl_formula_new(schema, &scalars));

@@ -71,7 +71,7 @@ static void members_apply_named(spl_schema *schema, spl_members *members, spl_fa
     spl_member *member = &members->items[fact.test->name->slot];
     members->required_count += fact_requires_key(fact) && !member->required;
     member->required |= fact_requires_key(fact);
-    member->expected |= fact.holds;
+    member->expected |= fact.holds && !fact.incidental;
     if (fact.test->kind == SPL_PROPERTY)
         spl_formulas_add(schema, &schema->scratch, &member->rules, spl_fact_inner(schema, fact));
     else if (!fact.holds)
@@ -110,7 +110,7 @@ spl_members spl_gather_members(spl_schema *schema, const spl_case *each, bool on
 
     schema->stamp++;
     for (const spl_fact *fact = each->facts; fact < end && !only_required; fact++) {
-        if (fact->test->kind == SPL_PROPERTY && fact->holds)
+        if (fact->test->kind == SPL_PROPERTY && fact->holds && !fact->incidental)
             members_enter(schema, &members, fact->test->name);
     }
     for (const spl_fact *fact = each->facts; fact < end; fact++) {

@@ -19,6 +19,13 @@ static const spl_formula *own_tag(const spl_schema *schema, spl_formula *formula
     return NULL;
 }
 
+bool spl_is_telling(const spl_schema *schema, const spl_formula *test)
+{
+    if (test->kind == SPL_PROPERTY)
+        return own_tag(schema, test->inner) != NULL;
+    return test->kind == SPL_OF_TYPE || test->kind == SPL_REQUIRED;
+}
+
 static const spl_formula *member_tag(spl_schema *schema, spl_formula *formula, const spl_name *name)
 {
     spl_formulas tests = direct_tests(schema, &formula);
