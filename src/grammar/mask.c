@@ -133,6 +133,12 @@ static spl_charset take_offer(spl_masker *masker, const spl_trie_node *node, spl
     if (spl_charset_worth(offer.first) < SPL_WORTH_A_SLICE)
         return no_characters;
 
+    /* Most words start with a space. If they leave this loop, slices at that space serve better. */
+    spl_groups exits = exits_of_offer(terms, state, &offer);
+    if (node == spl_vocab_root(vocab) && exits & spl_group_bit('a') &&
+        !spl_charset_has(offer.loop, 'a'))
+        offer.first.low &= ~(UINT64_C(1) << ' ');
+
     spl_slice_key key = {offer.first, offer.loop,
                          (uint64_t)(node->children - spl_vocab_root(vocab))};
     const spl_slice *slice = hold_slice(masker, node, &key);
@@ -142,7 +148,6 @@ static spl_charset take_offer(spl_masker *masker, const spl_trie_node *node, spl
     spl_layer layer = {slice->inside, spl_vocab_short_mask(vocab, characters)};
     spl_terms_append(terms, &masker->layers, &layer, sizeof layer);
 
-    spl_groups exits = exits_of_offer(terms, state, &offer);
     push_frame(masker, slice->exits, slice->exit_count, state, exits, no_characters);
     return offer.first;
 }

@@ -92,6 +92,11 @@ static spl_term choose_merging_counters(spl_terms *terms, size_t base)
 
 enum { ENTRY_HEAD, ENTRY_TAIL, ENTRY_TERM, ENTRY_WIDTH };
 
+/* Tails are merged only this far, so that a union never rebuilds a whole stack. */
+enum { MAX_MERGE_DEPTH = 2 };
+
+static spl_term unite_at_depth(spl_terms *terms, size_t base, unsigned depth);
+
 static void push_entry(spl_terms *terms, split_term parts, spl_term whole)
 {
     uint32_t entry[ENTRY_WIDTH] = {parts.head, parts.tail, whole};
@@ -108,7 +113,7 @@ static size_t sort_entries(spl_terms *terms, size_t first)
 }
 
 /* Takes in the entries with the head of the one at `*at`, and gives one tail for them all. */
-static split_term merge_tails(spl_terms *terms, size_t *at, size_t end)
+static split_term merge_tails(spl_terms *terms, size_t *at, size_t end, unsigned depth)
 {
     size_t first = *at;
     split_term parts = {spl_scratch_at(terms, first)[ENTRY_HEAD],
@@ -122,7 +127,17 @@ static split_term merge_tails(spl_terms *terms, size_t *at, size_t end)
     for (size_t i = first; i < *at; i += ENTRY_WIDTH)
         push_options(terms, spl_scratch_at(terms, i)[ENTRY_TAIL]);
     spl_terms_work(terms, (spl_scratch_top(terms) - base) / 2);
-    return (split_term){parts.head, choose_merging_counters(terms, base)};
+
+    bool has_call = false;
+    for (size_t i = base; i < spl_scratch_top(terms); i++)
+        has_call |= spl_term_has(terms, *spl_scratch_at(terms, i), SPL_HAS_CALL);
+
+    /* What may be skipped hides the heads behind it, whose counters could merge too. */
+    bool goes_deeper =
+        depth < MAX_MERGE_DEPTH && !has_call && spl_term_is_nullable(terms, parts.head);
+    parts.tail =
+        goes_deeper ? unite_at_depth(terms, base, depth + 1) : choose_merging_counters(terms, base);
+    return parts;
 }
 
 /* Drops SPL_NOTHING, and repeats of the first term, which is how most unions turn out. */
@@ -138,7 +153,7 @@ static size_t drop_trivial(spl_terms *terms, size_t base)
     return kept;
 }
 
-spl_term spl_unite(spl_terms *terms, size_t base)
+static spl_term unite_at_depth(spl_terms *terms, size_t base, unsigned depth)
 {
     size_t count = drop_trivial(terms, base);
     if (count < 2) {
@@ -158,12 +173,17 @@ spl_term spl_unite(spl_terms *terms, size_t base)
         const uint32_t *entry = spl_scratch_at(terms, at);
         spl_term whole = entry[ENTRY_TERM];
         spl_term own_tail = entry[ENTRY_TAIL];
-        split_term parts = merge_tails(terms, &at, end);
+        split_term parts = merge_tails(terms, &at, end, depth);
         spl_push(terms,
                  parts.tail == own_tail ? whole : spl_term_then(terms, parts.head, parts.tail));
     }
     slide_down(terms, base, end);
     return choose_merging_counters(terms, base);
+}
+
+spl_term spl_unite(spl_terms *terms, size_t base)
+{
+    return unite_at_depth(terms, base, 0);
 }
 
 spl_term spl_unite_two(spl_terms *terms, spl_term one, spl_term other)
@@ -181,6 +201,13 @@ spl_term spl_unite_two(spl_terms *terms, spl_term one, spl_term other)
 static spl_term append_to_tail(spl_terms *terms, spl_term state, spl_term tail)
 {
     split_term parts = split_head(terms, state);
+    split_term rest = split_head(terms, parts.tail);
+
+    /* A counter inside a head could never merge with others. */
+    if (spl_term_is(terms, rest.tail, SPL_TERM_REPEAT)) {
+        tail = spl_term_then(terms, rest.tail, tail);
+        parts.tail = rest.head;
+    }
     return spl_term_then(terms, parts.head, spl_term_then(terms, parts.tail, tail));
 }
 
@@ -251,7 +278,7 @@ spl_term spl_close(spl_terms *terms, spl_term state)
 
     size_t end = sort_entries(terms, entries);
     for (size_t at = entries; at < end;) {
-        split_term parts = merge_tails(terms, &at, end);
+        split_term parts = merge_tails(terms, &at, end, MAX_MERGE_DEPTH);
         bool must_read = spl_term_is_nullable(terms, parts.head);
         spl_push(terms, parts.tail == SPL_EMPTY
                             ? parts.head
