@@ -67,23 +67,27 @@ void spl_tally_remove_unless_all(const spl_tally *tally)
         sampler_set_put(tally->set, tally->tokens[i], -INFINITY);
 }
 
-sampler_view spl_snapshot_take(sampler_set *set)
+/* Only the blocks that the set owns are copied, as the engine's row does not change. */
+spl_snapshot spl_snapshot_take(sampler_set *set)
 {
     free_the_scratch(set);
-    size_t count = spl_set_gather(set, SPL_LIVE_BAND, set->spare);
-    return (sampler_view){set->spare.tokens, set->spare.logits, NULL, count, false};
+    const spl_row *row = &set->row;
+    spl_snapshot snapshot = {set, row->scale, set->spare.logits, (uint8_t *)set->spare.tokens};
+    memcpy(snapshot.block_states, row->state, row->blocks);
+    for (size_t block = 0; block < row->blocks; block++) {
+        size_t first = block * SPL_BLOCK;
+        if (row->state[block] == SPL_BLOCK_OWNED)
+            memcpy(snapshot.owned + first, row->owned + first, SPL_BLOCK * sizeof(float));
+    }
+    return snapshot;
 }
 
-float spl_snapshot_logit(sampler_view snapshot, sampler_token token)
+float spl_snapshot_logit(spl_snapshot snapshot, sampler_token token)
 {
-    size_t low = 0;
-    size_t high = snapshot.count - 1;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (snapshot.tokens[middle] < token)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return snapshot.logits[low];
+    size_t position = spl_set_position_of(snapshot.set, token);
+    sampler_set earlier = *snapshot.set;
+    earlier.row.scale = snapshot.scale;
+    earlier.row.owned = snapshot.owned;
+    earlier.row.state = snapshot.block_states;
+    return spl_set_logit_at(&earlier, position);
 }

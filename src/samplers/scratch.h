@@ -28,10 +28,17 @@ void spl_tally_add_to_logits(const spl_tally *tally);
 /* Removes the tokens, unless no other is live. */
 void spl_tally_remove_unless_all(const spl_tally *tally);
 
-/* The live tokens and their logits. It lasts through sampler_set_favour and sampler_set_draw. */
-sampler_view spl_snapshot_take(sampler_set *set);
+/* The logits as they were. It lasts through sampler_set_favour and sampler_set_draw. */
+typedef struct spl_snapshot {
+    sampler_set *set;
+    float scale;
+    float *owned;
+    uint8_t *block_states;
+} spl_snapshot;
 
-/* `token` must be in the snapshot. */
-float spl_snapshot_logit(sampler_view snapshot, sampler_token token);
+spl_snapshot spl_snapshot_take(sampler_set *set);
+
+/* `token` must be live. */
+float spl_snapshot_logit(spl_snapshot snapshot, sampler_token token);
 
 #endif
