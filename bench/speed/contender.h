@@ -12,6 +12,7 @@ struct task {
     const sampler_token *prompt;
     size_t prompt_length;
     size_t most_steps;
+    const sampler_token *script; /* NULL, or a token for each step to accept in place of its draw */
 };
 
 enum role { ROLE_FLOOR, ROLE_LIBRARY, ROLE_PEER };

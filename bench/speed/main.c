@@ -64,17 +64,31 @@ static void run_rows(const struct plan *plan, size_t rows_index, struct output *
     free(rows.logits);
 }
 
+/* These figures are for chains that need neither a long history nor a second row. */
+static size_t choose_serving_chains(const struct plan *plan, struct chain_case *chains)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < plan->chain_count; i++) {
+        const struct chain_case *chain = &plan->chains[i];
+        if (chain->history == HISTORY_DRAWN && strcmp(chain->name, "guidance") != 0)
+            chains[count++] = *chain;
+    }
+    return count;
+}
+
 static void run_serving(const struct plan *plan, const struct machine *machine)
 {
+    struct chain_case chains[MAX_CASES];
+    size_t chain_count = choose_serving_chains(plan, chains);
     const char *isa = plan->lineup.contenders[1]->name;
     printf("%s, with %s, built with %s.\n", machine->cpu, isa, machine->compiler);
     for (size_t i = 0; i < plan->rows_count; i++) {
         struct rows rows = rows_case_load(&plan->rows[i]);
         printf("\n%s: %s rows of %s logits\n", plan->rows[i].name, grouped(rows.count).text,
                grouped(rows.width).text);
-        serving_report_steps(plan->chains, plan->chain_count, &rows, isa, plan->budget_us);
+        serving_report_steps(chains, chain_count, &rows, isa, plan->budget_us);
         putchar('\n');
-        serving_report_batches(plan->chains, plan->chain_count, &rows, isa, plan->budget_us);
+        serving_report_batches(chains, chain_count, &rows, isa, plan->budget_us);
         free(rows.logits);
     }
 }

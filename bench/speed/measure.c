@@ -24,6 +24,7 @@ struct race {
     size_t count;
     const struct rows *rows;
     float *row; /* the engine's buffer, which every runner reads */
+    sampler_token *long_history;
     uint64_t random;
 };
 
@@ -51,20 +52,28 @@ static void run_step(struct race *race, size_t step)
     }
 }
 
-static void enter_runners(struct race *race, const struct lineup *lineup, const char *chain)
+static void enter_runners(struct race *race, const struct lineup *lineup,
+                          const struct chain_case *chain)
 {
     sampler_token prompt[PROMPT_LENGTH];
     for (size_t i = 0; i < PROMPT_LENGTH; i++)
         prompt[i] = (sampler_token)random_below(&race->random, race->rows->width);
 
     struct task task = {
-        .chain = chain,
+        .chain = chain->text,
         .width = race->rows->width,
         .seed = 1,
         .prompt = prompt,
         .prompt_length = PROMPT_LENGTH,
         .most_steps = WARM_UP_STEPS + ENOUGH_STEPS + race->rows->count,
     };
+    if (chain->history != HISTORY_DRAWN) {
+        race->long_history =
+            make_long_history(chain->history, LONG_HISTORY + task.most_steps, task.width);
+        task.prompt = race->long_history;
+        task.prompt_length = LONG_HISTORY;
+        task.script = race->long_history + LONG_HISTORY;
+    }
     for (size_t i = 0; i < lineup->count; i++) {
         const struct contender *contender = lineup->contenders[i];
         void *state = contender->start(contender, &task);
@@ -112,7 +121,7 @@ struct measurement measure(const struct lineup *lineup, const struct chain_case 
     void *aligned = buffer + (CACHE_LINE - (uintptr_t)buffer % CACHE_LINE);
 
     struct race race = {.rows = rows, .row = aligned};
-    enter_runners(&race, lineup, chain->text);
+    enter_runners(&race, lineup, chain);
 
     struct measurement result = {.chain = chain, .count = race.count};
     result.steps = run_race(&race, budget_us);
@@ -122,6 +131,7 @@ struct measurement measure(const struct lineup *lineup, const struct chain_case 
         runner->contender->stop(runner->state);
         free(runner->times);
     }
+    free(race.long_history);
     free(buffer);
     return result;
 }

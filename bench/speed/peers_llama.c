@@ -10,6 +10,7 @@
 struct peer {
     struct llama_sampler *chain;
     llama_token_data *candidates;
+    const sampler_token *script;
 };
 
 static double parameter(const sampler_stage *stage, const char *name)
@@ -41,14 +42,38 @@ static bool is(const sampler_stage *stage, const char *name)
     return strcmp(sampler_stage_name(stage), name) == 0;
 }
 
+/* Its lists are not translated, so a stage that prints one has no counterpart. */
+static bool has_list(const sampler_stage *stage)
+{
+    char text[256];
+    sampler_stage_print(stage, text, sizeof text);
+    return strchr(text, '[') != NULL;
+}
+
+/* The vocabulary is needed only for breakers. */
+static struct llama_sampler *translate_dry(const sampler_stage *stage, const struct task *task)
+{
+    int32_t context = (int32_t)(task->prompt_length + task->most_steps);
+    return llama_sampler_init_dry(NULL, context, real(stage, "multiplier"), real(stage, "base"),
+                                  integer(stage, "allowed_length"), integer(stage, "last_n"), NULL,
+                                  0);
+}
+
 /* NULL if llama.cpp has no such sampler. */
 static struct llama_sampler *translate(const sampler_stage *stage, const struct task *task)
 {
     uint32_t seed = (uint32_t)task->seed;
+    if (has_list(stage))
+        return NULL;
+    if (is(stage, "dry") && integer(stage, "prompt"))
+        return translate_dry(stage, task);
     if (is(stage, "repetition") && integer(stage, "last_n") >= 0)
         return llama_sampler_init_penalties(integer(stage, "last_n"), real(stage, "penalty"), 0, 0);
     if (is(stage, "temperature"))
         return llama_sampler_init_temp(real(stage, "t"));
+    if (is(stage, "dynamic_temperature"))
+        return llama_sampler_init_temp_ext(real(stage, "t"), real(stage, "range"),
+                                           real(stage, "exponent"));
     if (is(stage, "top_k"))
         return llama_sampler_init_top_k(integer(stage, "k"));
     if (is(stage, "top_p"))
@@ -57,6 +82,13 @@ static struct llama_sampler *translate(const sampler_stage *stage, const struct 
         return llama_sampler_init_min_p(real(stage, "p"), min_keep(stage));
     if (is(stage, "typical"))
         return llama_sampler_init_typical(real(stage, "p"), min_keep(stage));
+    if (is(stage, "top_n_sigma"))
+        return llama_sampler_init_top_n_sigma(real(stage, "n"));
+    if (is(stage, "xtc"))
+        return llama_sampler_init_xtc(real(stage, "probability"), real(stage, "threshold"),
+                                      min_keep(stage), seed);
+    if (is(stage, "adaptive_p"))
+        return llama_sampler_init_adaptive_p(real(stage, "target"), real(stage, "decay"), seed);
     if (is(stage, "mirostat_v1"))
         return llama_sampler_init_mirostat((int32_t)task->width, seed, real(stage, "tau"),
                                            real(stage, "eta"), integer(stage, "m"));
@@ -102,6 +134,7 @@ static void *start(const struct contender *self, const struct task *task)
 
     struct peer *peer = allocate(1, sizeof *peer);
     peer->chain = chain;
+    peer->script = task->script;
     peer->candidates = allocate(task->width, sizeof *peer->candidates);
     return peer;
 }
@@ -117,7 +150,8 @@ static void step(void *state, const float *row, size_t width)
     llama_sampler_apply(peer->chain, &array);
     if (array.selected < 0 || (size_t)array.selected >= array.size)
         die("llama.cpp selected no token");
-    llama_sampler_accept(peer->chain, array.data[array.selected].id);
+    llama_sampler_accept(peer->chain,
+                         peer->script ? *peer->script++ : array.data[array.selected].id);
 }
 
 static void stop(void *state)

@@ -97,7 +97,8 @@ static bool picks(const char *filter, const char *name)
 static void choose_chains(struct plan *plan, const struct options *options)
 {
     if (options->text) {
-        plan->chains[plan->chain_count++] = (struct chain_case){"custom", "custom", options->text};
+        plan->chains[plan->chain_count++] =
+            (struct chain_case){"custom", "custom", options->text, HISTORY_DRAWN};
         return;
     }
     for (size_t i = 0; i < chain_case_count; i++) {
