@@ -29,6 +29,21 @@ static const struct pinned {
      {1789, 1301, 1014, 2085, 961, 2532, 2354, 2621, 3007, 1130, 385, 1786}},
     {"temperature(2) | mirostat_v2(tau=6)",
      {1789, 1736, 1014, 2085, 961, 2555, 2354, 2626, 3007, 1130, 385, 1786}},
+
+    /* Between them, these use every other sampler. */
+    {"dry(2, allowed_length=0, breakers=[385]) | no_repeat_ngram(1) | temperature(3) | top_a(0.5)",
+     {2112, 463, 2096, 2001, 912, 2494, 2603, 2551, 3074, 1130, 385, 1913}},
+    {"min_tokens(2, end=[1745, 2039]) | sequence_bias(7:12, [1130, 385]:-inf) | top_n_sigma(5) | "
+     "temperature(4)",
+     {2172, 463, 2525, 1959, 884, 2477, 2749, 2502, 3108, 1417, 385, 1888}},
+    {"dynamic_temperature(2.5, 1, 0.5) | epsilon(0.0002) | xtc(0.5, 0.02, spared=[1014])",
+     {2019, 1736, 1014, 2064, 937, 2513, 2232, 2626, 3068, 1417, 350, 1958}},
+    {"smoothing(0.01, 1.1) | eta(0.0004) | dist",
+     {2256, 463, 2622, 1993, 878, 2463, 2749, 2519, 3150, 1987, 383, 1897}},
+    {"guidance(0.6) | min_p(0.002) | adaptive_p(0.2, 0.5)",
+     {2112, 463, 2307, 2025, 869, 2354, 2878, 2657, 1987, 1987, 437, 2268}},
+    {"reasoning_budget(3, started=true, message=[8], end=[9, 10]) | allow(0..3999) | sequential",
+     {0, 1, 2, 8, 9, 10, 6, 7, 8, 9, 10, 11}},
 };
 
 static float rows[STEPS][VOCAB];
@@ -101,11 +116,23 @@ static const sampler_vtable idle_stages[] = {
 
 /* ---- Tests ---------------------------------------------------------------------------------- */
 
+static sampler_row row_for_step(size_t step)
+{
+    const float *next = rows[(step + 1) % STEPS];
+    return (sampler_row){
+        .size = sizeof(sampler_row), .logits = rows[step], .count = VOCAB, .guidance = next};
+}
+
 static void check_tokens(sampler_chain *chain, const struct pinned *expected)
 {
     sampler_token tokens[STEPS];
-    for (size_t step = 0; step < STEPS; step++)
-        tokens[step] = draw_and_accept(chain, rows[step], VOCAB);
+    for (size_t step = 0; step < STEPS; step++) {
+        sampler_row row = row_for_step(step);
+        sampler_result result = {.size = sizeof result};
+        assert_ok(sampler_chain_sample_row(chain, &row, NULL, &result));
+        assert_ok(sampler_chain_accept(chain, result.token));
+        tokens[step] = result.token;
+    }
     if (memcmp(tokens, expected->tokens, sizeof tokens) != 0) {
         for (size_t step = 0; step < STEPS; step++)
             print_error("%d%s", (int)tokens[step], step + 1 < STEPS ? ", " : "\n");
@@ -129,8 +156,9 @@ static void tokens_hold_on_every_instruction_set(void)
 static void check_same_probs(sampler_chain *a, sampler_chain *b)
 {
     static float probs[2][VOCAB];
-    assert_ok(sampler_chain_probs(a, rows[0], VOCAB, probs[0]));
-    assert_ok(sampler_chain_probs(b, rows[0], VOCAB, probs[1]));
+    sampler_row row = row_for_step(0);
+    assert_ok(sampler_chain_probs_row(a, &row, probs[0]));
+    assert_ok(sampler_chain_probs_row(b, &row, probs[1]));
     assert_memory_equal(probs[0], probs[1], sizeof probs[0]);
 }
 
@@ -164,6 +192,21 @@ static void tokens_hold_with_an_idle_stage_anywhere(void)
     }
 }
 
+static void tokens_hold_in_a_clone_and_after_rollback_and_reset(void)
+{
+    for (size_t i = 0; i < COUNT_OF(pinned); i++) {
+        sampler_chain *chain = new_chain(VOCAB, SEED, pinned[i].text);
+        check_tokens(chain, &pinned[i]);
+        sampler_chain *clone = sampler_chain_clone(chain);
+        sampler_chain_free(chain);
+        assert_ok(sampler_chain_rollback(clone, STEPS));
+        check_tokens(clone, &pinned[i]);
+        assert_ok(sampler_chain_reset(clone));
+        check_tokens(clone, &pinned[i]);
+        sampler_chain_free(clone);
+    }
+}
+
 static void tokens_hold_in_a_nested_chain(void)
 {
     for (size_t i = 0; i < COUNT_OF(pinned); i++) {
@@ -181,6 +224,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(tokens_hold_on_every_instruction_set),
         TEST(tokens_hold_with_an_idle_stage_anywhere),
+        TEST(tokens_hold_in_a_clone_and_after_rollback_and_reset),
         TEST(tokens_hold_in_a_nested_chain),
     };
     return cmocka_run_group_tests(tests, make_rows, NULL);

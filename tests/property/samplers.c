@@ -1,6 +1,5 @@
 /* The built-in samplers as kinds of step: their arguments, typed calls and references. */
-#include "property/step.h"
-
+#include "property/sequence_samplers.h"
 #include "support/test.h"
 
 /* ---- Adjustments ---------------------------------------------------------------------------- */
@@ -97,6 +96,41 @@ static void expect_temperature(struct row row, const struct step *step, struct n
     reference_temperature(row, step->value);
 }
 
+/* Near a temperature of 0 the entropy's rounding has no bound, so these stay clear of it. */
+static void choose_dynamic_temperature(struct step *step, struct random *random)
+{
+    step->value = (float)random_between(random, 0.2, 3);
+    step->second_value = step->value * 0.9F * random_probability(random);
+    step->number = (int32_t)random_below(random, 7); /* twice the exponent */
+}
+
+static sampler_status add_dynamic_temperature(sampler_chain *chain, const struct step *step)
+{
+    return sampler_chain_add_dynamic_temperature(chain, step->value, step->second_value,
+                                                 (float)step->number / 2);
+}
+
+static void expect_dynamic_temperature(struct row row, const struct step *step, struct nudge nudge)
+{
+    reference_dynamic_temperature(row, step->value, step->second_value, step->number / 2.0, nudge);
+}
+
+static void choose_smoothing(struct step *step, struct random *random)
+{
+    step->value = 2 * random_probability(random);
+    step->second_value = 1 + 2 * random_probability(random);
+}
+
+static sampler_status add_smoothing(sampler_chain *chain, const struct step *step)
+{
+    return sampler_chain_add_smoothing(chain, step->value, step->second_value);
+}
+
+static void expect_smoothing(struct row row, const struct step *step, struct nudge nudge)
+{
+    reference_smoothing(row, step->value, step->second_value, nudge);
+}
+
 /* ---- Filters -------------------------------------------------------------------------------- */
 
 static void choose_top_k(struct step *step, struct random *random)
@@ -161,12 +195,91 @@ static void expect_tail_free(struct row row, const struct step *step, struct nud
     reference_tail_free(row, step->value, (size_t)step->min_keep, nudge);
 }
 
+static void choose_top_a(struct step *step, struct random *random)
+{
+    step->value = 4 * random_probability(random);
+    step->second_value = random_one_in(random, 2) ? 2 : 3 * random_probability(random);
+}
+
+static sampler_status add_top_a(sampler_chain *chain, const struct step *step)
+{
+    return sampler_chain_add_top_a(chain, step->value, step->second_value, step->min_keep);
+}
+
+static void expect_top_a(struct row row, const struct step *step, struct nudge nudge)
+{
+    reference_top_a(row, step->value, step->second_value, (size_t)step->min_keep, nudge);
+}
+
+static void choose_top_n_sigma(struct step *step, struct random *random)
+{
+    step->value = 4 * random_probability(random);
+}
+
+static sampler_status add_top_n_sigma(sampler_chain *chain, const struct step *step)
+{
+    return sampler_chain_add_top_n_sigma(chain, step->value, step->min_keep);
+}
+
+static void expect_top_n_sigma(struct row row, const struct step *step, struct nudge nudge)
+{
+    reference_top_n_sigma(row, step->value, (size_t)step->min_keep, nudge);
+}
+
+static void choose_small_probability(struct step *step, struct random *random)
+{
+    step->value = random_probability(random);
+    step->value /= (float)random_size(random, step->input.size);
+}
+
+static sampler_status add_epsilon(sampler_chain *chain, const struct step *step)
+{
+    return sampler_chain_add_epsilon(chain, step->value, step->min_keep);
+}
+
+static void expect_epsilon(struct row row, const struct step *step, struct nudge nudge)
+{
+    reference_epsilon(row, step->value, (size_t)step->min_keep, nudge);
+}
+
+static sampler_status add_eta(sampler_chain *chain, const struct step *step)
+{
+    return sampler_chain_add_eta(chain, step->value, step->min_keep);
+}
+
+static void expect_eta(struct row row, const struct step *step, struct nudge nudge)
+{
+    reference_eta(row, step->value, (size_t)step->min_keep, nudge);
+}
+
+static void choose_xtc(struct step *step, struct random *random)
+{
+    choose_small_probability(step, random);
+    step->second_value = random_one_in(random, 8) ? 0 : 1;
+    if (step->flag)
+        step->token_count = 0;
+}
+
+static sampler_status add_xtc(sampler_chain *chain, const struct step *step)
+{
+    return sampler_chain_add_xtc(chain, step->second_value, step->value, step->min_keep,
+                                 step->tokens, step->token_count);
+}
+
+static void expect_xtc(struct row row, const struct step *step, struct nudge nudge)
+{
+    sampler_sequence spared = {step->tokens, step->token_count, 0};
+    if (step->second_value == 1)
+        reference_xtc(row, step->value, (size_t)step->min_keep, spared, nudge);
+}
+
 /* ---- Wrappers ------------------------------------------------------------------------------- */
 
 static void choose_inner(struct step *step, struct random *random)
 {
     step->inner = new_array(1, sizeof *step->inner);
-    *step->inner = (struct step){.input = step->input, .history = step->history};
+    *step->inner =
+        (struct step){.input = step->input, .history = step->history, .position = step->position};
     do {
         step->inner->kind = random_sampler(random);
     } while (step->inner->kind->choose == choose_inner);
@@ -268,6 +381,21 @@ static void expect_mirostat_v2(struct row row, const struct step *step, struct n
     reference_mirostat_v2(row, 2.0 * step->value, nudge);
 }
 
+static void choose_adaptive_p(struct step *step, struct random *random)
+{
+    step->value = random_one_in(random, 8) ? -1 : random_probability(random);
+}
+
+static sampler_status add_adaptive_p(sampler_chain *chain, const struct step *step)
+{
+    return sampler_chain_add_adaptive_p(chain, step->value, 0.9F);
+}
+
+static void expect_adaptive_p(struct row row, const struct step *step, struct nudge nudge)
+{
+    reference_adaptive_p(row, step->value, step->value, nudge);
+}
+
 /* ---- The tables ----------------------------------------------------------------------------- */
 
 static const struct kind samplers[] = {
@@ -289,6 +417,19 @@ static const struct kind samplers[] = {
      .reference = expect_typical},
     {"tail_free", .has_cut = true, .keeps_a_prefix = true, .choose = choose_probability,
      .add = add_tail_free, .reference = expect_tail_free},
+    {"dynamic_temperature", .has_range = true, .edits = true, .choose = choose_dynamic_temperature,
+     .add = add_dynamic_temperature, .reference = expect_dynamic_temperature},
+    {"smoothing", .has_range = true, .choose = choose_smoothing, .add = add_smoothing,
+     .reference = expect_smoothing},
+    {"top_a", .has_cut = true, .keeps_a_prefix = true, .choose = choose_top_a, .add = add_top_a,
+     .reference = expect_top_a},
+    {"top_n_sigma", .has_cut = true, .keeps_a_prefix = true, .choose = choose_top_n_sigma,
+     .add = add_top_n_sigma, .reference = expect_top_n_sigma},
+    {"epsilon", .has_cut = true, .keeps_a_prefix = true, .choose = choose_small_probability,
+     .add = add_epsilon, .reference = expect_epsilon},
+    {"eta", .has_cut = true, .keeps_a_prefix = true, .choose = choose_small_probability,
+     .add = add_eta, .reference = expect_eta},
+    {"xtc", .has_cut = true, .choose = choose_xtc, .add = add_xtc, .reference = expect_xtc},
     {"chain", .has_cut = true, .choose = choose_inner, .add = add_chain, .reference = expect_chain},
     {"protect", .has_cut = true, .choose = choose_inner, .add = add_protect,
      .reference = expect_protect},
@@ -302,14 +443,19 @@ static const struct kind selectors[] = {
      .add = add_mirostat_v1, .reference = expect_mirostat_v1},
     {"mirostat_v2", .has_cut = true, .keeps_a_prefix = true, .choose = choose_mirostat,
      .add = add_mirostat_v2, .reference = expect_mirostat_v2},
+    {"adaptive_p", .has_range = true, .choose = choose_adaptive_p, .add = add_adaptive_p,
+     .reference = expect_adaptive_p},
 };
 
 const struct kind *random_sampler(struct random *random)
 {
-    return &RANDOM_ITEM(random, samplers);
+    static const struct kind *const others[] = {&sequence_bias_kind, &no_repeat_ngram_kind,
+                                                &dry_kind, &min_tokens_kind};
+    size_t index = random_below(random, COUNT_OF(samplers) + COUNT_OF(others));
+    return index < COUNT_OF(others) ? others[index] : &samplers[index - COUNT_OF(others)];
 }
 
 const struct kind *random_selector(struct random *random)
 {
-    return &RANDOM_ITEM(random, selectors);
+    return random_one_in(random, 12) ? &spent_budget_kind : &RANDOM_ITEM(random, selectors);
 }

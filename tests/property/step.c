@@ -14,6 +14,12 @@ float random_probability(struct random *random)
     return (float)random_between(random, 0, 1);
 }
 
+float random_amount(struct random *random)
+{
+    float amount = ((float)random_below(random, 321) - 160) / 8; /* coarse, to make ties */
+    return random_one_in(random, 8) ? -INFINITY : amount;
+}
+
 sampler_token random_token(struct random *random, struct row row)
 {
     sampler_token any = (sampler_token)random_below(random, row.size);
@@ -39,9 +45,16 @@ sampler_history random_history(struct random *random, struct row row)
 {
     size_t count = random_size(random, 600) - 1;
     sampler_token *tokens = random_tokens(random, row, count);
+    if (count > 1 && random_one_in(random, 2)) {
+        size_t period = random_size(random, count - 1);
+        for (size_t i = count - random_size(random, count - period); i < count; i++)
+            tokens[i] = tokens[i - period];
+    }
+
     bool *is_prompt = new_array(count, sizeof *is_prompt);
+    size_t prompt_odds = random_one_in(random, 2) ? 3 : 50;
     for (size_t i = 0; i < count; i++) {
-        is_prompt[i] = random_one_in(random, 3);
+        is_prompt[i] = random_one_in(random, prompt_odds);
         if (is_prompt[i] && random_one_in(random, 8))
             tokens[i] = -(sampler_token)random_size(random, 1000);
     }
@@ -59,10 +72,8 @@ static void choose_tokens(struct step *step, struct random *random)
     step->token_count = random_one_in(random, 30) ? 0 : random_size(random, 600);
     step->tokens = random_tokens(random, step->input, step->token_count);
     step->amounts = new_array(step->token_count, sizeof *step->amounts);
-    for (size_t i = 0; i < step->token_count; i++) {
-        float amount = ((float)random_below(random, 321) - 160) / 8; /* coarse, to make ties */
-        step->amounts[i] = random_one_in(random, 8) ? -INFINITY : amount;
-    }
+    for (size_t i = 0; i < step->token_count; i++)
+        step->amounts[i] = random_amount(random);
 }
 
 enum texture { EMPTY, FULL, HALF, SPARSE, NEARLY_FULL, TEXTURE_COUNT };
@@ -120,6 +131,8 @@ void step_free(struct step *step)
     free(step->tokens);
     free(step->amounts);
     free(step->bits);
+    free(step->sequences);
+    free(step->sequence_tokens);
 }
 
 /* ---- Judging the result --------------------------------------------------------------------- */
@@ -145,12 +158,19 @@ static double logit_tolerance(const struct step *step, size_t token, double expe
 static void check_token(const struct step *step, const struct row *expected, size_t variants,
                         size_t token, double actual)
 {
+    double lowest = INFINITY;
+    double highest = -INFINITY;
     for (size_t i = 0; i < variants; i++) {
         double logit = expected[i].logits[token];
+        lowest = fmin(lowest, logit);
+        highest = fmax(highest, logit);
         if (actual == logit ||
             (isfinite(logit) && fabs(actual - logit) <= logit_tolerance(step, token, logit)))
             return;
     }
+    const struct step *core = step->inner ? step->inner : step;
+    if (core->kind->has_range && lowest <= actual && actual <= highest)
+        return;
     fail_msg("%s turned token %zu from %.9g into %.9g, not %.9g", step->kind->name, token,
              step->input.logits[token], actual, expected[0].logits[token]);
 }
@@ -168,10 +188,11 @@ void step_check(const struct step *step, struct row output)
 {
     const struct kind *kind = step->kind;
     struct row expected[COUNT_OF(nudges)];
-    size_t variants = kind->has_cut ? COUNT_OF(nudges) : 1;
+    bool step_runs = row_count(step->input) > 0; /* no stage is called on an empty set */
+    size_t variants = kind->has_cut || kind->has_range ? COUNT_OF(nudges) : 1;
     for (size_t i = 0; i < variants; i++) {
         expected[i] = row_clone(step->input);
-        if (kind->reference)
+        if (kind->reference && step_runs)
             kind->reference(expected[i], step, nudges[i]);
     }
     for (size_t token = 0; token < output.size; token++)

@@ -31,12 +31,16 @@ struct step {
     /* Arguments that `choose` sets. */
     float value, second_value;
     int32_t number;
+    sampler_sequence *sequences;
+    size_t sequence_count;
+    sampler_token *sequence_tokens;
     struct step *inner;
 };
 
 struct kind {
     const char *name;
     bool has_cut;        /* its reference heeds the nudge */
+    bool has_range;      /* so it does, and a logit may lie anywhere between the nudged ones */
     bool keeps_a_prefix; /* of rank order, whatever the rounding */
     bool edits;          /* it changes logits, which it then rounds to f32 */
     bool adds_amounts;   /* it edits a logit once for each of its amounts */
@@ -64,6 +68,9 @@ void step_check(const struct step *step, struct row output);
 
 /* A probability, often at or near an end of its range. */
 float random_probability(struct random *random);
+
+/* The amount of a bias, which may be a ban. */
+float random_amount(struct random *random);
 
 /* A token that is likely to matter: often the best one, or at least a live one. */
 sampler_token random_token(struct random *random, struct row row);

@@ -119,3 +119,80 @@ void reference_tail_free(struct row row, double z, size_t min_keep, struct nudge
     }
     keep_first(row, ranking, count);
 }
+
+/* How many tokens reach a log-probability. One that does so on paper may fall 1e-6 short. */
+static size_t count_reaching(struct ranking ranking, double log_prob, struct nudge nudge)
+{
+    if (isfinite(log_prob))
+        log_prob -= 1e-6 + nudge.cut * 1e-6 * (1 + fabs(log_prob));
+    size_t count = 0;
+    while (count < ranking.count && ranking.entries[count].log_prob >= log_prob)
+        count++;
+    return count;
+}
+
+static void keep_probabilities_from(struct row row, double least, size_t min_keep,
+                                    struct nudge nudge)
+{
+    struct ranking ranking = row_rank(row);
+    size_t count = count_reaching(ranking, log(least), nudge);
+    keep_first(row, ranking, larger(count, larger(min_keep, 1)));
+}
+
+void reference_top_a(struct row row, double a, double exponent, size_t min_keep, struct nudge nudge)
+{
+    keep_probabilities_from(row, a * pow(exp(-row_log_total(row)), exponent), min_keep, nudge);
+}
+
+void reference_epsilon(struct row row, double epsilon, size_t min_keep, struct nudge nudge)
+{
+    if (epsilon < 1)
+        keep_probabilities_from(row, epsilon, min_keep, nudge);
+}
+
+void reference_eta(struct row row, double epsilon, size_t min_keep, struct nudge nudge)
+{
+    if (epsilon < 1)
+        keep_probabilities_from(row, fmin(epsilon, sqrt(epsilon) * exp(-row_entropy(row))),
+                                min_keep, nudge);
+}
+
+/* Of the finite logits. */
+static double standard_deviation(struct row row)
+{
+    double count = 0;
+    double sum = 0;
+    for (size_t i = 0; i < row.size; i++) {
+        count += isfinite(row.logits[i]) ? 1 : 0;
+        sum += isfinite(row.logits[i]) ? row.logits[i] : 0;
+    }
+    double squares = 0;
+    for (size_t i = 0; i < row.size; i++)
+        squares += isfinite(row.logits[i]) ? pow(row.logits[i] - sum / count, 2) : 0;
+    return count > 0 ? sqrt(squares / count) : 0;
+}
+
+void reference_top_n_sigma(struct row row, double n, size_t min_keep, struct nudge nudge)
+{
+    double reach = n * standard_deviation(row) * (1 + nudge.cut * 2e-6);
+    if (n > 0)
+        reference_keep_above(row, row_max(row) - reach, larger(min_keep, 1));
+}
+
+void reference_xtc(struct row row, double threshold, size_t min_keep, sampler_sequence spared,
+                   struct nudge nudge)
+{
+    struct ranking ranking = row_rank(row);
+    size_t removed = larger(count_reaching(ranking, log(threshold), nudge), 1) - 1;
+    bool acts = threshold <= 0.5 && ranking.count - removed >= min_keep;
+
+    struct row rest = row_clone(row);
+    for (size_t i = 0; i < removed; i++)
+        rest.logits[ranking.entries[i].token] = -INFINITY;
+    for (size_t i = 0; i < spared.count; i++)
+        acts = acts && row_is_live(rest, spared.tokens[i]) == row_is_live(row, spared.tokens[i]);
+    if (acts)
+        memcpy(row.logits, rest.logits, row.size * sizeof *row.logits);
+    row_free(rest);
+    free(ranking.entries);
+}

@@ -64,6 +64,18 @@ void reference_mirostat_v2(struct row row, double mu, struct nudge nudge)
     reference_keep_best(row, count > 0 ? count : 1);
 }
 
+void reference_adaptive_p(struct row row, double target, double mean, struct nudge nudge)
+{
+    double aim = fmin(fmax(2 * target - mean, 0), 1);
+    struct row log_probs = row_log_probs(row);
+    for (size_t i = 0; target >= 0 && i < row.size; i++) {
+        double x = fabs(exp(log_probs.logits[i]) - aim) / 0.3;
+        if (row.logits[i] > -INFINITY)
+            row.logits[i] = 5 - 10 * x * x / (1 + x) + nudge.statistic * 1e-5;
+    }
+    row_free(log_probs);
+}
+
 double reference_next_mu(double mu, double tau, double eta, double prob)
 {
     return mu - eta * (-log2(prob) - tau);

@@ -8,8 +8,8 @@
 #include "support/stages.h"
 #include "support/test.h"
 
-static const char *const selectors[] = {"",           "greedy",      "dist",
-                                        "sequential", "mirostat_v1", "mirostat_v2"};
+static const char *const selectors[] = {
+    "", "greedy", "dist", "sequential", "mirostat_v1", "mirostat_v2", "adaptive_p(0.5)"};
 
 static void a_row_that_is_all_masked_gives_no_token(void)
 {
@@ -143,6 +143,53 @@ static void a_protected_end_token_survives_a_filter(void)
 {
     const float row[] = {logf(0.1F), logf(0.6F), logf(0.3F)};
     assert_text_probs("protect(0) { top_k(1) }", row, 3, FLOATS(1.0F / 7, 6.0F / 7, 0));
+}
+
+static void xtc_spares_a_listed_end_token(void)
+{
+    const float row[] = {logf(0.6F), logf(0.3F), logf(0.1F)};
+    assert_text_probs("xtc(1, 0.2)", row, 3, FLOATS(0, 0.75F, 0.25F));
+    assert_text_probs("xtc(1, 0.2, spared=[0])", row, 3, FLOATS(0.6F, 0.3F, 0.1F));
+}
+
+/* The logit that the chain gives a token in a row of zeros. */
+static float logit_from_zero(sampler_chain *chain, sampler_token token)
+{
+    enum { WIDTH = 8 };
+    const float zeros[WIDTH] = {0};
+    sampler_candidate candidates[WIDTH];
+    size_t survivors;
+    assert_ok(sampler_chain_candidates(chain, zeros, WIDTH, candidates, WIDTH, &survivors));
+    for (size_t i = 0; i < survivors; i++)
+        if (candidates[i].token == token)
+            return candidates[i].logit;
+    return -INFINITY;
+}
+
+static void the_caller_chooses_whether_dry_counts_the_prompt(void)
+{
+    sampler_chain *chain = new_chain(8, 0, "dry(0.8, 1.75, 2)");
+    assert_ok(sampler_chain_prompt(chain, TOKENS(1, 2, 3, 4)));
+    for (sampler_token token = 1; token <= 3; token++)
+        assert_ok(sampler_chain_accept(chain, token));
+    assert_near(logit_from_zero(chain, 4), -1.4, 1e-6);
+    assert_ok(sampler_stage_set(sampler_chain_stage(chain, 0), "prompt", false, NULL));
+    assert_near(logit_from_zero(chain, 4), 0, 0);
+    sampler_chain_free(chain);
+}
+
+static void dry_stays_finite_on_one_repeated_token(void)
+{
+    enum { COPIES = 32768 };
+    sampler_token *sevens = new_array(COPIES, sizeof *sevens);
+    for (size_t i = 0; i < COPIES; i++)
+        sevens[i] = 7;
+    sampler_chain *chain = new_chain(8, 0, "dry(2, 1.75) | dry(0.8, 1.75)");
+    assert_ok(sampler_chain_prompt(chain, sevens, COPIES));
+    assert_near(logit_from_zero(chain, 7), -2e30, 1e24);
+    assert_near(logit_from_zero(chain, 6), 0, 0);
+    sampler_chain_free(chain);
+    free(sevens);
 }
 
 /* The survivors of top-p are those of a full sort, and finding them allocates nothing. */
@@ -353,6 +400,9 @@ int main(void)
         TEST(a_mask_comes_before_the_truncation_that_follows_it),
         TEST(the_caller_chooses_whether_the_prompt_is_penalised),
         TEST(a_protected_end_token_survives_a_filter),
+        TEST(xtc_spares_a_listed_end_token),
+        TEST(the_caller_chooses_whether_dry_counts_the_prompt),
+        TEST(dry_stays_finite_on_one_repeated_token),
         TEST(top_p_alone_handles_a_whole_vocabulary),
         TEST(a_penalty_touches_only_the_tokens_in_its_window),
         TEST(a_seed_gives_the_same_tokens_alone_and_among_others),

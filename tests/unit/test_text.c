@@ -239,8 +239,10 @@ static void nesting_is_limited(void)
 static void a_damaged_text_parses_whole_or_not_at_all(void)
 {
     static const char intact[] = "protect(1, 5..9) { bias(3:-inf, 4:1e-2) | chain { top_k(4) } };"
-                                 "freq_presence(.5, prompt=false) | mask() | mirostat_v1(m=9)";
-    static const char damage[] = "(){}|;,:=.-+e09 \n\xEF\x80\"%";
+                                 "freq_presence(.5, prompt=false) | mask() |"
+                                 "dry(1, breakers=[1, [2, 3]]) | sequence_bias([4, 5]:6) |"
+                                 "mirostat_v1(m=9)";
+    static const char damage[] = "()[]{}|;,:=.-+e09 \n\xEF\x80\"%";
     struct random random = {2};
     for (size_t round = 0; round < test_rounds(3000); round++) {
         char text[sizeof intact];

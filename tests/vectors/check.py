@@ -19,16 +19,22 @@ Case = dict[str, Any]
 
 # Samplers whose name and parameters are those of the chain text.
 PLAIN_SAMPLERS = {
+    "adaptive_p",
     "dist",
+    "dry",
+    "dynamic_temperature",
     "greedy",
     "min_p",
     "mirostat_v1",
     "mirostat_v2",
     "tail_free",
     "temperature",
+    "top_a",
     "top_k",
+    "top_n_sigma",
     "top_p",
     "typical",
+    "xtc",
 }
 
 CHAIN_CASE_VOCAB = 10_000
@@ -60,6 +66,8 @@ def stage_text(step: Case) -> str:
     if name == "logit_bias":
         pairs = ", ".join(f"{token}:{amount}" for token, amount in params["bias"])
         return f"bias({pairs})"
+    if name == "xtc":  # The cases assume that it acts.
+        params = {**params, "probability": 1}
     if name not in PLAIN_SAMPLERS:
         raise UnknownSamplerError(name)
     arguments = ", ".join(f"{key}={value}" for key, value in params.items() if key != "n_vocab")
@@ -73,7 +81,17 @@ def case_logits(case: Case) -> list[float]:
     return [math.log(weight) if weight > 0 else -math.inf for weight in weights]
 
 
+def run_p_less(example: Path, case: Case) -> Result:
+    """P-less is no built-in sampler but an example, which prints lines like "token 4: 0.5"."""
+    output = subprocess.check_output([str(example), *map(str, case["input_probs"])], text=True)
+    rows = [line.removeprefix("token ").split(":") for line in output.splitlines()]
+    probs = {int(token): float(prob) for token, prob in rows}
+    return Result(token=int(rows[0][0]), logits={}, probs=probs)
+
+
 def run(driver: Path, case: Case) -> Result:
+    if case.get("sampler") == "p_less":
+        return run_p_less(driver.parent.parent / "examples" / "p_less", case)
     steps = case.get("steps", [case])
     text = " | ".join(stage_text(step) for step in steps)
     logits = case_logits(case)
@@ -138,8 +156,9 @@ def main() -> int:
     arguments = parser.parse_args()
 
     driver = arguments.build_dir / "tests" / "vector_driver"
-    if not driver.is_file():
-        parser.error(f"{driver} is missing: run `meson compile -C {arguments.build_dir}`")
+    for program in (driver, arguments.build_dir / "examples" / "p_less"):
+        if not program.is_file():
+            parser.error(f"{program} is missing: run `meson compile -C {arguments.build_dir}`")
     try:
         document = json.loads(arguments.cases.read_text(encoding="utf-8"))
     except (OSError, ValueError) as error:
