@@ -1,55 +1,39 @@
-// Use from C++: the same header, with a unique_ptr for the chain and exceptions for the statuses.
-#include <sampler.h>
+// Use from C++: sampler.hpp owns the chain, and takes a lambda as a sampler.
+#include <sampler.hpp>
 
-#include <iostream>
-#include <memory>
-#include <stdexcept>
-#include <vector>
+#include <cstdio>
 
 namespace
 {
 
-class Chain
+constexpr float logits[] = {1.0F, 3.0F, 0.5F, 2.0F};
+
+// Each token that is drawn falls behind all the others. So the favourite comes first, and then the
+// rest in order of merit.
+bool print_ranking(libsampler::Chain &chain, sampler_token favourite)
 {
-  public:
-    Chain(const char *text, size_t vocab_size, uint64_t seed)
-        : handle(sampler_chain_new(vocab_size, seed), sampler_chain_free)
-    {
-        if (!handle)
-            throw std::runtime_error("cannot create the chain");
-        check(sampler_chain_parse(handle.get(), text));
-    }
+    auto favour = [favourite](sampler_set *set) { sampler_set_add(set, favourite, 5); };
+    if (chain.add("favour", favour) != SAMPLER_OK ||
+        chain.parse("freq_presence(10) | greedy") != SAMPLER_OK)
+        return false;
 
-    sampler_token next(const std::vector<float> &logits)
-    {
+    for (size_t step = 0; step < std::size(logits); step++) {
         sampler_token token = SAMPLER_NO_TOKEN;
-        check(sampler_chain_sample(handle.get(), logits.data(), logits.size(), &token));
-        check(sampler_chain_accept(handle.get(), token));
-        return token;
+        if (chain.sample(logits, token) != SAMPLER_OK || chain.accept(token) != SAMPLER_OK)
+            return false;
+        std::printf("%d\n", token);
     }
-
-  private:
-    void check(sampler_status status) const
-    {
-        if (status != SAMPLER_OK)
-            throw std::runtime_error(sampler_chain_error(handle.get()));
-    }
-
-    std::unique_ptr<sampler_chain, decltype(&sampler_chain_free)> handle;
-};
+    return true;
+}
 
 } // namespace
 
 int main()
 {
-    try {
-        // Each token that is drawn falls behind all the others, so they come in order of merit.
-        const std::vector<float> logits = {1.0F, 3.0F, 0.5F, 2.0F};
-        Chain chain("freq_presence(10) | greedy", logits.size(), 42);
-        for (size_t step = 0; step < logits.size(); step++)
-            std::cout << chain.next(logits) << '\n';
-    } catch (const std::exception &error) {
-        std::cerr << error.what() << '\n';
-        return 1;
-    }
+    sampler_error error;
+    libsampler::Chain chain(std::size(logits), 42, &error);
+    if (chain && print_ranking(chain, 2))
+        return 0;
+    std::fprintf(stderr, "%s\n", chain ? chain.error() : error.message);
+    return 1;
 }

@@ -1,0 +1,237 @@
+// sampler.hpp. This file is built twice: with exceptions, and without.
+#include <sampler.hpp>
+
+#include <array>
+#include <stdexcept>
+#include <vector>
+
+#include "cmocka.hpp"
+
+using libsampler::Chain;
+using libsampler::Grammar;
+using libsampler::Matcher;
+using libsampler::Vocab;
+
+static_assert(sizeof(Chain) == sizeof(sampler_chain *));
+static_assert(std::is_nothrow_move_assignable_v<Chain> && !std::is_copy_constructible_v<Chain>);
+
+namespace
+{
+
+constexpr float logits[] = {1, 4, 3, 2};
+constexpr sampler_piece pieces[] = {
+    {"a", 1, 0}, {"b", 1, 0}, {"c", 1, 0}, {"", 0, SAMPLER_PIECE_END}};
+
+sampler_token next(Chain &chain)
+{
+    sampler_token token = SAMPLER_NO_TOKEN;
+    assert_ok(chain.sample(logits, token));
+    assert_ok(chain.accept(token));
+    return token;
+}
+
+void test_a_failed_constructor_leaves_an_empty_handle(void **)
+{
+    sampler_error error{};
+    assert_empty(Chain(0, 1, &error));
+    assert_int_equal(error.status, SAMPLER_ERROR_INVALID);
+    assert_empty(Grammar(Vocab(pieces), SAMPLER_REGEX, "a(", nullptr, &error));
+    assert_int_equal(error.status, SAMPLER_ERROR_SYNTAX);
+    assert_empty(Matcher(Grammar()));
+}
+
+void test_a_failed_call_leaves_a_message(void **)
+{
+    Chain chain(4, 1);
+    assert_int_equal(chain.parse("top_q(3)"), SAMPLER_ERROR_SYNTAX);
+    assert_contains(chain.error(), "top_q");
+}
+
+void test_rows_come_from_any_contiguous_container(void **)
+{
+    Chain chain(4, 1);
+    assert_ok(chain.parse("greedy"));
+    sampler_token token = SAMPLER_NO_TOKEN;
+    assert_ok(chain.sample(std::vector<float>{0, 0, 1}, token));
+    assert_int_equal(token, 2);
+    assert_ok(chain.sample(std::array<float, 4>{0, 0, 0, 1}, token));
+    assert_int_equal(token, 3);
+    assert_ok(chain.sample({logits, 1}, token));
+    assert_int_equal(token, 0);
+}
+
+void test_a_chain_follows_its_sequence(void **)
+{
+    Chain chain(4, 1);
+    assert_ok(chain.parse("freq_presence(10) | greedy"));
+    assert_ok(chain.prompt(std::array{1}));
+    assert_int_equal(next(chain), 2);
+    Chain twin = chain.clone();
+    assert_ok(chain.rollback(1));
+    assert_int_equal(next(chain), 2);
+    assert_ok(chain.reset());
+    assert_int_equal(next(chain), 1);
+    assert_int_equal(next(twin), 3);
+}
+
+void test_reseeding_gives_the_tokens_of_that_seed(void **)
+{
+    Chain reseeded(4, 1);
+    Chain expected(4, 2);
+    assert_ok(reseeded.reseed(2));
+    for (int step = 0; step < 64; step++)
+        assert_int_equal(next(reseeded), next(expected));
+}
+
+void test_a_grammar_outlives_its_handles(void **)
+{
+    Chain chain(4, 1);
+    assert_ok(chain.add(Grammar(Vocab(pieces), SAMPLER_REGEX, "ca")));
+    for (sampler_token expected : {2, 0, 3})
+        assert_int_equal(next(chain), expected);
+}
+
+void test_a_matcher_follows_its_sequence(void **)
+{
+    Vocab vocab(pieces);
+    assert_int_equal(vocab.size(), 4);
+    assert_true(vocab[2] == "c");
+
+    Matcher matcher(Grammar(vocab, SAMPLER_REGEX, "[ac]b"));
+    uint32_t bits[1];
+    assert_ok(matcher.mask(bits));
+    assert_int_equal(bits[0], 0b101);
+    assert_int_equal(matcher.accept(1), SAMPLER_ERROR_REJECTED);
+    assert_string_not_equal(matcher.error(), "");
+    assert_ok(matcher.accept(0));
+    assert_ok(matcher.accept(1));
+
+    Matcher twin = matcher.clone();
+    assert_ok(matcher.rollback(1));
+    assert_false(matcher.can_end());
+    assert_true(twin.can_end());
+    assert_ok(twin.reset());
+    assert_ok(twin.accept(2));
+}
+
+void test_a_released_stage_belongs_to_the_chain(void **)
+{
+    Chain chain(4, 1);
+    libsampler::Stage stage(sampler_stage_parse("bias(0:99)", 4, nullptr, nullptr));
+    assert_ok(sampler_chain_insert(chain.get(), 0, stage.release()));
+    assert_empty(stage);
+    assert_int_equal(next(chain), 0);
+}
+
+void test_a_lambda_lives_as_long_as_its_chains(void **)
+{
+    auto favourite = std::make_shared<sampler_token>(3);
+    Chain chain(4, 1);
+    assert_ok(
+        chain.add("favour", [favourite](auto *set) { sampler_set_add(set, *favourite, 99); }));
+    Chain twin = chain.clone();
+    assert_int_equal(favourite.use_count(), 3);
+
+    chain = std::move(twin);
+    assert_int_equal(favourite.use_count(), 2);
+    assert_int_equal(next(chain), 3);
+    chain = Chain();
+    assert_int_equal(favourite.use_count(), 1);
+}
+
+void test_a_refused_lambda_is_destroyed(void **)
+{
+    auto token = std::make_shared<sampler_token>(0);
+    auto select = [token](sampler_set *set) { return sampler_set_select(set, *token); };
+    Chain chain(4, 1);
+    assert_ok(chain.add("first", select, SAMPLER_STAGE_SELECTOR));
+    assert_int_equal(chain.add("second", select), SAMPLER_ERROR_INVALID);
+    assert_int_equal(token.use_count(), 3);
+    assert_int_equal(next(chain), 0);
+}
+
+void test_a_lambda_that_only_moves_forbids_cloning(void **)
+{
+    Chain chain(4, 1);
+    auto keep = [k = std::make_unique<size_t>(1)](auto *set) { sampler_set_keep_best(set, *k); };
+    assert_ok(chain.add("keep", std::move(keep)));
+    assert_int_equal(next(chain), 1);
+    assert_empty(chain.clone());
+}
+
+template <class Function>
+void assert_step_fails(Function function, sampler_status status, const char *message)
+{
+    Chain chain(4, 1);
+    assert_ok(chain.add("failing", function));
+    sampler_token token = SAMPLER_NO_TOKEN;
+    assert_int_equal(chain.sample(logits, token), status);
+    assert_contains(chain.error(), message);
+}
+
+sampler_status refuse(sampler_set *set)
+{
+    return sampler_set_fail(set, SAMPLER_ERROR_LIMIT, "too much");
+}
+
+void test_a_status_fails_the_step(void **)
+{
+    assert_step_fails(refuse, SAMPLER_ERROR_LIMIT, "too much");
+}
+
+#ifdef __cpp_exceptions
+void test_an_exception_fails_the_step(void **)
+{
+    assert_step_fails([](auto *) { throw std::range_error("far"); }, SAMPLER_ERROR_INVALID, "far");
+    assert_step_fails([](auto *) { throw std::bad_alloc(); }, SAMPLER_ERROR_NO_MEMORY, "memory");
+    assert_step_fails([](auto *) { throw 1; }, SAMPLER_ERROR_INVALID, "exception");
+}
+
+struct ThrowsWhenCopied {
+    ThrowsWhenCopied() = default;
+    ThrowsWhenCopied(ThrowsWhenCopied &&) = default;
+
+    ThrowsWhenCopied(const ThrowsWhenCopied &)
+    {
+        throw std::bad_alloc();
+    }
+
+    void operator()(sampler_set *) const
+    {
+    }
+};
+
+void test_an_exception_fails_the_copy(void **)
+{
+    Chain chain(4, 1);
+    ThrowsWhenCopied function;
+    assert_int_equal(chain.add("copied", function), SAMPLER_ERROR_NO_MEMORY);
+    assert_ok(chain.add("moved", ThrowsWhenCopied()));
+    assert_empty(chain.clone());
+}
+#endif
+
+} // namespace
+
+int main()
+{
+    const CMUnitTest tests[] = {
+        cmocka_unit_test(test_a_failed_constructor_leaves_an_empty_handle),
+        cmocka_unit_test(test_a_failed_call_leaves_a_message),
+        cmocka_unit_test(test_rows_come_from_any_contiguous_container),
+        cmocka_unit_test(test_a_chain_follows_its_sequence),
+        cmocka_unit_test(test_reseeding_gives_the_tokens_of_that_seed),
+        cmocka_unit_test(test_a_grammar_outlives_its_handles),
+        cmocka_unit_test(test_a_matcher_follows_its_sequence),
+        cmocka_unit_test(test_a_released_stage_belongs_to_the_chain),
+        cmocka_unit_test(test_a_lambda_lives_as_long_as_its_chains),
+        cmocka_unit_test(test_a_refused_lambda_is_destroyed),
+        cmocka_unit_test(test_a_lambda_that_only_moves_forbids_cloning),
+        cmocka_unit_test(test_a_status_fails_the_step),
+#ifdef __cpp_exceptions
+        cmocka_unit_test(test_an_exception_fails_the_step),
+        cmocka_unit_test(test_an_exception_fails_the_copy),
+#endif
+    };
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
+}
