@@ -2,10 +2,11 @@
 examples = {
   'smallest.c': '((the|cat|sat) ?){8}',
   'constrained.c': '[{]"ok": (true|false)[}]',
+  'p_less.c': 'token 4: 0.545455 token 3: 0.454545',
   'own_sampler.c': 'token 1: 61.9% token 3: 27.8% token 6: 10.2%',
 }
 if add_languages('cpp', native: false, required: false)
-  examples += {'from_cpp.cpp': '1 3 0 2'}
+  examples += {'from_cpp.cpp': '2 1 3 0'}
 endif
 
 foreach source, expected : examples
@@ -30,3 +31,5 @@ else
     timeout: 120,
   )
 endif
+
+subdir('generate')
