@@ -30,9 +30,13 @@ VECTOR_OP vf vf_max(vf a, vf b) { return _mm256_max_ps(a, b); }
 
 VECTOR_OP vf vf_load_f16(const void *from) { return _mm256_cvtph_ps(_mm_loadu_si128(from)); }
 
+/* The load fills both halves of the vector for free, which leaves one shuffle within each. */
 VECTOR_OP vf vf_load_bf16(const void *from)
 {
-    return vf_from_bits(_mm256_slli_epi32(_mm256_cvtepu16_epi32(_mm_loadu_si128(from)), 16));
+    vi order = _mm256_setr_epi32(0x01008080, 0x03028080, 0x05048080, 0x07068080, 0x09088080,
+                                 0x0B0A8080, 0x0D0C8080, 0x0F0E8080);
+    vi twice = _mm256_broadcastsi128_si256(_mm_loadu_si128(from));
+    return vf_from_bits(_mm256_shuffle_epi8(twice, order));
 }
 
 VECTOR_OP float vf_max_lanes(vf a)

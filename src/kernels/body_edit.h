@@ -29,33 +29,57 @@ static TARGET size_t kernel_count_bits(const uint32_t *bits, size_t words, size_
     return count;
 }
 
-VECTOR_OP void mask_block(spl_row *row, size_t index, uint64_t allowed)
+/* The largest of a block's allowed values, before its scale. */
+VECTOR_OP float max_allowed(open_block block, uint64_t allowed)
+{
+    vf best[2];
+    UNROLLED (v, VECTORS) {
+        vf next = keep_lanes(allowed >> (v * LANES), load_typed(block.values, block.type, v));
+        best[v % 2] = v < 2 ? next : vf_max(best[v % 2], next);
+    }
+    return vf_max_lanes(vf_max(best[0], best[1]));
+}
+
+VECTOR_OP void mask_block(spl_row *row, size_t index, uint64_t allowed, sampler_type type)
 {
     if (row->state[index] == SPL_BLOCK_OWNED) {
         float *owned = row->owned + index * SPL_BLOCK;
         store_allowed(owned, allowed, owned);
-    } else {
-        if (row->state[index] == SPL_BLOCK_MASKED)
-            allowed &= row->allowed[index];
-        row->allowed[index] = allowed;
-        row->state[index] = SPL_BLOCK_MASKED;
-    }
-    if (allowed == 0) {
-        row->block_max[index] = -INFINITY;
+        row->block_max[index] = vf_max_lanes(max_vector(owned));
         return;
     }
-    float buffer[SPL_BLOCK];
-    open_block block = open_at(row, index, buffer);
-    row->block_max[index] = vf_max_lanes(max_vector(block.values)) * block.scale;
+    if (row->state[index] == SPL_BLOCK_MASKED)
+        allowed &= row->allowed[index];
+    row->allowed[index] = allowed;
+    row->state[index] = SPL_BLOCK_MASKED;
+    row->block_max[index] =
+        allowed ? max_allowed(view_at(row, index, type), allowed) * row->scale : -INFINITY;
+}
+
+/* Which blocks a mask cuts is hard to predict, so they are first listed without a branch. */
+VECTOR_OP void mask_blocks(spl_row *row, const uint32_t *bits, size_t words, sampler_type type)
+{
+    for (size_t first = 0; first < row->blocks; first += SPL_BLOCK) {
+        uint64_t allowed[SPL_BLOCK];
+        uint64_t todo = 0;
+        for (size_t i = spl_min(row->blocks - first, SPL_BLOCK); i-- > 0;) {
+            size_t word = 2 * (first + i);
+            uint64_t low = word < words ? bits[word] : 0;
+            uint64_t high = word + 1 < words ? bits[word + 1] : 0;
+            allowed[i] = high << 32 | low;
+            todo = todo << 1 | (allowed[i] != UINT64_MAX);
+        }
+        for (; todo; todo &= todo - 1)
+            mask_block(row, first + spl_lowest_bit(todo), allowed[spl_lowest_bit(todo)], type);
+    }
 }
 
 static TARGET void kernel_row_mask(spl_row *row, const uint32_t *bits, size_t words)
 {
-    for (size_t b = 0; b < row->blocks; b++) {
-        uint64_t low = 2 * b < words ? bits[2 * b] : 0;
-        uint64_t high = 2 * b + 1 < words ? bits[2 * b + 1] : 0;
-        uint64_t allowed = high << 32 | low;
-        if (allowed != UINT64_MAX)
-            mask_block(row, b, allowed);
-    }
+    if (row->type == SAMPLER_F16)
+        mask_blocks(row, bits, words, SAMPLER_F16);
+    else if (row->type == SAMPLER_BF16)
+        mask_blocks(row, bits, words, SAMPLER_BF16);
+    else
+        mask_blocks(row, bits, words, SAMPLER_F32);
 }

@@ -8,17 +8,26 @@ VECTOR_OP vf keep_lanes(uint64_t bits, vf values)
 /* A bit for each lane that lies within the `remaining` values of an array. */
 VECTOR_OP uint32_t lanes_within(size_t remaining) { return (1U << spl_min(remaining, LANES)) - 1; }
 
-/* A block whose logits are `values` times `scale`. */
+/* A block whose logits are `values` times `scale`. Once inlined, `type` is always a constant. */
 typedef struct open_block {
-    const float *values;
+    const void *values;
+    sampler_type type;
     float scale;
 } open_block;
 
-VECTOR_OP open_block plain(const float *values) { return (open_block){values, 1}; }
+VECTOR_OP open_block plain(const float *values) { return (open_block){values, SAMPLER_F32, 1}; }
+
+VECTOR_OP vf load_typed(const void *values, sampler_type type, size_t v)
+{
+    const void *from = spl_logits_from(values, type, v * LANES);
+    if (type == SAMPLER_F16)
+        return vf_load_f16(from);
+    return type == SAMPLER_BF16 ? vf_load_bf16(from) : vf_load(from);
+}
 
 VECTOR_OP vf vector_at(open_block block, size_t v)
 {
-    return vf_mul(vf_load(block.values + v * LANES), vf_set(block.scale));
+    return vf_mul(load_typed(block.values, block.type, v), vf_set(block.scale));
 }
 
 VECTOR_OP void store_allowed(const float *values, uint64_t allowed, float *out)
@@ -29,32 +38,38 @@ VECTOR_OP void store_allowed(const float *values, uint64_t allowed, float *out)
 
 VECTOR_OP void widen_block(const void *halves, sampler_type type, float *out)
 {
-    const char *bytes = halves;
     if (type == SAMPLER_F16) {
         UNROLLED (v, VECTORS)
-            vf_store(out + v * LANES, vf_load_f16(bytes + v * LANES * sizeof(uint16_t)));
+            vf_store(out + v * LANES, load_typed(halves, SAMPLER_F16, v));
     } else {
         UNROLLED (v, VECTORS)
-            vf_store(out + v * LANES, vf_load_bf16(bytes + v * LANES * sizeof(uint16_t)));
+            vf_store(out + v * LANES, load_typed(halves, SAMPLER_BF16, v));
     }
 }
 
+/* The block as it lies in the source, whose type this must be. */
+VECTOR_OP open_block view_at(const spl_row *row, size_t index, sampler_type type)
+{
+    return (open_block){spl_logits_from(row->source, type, index * SPL_BLOCK), type, row->scale};
+}
+
+/* Any block as floats, which may lie in `buffer`. */
 VECTOR_OP open_block open_at(const spl_row *row, size_t index, float buffer[SPL_BLOCK])
 {
-    size_t first = index * SPL_BLOCK;
     uint8_t state = row->state[index];
     if (state == SPL_BLOCK_OWNED)
-        return plain(row->owned + first);
+        return plain(row->owned + index * SPL_BLOCK);
 
-    const float *values = buffer;
+    open_block block = {buffer, SAMPLER_F32, row->scale};
     if (row->type == SAMPLER_F32)
-        values = spl_logits_from(row->source, SAMPLER_F32, first);
+        block = view_at(row, index, SAMPLER_F32);
     else
-        widen_block(spl_logits_from(row->source, row->type, first), row->type, buffer);
-    if (state == SPL_BLOCK_VIEWED)
-        return (open_block){values, row->scale};
-    store_allowed(values, row->allowed[index], buffer);
-    return (open_block){buffer, row->scale};
+        widen_block(view_at(row, index, row->type).values, row->type, buffer);
+    if (state == SPL_BLOCK_MASKED) {
+        store_allowed(block.values, row->allowed[index], buffer);
+        block.values = buffer;
+    }
+    return block;
 }
 
 static TARGET void kernel_widen(const void *logits, sampler_type type, size_t count, float *out)

@@ -50,8 +50,8 @@ static TARGET bool kernel_scan_halves(const void *logits, sampler_type type, siz
         }
         kernel_widen(maxima, type, count, block_max + first);
     }
-    int16_t extremes[] = {spl_half_key(vk_min_lanes(lowest)), highest};
-    return isnan(spl_logit_in(extremes, type, 0)) || isnan(spl_logit_in(extremes, type, 1));
+    int16_t infinity = type == SAMPLER_F16 ? 0x7C00 : 0x7F80;
+    return highest > infinity || vk_min_lanes(lowest) < ~infinity;
 }
 
 static TARGET float kernel_max(const float *values, size_t count)

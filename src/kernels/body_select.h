@@ -43,14 +43,43 @@ VECTOR_OP size_t gather_block(const spl_row *row, size_t index, const sampler_to
     return count;
 }
 
-static TARGET size_t kernel_row_gather(const spl_row *row, const sampler_token *tokens,
-                                       spl_band band, spl_pairs out)
+/* Drops the pairs from `first` on whose logit is `edge`, once `*quota` of them have stayed. */
+VECTOR_OP size_t ration_ties(spl_pairs pairs, size_t first, size_t count, float edge, size_t *quota)
 {
+    size_t kept = first;
+    for (size_t i = first; i < count; i++) {
+        bool is_tie = pairs.logits[i] == edge;
+        if (is_tie && *quota == 0)
+            continue;
+        *quota -= is_tie;
+        if (pairs.tokens)
+            pairs.tokens[kept] = pairs.tokens[i];
+        pairs.logits[kept++] = pairs.logits[i];
+    }
+    return kept;
+}
+
+static TARGET size_t kernel_row_gather(const spl_row *row, const sampler_token *tokens, spl_cut cut,
+                                       spl_pairs out)
+{
+    bool rations = cut.edge_quota > 0;
     size_t count = 0;
     for (size_t first = 0; first < row->blocks; first += SPL_BLOCK) {
         open_block maxima = plain(row->block_max + first);
-        for (uint64_t todo = bits_at_least(maxima, band.low); todo; todo &= todo - 1)
-            count = gather_block(row, first + spl_lowest_bit(todo), tokens, band, out, count);
+        for (uint64_t todo = bits_at_least(maxima, cut.band.low); todo; todo &= todo - 1) {
+            size_t before = count;
+            count = gather_block(row, first + spl_lowest_bit(todo), tokens, cut.band, out, count);
+            if (!rations)
+                continue;
+            count = ration_ties(out, before, count, cut.edge, &cut.edge_quota);
+
+            /* Now the band itself can shut out the other ties, and blocks that hold nothing else.
+             */
+            if (cut.edge_quota == 0 && cut.edge == cut.band.low && cut.edge < INFINITY) {
+                cut.band.low = nextafterf(cut.edge, INFINITY);
+                rations = false;
+            }
+        }
     }
     return count;
 }

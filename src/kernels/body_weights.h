@@ -157,6 +157,18 @@ static TARGET uint64_t kernel_sum(const float *weights, size_t blocks)
     return total;
 }
 
+/* A whole row may pass through here, so 16-bit logits go straight into registers. */
+VECTOR_OP uint64_t weigh_block_at(const spl_row *row, size_t index, float top, bool times_gap)
+{
+    bool is_viewed = row->state[index] == SPL_BLOCK_VIEWED;
+    if (is_viewed && row->type == SAMPLER_F16)
+        return weigh_block(view_at(row, index, SAMPLER_F16), top, times_gap);
+    if (is_viewed && row->type == SAMPLER_BF16)
+        return weigh_block(view_at(row, index, SAMPLER_BF16), top, times_gap);
+    float buffer[SPL_BLOCK];
+    return weigh_block(open_at(row, index, buffer), top, times_gap);
+}
+
 /* Below e^-29 of the top, a weight is under 0.26 and rounds to 0. */
 VECTOR_OP bool block_is_weightless(const spl_row *row, size_t index, float top)
 {
@@ -170,9 +182,7 @@ static TARGET uint64_t kernel_row_mass(const spl_row *row, float top, uint64_t *
         block_mass[b] = 0;
         if (block_is_weightless(row, b, top))
             continue;
-        float buffer[SPL_BLOCK];
-        open_block block = open_at(row, b, buffer);
-        block_mass[b] = weigh_block(block, top, false);
+        block_mass[b] = weigh_block_at(row, b, top, false);
         mass += block_mass[b];
     }
     return mass;
@@ -182,11 +192,8 @@ static TARGET uint64_t kernel_row_moment(const spl_row *row, float top)
 {
     uint64_t moment = 0;
     for (size_t b = 0; b < row->blocks; b++) {
-        if (row->block_max[b] == -INFINITY)
-            continue;
-        float buffer[SPL_BLOCK];
-        open_block block = open_at(row, b, buffer);
-        moment += weigh_block(block, top, true);
+        if (row->block_max[b] > -INFINITY)
+            moment += weigh_block_at(row, b, top, true);
     }
     return moment;
 }

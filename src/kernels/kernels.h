@@ -48,6 +48,13 @@ typedef struct spl_band {
     float low, high;
 } spl_band;
 
+/* The tokens in `band`, but of those whose logit is `edge` only the first `edge_quota`. */
+typedef struct spl_cut {
+    spl_band band;
+    float edge;
+    size_t edge_quota; /* 0 if all of them stay */
+} spl_cut;
+
 /* Parallel arrays of candidates. */
 typedef struct spl_pairs {
     sampler_token *tokens;
@@ -161,10 +168,10 @@ typedef struct spl_kernels {
     size_t (*row_count)(const spl_row *row, float low);
 
     /*
-     * Writes the logits in `band`, in order, and their tokens unless `out.tokens` is NULL. Without
+     * Writes the logits of `cut`, in order, and their tokens unless `out.tokens` is NULL. Without
      * `tokens`, a position is its token. `out` may be the row's own arrays. Returns how many.
      */
-    size_t (*row_gather)(const spl_row *row, const sampler_token *tokens, spl_band band,
+    size_t (*row_gather)(const spl_row *row, const sampler_token *tokens, spl_cut cut,
                          spl_pairs out);
 
     /* The sum of the weights, in all and of each block. */

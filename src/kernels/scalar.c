@@ -1,4 +1,7 @@
-/* Portable C: vectors of one lane. This file also defines what each vector operation means. */
+/*
+ * The portable kernels: in generic vectors where the compiler and the target have them, and else in
+ * plain C, with vectors of one lane. That version also defines what each vector operation means.
+ */
 #include "base/numeric.h"
 #include "kernels/kernels.h"
 
@@ -6,6 +9,11 @@
 #define KERNELS_NAME "scalar"
 #define TARGET
 #define VECTOR_OP SPL_INLINE
+
+#if (defined(__clang__) || __GNUC__ >= 9) && !defined(SPL_PLAIN_C) &&                              \
+    (defined(__SSE2__) || defined(__wasm_simd128__) || defined(SPL_AARCH64))
+#include "kernels/generic.h"
+#else
 #define LANES 1
 
 typedef float vf;
@@ -72,5 +80,6 @@ VECTOR_OP vk vk_min(vk a, vk b) { return (vk)(a < b ? a : b); }
 VECTOR_OP vk vk_max(vk a, vk b) { return (vk)(a > b ? a : b); }
 VECTOR_OP int16_t vk_min_lanes(vk a) { return a; }
 VECTOR_OP int16_t vk_max_lanes(vk a) { return a; }
+#endif
 
 #include "kernels/body.h"

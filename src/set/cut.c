@@ -146,34 +146,35 @@ static float bound_for_goal(sampler_set *set, double centre, spl_amount goal)
     return fmaxf(bound, -FLT_MAX);
 }
 
+/*
+ * `count` tokens reach `bound`. So only those above it need be compared, and if they are too few,
+ * ties at the bound make up the rest: on a flat row that reads no block at all.
+ */
+static spl_cut cut_above_bound(sampler_set *set, float bound, size_t count)
+{
+    spl_band above = {nextafterf(bound, INFINITY), INFINITY};
+    size_t found = spl_set_gather(set, above, (spl_pairs){NULL, set->spare.logits});
+    if (found < count)
+        return (spl_cut){{bound, INFINITY}, bound, count - found};
+
+    spl_cut cut = {.band = above};
+    select_cut(set, found, SPL_RANK_ORDER, (spl_amount){count, 0}, &cut);
+    return cut;
+}
+
 spl_cut spl_cut_find(sampler_set *set, double centre, spl_amount goal)
 {
     spl_cut cut = {.band = SPL_LIVE_BAND};
     if (goal.count >= set->length || (goal.mass > 0 && goal.mass > spl_set_mass(set)))
         return cut;
 
-    spl_band contenders = {bound_for_goal(set, centre, goal), INFINITY};
+    float bound = bound_for_goal(set, centre, goal);
+    if (centre == SPL_RANK_ORDER && goal.mass == 0 && bound > -FLT_MAX && bound < INFINITY)
+        return cut_above_bound(set, bound, (size_t)goal.count);
+
+    spl_band contenders = {bound, INFINITY};
     size_t count = spl_set_gather(set, contenders, (spl_pairs){NULL, set->spare.logits});
     select_cut(set, count, centre, goal, &cut);
     cut.band.low = fmaxf(cut.band.low, -FLT_MAX);
     return cut;
-}
-
-size_t spl_cut_gather(const sampler_set *set, spl_cut cut, spl_pairs out)
-{
-    size_t count = spl_set_gather(set, cut.band, out);
-    if (cut.edge_quota == 0)
-        return count;
-
-    size_t kept = 0;
-    size_t on_edge = 0;
-    for (size_t i = 0; i < count; i++) {
-        bool is_edge = out.logits[i] == cut.edge;
-        on_edge += is_edge;
-        if (is_edge && on_edge > cut.edge_quota)
-            continue;
-        out.tokens[kept] = out.tokens[i];
-        out.logits[kept++] = out.logits[i];
-    }
-    return kept;
 }

@@ -16,17 +16,7 @@ typedef struct spl_amount {
     uint64_t mass;
 } spl_amount;
 
-/* The tokens in `band`, but of those whose logit is `edge` only the first `edge_quota`. */
-typedef struct spl_cut {
-    spl_band band;
-    float edge;
-    size_t edge_quota; /* 0 if all of them stay */
-} spl_cut;
-
 /* The shortest start of the order that has both parts of `goal`, or the whole set if none has. */
 spl_cut spl_cut_find(sampler_set *set, double centre, spl_amount goal);
-
-/* Writes the tokens of a cut to `out`, which may be the set's own arrays. Returns how many. */
-size_t spl_cut_gather(const sampler_set *set, spl_cut cut, spl_pairs out);
 
 #endif

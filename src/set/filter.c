@@ -54,7 +54,7 @@ void sampler_set_mask(sampler_set *set, const uint32_t *bits, size_t words)
 
 static void keep_cut(sampler_set *set, spl_cut cut)
 {
-    spl_set_adopt(set, spl_cut_gather(set, cut, spl_set_pairs(set)));
+    spl_set_adopt(set, spl_set_gather_cut(set, cut, spl_set_pairs(set)));
 }
 
 /* `count` must be 1 or more. */
@@ -136,7 +136,7 @@ sampler_view sampler_set_peek(sampler_set *set, size_t count)
     }
     spl_pairs best = set->spare;
     if (count > 0)
-        count = spl_cut_gather(set, cut_after_best(set, count), best);
+        count = spl_set_gather_cut(set, cut_after_best(set, count), best);
     spl_sort_by_rank(best, count, (spl_pairs){best.tokens + count, best.logits + count});
     return (sampler_view){best.tokens, best.logits, NULL, count, true};
 }

@@ -161,9 +161,15 @@ static inline spl_pairs spl_set_pairs(const sampler_set *set)
     return (spl_pairs){set->tokens, set->row.owned};
 }
 
+/* These write candidates to `out`, which may be the set's own arrays, and return how many. */
+static inline size_t spl_set_gather_cut(const sampler_set *set, spl_cut cut, spl_pairs out)
+{
+    return set->kernels->row_gather(&set->row, set->compact ? set->tokens : NULL, cut, out);
+}
+
 static inline size_t spl_set_gather(const sampler_set *set, spl_band band, spl_pairs out)
 {
-    return set->kernels->row_gather(&set->row, set->compact ? set->tokens : NULL, band, out);
+    return spl_set_gather_cut(set, (spl_cut){.band = band}, out);
 }
 
 static inline sampler_token spl_set_token_at(const sampler_set *set, size_t position)
