@@ -129,12 +129,21 @@ static size_t run_trial(struct trial *trial, double budget_us)
     return step;
 }
 
-static double mean_of(const double *times, size_t count)
+/* The mean over the rows of each one's median, which hides no slow row but does a lost time slice.
+ */
+static double typical_time(const double *times, size_t steps, size_t row_count)
 {
+    double *of_row = allocate(steps, sizeof *of_row);
     double total = 0;
-    for (size_t i = 0; i < count; i++)
-        total += times[i];
-    return total / (double)count;
+    row_count = row_count < steps ? row_count : steps;
+    for (size_t row = 0; row < row_count; row++) {
+        size_t count = 0;
+        for (size_t step = row; step < steps; step += row_count)
+            of_row[count++] = times[step];
+        total += percentile(of_row, count, 0.5);
+    }
+    free(of_row);
+    return total / (double)row_count;
 }
 
 static void print_trial(const struct trial *trial, const char *name, size_t steps)
@@ -142,7 +151,7 @@ static void print_trial(const struct trial *trial, const char *name, size_t step
     double means[WAY_COUNT];
     printf("  %-14s", name);
     for (size_t way = 0; way < WAY_COUNT; way++) {
-        means[way] = mean_of(trial->times[way], steps);
+        means[way] = typical_time(trial->times[way], steps, trial->rows->count);
         if (way < RAW_TOP)
             printf(" %9.1f", means[way]);
         else
@@ -183,7 +192,7 @@ void serving_report_steps(const struct chain_case *chains, size_t chain_count,
         trial.times[way] = allocate(MOST_STEPS, sizeof(double));
     sampler_grammar *grammar = make_grammar(rows->width);
 
-    printf("  %-14s %39s %30s\n", "", "mean µs a step", "floors added to f32");
+    printf("  %-14s %39s %30s\n", "", "µs a step", "floors added to f32");
     printf("  %-14s %9s %9s %9s %9s %9s %9s %9s\n", "chain", "floor", "f32", "f16", "bf16",
            "raw 20", "final 20", "grammar");
     for (size_t i = 0; i < chain_count; i++)
