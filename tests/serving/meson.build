@@ -1,0 +1,30 @@
+# These rest on the kernels, so every build of those runs them.
+kernel_tests += ['serving/test_rows', 'serving/test_logprobs', 'serving/test_residual', 'kernels/test_reshape']
+
+foreach name : ['speculation', 'batch', 'verify']
+  program = executable(
+    'test_' + name,
+    'test_' + name + '.c',
+    '../support/grammar.c',
+    include_directories: test_include,
+    link_with: test_support,
+    dependencies: [sampler_dep, cmocka, libm, dependency('threads')],
+  )
+  test(name, program, suite: 'serving', timeout: 900)
+endforeach
+
+# Where the portable kernels use generic vectors, this tests their plain C against the others.
+test(
+  'rows_plain_c',
+  executable(
+    'test_rows_plain_c',
+    'test_rows.c',
+    '../../src/kernels/scalar.c',
+    c_args: '-DSPL_PLAIN_C',
+    include_directories: test_include,
+    link_with: test_support,
+    dependencies: [sampler_internal_dep, cmocka],
+  ),
+  suite: 'serving',
+  timeout: 900,
+)
