@@ -140,6 +140,13 @@ static bool is_better_loop(const spl_loop *a, const spl_loop *b)
     return a_worth > b_worth || (a_worth == b_worth && a->length > b->length);
 }
 
+/* NULL if it is not ready. */
+static const spl_loop *loop_of_part(spl_job *job, spl_term part)
+{
+    const spl_memo *memo = known_memo(job->terms, part);
+    return memo->loop || spl_need(job, part) ? memo->loop : NULL;
+}
+
 /* The best loop of the terms at the front of a sequence or choice. NULL if one is not ready. */
 static const spl_loop *loop_of_front(spl_job *job, spl_term term)
 {
@@ -149,9 +156,10 @@ static const spl_loop *loop_of_front(spl_job *job, spl_term term)
     bool is_ready = true;
     spl_term part;
     for (size_t i = 0; (part = spl_front_at(terms, term, i)) != SPL_UNKNOWN; i++) {
-        is_ready &= known_memo(terms, part)->loop || spl_need(job, part);
-        if (is_ready && is_better_loop(known_memo(terms, part)->loop, best)) {
-            best = known_memo(terms, part)->loop;
+        const spl_loop *loop = loop_of_part(job, part);
+        is_ready &= loop != NULL;
+        if (loop && is_better_loop(loop, best)) {
+            best = loop;
             best_index = i;
         }
     }
@@ -175,11 +183,11 @@ static const spl_loop *loop_of_front(spl_job *job, spl_term term)
 /* The loop of the one term inside, if that is unbounded. NULL if it is not ready. */
 static const spl_loop *endless_loop_inside(spl_job *job, spl_term inner)
 {
-    const spl_memo *memo = known_memo(job->terms, inner);
-    if (!memo->loop && !spl_need(job, inner))
+    const spl_loop *loop = loop_of_part(job, inner);
+    if (!loop)
         return NULL;
-    bool is_endless = memo->loop->length == SPL_UNBOUNDED;
-    return is_endless ? loop_beside(job->terms, memo->loop, (spl_charset){0, 0}) : &no_loop;
+    return loop->length == SPL_UNBOUNDED ? loop_beside(job->terms, loop, (spl_charset){0, 0})
+                                         : &no_loop;
 }
 
 static const spl_loop *find_loop(spl_job *job, spl_term term)
