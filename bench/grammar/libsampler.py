@@ -58,7 +58,18 @@ class GrammarOptions(ctypes.Structure):
         ("cache_bytes", c_size_t),
         ("max_work", c_size_t),
         ("start_rule", c_char_p),
+        ("rules", c_void_p),
+        ("rule_count", c_size_t),
         ("strip_leading_space", c_bool),
+        ("triggers", c_void_p),
+        ("trigger_count", c_size_t),
+        ("hold_end", c_bool),
+        ("resume", c_bool),
+        ("max_whitespace", c_size_t),
+        ("compact", c_bool),
+        ("any_key_order", c_bool),
+        ("no_extra_keys", c_bool),
+        ("lenient", c_bool),
     )
 
     def __init__(self, **members: Any) -> None:

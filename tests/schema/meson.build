@@ -1,0 +1,11 @@
+# The check_*.py scripts here need jsonschema, and .ci/run runs them.
+foreach name : ['schema_limits', 'schema_keywords', 'schema_options', 'schema_errors', 'json']
+  program = executable(
+    'test_' + name,
+    'test_' + name + '.c',
+    include_directories: test_include,
+    link_with: [grammar_support, test_support],
+    dependencies: [name == 'json' ? sampler_internal_dep : sampler_dep, cmocka, libm, dependency('threads')],
+  )
+  test(name, program, suite: 'schema', timeout: 900)
+endforeach
