@@ -89,5 +89,6 @@ foreach build : builds
 endforeach
 
 subdir('grammar')
+subdir('schema')
 
 executable('vector_driver', 'vectors/driver.c', dependencies: sampler_dep)
