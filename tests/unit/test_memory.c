@@ -11,8 +11,8 @@ static const char *const texts[] = {
     "bias(5:2, 6:-inf) | mask(0..2500) | temperature(3) | typical(0.9) | tail_free(0.99)",
     "protect(1, 2) { allow(3..900) | chain { top_p(0.5) } } | mirostat_v1",
     "temperature(2) | chain { mirostat_v2 }",
-    "dry(1, allowed_length=0, breakers=[1, [2, 3]]) | no_repeat_ngram(1) | xtc(0.5) | "
-    "adaptive_p(1)",
+    "dry(1, allowed_length=0, breakers=[1, [2, 3]]) | no_repeat_ngram(1) | xtc(0.5)",
+    "min_p(0.01) | adaptive_p(0.5)",
     "reasoning_budget(9, true, end=[1, 2]) | min_tokens(9, end=[1]) | sequence_bias([1, 2]:1)",
     "top_n_sigma(9) | smoothing(0.1) | dynamic_temperature(2, 1) | top_a(0.1) | eta(0.01)",
 };
