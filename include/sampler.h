@@ -196,7 +196,7 @@ SAMPLER_API sampler_status sampler_chain_parse(sampler_chain *chain, const char 
  */
 SAMPLER_API size_t sampler_chain_print(const sampler_chain *chain, char *text, size_t size);
 
-/* "scalar", "avx2", "avx512" or "neon". A new chain has the best that the CPU offers. */
+/* "scalar", "avx2", "avx512", "neon" or "simd128". A new chain has the best that the CPU offers. */
 SAMPLER_API sampler_status sampler_chain_set_isa(sampler_chain *chain, const char *name);
 SAMPLER_API const char *sampler_chain_isa(const sampler_chain *chain);
 SAMPLER_API size_t sampler_chain_vocab_size(const sampler_chain *chain);

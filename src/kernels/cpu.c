@@ -37,6 +37,8 @@ static size_t list_usable(const spl_kernels *tables[MAX_TABLES])
 #endif
 #elif defined(SPL_AARCH64)
     tables[count++] = &spl_kernels_neon;
+#elif defined(SPL_SIMD128)
+    tables[count++] = &spl_kernels_simd128;
 #endif
     return count;
 }
@@ -50,7 +52,7 @@ const spl_kernels *spl_kernels_best(void)
 sampler_status spl_kernels_named(const char *name, const spl_kernels **kernels,
                                  sampler_error *error)
 {
-    static const char known[][8] = {"scalar", "avx2", "avx512", "neon"};
+    static const char known[][8] = {"scalar", "avx2", "avx512", "neon", "simd128"};
     if (!name)
         return spl_fail(error, SAMPLER_ERROR_INVALID, "the name of the instruction set is NULL");
 
@@ -66,6 +68,7 @@ sampler_status spl_kernels_named(const char *name, const spl_kernels **kernels,
             return spl_fail(error, SAMPLER_ERROR_UNSUPPORTED, "this CPU lacks %s", name);
     }
     return spl_fail(error, SAMPLER_ERROR_INVALID,
-                    "unknown instruction set '%.40s'; there are scalar, avx2, avx512 and neon",
+                    "unknown instruction set '%.40s'; there are scalar, avx2, avx512, neon and "
+                    "simd128",
                     name);
 }

@@ -16,6 +16,8 @@
 #define SPL_X86_64 1
 #elif defined(__aarch64__) || defined(_M_ARM64)
 #define SPL_AARCH64 1
+#elif defined(__wasm_simd128__)
+#define SPL_SIMD128 1
 #endif
 
 /* Logits in a block: the unit of skipping and copying, and one word of a mask. */
@@ -185,6 +187,7 @@ extern const spl_kernels spl_kernels_scalar;
 extern const spl_kernels spl_kernels_avx2;
 extern const spl_kernels spl_kernels_avx512;
 extern const spl_kernels spl_kernels_neon;
+extern const spl_kernels spl_kernels_simd128;
 
 /* The best table that this CPU can run. */
 const spl_kernels *spl_kernels_best(void);

@@ -4,5 +4,6 @@ sampler_sources += files(
   'cpu.c',
   'neon.c',
   'scalar.c',
+  'simd128.c',
   'softmax.c',
 )

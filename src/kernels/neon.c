@@ -56,31 +56,12 @@ VECTOR_OP vi vi_count_from(uint32_t first)
 VECTOR_OP vi vi_truncate(vf a) { return vreinterpretq_u32_s32(vcvtq_s32_f32(a)); }
 VECTOR_OP uint32_t vi_sum_lanes(vi a) { return vaddvq_u32(a); }
 
-#define LANE(n) 4 * (n), 4 * (n) + 1, 4 * (n) + 2, 4 * (n) + 3
+#include "kernels/four_lanes.h"
 
 VECTOR_OP size_t vi_compress(void *to, vi a, uint32_t lanes)
 {
-    /* For each set of lanes, the bytes of those lanes. */
-    static const uint8_t byte_order[16][16] = {
-        {0},
-        {LANE(0)},
-        {LANE(1)},
-        {LANE(0), LANE(1)},
-        {LANE(2)},
-        {LANE(0), LANE(2)},
-        {LANE(1), LANE(2)},
-        {LANE(0), LANE(1), LANE(2)},
-        {LANE(3)},
-        {LANE(0), LANE(3)},
-        {LANE(1), LANE(3)},
-        {LANE(0), LANE(1), LANE(3)},
-        {LANE(2), LANE(3)},
-        {LANE(0), LANE(2), LANE(3)},
-        {LANE(1), LANE(2), LANE(3)},
-        {LANE(0), LANE(1), LANE(2), LANE(3)},
-    };
     static const uint8_t lane_count[16] = {0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4};
-    vst1q_u8(to, vqtbl1q_u8(vreinterpretq_u8_u32(a), vld1q_u8(byte_order[lanes])));
+    vst1q_u8(to, vqtbl1q_u8(vreinterpretq_u8_u32(a), vld1q_u8(bytes_of_lanes[lanes])));
     return lane_count[lanes];
 }
 
@@ -90,7 +71,11 @@ VECTOR_OP vm vm_and(vm a, vm b) { return vandq_u32(a, b); }
 VECTOR_OP vm vm_or(vm a, vm b) { return vorrq_u32(a, b); }
 VECTOR_OP vm vm_either_nan(vf a, vf b) { return vmvnq_u32(vm_and(vm_equal(a, a), vm_equal(b, b))); }
 VECTOR_OP uint32_t vm_bits(vm m) { return vaddvq_u32(vandq_u32(m, vld1q_u32(lane_bits))); }
-VECTOR_OP vm vm_from_bits(uint32_t bits) { return vtstq_u32(vi_set(bits), vld1q_u32(lane_bits)); }
+
+VECTOR_OP vm vm_from_bits(uint32_t bits, unsigned first)
+{
+    return vtstq_u32(vi_set(bits), vmulq_n_u32(vld1q_u32(lane_bits), 1U << first));
+}
 
 #define KEY_LANES 8
 
