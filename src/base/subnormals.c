@@ -1,5 +1,7 @@
 #include "base/subnormals.h"
 
+#include "base/numeric.h"
+
 #if defined(__SSE2__) || defined(_M_X64) || defined(_M_IX86)
 #include <xmmintrin.h>
 
@@ -72,4 +74,13 @@ uint32_t spl_flush_bits(void)
 void spl_set_flush_bits(uint32_t bits)
 {
     write_control((read_control() & ~(uint64_t)FLUSH_BITS) | bits);
+}
+
+double spl_widen(float value)
+{
+    uint32_t bits = spl_float_bits(value);
+    uint32_t magnitude = bits & INT32_MAX;
+    if (magnitude >= spl_float_bits(FLT_MIN))
+        return value;
+    return magnitude * (bits == magnitude ? 0x1p-149 : -0x1p-149);
 }

@@ -13,6 +13,9 @@ uint32_t spl_flush_bits(void);
 /* Sets exactly these of them. */
 void spl_set_flush_bits(uint32_t bits);
 
+/* The same value, even while the thread flushes: a cast would turn a subnormal into 0. */
+double spl_widen(float value);
+
 /*
  * The first statement of a function that computes with floats on behalf of the host. `call` is the
  * function's own call, and `type` its result. If the thread flushes subnormals, this returns the

@@ -1,4 +1,5 @@
 /* Sampling many sequences in one call. Rows share nothing but the workspace. */
+#include "base/subnormals.h"
 #include "chain/run.h"
 
 typedef struct batch_layout {
@@ -40,6 +41,8 @@ sampler_status sampler_batch_sample(sampler_chain *const *chains, size_t count,
                                     sampler_workspace *workspace, sampler_token *tokens,
                                     sampler_status *statuses)
 {
+    SPL_KEEP_SUBNORMALS(sampler_status, sampler_batch_sample(chains, count, first, stride,
+                                                             workspace, tokens, statuses));
     batch_layout batch = {first, count, stride, workspace};
     sampler_status first_failure = SAMPLER_OK;
     for (size_t i = 0; i < count; i++) {

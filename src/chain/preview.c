@@ -1,4 +1,5 @@
 /* The distribution that the next sample would draw from. */
+#include "base/subnormals.h"
 #include "chain/run.h"
 
 /* Returns the set that the stages left, or NULL with the chain's error. `out` is only checked. */
@@ -38,6 +39,7 @@ static void write_sparse_probs(sampler_set *set, sampler_view view, float *probs
 
 sampler_status sampler_chain_probs_row(sampler_chain *chain, const sampler_row *row, float *probs)
 {
+    SPL_KEEP_SUBNORMALS(sampler_status, sampler_chain_probs_row(chain, row, probs));
     if (!chain)
         return SAMPLER_ERROR_INVALID;
     sampler_set *set = preview_row(chain, row, probs, "probs");
@@ -58,6 +60,8 @@ sampler_status sampler_chain_candidates_row(sampler_chain *chain, const sampler_
                                             sampler_candidate *candidates, size_t capacity,
                                             size_t *survivors)
 {
+    SPL_KEEP_SUBNORMALS(sampler_status,
+                        sampler_chain_candidates_row(chain, row, candidates, capacity, survivors));
     if (!chain)
         return SAMPLER_ERROR_INVALID;
     sampler_set *set = capacity > 0 ? preview_row(chain, row, candidates, "candidates")

@@ -1,5 +1,6 @@
 /* Drawing a token from one row, with the log-probabilities that the caller asks for. */
 #include "base/error.h"
+#include "base/subnormals.h"
 #include "chain/run.h"
 
 /* ---- Log-probabilities ---------------------------------------------------------------------- */
@@ -71,6 +72,7 @@ sampler_status sampler_chain_sample_row(sampler_chain *chain, const sampler_row 
                                         const sampler_sample_options *options,
                                         sampler_result *result)
 {
+    SPL_KEEP_SUBNORMALS(sampler_status, sampler_chain_sample_row(chain, row, options, result));
     if (!chain)
         return SAMPLER_ERROR_INVALID;
     sampler_row checked;
@@ -100,6 +102,7 @@ sampler_status sampler_chain_sample_row(sampler_chain *chain, const sampler_row 
 sampler_status sampler_chain_sample(sampler_chain *chain, const float *logits, size_t count,
                                     sampler_token *token)
 {
+    SPL_KEEP_SUBNORMALS(sampler_status, sampler_chain_sample(chain, logits, count, token));
     if (!chain)
         return SAMPLER_ERROR_INVALID;
     sampler_row given = spl_float_row(logits, count);

@@ -1,5 +1,6 @@
 /* One call for each kind of stage, which appends it to a chain. */
 #include "base/error.h"
+#include "base/subnormals.h"
 #include "chain/chain.h"
 #include "samplers/budget.h"
 
@@ -32,13 +33,14 @@ static sampler_status add_kind(sampler_chain *chain, const spl_kind *kind, const
 
 sampler_status sampler_chain_add_repetition(sampler_chain *chain, float penalty, int32_t last_n)
 {
-    return add_kind(chain, &spl_repetition, (double[]){penalty, last_n});
+    return add_kind(chain, &spl_repetition, (double[]){spl_widen(penalty), last_n});
 }
 
 sampler_status sampler_chain_add_freq_presence(sampler_chain *chain, float frequency,
                                                float presence, int32_t last_n, bool prompt)
 {
-    return add_kind(chain, &spl_freq_presence, (double[]){frequency, presence, last_n, prompt});
+    return add_kind(chain, &spl_freq_presence,
+                    (double[]){spl_widen(frequency), spl_widen(presence), last_n, prompt});
 }
 
 sampler_status sampler_chain_add_bias(sampler_chain *chain, const sampler_token *tokens,
@@ -86,8 +88,9 @@ sampler_status sampler_chain_add_dry(sampler_chain *chain, float multiplier, flo
                                      const sampler_sequence *breakers, size_t count)
 {
     spl_items list = {.sequences = breakers, .count = count};
-    return add_with_lists(chain, &spl_dry,
-                          (double[]){multiplier, base, allowed_length, last_n, prompt}, &list);
+    return add_with_lists(
+        chain, &spl_dry,
+        (double[]){spl_widen(multiplier), spl_widen(base), allowed_length, last_n, prompt}, &list);
 }
 
 sampler_status sampler_chain_add_min_tokens(sampler_chain *chain, int32_t minimum,
@@ -109,25 +112,26 @@ sampler_status sampler_chain_add_reasoning_budget(sampler_chain *chain, int32_t 
 
 sampler_status sampler_chain_add_guidance(sampler_chain *chain, float scale)
 {
-    return add_kind(chain, &spl_guidance, (double[]){scale});
+    return add_kind(chain, &spl_guidance, (double[]){spl_widen(scale)});
 }
 
 /* ---- Reshaping ------------------------------------------------------------------------------- */
 
 sampler_status sampler_chain_add_temperature(sampler_chain *chain, float t)
 {
-    return add_kind(chain, &spl_temperature, (double[]){t});
+    return add_kind(chain, &spl_temperature, (double[]){spl_widen(t)});
 }
 
 sampler_status sampler_chain_add_dynamic_temperature(sampler_chain *chain, float t, float range,
                                                      float exponent)
 {
-    return add_kind(chain, &spl_dynamic_temperature, (double[]){t, range, exponent});
+    return add_kind(chain, &spl_dynamic_temperature,
+                    (double[]){spl_widen(t), spl_widen(range), spl_widen(exponent)});
 }
 
 sampler_status sampler_chain_add_smoothing(sampler_chain *chain, float factor, float curve)
 {
-    return add_kind(chain, &spl_smoothing, (double[]){factor, curve});
+    return add_kind(chain, &spl_smoothing, (double[]){spl_widen(factor), spl_widen(curve)});
 }
 
 /* ---- Filters --------------------------------------------------------------------------------- */
@@ -139,50 +143,51 @@ sampler_status sampler_chain_add_top_k(sampler_chain *chain, int32_t k, int32_t 
 
 sampler_status sampler_chain_add_top_p(sampler_chain *chain, float p, int32_t min_keep)
 {
-    return add_kind(chain, &spl_top_p, (double[]){p, min_keep});
+    return add_kind(chain, &spl_top_p, (double[]){spl_widen(p), min_keep});
 }
 
 sampler_status sampler_chain_add_min_p(sampler_chain *chain, float p, int32_t min_keep)
 {
-    return add_kind(chain, &spl_min_p, (double[]){p, min_keep});
+    return add_kind(chain, &spl_min_p, (double[]){spl_widen(p), min_keep});
 }
 
 sampler_status sampler_chain_add_typical(sampler_chain *chain, float p, int32_t min_keep)
 {
-    return add_kind(chain, &spl_typical, (double[]){p, min_keep});
+    return add_kind(chain, &spl_typical, (double[]){spl_widen(p), min_keep});
 }
 
 sampler_status sampler_chain_add_tail_free(sampler_chain *chain, float z, int32_t min_keep)
 {
-    return add_kind(chain, &spl_tail_free, (double[]){z, min_keep});
+    return add_kind(chain, &spl_tail_free, (double[]){spl_widen(z), min_keep});
 }
 
 sampler_status sampler_chain_add_top_a(sampler_chain *chain, float a, float exponent,
                                        int32_t min_keep)
 {
-    return add_kind(chain, &spl_top_a, (double[]){a, exponent, min_keep});
+    return add_kind(chain, &spl_top_a, (double[]){spl_widen(a), spl_widen(exponent), min_keep});
 }
 
 sampler_status sampler_chain_add_top_n_sigma(sampler_chain *chain, float n, int32_t min_keep)
 {
-    return add_kind(chain, &spl_top_n_sigma, (double[]){n, min_keep});
+    return add_kind(chain, &spl_top_n_sigma, (double[]){spl_widen(n), min_keep});
 }
 
 sampler_status sampler_chain_add_epsilon(sampler_chain *chain, float epsilon, int32_t min_keep)
 {
-    return add_kind(chain, &spl_epsilon, (double[]){epsilon, min_keep});
+    return add_kind(chain, &spl_epsilon, (double[]){spl_widen(epsilon), min_keep});
 }
 
 sampler_status sampler_chain_add_eta(sampler_chain *chain, float epsilon, int32_t min_keep)
 {
-    return add_kind(chain, &spl_eta, (double[]){epsilon, min_keep});
+    return add_kind(chain, &spl_eta, (double[]){spl_widen(epsilon), min_keep});
 }
 
 sampler_status sampler_chain_add_xtc(sampler_chain *chain, float probability, float threshold,
                                      int32_t min_keep, const sampler_token *spared, size_t count)
 {
     spl_items list = {.tokens = spared, .count = count};
-    return add_with_lists(chain, &spl_xtc, (double[]){probability, threshold, min_keep}, &list);
+    return add_with_lists(
+        chain, &spl_xtc, (double[]){spl_widen(probability), spl_widen(threshold), min_keep}, &list);
 }
 
 /* ---- Selectors ------------------------------------------------------------------------------- */
@@ -199,17 +204,17 @@ sampler_status sampler_chain_add_dist(sampler_chain *chain)
 
 sampler_status sampler_chain_add_mirostat_v1(sampler_chain *chain, float tau, float eta, int32_t m)
 {
-    return add_kind(chain, &spl_mirostat_v1, (double[]){tau, eta, m});
+    return add_kind(chain, &spl_mirostat_v1, (double[]){spl_widen(tau), spl_widen(eta), m});
 }
 
 sampler_status sampler_chain_add_mirostat_v2(sampler_chain *chain, float tau, float eta)
 {
-    return add_kind(chain, &spl_mirostat_v2, (double[]){tau, eta});
+    return add_kind(chain, &spl_mirostat_v2, (double[]){spl_widen(tau), spl_widen(eta)});
 }
 
 sampler_status sampler_chain_add_adaptive_p(sampler_chain *chain, float target, float decay)
 {
-    return add_kind(chain, &spl_adaptive_p, (double[]){target, decay});
+    return add_kind(chain, &spl_adaptive_p, (double[]){spl_widen(target), spl_widen(decay)});
 }
 
 sampler_status sampler_chain_add_sequential(sampler_chain *chain)

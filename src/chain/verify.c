@@ -3,6 +3,7 @@
  * the draft: see spl_draw_rule. So every stage sees what it would see without a draft.
  */
 #include "base/error.h"
+#include "base/subnormals.h"
 #include "chain/run.h"
 #include "stage/checkpoint.h"
 
@@ -151,6 +152,8 @@ sampler_status sampler_chain_verify(sampler_chain *chain, const sampler_row *fir
                                     const sampler_draft *draft, sampler_token *emitted,
                                     size_t *emitted_count)
 {
+    SPL_KEEP_SUBNORMALS(sampler_status,
+                        sampler_chain_verify(chain, first, stride, draft, emitted, emitted_count));
     if (!chain)
         return SAMPLER_ERROR_INVALID;
     if (!emitted || !emitted_count)

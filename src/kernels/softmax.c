@@ -1,5 +1,6 @@
 /* The softmax of a plain array. */
 #include "base/numeric.h"
+#include "base/subnormals.h"
 #include "kernels/kernels.h"
 
 /* The caller's array as whole blocks and a padded tail, since kernels read past a count. */
@@ -41,6 +42,7 @@ static sampler_status measure(measured_array *array, const float *logits, size_t
 
 sampler_status sampler_softmax(const float *logits, size_t count, float *out)
 {
+    SPL_KEEP_SUBNORMALS(sampler_status, sampler_softmax(logits, count, out));
     measured_array array;
     sampler_status status = measure(&array, logits, count, out);
     if (status != SAMPLER_OK)
@@ -54,6 +56,7 @@ sampler_status sampler_softmax(const float *logits, size_t count, float *out)
 
 sampler_status sampler_log_softmax(const float *logits, size_t count, float *out)
 {
+    SPL_KEEP_SUBNORMALS(sampler_status, sampler_log_softmax(logits, count, out));
     measured_array array;
     sampler_status status = measure(&array, logits, count, out);
     if (status != SAMPLER_OK)

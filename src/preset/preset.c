@@ -1,4 +1,5 @@
 /* sampler_chain_new_from_request: reads a request and its defaults into settings, and builds. */
+#include "base/subnormals.h"
 #include "preset/constraint.h"
 #include "preset/values.h"
 #include "set/set.h"
@@ -144,6 +145,8 @@ sampler_chain *sampler_chain_new_from_request(size_t vocab_size, sampler_preset 
                                               const sampler_request_options *options,
                                               sampler_error *error)
 {
+    SPL_KEEP_SUBNORMALS(sampler_chain *, sampler_chain_new_from_request(vocab_size, preset, json,
+                                                                        length, options, error));
     sampler_error unwanted;
     error = error ? error : &unwanted;
     spl_request request = {

@@ -1,6 +1,7 @@
 #include "samplers/builtin.h"
 
 #include "base/error.h"
+#include "base/subnormals.h"
 
 #include <string.h>
 
@@ -185,6 +186,7 @@ static void write_arguments(const spl_builtin *builtin, spl_writer *writer)
 
 static size_t builtin_print(const void *state, char *text, size_t size)
 {
+    SPL_KEEP_SUBNORMALS(size_t, builtin_print(state, text, size));
     const spl_builtin *builtin = state;
     const spl_kind *kind = builtin->kind;
     spl_writer writer = spl_writer_start(text, size);
@@ -244,6 +246,8 @@ sampler_stage *spl_builtin_new(const spl_kind *kind, const double *values, const
                                size_t vocab_size, const sampler_allocator *allocator,
                                sampler_error *error)
 {
+    SPL_KEEP_SUBNORMALS(sampler_stage *,
+                        spl_builtin_new(kind, values, lists, vocab_size, allocator, error));
     spl_builtin *builtin = allocate_builtin(kind, vocab_size, allocator);
     if (!builtin) {
         spl_fail_memory(error);

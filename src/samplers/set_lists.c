@@ -1,5 +1,6 @@
 /* Giving a stage a new list between steps. */
 #include "base/error.h"
+#include "base/subnormals.h"
 #include "samplers/builtin.h"
 #include "stage/group.h"
 
@@ -23,6 +24,7 @@ static sampler_status replace_only_list(sampler_stage *stage, spl_items items, b
 static sampler_status set_stage_list(sampler_stage *stage, spl_items items, bool are_sequences,
                                      sampler_error *error)
 {
+    SPL_KEEP_SUBNORMALS(sampler_status, set_stage_list(stage, items, are_sequences, error));
     if (!stage)
         return spl_fail_no_stage(error);
     sampler_status status = replace_only_list(stage, items, are_sequences, error);

@@ -1,6 +1,7 @@
 /* Running one stage on an array that the caller owns. */
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/subnormals.h"
 #include "set/set.h"
 #include "set/sort.h"
 #include "stage/stage.h"
@@ -94,6 +95,7 @@ sampler_status sampler_stage_apply(sampler_stage *stage, sampler_array *array,
                                    const sampler_apply_options *options, sampler_token *token,
                                    sampler_error *error)
 {
+    SPL_KEEP_SUBNORMALS(sampler_status, sampler_stage_apply(stage, array, options, token, error));
     if (!stage)
         return spl_fail_no_stage(error);
     sampler_apply_options given;

@@ -1,6 +1,7 @@
 #include "stage/group.h"
 
 #include "base/error.h"
+#include "base/subnormals.h"
 #include "set/set.h"
 
 typedef struct protected_token {
@@ -329,6 +330,7 @@ static void commit_unconstrained(sampler_stage *stage, sampler_token token)
 sampler_status spl_stage_accept_unconstrained(sampler_stage *stage, sampler_token token,
                                               sampler_error *error)
 {
+    SPL_KEEP_SUBNORMALS(sampler_status, spl_stage_accept_unconstrained(stage, token, error));
     sampler_status status = spl_stage_prepare(stage, token, error);
     if (status == SAMPLER_OK)
         status = check_unconstrained(stage, token, error);

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/subnormals.h"
 #include "set/set.h"
 
 #include <string.h>
@@ -189,6 +190,7 @@ sampler_status spl_stage_prepare(sampler_stage *stage, sampler_token token, samp
 
 sampler_status sampler_stage_accept(sampler_stage *stage, sampler_token token, sampler_error *error)
 {
+    SPL_KEEP_SUBNORMALS(sampler_status, sampler_stage_accept(stage, token, error));
     if (!stage)
         return spl_fail_no_stage(error);
     sampler_status status = spl_stage_prepare(stage, token, error);
@@ -248,6 +250,7 @@ sampler_status sampler_stage_get(const sampler_stage *stage, const char *paramet
 sampler_status sampler_stage_set(sampler_stage *stage, const char *parameter, double value,
                                  sampler_error *error)
 {
+    SPL_KEEP_SUBNORMALS(sampler_status, sampler_stage_set(stage, parameter, value, error));
     if (!stage || !parameter || !stage->vtable.set)
         return fail_parameter(stage, parameter, error);
     sampler_error report = {0};

@@ -5,6 +5,7 @@
 #include "text/parse.h"
 
 #include "base/error.h"
+#include "base/subnormals.h"
 #include "set/set.h"
 #include "stage/group.h"
 #include "text/arguments.h"
@@ -137,6 +138,7 @@ static sampler_status parse_stage_list(spl_parser *p, sampler_stage *group, size
 
 sampler_status spl_parse_stages(sampler_stage *group, const char *text, sampler_error *error)
 {
+    SPL_KEEP_SUBNORMALS(sampler_status, spl_parse_stages(group, text, error));
     if (!text)
         return spl_fail(error, SAMPLER_ERROR_INVALID, "the text is NULL");
     spl_parser p = {
