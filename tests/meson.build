@@ -6,11 +6,13 @@ test_support = static_library(
   'test_support',
   'property/operations.c',
   'property/samplers.c',
+  'property/sequence_samplers.c',
   'property/step.c',
   'reference/adjustments.c',
   'reference/filters.c',
   'reference/row.c',
   'reference/selectors.c',
+  'reference/sequences.c',
   'support/heap.c',
   'support/random.c',
   'support/rows.c',
@@ -33,8 +35,11 @@ kernel_tests = [
 ]
 
 other_tests = [
+  'property/test_sequences',
   'unit/test_apply',
   'unit/test_custom',
+  'unit/test_edges',
+  'unit/test_lists',
   'unit/test_memory',
   'unit/test_sequence',
   'unit/test_stages',
@@ -43,6 +48,8 @@ other_tests = [
 
 # These call internal functions.
 internal_tests = ['kernels/test_weights', 'unit/test_base']
+
+subdir('serving')
 
 builds = [
   {'suffix': '', 'library': sampler_dep, 'tests': kernel_tests + other_tests},
@@ -88,7 +95,10 @@ foreach build : builds
   endif
 endforeach
 
+subdir('cpp')
+subdir('docs')
 subdir('grammar')
 subdir('schema')
+subdir('preset')
 
 executable('vector_driver', 'vectors/driver.c', dependencies: sampler_dep)
