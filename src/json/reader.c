@@ -77,6 +77,10 @@ static const char *json_hint(const json_reader *reader)
     if (json_take_word(&ahead, "True") || json_take_word(&ahead, "False") ||
         json_take_word(&ahead, "None"))
         return "; JSON spells true, false and null in lower case";
+    if (json_take_word(&ahead, "NaN") || json_take_word(&ahead, "Infinity"))
+        return "; JSON has no NaN or Infinity";
+    if (json_take_word(&ahead, "```"))
+        return ", not a Markdown fence";
     if (json_take_word(&ahead, "\xC2\xA0"))
         return ", not a no-break space";
     if (json_take_word(&ahead, "\xFF\xFE") || json_take_word(&ahead, "\xFE\xFF") ||

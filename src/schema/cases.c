@@ -370,7 +370,7 @@ static void search_finish(case_search *search, const branch *self)
     *made = branch_as_case(schema, self);
     made->next = search->cases;
     search->cases = made;
-    search->case_count++;
+    search->case_count += spl_case_weight(made);
 }
 
 /* Takes the next choice of a branch. True if that ends it. */

@@ -35,6 +35,9 @@ typedef struct spl_sizes {
 
 bool spl_case_sizes(const spl_case *each, spl_types type, spl_sizes *sizes);
 
+/* How many plain cases this one counts as. Intersected patterns cost more, in every mask too. */
+size_t spl_case_weight(const spl_case *each);
+
 /* The first fact of a kind with this outcome, or NULL. */
 const spl_formula *spl_case_find(const spl_case *each, spl_formula_kind kind, bool holds);
 

@@ -24,6 +24,14 @@ bool spl_case_sizes(const spl_case *each, spl_types type, spl_sizes *sizes)
     return true;
 }
 
+size_t spl_case_weight(const spl_case *each)
+{
+    size_t patterns = 0;
+    for (size_t i = 0; i < each->count; i++)
+        patterns += each->facts[i].test->kind == SPL_PATTERN;
+    return 1 + patterns * patterns / 8;
+}
+
 const spl_formula *spl_case_find(const spl_case *each, spl_formula_kind kind, bool holds)
 {
     for (size_t i = 0; i < each->count; i++) {

@@ -8,6 +8,9 @@
 
 enum { MAX_EXPONENT_DIGITS = 3 };
 
+/* Where a bound limits the digits, a mask may have to try every remainder. */
+enum { MAX_BOUNDED_DIVISOR = 100000 };
+
 typedef struct number_bound {
     spl_decimal value;
     bool exists;
@@ -202,7 +205,8 @@ static spl_term listed_numbers(spl_schema *schema, spl_fact fact, spl_types type
     return spl_term_choice(schema->terms, options, count);
 }
 
-static spl_term apply_multiple(spl_schema *schema, spl_term numbers, spl_fact fact)
+static spl_term apply_multiple(spl_schema *schema, spl_term numbers, const number_range *range,
+                               spl_fact fact)
 {
     spl_terms *terms = schema->terms;
     spl_decimal step = spl_json_decimal(fact.test->bound);
@@ -210,9 +214,12 @@ static spl_term apply_multiple(spl_schema *schema, spl_term numbers, spl_fact fa
     uint64_t divisor = 0;
     for (int64_t place = step.top; place >= last && divisor <= UINT32_MAX; place--)
         divisor = divisor * 10 + spl_decimal_digit(&step, place);
-    if (divisor > UINT32_MAX) {
-        spl_schema_refuse(schema, SAMPLER_ERROR_UNSUPPORTED, fact.test->source,
-                          "without its point, the divisor must be below 2^32");
+    bool is_bounded =
+        (range->high.exists && !range->high.value.negative) || range->low.value.negative;
+    if (divisor > (is_bounded ? MAX_BOUNDED_DIVISOR : UINT32_MAX)) {
+        spl_schema_refuse(
+            schema, SAMPLER_ERROR_UNSUPPORTED, fact.test->source,
+            "without its point, the divisor must be below 2^32, and at most 100000 beside a bound");
         return numbers;
     }
     spl_term multiples =
@@ -260,7 +267,7 @@ spl_term spl_number_term(spl_schema *schema, const spl_case *each)
 
     for (const spl_fact *fact = each->facts; fact < end; fact++) {
         if (fact->test->kind == SPL_MULTIPLE)
-            numbers = apply_multiple(schema, numbers, *fact);
+            numbers = apply_multiple(schema, numbers, &range, *fact);
         if (!is_listed_number(*fact))
             continue;
         spl_term listed = listed_numbers(schema, *fact, types, range.decimals);

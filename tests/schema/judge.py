@@ -1,6 +1,7 @@
 """Whether a JSON text satisfies a schema, by the `jsonschema` package with exact numbers."""
 
 import decimal
+import functools
 import json
 import re
 from collections import Counter
@@ -72,6 +73,16 @@ def validator_class(schema: Any) -> Any:
     return jsonschema.Draft4Validator
 
 
+@functools.cache
+def forbidding_repeats(draft: Any) -> Any:
+    def properties(validator: Any, names: Any, value: Any, schema: Any) -> Iterator[Any]:
+        if isinstance(value, Members) and (repeated := value.repeated.intersection(names)):
+            yield jsonschema.ValidationError(f"declared keys repeat: {repeated}")
+        yield from draft.VALIDATORS["properties"](validator, names, value, schema)
+
+    return jsonschema.validators.extend(draft, {"properties": properties})
+
+
 class Judge:
     def __init__(self, schema: Any, draft: Any = None) -> None:
         self.draft = draft or validator_class(schema)
@@ -83,18 +94,12 @@ class Judge:
             "registry": referencing.Registry(),  # so that nothing is fetched
         }
         self.validator = self.draft(exact, **settings)
-        strict = jsonschema.validators.extend(self.draft, {"properties": self.properties_once})
-        self.key_validator = strict(exact, **settings)
+        self.key_validator = forbidding_repeats(self.draft)(exact, **settings)
 
     def read_number(self, text: str) -> int | decimal.Decimal:
         number = decimal.Decimal(text)
         is_integer = number == int(number) and self.draft is not jsonschema.Draft4Validator
         return int(number) if is_integer else number
-
-    def properties_once(self, validator: Any, names: Any, value: Any, schema: Any) -> Iterator[Any]:
-        if isinstance(value, Members) and (repeated := value.repeated.intersection(names)):
-            yield jsonschema.ValidationError(f"declared keys repeat: {repeated}")
-        yield from self.draft.VALIDATORS["properties"](validator, names, value, schema)
 
     def fault(self, text: bytes, keys_once: bool = False) -> str | None:
         """What is wrong with the text, if anything."""

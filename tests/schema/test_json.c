@@ -54,6 +54,8 @@ static void mistakes_get_line_column_and_cause(void)
         {"{'a': 1}", "double quotes"},
         {"[1 // one\n]", "no comments"},
         {"[True]", "lower case"},
+        {"[NaN]", "no NaN"},
+        {"```json", "Markdown"},
         {"01", "needless 0"},
         {"1.", "a digit after the point"},
         {"1e", "a digit in the exponent"},

@@ -37,6 +37,7 @@ static void what_cannot_be_enforced_is_refused(void)
     check_error(SAMPLER_ERROR_UNSUPPORTED, "{'$ref':'other.json'}",
                 "/$ref: the reference leads to a remote");
     check_error(SAMPLER_ERROR_UNSUPPORTED, "{'pattern':'(a)\\\\1'}", "/pattern: ");
+    check_error(SAMPLER_ERROR_UNSUPPORTED, "{'multipleOf':999983,'maximum':1e9}", "/multipleOf: ");
     check_error(SAMPLER_ERROR_UNSUPPORTED, "{'minProperties':2}", "/minProperties: ");
     check_error(SAMPLER_ERROR_UNSUPPORTED, "{'multipleOf':0.12345678912345}", "/multipleOf: ");
     check_error(SAMPLER_ERROR_UNSUPPORTED, "{'anyOf':[{},{}],'unevaluatedProperties':false}",
