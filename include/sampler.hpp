@@ -72,7 +72,8 @@ template <class Element> struct Span {
     {
     }
 
-    template <class Container, class = decltype(std::data(std::declval<Container &>()))>
+    template <class Container, class Pointer = decltype(std::data(std::declval<Container &>())),
+              class = std::enable_if_t<std::is_convertible_v<Pointer, Element *>>>
     Span(Container &&all) noexcept : data(std::data(all)), count(std::size(all))
     {
     }

@@ -150,11 +150,19 @@ void test_a_refused_lambda_is_destroyed(void **)
     assert_int_equal(next(chain), 0);
 }
 
-void test_a_lambda_that_only_moves_forbids_cloning(void **)
+struct KeepBest {
+    std::unique_ptr<size_t> count = std::make_unique<size_t>(1);
+
+    void operator()(sampler_set *set) const
+    {
+        sampler_set_keep_best(set, *count);
+    }
+};
+
+void test_a_callable_that_only_moves_forbids_cloning(void **)
 {
     Chain chain(4, 1);
-    auto keep = [k = std::make_unique<size_t>(1)](auto *set) { sampler_set_keep_best(set, *k); };
-    assert_ok(chain.add("keep", std::move(keep)));
+    assert_ok(chain.add("keep", KeepBest{}));
     assert_int_equal(next(chain), 1);
     assert_empty(chain.clone());
 }
@@ -226,7 +234,7 @@ int main()
         cmocka_unit_test(test_a_released_stage_belongs_to_the_chain),
         cmocka_unit_test(test_a_lambda_lives_as_long_as_its_chains),
         cmocka_unit_test(test_a_refused_lambda_is_destroyed),
-        cmocka_unit_test(test_a_lambda_that_only_moves_forbids_cloning),
+        cmocka_unit_test(test_a_callable_that_only_moves_forbids_cloning),
         cmocka_unit_test(test_a_status_fails_the_step),
 #ifdef __cpp_exceptions
         cmocka_unit_test(test_an_exception_fails_the_step),

@@ -135,7 +135,8 @@ void test_no_candidate_selects_the_end_even_if_it_was_cut(void **)
     llama_sampler_ptr sampler = wrap_grammar();
     assert_int_equal(next(sampler, {{1, 4, 0}}), end_token);
     assert_int_equal(status_of(sampler), SAMPLER_ERROR_NO_CANDIDATE);
-    assert_contains(sampler_llama_error(sampler.get())->message, "grammar");
+    const sampler_error *error = sampler_llama_error(sampler.get());
+    assert_contains(error ? error->message : "", "grammar");
 }
 
 void test_without_an_end_token_a_failure_selects_the_first(void **)
