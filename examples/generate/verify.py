@@ -67,7 +67,7 @@ def check_greedy(generator: Generator) -> Faults:
     samplers = ["llama", "adapter", "direct"]
     grammar = GRAMMARS / "json.gbnf"
     yield from compare(generator, samplers, "--chain", "greedy", STORY)
-    yield from compare(generator, samplers, "--chain", "repetition(1.3) | greedy", "--raw", STORY)
+    yield from compare(generator, samplers, "--chain", "repetition(1.3) | greedy", "--raw", "Once")
     yield from compare(generator, samplers, "--chain", "greedy", "--grammar", grammar, PERSON)
 
 
