@@ -12,16 +12,20 @@ sampler_status spl_refuse_two_constraints(const spl_request *request, const spl_
     return spl_request_blame(request, second);
 }
 
-static sampler_status require_member(const spl_request *request, const spl_json *object,
-                                     const char *key, const spl_json **member)
+/* NULL is a recorded failure. */
+static const spl_json *required_member(const spl_request *request, const spl_json *object,
+                                       const char *key)
 {
-    if (object->type != SPL_JSON_OBJECT)
-        return spl_request_expected(request, object, "an object");
-    *member = spl_given_member(object, key);
-    if (*member)
-        return SAMPLER_OK;
-    spl_fail(request->error, SAMPLER_ERROR_INVALID, "needs the member \"%s\"", key);
-    return spl_request_blame(request, object);
+    if (object->type != SPL_JSON_OBJECT) {
+        spl_request_expected(request, object, "an object");
+        return NULL;
+    }
+    const spl_json *member = spl_given_member(object, key);
+    if (!member) {
+        spl_fail(request->error, SAMPLER_ERROR_INVALID, "needs the member \"%s\"", key);
+        spl_request_blame(request, object);
+    }
+    return member;
 }
 
 /* ---- Sources -------------------------------------------------------------------------------- */
@@ -122,11 +126,11 @@ static sampler_status set_any_object(spl_request *request, spl_setting *setting)
 static sampler_status read_held_schema(spl_request *request, const spl_json *holder,
                                        spl_setting *setting)
 {
-    spl_setting source = {0};
+    spl_setting source = {.json = required_member(request, holder, "schema")};
+    const spl_json *strictness = spl_given_member(holder, "strict");
     bool strict = false;
-    if (require_member(request, holder, "schema", &source.json) != SAMPLER_OK ||
-        read_schema_source(request, &source) != SAMPLER_OK ||
-        spl_read_boolean(request, spl_given_member(holder, "strict"), &strict) != SAMPLER_OK)
+    if (!source.json || read_schema_source(request, &source) != SAMPLER_OK ||
+        spl_read_boolean(request, strictness, &strict) != SAMPLER_OK)
         return request->error->status;
 
     spl_constraint constraint = {
@@ -135,7 +139,7 @@ static sampler_status read_held_schema(spl_request *request, const spl_json *hol
         .texts = source.items,
         .text_count = 1,
         .no_extra_keys = strict,
-        .sets_lenient = spl_given_member(holder, "strict") != NULL,
+        .sets_lenient = strictness != NULL,
         .lenient = !strict,
     };
     return set_constraint(request, constraint, setting);
@@ -145,8 +149,8 @@ static sampler_status read_held_schema(spl_request *request, const spl_json *hol
 static sampler_status read_output_format(spl_request *request, const spl_json *format,
                                          spl_setting *setting)
 {
-    const spl_json *type = NULL;
-    if (require_member(request, format, "type", &type) != SAMPLER_OK)
+    const spl_json *type = required_member(request, format, "type");
+    if (!type)
         return request->error->status;
     if (spl_json_is_text(type, "text"))
         return SAMPLER_OK;
@@ -270,23 +274,23 @@ static sampler_status anchor_trigger(spl_request *request, sampler_text *pattern
 static sampler_status read_llama_trigger(spl_request *request, const spl_json *object,
                                          sampler_trigger *trigger)
 {
-    static const spl_bounds types = {LLAMA_TRIGGER_TOKEN, LLAMA_TRIGGER_FULL_PATTERN, true,
-                                     "0 (token), 1 (word), 2 (pattern) or 3 (full pattern)"};
-    const spl_json *member = NULL;
+    static const spl_field_bounds types = {LLAMA_TRIGGER_TOKEN, LLAMA_TRIGGER_FULL_PATTERN, true,
+                                           "0 (token), 1 (word), 2 (pattern) or 3 (full pattern)"};
+    const spl_json *member = required_member(request, object, "type");
     double type = 0;
-    if (require_member(request, object, "type", &member) != SAMPLER_OK ||
-        spl_read_number(request, member, &types, &type) != SAMPLER_OK)
+    if (!member || spl_read_number(request, member, &types, &type) != SAMPLER_OK)
         return request->error->status;
 
     bool is_token = type == LLAMA_TRIGGER_TOKEN;
-    if (require_member(request, object, is_token ? "token" : "value", &member) != SAMPLER_OK)
+    member = required_member(request, object, is_token ? "token" : "value");
+    if (!member)
         return request->error->status;
     if (is_token) {
         *trigger = (sampler_trigger){.kind = SAMPLER_TRIGGER_TOKEN};
         return spl_read_token(request, member, &trigger->token);
     }
 
-    if (!spl_json_is(member, SPL_JSON_STRING))
+    if (member->type != SPL_JSON_STRING)
         return spl_request_expected(request, member, "a string");
     if (type == LLAMA_TRIGGER_WORD) {
         *trigger = trigger_for_word(request->options.vocab, spl_json_text(member));

@@ -4,21 +4,23 @@
 #include "preset/lists.h"
 #include "preset/values.h"
 
-static const spl_bounds number_finite = {-FLT_MAX, FLT_MAX, false, "a finite number"};
-static const spl_bounds number_from_0 = {0, FLT_MAX, false, "a number, 0 or more"};
-static const spl_bounds number_from_1 = {1, FLT_MAX, false, "a number, 1 or more"};
-static const spl_bounds number_above_0 = {FLT_MIN, FLT_MAX, false, "a number above 0"};
-static const spl_bounds number_above_0_to_1 = {FLT_MIN, 1, false, "a number above 0, up to 1"};
-static const spl_bounds number_up_to_1 = {-FLT_MAX, 1, false, "a number up to 1"};
-static const spl_bounds number_0_to_099 = {0, 0.99F, false, "a number from 0 to 0.99"};
-static const spl_bounds number_0_to_1 = {0, 1, false, "a number from 0 to 1"};
-static const spl_bounds number_0_to_2 = {0, 2, false, "a number from 0 to 2"};
-static const spl_bounds number_1_to_3 = {1, 3, false, "a number from 1 to 3"};
-static const spl_bounds number_within_2 = {-2, 2, false, "a number from -2 to 2"};
-static const spl_bounds whole_0_to_2 = {0, 2, true, "0, 1 or 2"};
-static const spl_bounds whole_from_0 = {0, INT32_MAX, true, "a whole number from 0 to 2^31 - 1"};
-static const spl_bounds whole_from_minus_1 = {-1, INT32_MAX, true,
-                                              "a whole number from -1 to 2^31 - 1"};
+static const spl_field_bounds number_finite = {-FLT_MAX, FLT_MAX, false, "a finite number"};
+static const spl_field_bounds number_from_0 = {0, FLT_MAX, false, "a number, 0 or more"};
+static const spl_field_bounds number_from_1 = {1, FLT_MAX, false, "a number, 1 or more"};
+static const spl_field_bounds number_above_0 = {FLT_MIN, FLT_MAX, false, "a number above 0"};
+static const spl_field_bounds number_above_0_to_1 = {FLT_MIN, 1, false,
+                                                     "a number above 0, up to 1"};
+static const spl_field_bounds number_up_to_1 = {-FLT_MAX, 1, false, "a number up to 1"};
+static const spl_field_bounds number_0_to_099 = {0, 0.99F, false, "a number from 0 to 0.99"};
+static const spl_field_bounds number_0_to_1 = {0, 1, false, "a number from 0 to 1"};
+static const spl_field_bounds number_0_to_2 = {0, 2, false, "a number from 0 to 2"};
+static const spl_field_bounds number_1_to_3 = {1, 3, false, "a number from 1 to 3"};
+static const spl_field_bounds number_within_2 = {-2, 2, false, "a number from -2 to 2"};
+static const spl_field_bounds whole_0_to_2 = {0, 2, true, "0, 1 or 2"};
+static const spl_field_bounds whole_from_0 = {0, INT32_MAX, true,
+                                              "a whole number from 0 to 2^31 - 1"};
+static const spl_field_bounds whole_from_minus_1 = {-1, INT32_MAX, true,
+                                                    "a whole number from -1 to 2^31 - 1"};
 
 const spl_field spl_llama_fields[] = {
     {"samplers", SPL_SETTING_ORDER, .read = spl_read_order},

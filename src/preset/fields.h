@@ -7,11 +7,11 @@
 struct spl_request;
 
 /* Both ends are included. */
-typedef struct spl_bounds {
+typedef struct spl_field_bounds {
     double low, high;
     bool whole;
     const char *in_words;
-} spl_bounds;
+} spl_field_bounds;
 
 /* Checks setting->json, which is not null, and fills in the rest of the setting from it. */
 typedef sampler_status spl_field_reader(struct spl_request *request, spl_setting *setting);
@@ -20,7 +20,7 @@ typedef sampler_status spl_field_reader(struct spl_request *request, spl_setting
 typedef struct spl_field {
     const char *name;
     spl_setting_id setting;
-    const spl_bounds *bounds;
+    const spl_field_bounds *bounds;
     spl_field_reader *read;
 } spl_field;
 

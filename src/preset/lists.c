@@ -8,7 +8,7 @@
 
 enum { OPENAI_MOST_BIAS = 100 };
 
-static const spl_bounds any_bias = {-INFINITY, FLT_MAX, false, "a number"};
+static const spl_field_bounds any_bias = {-INFINITY, FLT_MAX, false, "a number"};
 
 /* ---- Tokens --------------------------------------------------------------------------------- */
 
@@ -56,7 +56,7 @@ sampler_status spl_read_some_tokens(spl_request *request, spl_setting *setting)
 
 sampler_status spl_read_end_tokens(spl_request *request, spl_setting *setting)
 {
-    static const spl_bounds any_id = {0, INT32_MAX, true, "a token id"};
+    static const spl_field_bounds any_id = {0, INT32_MAX, true, "a token id"};
     bool is_list = setting->json->type == SPL_JSON_ARRAY;
     size_t count = is_list ? setting->json->length : 1;
     sampler_token *tokens = spl_request_take(request, count, sizeof *tokens);
@@ -102,7 +102,7 @@ static sampler_status read_each_sequence(spl_request *request, spl_setting *sett
 }
 
 static sampler_status read_bias_amount(const spl_request *request, const spl_json *value,
-                                       const spl_bounds *bounds, sampler_sequence *sequence)
+                                       const spl_field_bounds *bounds, sampler_sequence *sequence)
 {
     double amount = 0;
     sampler_status status = spl_read_number(request, value, bounds, &amount);
@@ -163,8 +163,8 @@ static sampler_status read_id_key(spl_request *request, const spl_json *member,
 static sampler_status read_openai_bias_member(spl_request *request, const spl_json *member,
                                               sampler_sequence *sequence)
 {
-    static const spl_bounds bounds = {-OPENAI_MOST_BIAS, OPENAI_MOST_BIAS, false,
-                                      "a number from -100 to 100"};
+    static const spl_field_bounds bounds = {-OPENAI_MOST_BIAS, OPENAI_MOST_BIAS, false,
+                                            "a number from -100 to 100"};
     if (read_bias_amount(request, member, &bounds, sequence) != SAMPLER_OK)
         return request->error->status;
     return read_id_key(request, member, sequence);
@@ -192,7 +192,7 @@ sampler_status spl_read_vllm_bias(spl_request *request, spl_setting *setting)
 static sampler_status read_llama_amount(const spl_request *request, const spl_json *value,
                                         sampler_sequence *sequence)
 {
-    static const spl_bounds bounds = {-INFINITY, FLT_MAX, false, "a number or false"};
+    static const spl_field_bounds bounds = {-INFINITY, FLT_MAX, false, "a number or false"};
     if (value->type != SPL_JSON_FALSE)
         return read_bias_amount(request, value, &bounds, sequence);
     sequence->amount = -INFINITY;

@@ -5,7 +5,7 @@
 #include <math.h>
 
 /* No format has a field for these. */
-enum { MIROSTAT_FITTED_TOKENS = 100, TOP_A_EXPONENT = 2 };
+enum { MIROSTAT_FITTED_TOKENS = 100, USUAL_TOP_A_EXPONENT = 2 };
 
 static int32_t requested_min_keep(const spl_request *request)
 {
@@ -103,54 +103,47 @@ static sampler_status step_xtc(spl_request *request)
 
 static sampler_status add_squared_top_a(sampler_chain *chain, float a, int32_t min_keep)
 {
-    return sampler_chain_add_top_a(chain, a, TOP_A_EXPONENT, min_keep);
+    return sampler_chain_add_top_a(chain, a, USUAL_TOP_A_EXPONENT, min_keep);
 }
 
 /* ---- The order ------------------------------------------------------------------------------ */
 
-/* A step is a function, or else a filter of one parameter, which is off at 0, at 1 or at both. */
-typedef struct ordered_step {
-    spl_step_fn *run;
-    bool is_penalty; /* and so applies to a greedy choice too */
+enum { OFF_AT_0 = 1, OFF_AT_1 = 2 };
 
+/* A step is a filter of one parameter, or else a function. */
+typedef struct ordered_step {
     sampler_status (*add_filter)(sampler_chain *chain, float parameter, int32_t min_keep);
     spl_setting_id parameter;
-    bool off_at_0, off_at_1;
+    unsigned off;
+
+    spl_step_fn *run;
+    bool is_penalty; /* and so applies to a greedy choice too */
 } ordered_step;
 
-#define FILTER_STEP(call, setting, ...)                                                            \
-    {                                                                                              \
-        .add_filter = (call), .parameter = (setting), __VA_ARGS__                                  \
-    }
-
 static const ordered_step ordered_steps[SPL_STEP_END] = {
+    [SPL_STEP_TOP_P] = {sampler_chain_add_top_p, SPL_SETTING_TOP_P, .off = OFF_AT_1},
+    [SPL_STEP_MIN_P] = {sampler_chain_add_min_p, SPL_SETTING_MIN_P, .off = OFF_AT_0},
+    [SPL_STEP_TYPICAL] = {sampler_chain_add_typical, SPL_SETTING_TYPICAL, .off = OFF_AT_1},
+    [SPL_STEP_TAIL_FREE] = {sampler_chain_add_tail_free, SPL_SETTING_TAIL_FREE, .off = OFF_AT_1},
+    [SPL_STEP_TOP_A] = {add_squared_top_a, SPL_SETTING_TOP_A, .off = OFF_AT_0},
+    [SPL_STEP_EPSILON] = {sampler_chain_add_epsilon, SPL_SETTING_EPSILON,
+                          .off = OFF_AT_0 | OFF_AT_1},
+    [SPL_STEP_ETA] = {sampler_chain_add_eta, SPL_SETTING_ETA, .off = OFF_AT_0 | OFF_AT_1},
+
     [SPL_STEP_PENALTIES] = {.run = step_penalties, .is_penalty = true},
     [SPL_STEP_DRY] = {.run = spl_step_dry, .is_penalty = true},
     [SPL_STEP_TEMPERATURE] = {.run = step_temperature},
     [SPL_STEP_TOP_K] = {.run = step_top_k},
     [SPL_STEP_TOP_N_SIGMA] = {.run = step_top_n_sigma},
     [SPL_STEP_XTC] = {.run = step_xtc},
-    [SPL_STEP_TOP_P] = FILTER_STEP(sampler_chain_add_top_p, SPL_SETTING_TOP_P, .off_at_1 = true),
-    [SPL_STEP_MIN_P] = FILTER_STEP(sampler_chain_add_min_p, SPL_SETTING_MIN_P, .off_at_0 = true),
-    [SPL_STEP_TYPICAL] =
-        FILTER_STEP(sampler_chain_add_typical, SPL_SETTING_TYPICAL, .off_at_1 = true),
-    [SPL_STEP_TAIL_FREE] =
-        FILTER_STEP(sampler_chain_add_tail_free, SPL_SETTING_TAIL_FREE, .off_at_1 = true),
-    [SPL_STEP_TOP_A] = FILTER_STEP(add_squared_top_a, SPL_SETTING_TOP_A, .off_at_0 = true),
-    [SPL_STEP_EPSILON] = FILTER_STEP(sampler_chain_add_epsilon, SPL_SETTING_EPSILON,
-                                     .off_at_0 = true, .off_at_1 = true),
-    [SPL_STEP_ETA] =
-        FILTER_STEP(sampler_chain_add_eta, SPL_SETTING_ETA, .off_at_0 = true, .off_at_1 = true),
 };
-
-#undef FILTER_STEP
 
 static sampler_status run_ordered_step(spl_request *request, const ordered_step *step)
 {
     if (step->run)
         return step->run(request);
     float value = spl_request_float(request, step->parameter);
-    if ((step->off_at_0 && value == 0) || (step->off_at_1 && value == 1))
+    if ((value == 0 && (step->off & OFF_AT_0)) || (value == 1 && (step->off & OFF_AT_1)))
         return SAMPLER_OK;
     return spl_request_added(request,
                              step->add_filter(request->chain, value, requested_min_keep(request)));

@@ -6,6 +6,7 @@
 #include "vocab/vocab.h"
 
 #include <math.h>
+#include <string.h>
 
 static sampler_status step_allowed(spl_request *request)
 {
@@ -129,13 +130,17 @@ static sampler_status step_bad_words(spl_request *request)
     return add_sequence_stage(request, words->items, words->count, false);
 }
 
-static bool is_lone_end_token(sampler_sequence sequence, sampler_sequence ends)
+/* A flag for each token of the chain. NULL is a recorded failure. */
+static const bool *flag_end_tokens(spl_request *request)
 {
-    for (size_t i = 0; sequence.count == 1 && i < ends.count; i++) {
-        if (sequence.tokens[0] == ends.tokens[i])
-            return true;
-    }
-    return false;
+    sampler_sequence ends = {0};
+    bool *is_end = spl_request_take(request, request->vocab_size, sizeof *is_end);
+    if (!is_end || gather_end_tokens(request, &ends) != SAMPLER_OK)
+        return NULL;
+    memset(is_end, 0, request->vocab_size * sizeof *is_end);
+    for (size_t i = 0; i < ends.count; i++)
+        is_end[ends.tokens[i]] = true;
+    return is_end;
 }
 
 /* transformers does not let a bad word keep the output from ending. */
@@ -146,13 +151,13 @@ static sampler_status step_bad_sequences(spl_request *request)
     if (bad->count == 0)
         return SAMPLER_OK;
 
-    sampler_sequence ends = {0};
+    const bool *is_end = flag_end_tokens(request);
     sampler_sequence *kept = spl_request_take(request, bad->count, sizeof *kept);
-    if (!kept || gather_end_tokens(request, &ends) != SAMPLER_OK)
+    if (!is_end || !kept)
         return SAMPLER_ERROR_NO_MEMORY;
     size_t count = 0;
     for (size_t i = 0; i < bad->count; i++) {
-        if (!is_lone_end_token(listed[i], ends))
+        if (listed[i].count > 1 || !is_end[listed[i].tokens[0]])
             kept[count++] = listed[i];
     }
     return add_sequence_stage(request, kept, count, true);

@@ -29,7 +29,7 @@ static double decimal_to_double(const spl_decimal *decimal)
 }
 
 sampler_status spl_read_number(const spl_request *request, const spl_json *value,
-                               const spl_bounds *bounds, double *number)
+                               const spl_field_bounds *bounds, double *number)
 {
     if (value->type != SPL_JSON_NUMBER)
         return spl_request_expected(request, value, bounds->in_words);

@@ -9,7 +9,7 @@ const spl_json *spl_given_member(const spl_json *object, const char *key);
 
 /* A number that need not be whole is rounded to a float before it is checked. */
 sampler_status spl_read_number(const spl_request *request, const spl_json *value,
-                               const spl_bounds *bounds, double *number);
+                               const spl_field_bounds *bounds, double *number);
 
 /* A NULL value leaves `*flag` as it is. */
 sampler_status spl_read_boolean(const spl_request *request, const spl_json *value, bool *flag);
