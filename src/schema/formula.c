@@ -129,13 +129,12 @@ typedef struct loop_visit {
     size_t next_part;
 } loop_visit;
 
-/* The formulas that apply to the same value as this one. NULL past the last. */
-static spl_formula *part_in_place(const spl_formula *formula, size_t index)
+/* The formulas that apply to the same value as this one. */
+static spl_formulas parts_in_place(spl_formula *formula)
 {
     if (formula->kind == SPL_NOT)
-        return index == 0 ? formula->inner : NULL;
-    bool has_parts = formula->kind <= SPL_ONE_OF;
-    return has_parts && index < formula->parts.count ? formula->parts.items[index] : NULL;
+        return (spl_formulas){&formula->inner, 1, 1};
+    return formula->kind <= SPL_ONE_OF ? formula->parts : (spl_formulas){0};
 }
 
 static loop_visit *loop_enter(spl_schema *schema, loop_visit *below, spl_formula *formula)
@@ -160,19 +159,22 @@ static void loop_search(spl_schema *schema, spl_formula *start)
 {
     for (loop_visit *visit = loop_enter(schema, NULL, start); visit;) {
         spl_formula *formula = visit->formula;
-        spl_formula *part = part_in_place(formula, visit->next_part++);
-        if (!part) {
+        spl_formulas parts = parts_in_place(formula);
+        if (visit->next_part == parts.count) {
             /* Shortening chains of references here keeps every later unwrapping quick. */
             if (formula->kind == SPL_ALL_OF && formula->parts.count == 1)
                 formula->parts.items[0] = spl_formula_unwrap(schema, formula->parts.items[0]);
             formula->loop_check = SPL_FINISHED;
             visit = visit->below;
-        } else if (part->loop_check == SPL_STARTED) {
+            continue;
+        }
+        spl_formula *part = parts.items[visit->next_part++];
+        if (part->loop_check == SPL_STARTED) {
             loop_report(schema, visit);
             return;
-        } else if (part->loop_check == SPL_NOT_STARTED && part->kind <= SPL_NOT) {
-            visit = loop_enter(schema, visit, part);
         }
+        if (part->loop_check == SPL_NOT_STARTED && part->kind <= SPL_NOT)
+            visit = loop_enter(schema, visit, part);
     }
 }
 
