@@ -458,7 +458,8 @@ SAMPLER_API size_t sampler_stage_print(const sampler_stage *stage, char *text, s
 /* The state of a sampler of your own. */
 SAMPLER_API void *sampler_stage_state(const sampler_stage *stage);
 
-/* Reads or changes a parameter by its name in the chain text, or mirostat's "mu". */
+/* Reads or changes a parameter by its name in the chain text, mirostat's "mu" or adaptive-p's
+ * "mean". */
 SAMPLER_API sampler_status sampler_stage_get(const sampler_stage *stage, const char *parameter,
                                              double *value, sampler_error *error);
 SAMPLER_API sampler_status sampler_stage_set(sampler_stage *stage, const char *parameter,
