@@ -10,4 +10,5 @@ sampler_sources += files(
   'unicode.c',
   'version.c',
   'writer.c',
+  'x86_features.c',
 )

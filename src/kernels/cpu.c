@@ -1,21 +1,9 @@
 /* Chooses among the kernel tables. */
 #include "base/error.h"
+#include "base/x86_features.h"
 #include "kernels/kernels.h"
 
 #include <string.h>
-
-/*
- * CPUID traps in a virtual machine and takes longer than a sampling step, so ask the runtime, which
- * ran it at start-up and also checked that the system saves the wide registers.
- */
-#if defined(SPL_X86_64) && defined(__GLIBC__) && __GLIBC__ * 100 + __GLIBC_MINOR__ >= 234
-#include <sys/platform/x86.h>
-#define CPU_HAS(glibc_name, compiler_name) CPU_FEATURE_ACTIVE(glibc_name)
-#define CPU_HAS_F16C CPU_FEATURE_ACTIVE(F16C)
-#else
-#define CPU_HAS(glibc_name, compiler_name) __builtin_cpu_supports(compiler_name)
-#define CPU_HAS_F16C true /* not every compiler can ask, and it is older than AVX2 */
-#endif
 
 enum { MAX_TABLES = 3 };
 
@@ -25,14 +13,13 @@ static size_t list_usable(const spl_kernels *tables[MAX_TABLES])
     size_t count = 0;
     tables[count++] = &spl_kernels_scalar;
 #if defined(SPL_X86_64)
-    bool has_avx2 =
-        CPU_HAS(AVX2, "avx2") && CPU_HAS(FMA, "fma") && CPU_HAS(POPCNT, "popcnt") && CPU_HAS_F16C;
-    if (has_avx2)
+    spl_x86_features features = spl_x86_detect();
+    if (features.avx2)
         tables[count++] = &spl_kernels_avx2;
 #ifdef SPL_SIMDE
     tables[count++] = &spl_kernels_avx512;
 #else
-    if (has_avx2 && CPU_HAS(AVX512F, "avx512f"))
+    if (features.avx2 && features.avx512)
         tables[count++] = &spl_kernels_avx512;
 #endif
 #elif defined(SPL_AARCH64)
