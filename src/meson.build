@@ -1,19 +1,33 @@
 # Each folder includes only those before it.
-sampler_sources = []
-subdir('base')
-subdir('kernels')
-subdir('set')
-subdir('stage')
-subdir('vocab')
-subdir('samplers')
-subdir('text')
-subdir('grammar')
-subdir('json')
-subdir('syntax')
-subdir('schema')
-subdir('compile')
-subdir('chain')
-subdir('preset')
+folders = [
+  'base',
+  'kernels',
+  'set',
+  'stage',
+  'vocab',
+  'samplers',
+  'text',
+  'grammar',
+  'json',
+  'syntax',
+  'schema',
+  'compile',
+  'chain',
+  'preset',
+]
+
+# Every program links these, and may grow by only 150 KB, so a release build goes easy on them.
+# The kernels are unrolled in the source, and the folders built for size mostly check and dispatch.
+release_optimization = {
+  'base': '2',
+  'kernels': '2',
+  'set': '2',
+  'samplers': '2',
+  'stage': 's',
+  'text': 's',
+  'chain': 's',
+}
+is_release = get_option('optimization') == '3' and not get_option('debug')
 
 internal_include = include_directories('.')
 
@@ -30,13 +44,37 @@ if get_option('default_library') != 'static'
   library_arguments += '-DSAMPLER_BUILD_DLL'
 endif
 
+size_arguments = cc.get_supported_arguments('-fno-align-functions', '-fno-align-jumps')
+if host_machine.system() == 'linux'
+  size_arguments += cc.get_supported_arguments('-fno-asynchronous-unwind-tables')
+endif
+
+all_sources = []
+objects = []
+foreach folder : folders
+  sampler_sources = []
+  subdir(folder)
+  all_sources += sampler_sources
+
+  is_kept_small = is_release and folder in release_optimization
+  part = static_library(
+    folder,
+    sampler_sources,
+    c_args: library_arguments + (is_kept_small ? size_arguments : []),
+    override_options: is_kept_small ? ['optimization=' + release_optimization[folder]] : [],
+    include_directories: [public_include, internal_include],
+    gnu_symbol_visibility: 'hidden',
+    pic: true,
+    build_by_default: false,
+  )
+  objects += part.extract_all_objects(recursive: false)
+endforeach
+sampler_sources = all_sources
+
 libsampler = library(
   'sampler',
-  sampler_sources,
-  c_args: library_arguments,
-  include_directories: [public_include, internal_include],
+  objects: objects,
   dependencies: libm,
-  gnu_symbol_visibility: 'hidden',
   version: meson.project_version(),
   install: true,
 )
@@ -50,7 +88,7 @@ subdir('install')
 sampler_internal_dep = declare_dependency(
   link_with: static_library(
     'sampler-internal',
-    objects: libsampler.extract_all_objects(recursive: true),
+    objects: objects,
     build_by_default: false,
   ),
   include_directories: [public_include, internal_include],

@@ -15,12 +15,15 @@
 
 #if defined(SPL_GNU_C)
 #define SPL_INLINE static inline __attribute__((always_inline))
+#define SPL_NOINLINE static __attribute__((noinline))
 #define SPL_TARGET(features) __attribute__((target(features)))
 #elif defined(_MSC_VER)
 #define SPL_INLINE static __forceinline
+#define SPL_NOINLINE static __declspec(noinline)
 #define SPL_TARGET(features)
 #else
 #define SPL_INLINE static inline
+#define SPL_NOINLINE static
 #define SPL_TARGET(features)
 #endif
 
