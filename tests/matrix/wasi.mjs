@@ -1,0 +1,9 @@
+// Runs a WASI program under Node: node wasi.mjs PROGRAM.wasm [ARGUMENT]...
+import { readFileSync } from "node:fs";
+import { WASI } from "node:wasi";
+
+const args = process.argv.slice(2);
+const wasi = new WASI({ version: "preview1", args, returnOnExit: true });
+const module = new WebAssembly.Module(readFileSync(args[0]));
+const instance = new WebAssembly.Instance(module, { wasi_snapshot_preview1: wasi.wasiImport });
+process.exitCode = wasi.start(instance);
