@@ -1,0 +1,3 @@
+project('engine', 'c')
+
+executable('engine', '../main.c', dependencies: dependency('sampler', fallback: 'sampler'))
