@@ -92,10 +92,10 @@ VECTOR_OP vm vm_or(vm a, vm b) { return _mm256_or_ps(a, b); }
 VECTOR_OP uint32_t vm_bits(vm m) { return (uint32_t)_mm256_movemask_ps(m); }
 
 /* Only the sign bit of a lane is ever read. */
-VECTOR_OP vm vm_from_bits(uint32_t bits)
+VECTOR_OP vm vm_from_bits(uint32_t bits, unsigned first)
 {
     vi shifts = _mm256_setr_epi32(31, 30, 29, 28, 27, 26, 25, 24);
-    return vf_from_bits(_mm256_sllv_epi32(vi_set(bits), shifts));
+    return vf_from_bits(_mm256_sllv_epi32(vi_set(bits), _mm256_sub_epi32(shifts, vi_set(first))));
 }
 
 #include "kernels/x86_keys.h"

@@ -79,7 +79,7 @@ VECTOR_OP vm vm_either_nan(vf a, vf b) { return _mm512_cmp_ps_mask(a, b, _CMP_UN
 VECTOR_OP vm vm_and(vm a, vm b) { return a & b; }
 VECTOR_OP vm vm_or(vm a, vm b) { return a | b; }
 VECTOR_OP uint32_t vm_bits(vm m) { return m; }
-VECTOR_OP vm vm_from_bits(uint32_t bits) { return (vm)bits; }
+VECTOR_OP vm vm_from_bits(uint32_t bits, unsigned first) { return (vm)(bits >> first); }
 
 #include "kernels/x86_keys.h"
 

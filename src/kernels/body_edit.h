@@ -34,7 +34,7 @@ VECTOR_OP float max_allowed(open_block block, uint64_t allowed)
 {
     vf best[2];
     UNROLLED (v, VECTORS) {
-        vf next = keep_lanes(allowed >> (v * LANES), load_typed(block.values, block.type, v));
+        vf next = keep_allowed(allowed, v, load_typed(block.values, block.type, v));
         best[v % 2] = v < 2 ? next : vf_max(best[v % 2], next);
     }
     return vf_max_lanes(vf_max(best[0], best[1]));

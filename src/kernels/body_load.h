@@ -1,8 +1,16 @@
 /* Part of body.h. Reading the blocks of a row. */
 
-VECTOR_OP vf keep_lanes(uint64_t bits, vf values)
+VECTOR_OP vf keep_lanes(uint32_t bits, vf values)
 {
-    return vf_select(vm_from_bits((uint32_t)bits), values, vf_set(-INFINITY));
+    return vf_select(vm_from_bits(bits, 0), values, vf_set(-INFINITY));
+}
+
+/* For vector `v` of a block. The vectors within one word of the mask share its broadcast. */
+VECTOR_OP vf keep_allowed(uint64_t allowed, size_t v, vf values)
+{
+    unsigned first = (unsigned)v * LANES;
+    uint32_t word = (uint32_t)(allowed >> first / 32 * 32);
+    return vf_select(vm_from_bits(word, first % 32), values, vf_set(-INFINITY));
 }
 
 /* A bit for each lane that lies within the `remaining` values of an array. */
@@ -33,7 +41,7 @@ VECTOR_OP vf vector_at(open_block block, size_t v)
 VECTOR_OP void store_allowed(const float *values, uint64_t allowed, float *out)
 {
     UNROLLED (v, VECTORS)
-        vf_store(out + v * LANES, keep_lanes(allowed >> (v * LANES), vf_load(values + v * LANES)));
+        vf_store(out + v * LANES, keep_allowed(allowed, v, vf_load(values + v * LANES)));
 }
 
 VECTOR_OP void widen_block(const void *halves, sampler_type type, float *out)

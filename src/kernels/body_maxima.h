@@ -13,7 +13,7 @@ VECTOR_OP vf max_vector(const float *block)
 
 static TARGET bool kernel_scan(const float *logits, size_t blocks, float *block_max)
 {
-    vm any_nan = vm_from_bits(0);
+    vm any_nan = vm_from_bits(0, 0);
     for (size_t b = 0; b < blocks; b++) {
         const float *block = logits + b * SPL_BLOCK;
         UNROLLED (v, VECTORS / 2) {

@@ -19,7 +19,7 @@ static TARGET uint64_t kernel_spread(const float *logits, size_t count, const sp
             vf offset = vf_sub(distance, vf_set(ruler->centre));
             vf term = vf_mul(offset, squared ? offset : vf_set(SPL_RULER_LENGTH));
             if (end - i < LANES)
-                term = vf_select(vm_from_bits(lanes_within(end - i)), term, vf_set(0));
+                term = vf_select(vm_from_bits(lanes_within(end - i), 0), term, vf_set(0));
             sum = sum_add(sum, term);
         }
         total += sum_finish(sum, spl_divide_up(end - first, LANES));
@@ -49,30 +49,34 @@ static TARGET void kernel_bend(float *logits, size_t count, spl_bend bend)
     }
 }
 
-VECTOR_OP vf favoured_logit(vf weight, spl_favour favour)
+/* The floor keeps probabilities out of the subnormal range, where arithmetic can be slow. */
+VECTOR_OP vf distance_to_target(vf weight, spl_favour favour)
 {
-    vf miss = vf_sub(vf_mul(weight, vf_set(favour.per_weight)), vf_set(favour.target));
+    vf prob = vf_mul(vf_max(weight, vf_set(0x1p-60F)), vf_set(favour.per_weight));
+    vf miss = vf_sub(prob, vf_set(favour.target));
     vf distance = vf_from_bits(vi_and(vf_bits(miss), vi_set(INT32_MAX)));
-    vf x = vf_min(vf_mul(distance, vf_set(favour.per_width)), vf_set(FLT_MAX));
-    vf fall = vf_mul(x, vf_div(x, vf_add(x, vf_set(1))));
-    return vf_sub(vf_set(favour.peak), vf_mul(vf_set(favour.sharpness), fall));
+    return vf_min(vf_mul(distance, vf_set(favour.per_width)), vf_set(FLT_MAX));
+}
+
+/* In short loops, for the reason given at RUN_BLOCKS. */
+VECTOR_OP void favour_run(float *logits, size_t blocks, spl_favour favour)
+{
+    _Alignas(vf) float run[RUN_LENGTH];
+    weigh_run(logits, blocks, favour.top, run);
+    for (size_t i = 0; i < blocks * SPL_BLOCK; i += LANES)
+        vf_store(run + i, distance_to_target(vf_load(run + i), favour));
+    for (size_t i = 0; i < blocks * SPL_BLOCK; i += LANES) {
+        vf x = vf_load(run + i);
+        vf fall = vf_mul(x, vf_div(x, vf_add(x, vf_set(1))));
+        vf favoured = vf_sub(vf_set(favour.peak), vf_mul(vf_set(favour.sharpness), fall));
+        vf_store(logits + i, replace_live(vf_load(logits + i), favoured));
+    }
 }
 
 static TARGET void kernel_favour(float *logits, size_t count, spl_favour favour)
 {
-    for (float *group = logits; group < logits + count; group += (size_t)SIDE_BY_SIDE * LANES) {
-        vf gaps[SIDE_BY_SIDE];
-        vf weights[SIDE_BY_SIDE];
-
-        /* The floor keeps probabilities out of the subnormal range, where arithmetic is slow. */
-        UNROLLED (v, SIDE_BY_SIDE)
-            gaps[v] = vf_max(gap_to_top(vf_load(group + v * LANES), favour.top), vf_set(-64));
-        weigh_gaps(gaps, SIDE_BY_SIDE, weights);
-        UNROLLED (v, SIDE_BY_SIDE) {
-            float *at = group + v * LANES;
-            vf_store(at, replace_live(vf_load(at), favoured_logit(weights[v], favour)));
-        }
-    }
+    for (size_t i = 0; i < count; i += RUN_LENGTH)
+        favour_run(logits + i, spl_min(spl_divide_up(count - i, SPL_BLOCK), RUN_BLOCKS), favour);
 }
 
 /* Only a dead token, or a finite one beside +infinity, gets -infinity. */

@@ -75,21 +75,56 @@ VECTOR_OP uint64_t sum_finish(exact_sum sum, size_t vectors)
     return ((uint64_t)coarse << 23) + (uint64_t)(int64_t)fine;
 }
 
-/* The sum of a block's weights, or of weight * -gap. */
-VECTOR_OP uint64_t weigh_block(open_block block, float top, bool times_gap)
+/*
+ * From a logit to the sum of its block is too long a chain of steps for a CPU to overlap two
+ * blocks. So a run of blocks takes three short loops in turn, through a buffer: gaps, weights and
+ * sums.
+ */
+enum { RUN_BLOCKS = 16, RUN_LENGTH = RUN_BLOCKS * SPL_BLOCK };
+
+VECTOR_OP void store_gaps(open_block block, float top, float *gaps)
 {
-    exact_sum sum = sum_start();
-    for (size_t first = 0; first < VECTORS; first += SIDE_BY_SIDE) {
+    UNROLLED (v, VECTORS)
+        vf_store(gaps + v * LANES, gap_to_top(vector_at(block, v), top));
+}
+
+/* Replaces each gap by its weight, or by weight * -gap. */
+VECTOR_OP void weigh_in_place(float *run, size_t blocks, bool times_gap)
+{
+    for (size_t i = 0; i < blocks * SPL_BLOCK; i += (size_t)SIDE_BY_SIDE * LANES) {
         vf gaps[SIDE_BY_SIDE];
         vf weights[SIDE_BY_SIDE];
         UNROLLED (v, SIDE_BY_SIDE)
-            gaps[v] = gap_to_top(vector_at(block, first + v), top);
+            gaps[v] = vf_load(run + i + v * LANES);
         weigh_gaps(gaps, SIDE_BY_SIDE, weights);
-        UNROLLED (v, SIDE_BY_SIDE)
-            sum = sum_add(sum,
-                          times_gap ? vf_mul(weights[v], vf_sub(vf_set(0), gaps[v])) : weights[v]);
+        UNROLLED (v, SIDE_BY_SIDE) {
+            vf depth = vf_sub(vf_set(0), gaps[v]);
+            vf_store(run + i + v * LANES, times_gap ? vf_mul(weights[v], depth) : weights[v]);
+        }
     }
+}
+
+VECTOR_OP void weigh_run(const float *logits, size_t blocks, float top, float *weights)
+{
+    for (size_t i = 0; i < blocks * SPL_BLOCK; i += SPL_BLOCK)
+        store_gaps(plain(logits + i), top, weights + i);
+    weigh_in_place(weights, blocks, false);
+}
+
+VECTOR_OP uint64_t sum_block(const float *terms)
+{
+    exact_sum sum = sum_start();
+    UNROLLED (v, VECTORS)
+        sum = sum_add(sum, vf_load(terms + v * LANES));
     return sum_finish(sum, VECTORS);
+}
+
+static TARGET uint64_t kernel_sum(const float *weights, size_t blocks)
+{
+    uint64_t total = 0;
+    for (size_t b = 0; b < blocks; b++)
+        total += sum_block(weights + b * SPL_BLOCK);
+    return total;
 }
 
 static TARGET void kernel_weights(const float *logits, size_t count, float top, float divisor,
@@ -116,8 +151,13 @@ static TARGET uint64_t kernel_mass(const float *logits, size_t count, float top)
 {
     uint64_t mass = 0;
     size_t i = 0;
-    for (; i + SPL_BLOCK <= count; i += SPL_BLOCK)
-        mass += weigh_block(plain(logits + i), top, false);
+    while (i + SPL_BLOCK <= count) {
+        _Alignas(vf) float weights[RUN_LENGTH];
+        size_t blocks = spl_min((count - i) / SPL_BLOCK, RUN_BLOCKS);
+        weigh_run(logits + i, blocks, top, weights);
+        mass += kernel_sum(weights, blocks);
+        i += blocks * SPL_BLOCK;
+    }
 
     exact_sum sum = sum_start();
     size_t vectors = 0;
@@ -131,69 +171,68 @@ static TARGET uint64_t kernel_mass(const float *logits, size_t count, float top)
 static TARGET void kernel_surplus(const float *logits, size_t blocks, float top, float mass,
                                   float *probs)
 {
-    for (size_t i = 0; i < blocks * SPL_BLOCK; i += (size_t)SIDE_BY_SIDE * LANES) {
-        vf gaps[SIDE_BY_SIDE];
-        vf weights[SIDE_BY_SIDE];
-        UNROLLED (v, SIDE_BY_SIDE)
-            gaps[v] = gap_to_top(vf_load(logits + i + v * LANES), top);
-        weigh_gaps(gaps, SIDE_BY_SIDE, weights);
-        UNROLLED (v, SIDE_BY_SIDE) {
-            float *at = probs + i + v * LANES;
+    for (size_t first = 0; first < blocks; first += RUN_BLOCKS) {
+        _Alignas(vf) float weights[RUN_LENGTH];
+        size_t count = spl_min(blocks - first, RUN_BLOCKS);
+        weigh_run(logits + first * SPL_BLOCK, count, top, weights);
+        for (size_t i = 0; i < count * SPL_BLOCK; i += LANES) {
+            float *at = probs + first * SPL_BLOCK + i;
             vf share = vf_mul(vf_load(at), vf_set(mass));
-            vf_store(at, vf_max(vf_sub(weights[v], share), vf_set(0)));
+            vf_store(at, vf_max(vf_sub(vf_load(weights + i), share), vf_set(0)));
         }
     }
 }
 
-static TARGET uint64_t kernel_sum(const float *weights, size_t blocks)
+/* A whole row may pass through here, so 16-bit logits go straight into registers. */
+VECTOR_OP void store_gaps_at(const spl_row *row, size_t index, float top, float *gaps)
+{
+    bool is_viewed = row->state[index] == SPL_BLOCK_VIEWED;
+    if (is_viewed && row->type == SAMPLER_F16)
+        store_gaps(view_at(row, index, SAMPLER_F16), top, gaps);
+    else if (is_viewed && row->type == SAMPLER_BF16)
+        store_gaps(view_at(row, index, SAMPLER_BF16), top, gaps);
+    else
+        store_gaps(open_at(row, index, gaps), top, gaps);
+}
+
+/* Below e^-29 of the top, a weight is under 0.26 and rounds to 0. Times its gap, it may not. */
+VECTOR_OP bool block_adds_nothing(const spl_row *row, size_t index, float top, bool times_gap)
+{
+    return times_gap ? row->block_max[index] == -INFINITY : row->block_max[index] - top < -29;
+}
+
+/* The sum of the weights, or of weight * -gap. `block_sums` may be NULL. */
+VECTOR_OP uint64_t weigh_row(const spl_row *row, float top, bool times_gap, uint64_t *block_sums)
 {
     uint64_t total = 0;
-    for (size_t b = 0; b < blocks; b++) {
-        exact_sum sum = sum_start();
-        UNROLLED (v, VECTORS)
-            sum = sum_add(sum, vf_load(weights + b * SPL_BLOCK + v * LANES));
-        total += sum_finish(sum, VECTORS);
+    for (size_t next = 0; next < row->blocks;) {
+        _Alignas(vf) float run[RUN_LENGTH];
+        size_t indices[RUN_BLOCKS];
+        size_t count = 0;
+        for (; next < row->blocks && count < RUN_BLOCKS; next++) {
+            if (block_adds_nothing(row, next, top, times_gap))
+                continue;
+            store_gaps_at(row, next, top, run + count * SPL_BLOCK);
+            indices[count++] = next;
+        }
+        weigh_in_place(run, count, times_gap);
+        for (size_t i = 0; i < count; i++) {
+            uint64_t sum = sum_block(run + i * SPL_BLOCK);
+            if (block_sums)
+                block_sums[indices[i]] = sum;
+            total += sum;
+        }
     }
     return total;
 }
 
-/* A whole row may pass through here, so 16-bit logits go straight into registers. */
-VECTOR_OP uint64_t weigh_block_at(const spl_row *row, size_t index, float top, bool times_gap)
-{
-    bool is_viewed = row->state[index] == SPL_BLOCK_VIEWED;
-    if (is_viewed && row->type == SAMPLER_F16)
-        return weigh_block(view_at(row, index, SAMPLER_F16), top, times_gap);
-    if (is_viewed && row->type == SAMPLER_BF16)
-        return weigh_block(view_at(row, index, SAMPLER_BF16), top, times_gap);
-    float buffer[SPL_BLOCK];
-    return weigh_block(open_at(row, index, buffer), top, times_gap);
-}
-
-/* Below e^-29 of the top, a weight is under 0.26 and rounds to 0. */
-VECTOR_OP bool block_is_weightless(const spl_row *row, size_t index, float top)
-{
-    return row->block_max[index] - top < -29;
-}
-
 static TARGET uint64_t kernel_row_mass(const spl_row *row, float top, uint64_t *block_mass)
 {
-    uint64_t mass = 0;
-    for (size_t b = 0; b < row->blocks; b++) {
-        block_mass[b] = 0;
-        if (block_is_weightless(row, b, top))
-            continue;
-        block_mass[b] = weigh_block_at(row, b, top, false);
-        mass += block_mass[b];
-    }
-    return mass;
+    memset(block_mass, 0, row->blocks * sizeof *block_mass);
+    return weigh_row(row, top, false, block_mass);
 }
 
 static TARGET uint64_t kernel_row_moment(const spl_row *row, float top)
 {
-    uint64_t moment = 0;
-    for (size_t b = 0; b < row->blocks; b++) {
-        if (row->block_max[b] > -INFINITY)
-            moment += weigh_block_at(row, b, top, true);
-    }
-    return moment;
+    return weigh_row(row, top, true, NULL);
 }

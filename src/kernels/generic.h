@@ -112,7 +112,12 @@ VECTOR_OP vm vm_at_least(vf a, vf b) { return a >= b; }
 VECTOR_OP vm vm_equal(vf a, vf b) { return a == b; }
 VECTOR_OP vm vm_and(vm a, vm b) { return a & b; }
 VECTOR_OP vm vm_or(vm a, vm b) { return a | b; }
-VECTOR_OP vm vm_from_bits(uint32_t bits) { return (bits & (vi){1, 2, 4, 8}) != 0; }
+
+VECTOR_OP vm vm_from_bits(uint32_t bits, unsigned first)
+{
+    vi lane_bits = (vi){1, 2, 4, 8} << first;
+    return (bits & lane_bits) == lane_bits;
+}
 
 VECTOR_OP vk vk_set(int16_t key) { return key + (vk){0}; }
 

@@ -65,9 +65,9 @@ VECTOR_OP vm vm_either_nan(vf a, vf b) { return isunordered(a, b); }
 VECTOR_OP vm vm_and(vm a, vm b) { return a & b; }
 VECTOR_OP vm vm_or(vm a, vm b) { return a | b; }
 
-/* Lane i is bit i. Bits past the last lane are ignored. */
+/* Lane i is bit i, or bit `first` + i. Bits past the last lane are ignored. */
 VECTOR_OP uint32_t vm_bits(vm m) { return m; }
-VECTOR_OP vm vm_from_bits(uint32_t bits) { return bits & 1; }
+VECTOR_OP vm vm_from_bits(uint32_t bits, unsigned first) { return bits >> first & 1; }
 
 #define KEY_LANES 1
 

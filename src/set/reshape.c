@@ -2,18 +2,35 @@
 #include "base/numeric.h"
 #include "set/set.h"
 
-/* Brings every logit into the set's own array, in id order, since a formula may undo the ranks. */
-static float *open_for_reshaping(sampler_set *set)
-{
-    spl_set_order_by_id(set);
-    spl_set_own_all(set);
-    return set->row.owned;
-}
+/* Blocks that are copied, reshaped and scanned together, while they lie in the nearest cache. */
+enum { RESHAPE_BLOCKS = 32 };
 
-static void finish_reshaping(sampler_set *set)
+typedef struct reshape_part {
+    size_t first_block, blocks;
+    float *logits;
+    size_t count;
+} reshape_part;
+
+/*
+ * Notes the maxima of the last part, if any, and brings the next into the set's own array. Start
+ * with all zeros. It first puts the set in id order, since a formula may undo the ranks.
+ */
+static bool next_part(sampler_set *set, reshape_part *part)
 {
-    set->kernels->scan(set->row.owned, set->row.blocks, set->row.block_max);
+    spl_row *row = &set->row;
+    spl_set_order_by_id(set);
+    set->kernels->scan(part->logits, part->blocks, row->block_max + part->first_block);
     set->cache = (spl_set_cache){0};
+
+    part->first_block += part->blocks;
+    part->blocks = spl_min(row->blocks - part->first_block, RESHAPE_BLOCKS);
+    part->logits = row->owned + part->first_block * SPL_BLOCK;
+    part->count = part->blocks * SPL_BLOCK;
+    for (size_t b = part->first_block; b < part->first_block + part->blocks; b++) {
+        if (row->state[b] != SPL_BLOCK_OWNED)
+            set->kernels->row_own(row, b);
+    }
+    return part->blocks > 0;
 }
 
 void sampler_set_bend(sampler_set *set, double square, double cube)
@@ -26,9 +43,8 @@ void sampler_set_bend(sampler_set *set, double square, double cube)
     spl_bend bend = {sampler_set_max(set), spl_saturate(square), spl_saturate(cube)};
     if (!isfinite(bend.top))
         return;
-    float *logits = open_for_reshaping(set);
-    set->kernels->bend(logits, set->length, bend);
-    finish_reshaping(set);
+    for (reshape_part part = {0}; next_part(set, &part);)
+        set->kernels->bend(part.logits, part.count, bend);
 }
 
 void sampler_set_favour(sampler_set *set, double target, double width, double peak,
@@ -49,9 +65,8 @@ void sampler_set_favour(sampler_set *set, double target, double width, double pe
         .peak = spl_saturate(peak),
         .sharpness = spl_saturate(sharpness),
     };
-    float *logits = open_for_reshaping(set);
-    set->kernels->favour(logits, set->length, favour);
-    finish_reshaping(set);
+    for (reshape_part part = {0}; next_part(set, &part);)
+        set->kernels->favour(part.logits, part.count, favour);
 }
 
 /* The guidance logit of each position of the set, and what normalises the whole of that row. */
@@ -59,6 +74,7 @@ static const float *align_guidance(sampler_set *set, spl_normaliser *normaliser)
 {
     const spl_kernels *kernels = set->kernels;
     float *by_id = set->work;
+    spl_set_order_by_id(set);
     spl_set_expand_guidance(set, by_id);
 
     float top = fmaxf(kernels->max(by_id, set->limit), -FLT_MAX) + 0.0F;
@@ -85,8 +101,8 @@ void sampler_set_guide(sampler_set *set, double scale)
         .own = {sampler_set_max(set), (float)sampler_set_log_total(set)},
         .scale = spl_saturate(scale),
     };
-    float *logits = open_for_reshaping(set);
     const float *guidance = align_guidance(set, &guide.other);
-    set->kernels->guide(logits, guidance, set->length, guide);
-    finish_reshaping(set);
+    for (reshape_part part = {0}; next_part(set, &part);)
+        set->kernels->guide(part.logits, guidance + part.first_block * SPL_BLOCK, part.count,
+                            guide);
 }
