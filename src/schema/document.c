@@ -324,7 +324,7 @@ static const spl_json *follow_fragment(spl_schema *schema, const spl_resource *r
 static sampler_text resolved_uri(spl_schema *schema, sampler_text base, sampler_text reference)
 {
     size_t size = base.length + reference.length + 1;
-    if (!spl_schema_work(schema, size / 8))
+    if (!spl_schema_work(schema, size))
         return reference;
     char *room = spl_schema_take(schema, &schema->lasting, size, 1);
     return room ? spl_uri_resolve(base, reference, room) : reference;

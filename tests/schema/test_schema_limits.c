@@ -122,6 +122,18 @@ static void an_explosion_is_refused_or_in_lenient_mode_cut_short(void)
     free(schema);
 }
 
+static void a_long_base_counts_as_work_in_each_uri(void)
+{
+    char *head = repeated("{'$ref':'d1','$id':'urn:a/", "a", 4000, "/','$defs':{", "");
+    char *schema = repeated(head, "'d@':{'$id':'d@'},", 100, "'z':{}}}", "");
+    sampler_error error =
+        compile_error(NULL, SAMPLER_JSON_SCHEMA, schema, OPTIONS(.max_work = 50000));
+    assert_status(error.status, SAMPLER_ERROR_LIMIT);
+    sampler_grammar_free(new_byte_grammar(SAMPLER_JSON_SCHEMA, schema, NULL));
+    free(schema);
+    free(head);
+}
+
 static void every_allocation_may_fail(void)
 {
     struct json_text schema = requote(
@@ -159,6 +171,7 @@ int main(void)
         TEST(a_wide_union_with_tags_compiles),
         TEST(hundreds_of_keys_come_in_any_order),
         TEST(an_explosion_is_refused_or_in_lenient_mode_cut_short),
+        TEST(a_long_base_counts_as_work_in_each_uri),
         TEST(every_allocation_may_fail),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
