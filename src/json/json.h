@@ -22,7 +22,10 @@ typedef struct spl_json {
     const char *bytes; /* a string, decoded; any other value's first byte in the text */
     const char *key;   /* decoded; NULL unless the value is a member of an object */
     uint32_t length;   /* bytes of a string or a number; children of an array or an object */
-    uint32_t key_length;
+    union {
+        uint32_t key_length; /* of a member of an object */
+        uint32_t position;   /* of an item of an array, from 0 */
+    };
     uint32_t span;
     uint32_t up;     /* how far back the parent lies; 0 for the root */
     uint32_t offset; /* of the value in the text, for spl_error_locate */

@@ -296,6 +296,8 @@ static bool json_read_entry(json_reader *reader)
             return json_mistake(reader, reader->at, "JSON allows no comma after the last entry");
         if (parent->type == SPL_JSON_OBJECT && !json_read_key(reader, &value))
             return false;
+        if (parent->type == SPL_JSON_ARRAY)
+            value.position = parent->length;
         parent->length++;
         value.up = (uint32_t)(index - reader->open);
     }

@@ -65,10 +65,7 @@ static void pointer_prepend(pointer_text *pointer, const char *bytes, size_t len
 static void pointer_prepend_step(pointer_text *pointer, const spl_json *value)
 {
     if (!value->key) {
-        unsigned long position = 0;
-        const spl_json *item = spl_json_first(spl_json_parent(value));
-        for (; item != value; item = spl_json_next(item))
-            position++;
+        unsigned long position = value->position;
         char digits[24];
         pointer_prepend(pointer, digits, (size_t)snprintf(digits, sizeof digits, "%lu", position));
     }

@@ -134,6 +134,19 @@ static void a_long_base_counts_as_work_in_each_uri(void)
     free(head);
 }
 
+/* Counting the items before it, for each pointer, would take minutes. */
+static void what_is_dropped_far_into_an_array_is_listed(void)
+{
+    char *head = repeated("{'$ref':'#/x/500000','x':[", "0,", 500000, "{'allOf':[", "");
+    char *schema = repeated(head, "{'pattern':'(?<=a)'},", 20000, "{}]}]}", "");
+    sampler_grammar *grammar =
+        new_byte_grammar(SAMPLER_JSON_SCHEMA, schema, OPTIONS(.lenient = true));
+    assert_contains(sampler_grammar_dropped(grammar, 19999), "/x/500000/allOf/19999/pattern: ");
+    sampler_grammar_free(grammar);
+    free(schema);
+    free(head);
+}
+
 static void every_allocation_may_fail(void)
 {
     struct json_text schema = requote(
@@ -172,6 +185,7 @@ int main(void)
         TEST(hundreds_of_keys_come_in_any_order),
         TEST(an_explosion_is_refused_or_in_lenient_mode_cut_short),
         TEST(a_long_base_counts_as_work_in_each_uri),
+        TEST(what_is_dropped_far_into_an_array_is_listed),
         TEST(every_allocation_may_fail),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
