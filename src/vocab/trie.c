@@ -40,17 +40,22 @@ static void merge_runs(const sampler_vocab *vocab, const sampler_token *from, si
     }
 }
 
-/* Stable, so twins stay in id order. Returns the number of nodes in the trie. */
-static size_t sort_by_bytes(sampler_vocab *vocab)
+/* Stable, so twins stay in id order. It uses `next_twin` as scratch memory. */
+static void sort_by_bytes(sampler_vocab *vocab, spl_buffer *list)
 {
-    sampler_token *tokens = vocab->by_bytes.data;
+    size_t count = spl_token_count(list);
+    for (size_t run = 1; run < count; run *= 4) {
+        merge_runs(vocab, list->data, count, run, vocab->next_twin.data);
+        merge_runs(vocab, vocab->next_twin.data, count, 2 * run, list->data);
+    }
+}
+
+/* Returns the number of nodes in the trie. */
+static size_t link_twins(sampler_vocab *vocab)
+{
+    const sampler_token *tokens = vocab->by_bytes.data;
     sampler_token *next_twin = vocab->next_twin.data;
     size_t count = spl_token_count(&vocab->by_bytes);
-    for (size_t run = 1; run < count; run *= 4) {
-        merge_runs(vocab, tokens, count, run, next_twin);
-        merge_runs(vocab, next_twin, count, 2 * run, tokens);
-    }
-
     size_t nodes = 1;
     sampler_piece last = {"", 0, 0};
     for (size_t i = 0; i < count; i++) {
@@ -198,7 +203,10 @@ static bool build_short_masks(sampler_vocab *vocab)
 
 bool spl_vocab_index(sampler_vocab *vocab)
 {
-    return spl_buffer_resize(&vocab->next_twin, &vocab->allocator, vocab->count,
-                             sizeof(sampler_token)) &&
-           build_trie(vocab, sort_by_bytes(vocab)) && build_short_masks(vocab);
+    if (!spl_buffer_resize(&vocab->next_twin, &vocab->allocator, vocab->count,
+                           sizeof(sampler_token)))
+        return false;
+    sort_by_bytes(vocab, &vocab->other_tokens);
+    sort_by_bytes(vocab, &vocab->by_bytes);
+    return build_trie(vocab, link_twins(vocab)) && build_short_masks(vocab);
 }

@@ -147,14 +147,43 @@ sampler_piece sampler_vocab_piece(const sampler_vocab *vocab, sampler_token toke
     return in_range ? spl_vocab_piece(vocab, token) : (sampler_piece){"", 0, 0};
 }
 
-static sampler_token find_in_list(const sampler_vocab *vocab, const spl_buffer *list,
-                                  sampler_text text, uint32_t flags)
+/* Negative, zero or positive, as the piece sorts before the text, with it or after it. */
+static int compare_piece(sampler_piece piece, sampler_text text)
 {
-    const sampler_token *tokens = list->data;
-    for (size_t i = 0; i < spl_token_count(list); i++) {
+    int order = memcmp(piece.bytes, text.bytes, spl_min(piece.length, text.length));
+    return order != 0 ? order : (piece.length > text.length) - (piece.length < text.length);
+}
+
+static sampler_token find_end_token(const sampler_vocab *vocab, sampler_text text, uint32_t flags)
+{
+    const sampler_token *tokens = vocab->end_tokens.data;
+    for (size_t i = 0; i < spl_token_count(&vocab->end_tokens); i++) {
         sampler_piece piece = spl_vocab_piece(vocab, tokens[i]);
-        if ((piece.flags & flags) == flags && piece.length == text.length &&
-            memcmp(piece.bytes, text.bytes, text.length) == 0)
+        if ((piece.flags & flags) == flags && compare_piece(piece, text) == 0)
+            return tokens[i];
+    }
+    return SAMPLER_NO_TOKEN;
+}
+
+/* By bisection: there can be thousands, and a grammar can ask millions of times. */
+static sampler_token find_other_token(const sampler_vocab *vocab, sampler_text text, uint32_t flags)
+{
+    const sampler_token *tokens = vocab->other_tokens.data;
+    size_t count = spl_token_count(&vocab->other_tokens);
+    size_t first = 0;
+    for (size_t end = count; first < end;) {
+        size_t middle = first + (end - first) / 2;
+        if (compare_piece(spl_vocab_piece(vocab, tokens[middle]), text) < 0)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+
+    for (size_t i = first; i < count; i++) {
+        sampler_piece piece = spl_vocab_piece(vocab, tokens[i]);
+        if (compare_piece(piece, text) != 0)
+            break;
+        if ((piece.flags & flags) == flags)
             return tokens[i];
     }
     return SAMPLER_NO_TOKEN;
@@ -185,12 +214,10 @@ sampler_token sampler_vocab_find(const sampler_vocab *vocab, const char *bytes, 
         return SAMPLER_NO_TOKEN;
     sampler_text text = {length ? bytes : "", length};
 
-    sampler_token special =
-        earlier_token(find_in_list(vocab, &vocab->other_tokens, text, SAMPLER_PIECE_SPECIAL),
-                      find_in_list(vocab, &vocab->end_tokens, text, SAMPLER_PIECE_SPECIAL));
+    sampler_token special = earlier_token(find_other_token(vocab, text, SAMPLER_PIECE_SPECIAL),
+                                          find_end_token(vocab, text, SAMPLER_PIECE_SPECIAL));
     if (special != SAMPLER_NO_TOKEN)
         return special;
-    sampler_token plain =
-        length ? find_in_trie(vocab, text) : find_in_list(vocab, &vocab->other_tokens, text, 0);
-    return earlier_token(plain, find_in_list(vocab, &vocab->end_tokens, text, 0));
+    sampler_token plain = length ? find_in_trie(vocab, text) : find_other_token(vocab, text, 0);
+    return earlier_token(plain, find_end_token(vocab, text, 0));
 }

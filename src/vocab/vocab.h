@@ -46,7 +46,7 @@ struct sampler_vocab {
     spl_buffer offsets;      /* uint32_t: where each token starts in `bytes`, and the end */
     spl_buffer flags;        /* uint8_t */
     spl_buffer end_tokens;   /* sampler_token */
-    spl_buffer other_tokens; /* sampler_token: special or empty, and no end token */
+    spl_buffer other_tokens; /* sampler_token: special or empty, and no end token; sorted */
 
     spl_buffer by_bytes;  /* sampler_token: the text tokens, sorted */
     spl_buffer next_twin; /* sampler_token, for each token */
@@ -63,7 +63,7 @@ struct sampler_vocab {
 /* Takes a reference, which sampler_vocab_free gives back. */
 sampler_vocab *spl_vocab_hold(const sampler_vocab *vocab);
 
-/* Builds everything from `by_bytes` to `short_masks`. False if memory runs out. */
+/* Sorts the tokens, and builds `next_twin` to `short_masks`. False if memory runs out. */
 bool spl_vocab_index(sampler_vocab *vocab);
 
 static inline size_t spl_token_count(const spl_buffer *tokens)

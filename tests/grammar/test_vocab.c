@@ -181,6 +181,29 @@ static void a_million_tokens_work(void)
     free(digits);
 }
 
+/* Token t is COUNT - t in decimal. A search through all of them would take minutes here. */
+static void special_tokens_are_found_among_many(void)
+{
+    enum { COUNT = 500000, WIDTH = 8 };
+    char *digits = new_array(COUNT, WIDTH);
+    sampler_piece *pieces = new_array(COUNT, sizeof *pieces);
+    for (size_t token = 0; token < COUNT; token++) {
+        char *text = digits + token * WIDTH;
+        uint32_t length = (uint32_t)snprintf(text, WIDTH, "%zu", COUNT - token);
+        pieces[token] = (sampler_piece){text, length, SAMPLER_PIECE_SPECIAL};
+    }
+    sampler_vocab *vocab = new_vocab_of_pieces(pieces, COUNT);
+
+    for (size_t token = 0; token < COUNT; token++)
+        assert_int_equal(sampler_vocab_find(vocab, pieces[token].bytes, pieces[token].length),
+                         token);
+    assert_int_equal(sampler_vocab_find(vocab, "0", 1), SAMPLER_NO_TOKEN);
+    assert_int_equal(sampler_vocab_find(vocab, "a", 1), SAMPLER_NO_TOKEN);
+    sampler_vocab_free(vocab);
+    free(pieces);
+    free(digits);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -194,6 +217,7 @@ int main(void)
         TEST(tokens_may_be_longer_than_64_kilobytes),
         TEST(one_token_may_repeat_70000_times),
         TEST(a_million_tokens_work),
+        TEST(special_tokens_are_found_among_many),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
