@@ -86,9 +86,9 @@ VECTOR_OP vm vm_or(vm a, vm b) { return wasm_v128_or(a, b); }
 VECTOR_OP vm vm_either_nan(vf a, vf b) { return vm_or(wasm_f32x4_ne(a, a), wasm_f32x4_ne(b, b)); }
 VECTOR_OP uint32_t vm_bits(vm m) { return (uint32_t)wasm_i32x4_bitmask(m); }
 
-VECTOR_OP vm vm_from_bits(uint32_t bits)
+VECTOR_OP vm vm_from_bits(uint32_t bits, unsigned first)
 {
-    vi lane_bits = wasm_i32x4_make(1, 2, 4, 8);
+    vi lane_bits = wasm_i32x4_shl(wasm_i32x4_make(1, 2, 4, 8), first);
     return wasm_i32x4_eq(vi_and(vi_set(bits), lane_bits), lane_bits);
 }
 
