@@ -4,6 +4,7 @@
  * - KERNELS, KERNELS_NAME: the table to define, and its name
  * - TARGET, VECTOR_OP: the attribute that enables the instructions, and an inline function with it
  * - LANES: floats in a vector
+ * - COMPACT, if at all: every program links this table but few run it, so keep it small
  * - vf, vi, vm: vectors of floats, of 32-bit integers, and of comparison results
  * - KEY_LANES, vk: the length and type of a vector of 16-bit keys (see spl_half_key)
  * - vf_*, vi_*, vm_*, vk_*: the operations, which scalar.c shows and explains
@@ -24,6 +25,13 @@ enum { VECTORS = SPL_BLOCK / LANES, SIDE_BY_SIDE = 4 };
 #define UNROLLED(i, count) _Pragma("GCC unroll 16") for (size_t i = 0; (i) < (count); (i)++)
 #else
 #define UNROLLED(i, count) for (size_t i = 0; (i) < (count); (i)++)
+#endif
+
+/* A loop over the vectors of a block. */
+#ifdef COMPACT
+#define EACH_VECTOR(v) for (size_t v = 0; (v) < VECTORS; (v)++)
+#else
+#define EACH_VECTOR(v) UNROLLED (v, VECTORS)
 #endif
 
 /* Each part uses those before it. */

@@ -16,7 +16,7 @@ static TARGET void kernel_row_own(spl_row *row, size_t index)
     float buffer[SPL_BLOCK];
     open_block block = open_at(row, index, buffer);
     float *owned = row->owned + index * SPL_BLOCK;
-    UNROLLED (v, VECTORS)
+    EACH_VECTOR (v)
         vf_store(owned + v * LANES, without_nan(vector_at(block, v)));
     row->state[index] = SPL_BLOCK_OWNED;
 }
@@ -33,7 +33,7 @@ static TARGET size_t kernel_count_bits(const uint32_t *bits, size_t words, size_
 VECTOR_OP float max_allowed(open_block block, uint64_t allowed)
 {
     vf best[2];
-    UNROLLED (v, VECTORS) {
+    EACH_VECTOR (v) {
         vf next = keep_allowed(allowed, v, load_typed(block.values, block.type, v));
         best[v % 2] = v < 2 ? next : vf_max(best[v % 2], next);
     }

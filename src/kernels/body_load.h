@@ -40,17 +40,18 @@ VECTOR_OP vf vector_at(open_block block, size_t v)
 
 VECTOR_OP void store_allowed(const float *values, uint64_t allowed, float *out)
 {
-    UNROLLED (v, VECTORS)
+    EACH_VECTOR (v)
         vf_store(out + v * LANES, keep_allowed(allowed, v, vf_load(values + v * LANES)));
 }
 
-VECTOR_OP void widen_block(const void *halves, sampler_type type, float *out)
+/* Not inlined: it is long, and most kernels would hold a copy. */
+SPL_NOINLINE TARGET void widen_block(const void *halves, sampler_type type, float *out)
 {
     if (type == SAMPLER_F16) {
-        UNROLLED (v, VECTORS)
+        EACH_VECTOR (v)
             vf_store(out + v * LANES, load_typed(halves, SAMPLER_F16, v));
     } else {
-        UNROLLED (v, VECTORS)
+        EACH_VECTOR (v)
             vf_store(out + v * LANES, load_typed(halves, SAMPLER_BF16, v));
     }
 }

@@ -37,8 +37,9 @@ static TARGET bool kernel_scan_halves(const void *logits, sampler_type type, siz
         size_t count = spl_min(blocks - first, SPL_BLOCK);
         for (size_t b = 0; b < count; b++) {
             vk best = vk_set(INT16_MIN);
-            for (size_t v = 0; v < SPL_BLOCK / KEY_LANES; v++, next += sizeof(vk)) {
+            UNROLLED (v, SPL_BLOCK / KEY_LANES) {
                 vk keys = vk_load(next);
+                next += sizeof keys;
                 best = vk_max(best, keys);
                 lowest = vk_min(lowest, keys);
             }

@@ -19,7 +19,7 @@ static TARGET spl_split kernel_split(float *values, size_t count, spl_band band,
 VECTOR_OP uint64_t bits_at_least(open_block block, float low)
 {
     uint64_t bits = 0;
-    UNROLLED (v, VECTORS)
+    EACH_VECTOR (v)
         bits |= (uint64_t)vm_bits(vm_at_least(vector_at(block, v), vf_set(low))) << (v * LANES);
     return bits;
 }
@@ -30,7 +30,7 @@ VECTOR_OP size_t gather_block(const spl_row *row, size_t index, const sampler_to
 {
     float buffer[SPL_BLOCK];
     open_block block = open_at(row, index, buffer);
-    UNROLLED (v, VECTORS) {
+    EACH_VECTOR (v) {
         size_t first = index * SPL_BLOCK + v * LANES;
         vf logits = vector_at(block, v);
         uint32_t lanes = lanes_in_band(logits, band);

@@ -84,7 +84,7 @@ enum { RUN_BLOCKS = 16, RUN_LENGTH = RUN_BLOCKS * SPL_BLOCK };
 
 VECTOR_OP void store_gaps(open_block block, float top, float *gaps)
 {
-    UNROLLED (v, VECTORS)
+    EACH_VECTOR (v)
         vf_store(gaps + v * LANES, gap_to_top(vector_at(block, v), top));
 }
 
@@ -114,7 +114,7 @@ VECTOR_OP void weigh_run(const float *logits, size_t blocks, float top, float *w
 VECTOR_OP uint64_t sum_block(const float *terms)
 {
     exact_sum sum = sum_start();
-    UNROLLED (v, VECTORS)
+    EACH_VECTOR (v)
         sum = sum_add(sum, vf_load(terms + v * LANES));
     return sum_finish(sum, VECTORS);
 }

@@ -9,6 +9,7 @@
 #define KERNELS_NAME "scalar"
 #define TARGET
 #define VECTOR_OP SPL_INLINE
+#define COMPACT
 
 #if (defined(__clang__) || __GNUC__ >= 9) && !defined(SPL_PLAIN_C) &&                              \
     (defined(__SSE2__) || defined(__wasm_simd128__) || defined(SPL_AARCH64))
