@@ -71,9 +71,13 @@ foreach folder : folders
 endforeach
 sampler_sources = all_sources
 
+# Otherwise a DLL from MinGW would need libgcc's DLL beside it.
+link_arguments = host_machine.system() == 'windows' and cc.get_id() == 'gcc' ? ['-static-libgcc'] : []
+
 libsampler = library(
   'sampler',
   objects: objects,
+  link_args: link_arguments,
   dependencies: libm,
   version: meson.project_version(),
   install: true,
