@@ -2,7 +2,7 @@
 #include "kernels/kernels.h"
 
 #ifdef SPL_X86_64
-#include <immintrin.h>
+#include "base/x86_intrinsics.h"
 
 #define KERNELS spl_kernels_avx2
 #define KERNELS_NAME "avx2"

@@ -9,7 +9,7 @@
 #include <simde/x86/avx512.h>
 #define TARGET
 #else
-#include <immintrin.h>
+#include "base/x86_intrinsics.h"
 #define TARGET SPL_TARGET("avx512f,popcnt")
 #endif
 
