@@ -29,7 +29,7 @@ def print_row(grammar: str, sampler: str, runs: list[Run]) -> None:
 def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument("--rounds", type=int, default=3, help="seeds for each row (default: 3)")
-    parser.add_argument("--tokens", type=int, default=64, help="at most, a run (default: 64)")
+    parser.add_argument("--tokens", type=int, default=48, help="at most, a run (default: 48)")
     arguments = parser.parse_args()
     generator = generator_for(arguments)
 

@@ -1,7 +1,8 @@
 """Compile the C and C++ snippets of README.md and docs/, with warnings as errors.
 
 A snippet is a block fenced as `c` or `cpp`. It may be a whole file, or end in bare statements that
-use the names of context.h. To leave one out, put <!-- not compiled --> on the line before it.
+use the names of context.h and, if there is one, of context_PAGE.h. To leave a snippet out, put
+<!-- not compiled --> on the line before it.
 """
 
 import argparse
@@ -53,8 +54,12 @@ class Snippet:
         source = "".join(f"#include <{header}>\n" for header in headers)
         source += f'#line {self.line} "{self.page}"\n{definitions}'
         if statements.strip():
-            source += f'int fragment(void) {{\n#include "{HERE / "context.h"}"\n{{\n'
-            source += f'#line {statements_line} "{self.page}"\n{statements}}}\nreturn 0;\n}}\n'
+            # Each in a scope of its own, so that the next may declare a name again.
+            contexts = [HERE / "context.h", *HERE.glob(f"context_{self.page.stem}.h")]
+            source += "int fragment(void) {\n"
+            source += "".join(f'#include "{context}"\n{{\n' for context in contexts)
+            source += f'#line {statements_line} "{self.page}"\n{statements}'
+            source += "}" * len(contexts) + "return 0; }\n"
         return source
 
 
