@@ -100,5 +100,6 @@ subdir('docs')
 subdir('grammar')
 subdir('schema')
 subdir('preset')
+subdir('fuzz')
 
 executable('vector_driver', 'vectors/driver.c', dependencies: sampler_dep)

@@ -1,0 +1,56 @@
+/* Chain text. What parses must print a text that parses into the same print. */
+#include "chain_steps.h"
+#include "faulty_heap.h"
+
+enum { STEPS = 4 };
+
+static char *new_print(const sampler_chain *chain)
+{
+    size_t length = sampler_chain_print(chain, NULL, 0);
+    char *text = malloc(length + 1);
+    REQUIRE(text);
+    REQUIRE(sampler_chain_print(chain, text, length + 1) == length);
+    REQUIRE(strlen(text) == length);
+    return text;
+}
+
+static void require_round_trip(const sampler_chain *chain)
+{
+    char *text = new_print(chain);
+    sampler_chain *twin = sampler_chain_new(VOCAB_SIZE, 0);
+    REQUIRE(sampler_chain_parse(twin, text) == SAMPLER_OK);
+    char *twin_text = new_print(twin);
+    REQUIRE(strcmp(text, twin_text) == 0);
+    free(twin_text);
+    sampler_chain_free(twin);
+    free(text);
+}
+
+static void parse_and_run(sampler_chain *chain, struct input *input)
+{
+    char *text = input_string(input);
+    sampler_status status = sampler_chain_parse(chain, text);
+    free(text);
+    if (status != SAMPLER_OK) {
+        require_explained(sampler_chain_error_details(chain));
+        REQUIRE(sampler_chain_length(chain) == 0);
+        return;
+    }
+    require_round_trip(chain);
+    for (int step = 0; step < STEPS; step++)
+        step_chain(chain, &input->choices);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct input input = input_split(data, size);
+    struct faulty_heap heap;
+    faulty_heap_init(&heap, &input.choices);
+    sampler_chain *chain = sampler_chain_new_with(VOCAB_SIZE, 0, NULL, &heap.allocator, NULL);
+    if (chain)
+        parse_and_run(chain, &input);
+    sampler_chain_free(chain);
+    faulty_heap_require_empty(&heap);
+    input_free(&input);
+    return 0;
+}

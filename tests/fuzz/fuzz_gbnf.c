@@ -1,0 +1,10 @@
+/* GBNF grammars. */
+#include "grammar_walk.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct input input = input_split(data, size);
+    compile_and_walk(SAMPLER_GBNF, &input);
+    input_free(&input);
+    return 0;
+}

@@ -1,0 +1,10 @@
+/* JSON Schemas, and with them the JSON reader. */
+#include "grammar_walk.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct input input = input_split(data, size);
+    compile_and_walk(SAMPLER_JSON_SCHEMA, &input);
+    input_free(&input);
+    return 0;
+}

@@ -1,0 +1,134 @@
+#include "grammar_walk.h"
+
+#include "grammar_options.h"
+#include "vocabulary.h"
+
+enum { STEPS = 16, CHECK_STRIDE = 7 };
+
+struct walk {
+    sampler_matcher *matcher;
+    struct choices *choices;
+    bool may_name_tokens;
+    uint32_t masks[STEPS][MASK_WORDS];
+    size_t steps;
+};
+
+static bool is_exhausted(sampler_status status)
+{
+    return status == SAMPLER_ERROR_LIMIT || status == SAMPLER_ERROR_NO_MEMORY;
+}
+
+/* Only a lack of work or memory may get in the way. */
+static bool succeeded(sampler_status status)
+{
+    REQUIRE(status == SAMPLER_OK || is_exhausted(status));
+    return status == SAMPLER_OK;
+}
+
+static bool allows(const uint32_t *mask, size_t token)
+{
+    return mask[token / 32] >> token % 32 & 1;
+}
+
+/* Each step looks at another share of the tokens. */
+static void compare_with_check(const struct walk *walk, const uint32_t *mask)
+{
+    for (size_t token = walk->steps % CHECK_STRIDE; token < VOCAB_SIZE; token += CHECK_STRIDE) {
+        sampler_status status = sampler_matcher_check(walk->matcher, (sampler_token)token);
+        if (is_exhausted(status))
+            return;
+        REQUIRE(status == (allows(mask, token) ? SAMPLER_OK : SAMPLER_ERROR_REJECTED));
+    }
+}
+
+static void compare_with_forced(const struct walk *walk, const uint32_t *mask)
+{
+    char forced[4];
+    size_t length;
+    sampler_status status = sampler_matcher_forced(walk->matcher, forced, sizeof forced, &length);
+    if (succeeded(status) && length > 0 && !walk->may_name_tokens)
+        REQUIRE(allows(mask, (uint8_t)forced[0]));
+}
+
+static sampler_token choose_allowed(const struct walk *walk, const uint32_t *mask)
+{
+    sampler_token allowed[VOCAB_SIZE];
+    size_t count = 0;
+    for (size_t token = 0; token < VOCAB_SIZE; token++) {
+        if (allows(mask, token))
+            allowed[count++] = (sampler_token)token;
+    }
+    REQUIRE(count > 0);
+
+    /* The step takes part, so that a walk without choices does not stay on the first token. */
+    size_t index = choose_byte(walk->choices) * 3U + walk->steps * 89;
+    return allowed[index % count];
+}
+
+static bool take_step(struct walk *walk)
+{
+    uint32_t *mask = walk->masks[walk->steps];
+    sampler_status status = sampler_matcher_mask(walk->matcher, mask, MASK_WORDS);
+    if (status == SAMPLER_ERROR_NO_CANDIDATE) {
+        REQUIRE(walk->may_name_tokens);
+        return false;
+    }
+    if (!succeeded(status))
+        return false;
+
+    compare_with_check(walk, mask);
+    compare_with_forced(walk, mask);
+    REQUIRE(allows(mask, END_TOKEN) == sampler_matcher_can_end(walk->matcher));
+    if (!succeeded(sampler_matcher_accept(walk->matcher, choose_allowed(walk, mask))))
+        return false;
+    walk->steps++;
+    return !sampler_matcher_has_ended(walk->matcher);
+}
+
+static void compare_after_rollback(const struct walk *walk)
+{
+    size_t count = 1 + choose_below(walk->choices, walk->steps);
+    if (!succeeded(sampler_matcher_rollback(walk->matcher, count)))
+        return;
+    uint32_t mask[MASK_WORDS];
+    if (succeeded(sampler_matcher_mask(walk->matcher, mask, MASK_WORDS)))
+        REQUIRE(memcmp(mask, walk->masks[walk->steps - count], sizeof mask) == 0);
+}
+
+void walk_grammar(sampler_grammar *grammar, const sampler_error *error, bool may_name_tokens,
+                  struct choices *choices)
+{
+    if (!grammar) {
+        require_explained(error);
+        return;
+    }
+    struct walk walk = {
+        .matcher = sampler_matcher_new(grammar),
+        .choices = choices,
+        .may_name_tokens = may_name_tokens,
+    };
+    bool goes_on = walk.matcher != NULL;
+    while (goes_on && walk.steps < STEPS)
+        goes_on = take_step(&walk);
+
+    if (choose_flag(choices))
+        sampler_grammar_flush(grammar);
+    if (walk.steps > 0)
+        compare_after_rollback(&walk);
+    sampler_grammar_free(grammar);
+    sampler_matcher_free(walk.matcher);
+}
+
+void compile_and_walk(sampler_syntax syntax, struct input *input)
+{
+    struct faulty_heap heap;
+    faulty_heap_init(&heap, &input->choices);
+    sampler_grammar_options options = choose_grammar_options(&input->choices, &heap);
+
+    sampler_error error = {0};
+    sampler_grammar *grammar =
+        sampler_grammar_new(small_vocab(), syntax, input->text, input->length, &options, &error);
+    bool may_name_tokens = syntax == SAMPLER_GBNF && memchr(input->text, '<', input->length);
+    walk_grammar(grammar, &error, may_name_tokens, &input->choices);
+    faulty_heap_require_empty(&heap);
+}

@@ -1,0 +1,24 @@
+# Only tests/fuzz/run builds these. Other builds list them, so that clang-tidy knows their flags.
+
+fuzz_support = static_library(
+  'fuzz_support',
+  'chain_steps.c',
+  'faulty_heap.c',
+  'grammar_options.c',
+  'grammar_walk.c',
+  'input.c',
+  'vocabulary.c',
+  include_directories: public_include,
+  build_by_default: false,
+)
+
+foreach name : ['calls', 'chain_text', 'gbnf', 'regex', 'request', 'schema', 'tokenizer', 'tools']
+  executable(
+    'fuzz_' + name,
+    'fuzz_' + name + '.c',
+    link_args: '-fsanitize=fuzzer',
+    link_with: fuzz_support,
+    dependencies: sampler_dep,
+    build_by_default: false,
+  )
+endforeach
