@@ -270,7 +270,8 @@ static void value_set_add_case(spl_schema *schema, value_set *set, const spl_cas
         value_set_offer(schema, set, allowed, json_literals[i]);
 
     const spl_formula *listed = spl_case_find(each, SPL_LISTED, true);
-    for (const spl_json *value = NULL; listed && (value = spl_next_listed(listed, value));) {
+    for (const spl_json *value = NULL;
+         listed && (value = spl_next_listed(schema, listed, value));) {
         if (value->type == SPL_JSON_STRING)
             value_set_offer(schema, set, allowed, quoted_text(schema, value));
         if (value->type == SPL_JSON_NUMBER)

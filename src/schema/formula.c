@@ -203,11 +203,19 @@ spl_types spl_type_of(const spl_json *value)
     return spl_decimal_is_integer(&number) ? SPL_TYPE_INTEGER : SPL_TYPE_FRACTION;
 }
 
-const spl_json *spl_next_listed(const spl_formula *listed, const spl_json *previous)
+bool spl_scalar_work(spl_schema *schema, const spl_json *value)
 {
-    if (listed->source->type != SPL_JSON_ARRAY)
-        return previous ? NULL : listed->source;
-    return previous ? spl_json_next(previous) : spl_json_first(listed->source);
+    enum { BYTES_A_STEP = 16 };
+    return spl_schema_work(schema, 1 + value->length / BYTES_A_STEP);
+}
+
+const spl_json *spl_next_listed(spl_schema *schema, const spl_formula *listed,
+                                const spl_json *previous)
+{
+    const spl_json *value = previous ? NULL : listed->source;
+    if (listed->source->type == SPL_JSON_ARRAY)
+        value = previous ? spl_json_next(previous) : spl_json_first(listed->source);
+    return value && spl_scalar_work(schema, value) ? value : NULL;
 }
 
 spl_name *spl_name_of(spl_schema *schema, sampler_text key)

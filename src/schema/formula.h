@@ -123,8 +123,12 @@ spl_formulas spl_formulas_with(spl_schema *schema, const spl_formulas *list, spl
 
 spl_types spl_type_of(const spl_json *value);
 
-/* The values of a LISTED test in turn, starting from NULL and ending with it. */
-const spl_json *spl_next_listed(const spl_formula *listed, const spl_json *previous);
+/* Counts the work of passing over the text of a scalar once more. */
+bool spl_scalar_work(spl_schema *schema, const spl_json *value);
+
+/* The values of a LISTED test in turn, from NULL to NULL. They end early if the work runs out. */
+const spl_json *spl_next_listed(spl_schema *schema, const spl_formula *listed,
+                                const spl_json *previous);
 
 /* NULL if memory runs out. */
 spl_name *spl_name_of(spl_schema *schema, sampler_text key);

@@ -196,8 +196,8 @@ static spl_term listed_numbers(spl_schema *schema, spl_fact fact, spl_types type
     if (!options)
         return SPL_NOTHING;
     size_t count = 0;
-    for (const spl_json *value = NULL; (value = spl_next_listed(fact.test, value));) {
-        if (!(spl_type_of(value) & types) || !spl_schema_work(schema, 1))
+    for (const spl_json *value = NULL; (value = spl_next_listed(schema, fact.test, value));) {
+        if (!(spl_type_of(value) & types))
             continue;
         options[count++] = fact.holds ? listed_spellings(schema, value, decimals)
                                       : all_spellings(schema->terms, value);
@@ -252,7 +252,8 @@ spl_term spl_number_term(spl_schema *schema, const spl_case *each)
     number_range range = {.decimals = types != SPL_TYPE_INTEGER};
     bool subtracts = false;
     for (const spl_fact *fact = each->facts; fact < end; fact++) {
-        if (fact->test->kind == SPL_AT_LEAST || fact->test->kind == SPL_ABOVE)
+        bool is_bound = fact->test->kind == SPL_AT_LEAST || fact->test->kind == SPL_ABOVE;
+        if (is_bound && spl_scalar_work(schema, fact->test->bound))
             range_tighten(&range, *fact);
         subtracts |= fact->test->kind == SPL_MULTIPLE || (is_listed_number(*fact) && !fact->holds);
     }
@@ -266,7 +267,7 @@ spl_term spl_number_term(spl_schema *schema, const spl_case *each)
         numbers = spl_term_both(terms, numbers, any_fraction(terms));
 
     for (const spl_fact *fact = each->facts; fact < end; fact++) {
-        if (fact->test->kind == SPL_MULTIPLE)
+        if (fact->test->kind == SPL_MULTIPLE && spl_scalar_work(schema, fact->test->bound))
             numbers = apply_multiple(schema, numbers, &range, *fact);
         if (!is_listed_number(*fact))
             continue;

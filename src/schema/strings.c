@@ -11,8 +11,8 @@ static spl_term listed_strings(spl_schema *schema, const spl_formula *listed, bo
     if (!options)
         return SPL_NOTHING;
     size_t count = 0;
-    for (const spl_json *value = NULL; (value = spl_next_listed(listed, value));) {
-        if (value->type != SPL_JSON_STRING || !spl_schema_work(schema, 1))
+    for (const spl_json *value = NULL; (value = spl_next_listed(schema, listed, value));) {
+        if (value->type != SPL_JSON_STRING)
             continue;
         sampler_text text = spl_json_text(value);
         options[count++] =

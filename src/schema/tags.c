@@ -59,7 +59,7 @@ static bool tags_differ(spl_schema *schema, const spl_formulas *parts, const spl
         const spl_formula *tag = name ? member_tag(schema, part, name) : own_tag(schema, part);
         if (!tag || !owner)
             return false;
-        for (const spl_json *value = NULL; (value = spl_next_listed(tag, value));) {
+        for (const spl_json *value = NULL; (value = spl_next_listed(schema, tag, value));) {
             sampler_text text = tag_text(schema, value);
             if (!spl_schema_work(schema, 4) || spl_schema_recall(schema, owner, text))
                 return false;

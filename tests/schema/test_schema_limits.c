@@ -134,6 +134,26 @@ static void a_long_base_counts_as_work_in_each_uri(void)
     free(head);
 }
 
+/* The definition has a long run of one `filler`, and 2,000 schemas each read it afresh. */
+static void check_each_use_is_work(const char *start, const char *filler, const char *end)
+{
+    note_case("%s", start);
+    char *head = repeated(start, filler, 100000, end, "");
+    char *schema =
+        repeated(head, "{'$ref':'#/$defs/a','type':'integer','maxItems':@},", 2000, "{}]}", "");
+    sampler_error error = compile_error(NULL, SAMPLER_JSON_SCHEMA, schema, OPTIONS(.max_work = 1));
+    assert_status(error.status, SAMPLER_ERROR_LIMIT);
+    free(schema);
+    free(head);
+}
+
+static void a_long_number_or_list_counts_as_work_in_each_use(void)
+{
+    check_each_use_is_work("{'$defs':{'a':{'minimum':1.", "0", "}},'prefixItems':[");
+    check_each_use_is_work("{'$defs':{'a':{'multipleOf':2.", "0", "}},'prefixItems':[");
+    check_each_use_is_work("{'$defs':{'a':{'enum':[", "'',", "1]}},'prefixItems':[");
+}
+
 /* Counting the items before it, for each pointer, would take minutes. */
 static void what_is_dropped_far_into_an_array_is_listed(void)
 {
@@ -185,6 +205,7 @@ int main(void)
         TEST(hundreds_of_keys_come_in_any_order),
         TEST(an_explosion_is_refused_or_in_lenient_mode_cut_short),
         TEST(a_long_base_counts_as_work_in_each_uri),
+        TEST(a_long_number_or_list_counts_as_work_in_each_use),
         TEST(what_is_dropped_far_into_an_array_is_listed),
         TEST(every_allocation_may_fail),
     };
