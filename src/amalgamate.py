@@ -81,6 +81,8 @@ class Mention:
 
     def is_at_file_scope(self) -> bool:
         """Whether it declares a function, an object, a type, a tag or an enumerator there."""
+        if self.before[1] == "__stdcall":  # a function that Windows defines
+            return False
         in_types_only = set(self.nesting) <= {"struct", "enum"}
         is_tag = self.before[1] in ("struct", "union", "enum") and self.after[0] == "{"
         is_enumerator = self.nesting[-1:] == ("enum",) and self.before[1] in ("{", ",")
