@@ -227,11 +227,26 @@ static void evaluation_include(evaluation *found, const spl_json *included)
         found->schemas[found->count++] = included;
 }
 
+/* The steps of going once more through the value of a keyword, which may be NULL. */
+static size_t rereading_steps(const spl_json *value)
+{
+    size_t steps = value ? value->length : 0;
+    for (const spl_json *each = spl_json_first(value); each; each = spl_json_next(each))
+        steps += each->key ? 16 + each->key_length / 4 : 0;
+    return steps;
+}
+
 static void evaluation_visit(spl_schema *schema, evaluation *found, const spl_json *object)
 {
     spl_keywords keywords;
     spl_keywords_of(schema, object, &keywords);
     const spl_json *const *at = keywords.at;
+
+    size_t steps = object->length + rereading_steps(at[SPL_KEY_ALL_OF]) +
+                   rereading_steps(at[SPL_KEY_REF]) + rereading_steps(at[SPL_KEY_PROPERTIES]) +
+                   rereading_steps(at[SPL_KEY_PATTERN_PROPERTIES]);
+    if (!spl_schema_work(schema, steps))
+        return;
 
     const spl_json *rest = at[spl_keyword_of(schema, found->keyword)];
     found->everything |= rest && rest != found->keyword;

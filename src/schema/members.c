@@ -4,7 +4,8 @@
 
 static bool name_matches(spl_schema *schema, const spl_name *name, spl_term keys)
 {
-    return keys != SPL_NOTHING &&
+    /* A known derivative counts no work of its own. */
+    return keys != SPL_NOTHING && spl_schema_work(schema, name->spelled.length / 4) &&
            spl_term_matches(schema->terms, keys, name->spelled.bytes, name->spelled.length);
 }
 

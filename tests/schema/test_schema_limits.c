@@ -134,24 +134,36 @@ static void a_long_base_counts_as_work_in_each_uri(void)
     free(head);
 }
 
-/* The definition has a long run of one `filler`, and 2,000 schemas each read it afresh. */
-static void check_each_use_is_work(const char *start, const char *filler, const char *end)
+/* The definition has a long run of `filler`, and 2,000 schemas each read it afresh. */
+static void check_each_use_is_work(const char *start, const char *filler, const char *end,
+                                   const char *use)
 {
     note_case("%s", start);
-    char *head = repeated(start, filler, 100000, end, "");
-    char *schema =
-        repeated(head, "{'$ref':'#/$defs/a','type':'integer','maxItems':@},", 2000, "{}]}", "");
+    char *definition = repeated(start, filler, 100000, end, "");
+    char *head = repeated("{'$defs':{'a':", definition, 1, "},'prefixItems':[", "");
+    char *schema = repeated(head, use, 2000, "{}]}", "");
     sampler_error error = compile_error(NULL, SAMPLER_JSON_SCHEMA, schema, OPTIONS(.max_work = 1));
     assert_status(error.status, SAMPLER_ERROR_LIMIT);
     free(schema);
     free(head);
+    free(definition);
 }
 
 static void a_long_number_or_list_counts_as_work_in_each_use(void)
 {
-    check_each_use_is_work("{'$defs':{'a':{'minimum':1.", "0", "}},'prefixItems':[");
-    check_each_use_is_work("{'$defs':{'a':{'multipleOf':2.", "0", "}},'prefixItems':[");
-    check_each_use_is_work("{'$defs':{'a':{'enum':[", "'',", "1]}},'prefixItems':[");
+    const char *use = "{'$ref':'#/$defs/a','type':'integer','maxItems':@},";
+    check_each_use_is_work("{'minimum':1.", "0", "}", use);
+    check_each_use_is_work("{'multipleOf':2.", "0", "}", use);
+    check_each_use_is_work("{'enum':[", "'',", "1]}", use);
+}
+
+static void long_or_many_keys_count_as_work_in_each_use(void)
+{
+    check_each_use_is_work("{'patternProperties':{'y':false},'properties':{'", "x", "':false}}",
+                           "{'$ref':'#/$defs/a','type':'object','maxItems':@},");
+    const char *use = "{'$ref':'#/$defs/a','type':'null','unevaluatedProperties':false},";
+    check_each_use_is_work("{", "'x@':0,", "'z':0}", use);
+    check_each_use_is_work("{'properties':{'", "x", "':false}}", use);
 }
 
 /* Counting the items before it, for each pointer, would take minutes. */
@@ -206,6 +218,7 @@ int main(void)
         TEST(an_explosion_is_refused_or_in_lenient_mode_cut_short),
         TEST(a_long_base_counts_as_work_in_each_uri),
         TEST(a_long_number_or_list_counts_as_work_in_each_use),
+        TEST(long_or_many_keys_count_as_work_in_each_use),
         TEST(what_is_dropped_far_into_an_array_is_listed),
         TEST(every_allocation_may_fail),
     };
