@@ -26,6 +26,34 @@ add_project_arguments(
 
 subdir('src')
 
+# Otherwise a DLL from MinGW would need libgcc's DLL beside it.
+link_arguments = host_machine.system() == 'windows' and cc.get_id() == 'gcc' ? ['-static-libgcc'] : []
+
+libsampler = library(
+  'sampler',
+  objects: sampler_objects,
+  link_args: link_arguments,
+  dependencies: libm,
+  version: meson.project_version(),
+  install: true,
+)
+
+sampler_dep = declare_dependency(link_with: libsampler, include_directories: public_include, dependencies: libm)
+meson.override_dependency('sampler', sampler_dep)
+
+subdir('src/install')
+
+# For tests that call internal functions, which a shared library hides.
+sampler_internal_dep = declare_dependency(
+  link_with: static_library(
+    'sampler-internal',
+    objects: sampler_objects,
+    build_by_default: false,
+  ),
+  include_directories: [public_include, internal_include],
+  dependencies: libm,
+)
+
 if get_option('tools').disable_auto_if(meson.is_subproject()).allowed()
   subdir('bench')
   subdir('examples')

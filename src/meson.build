@@ -50,7 +50,7 @@ if host_machine.system() == 'linux'
 endif
 
 all_sources = []
-objects = []
+sampler_objects = []
 foreach folder : folders
   sampler_sources = []
   subdir(folder)
@@ -67,34 +67,6 @@ foreach folder : folders
     pic: true,
     build_by_default: false,
   )
-  objects += part.extract_all_objects(recursive: false)
+  sampler_objects += part.extract_all_objects(recursive: false)
 endforeach
 sampler_sources = all_sources
-
-# Otherwise a DLL from MinGW would need libgcc's DLL beside it.
-link_arguments = host_machine.system() == 'windows' and cc.get_id() == 'gcc' ? ['-static-libgcc'] : []
-
-libsampler = library(
-  'sampler',
-  objects: objects,
-  link_args: link_arguments,
-  dependencies: libm,
-  version: meson.project_version(),
-  install: true,
-)
-
-sampler_dep = declare_dependency(link_with: libsampler, include_directories: public_include, dependencies: libm)
-meson.override_dependency('sampler', sampler_dep)
-
-subdir('install')
-
-# For tests that call internal functions, which a shared library hides.
-sampler_internal_dep = declare_dependency(
-  link_with: static_library(
-    'sampler-internal',
-    objects: objects,
-    build_by_default: false,
-  ),
-  include_directories: [public_include, internal_include],
-  dependencies: libm,
-)

@@ -5,8 +5,8 @@
 
 enum { DEFAULT_CACHE_BYTES = 16 << 20, DEFAULT_MAX_WORK = 8000000 };
 
-/* Each call may take this much on top of max_work, so that a long text is no fault in itself. */
-enum { WORK_PER_TEXT_BYTE = 16 };
+/* For each byte of the text, on top of max_work, so that a long text is no fault in itself. */
+enum { COMPILE_WORK_PER_BYTE = 16, STEP_WORK_PER_BYTE = 2 };
 
 /* A collection keeps a trail's latest states, for drafts, and checkpoints for longer rollbacks. */
 enum { RECENT_POSITIONS = 32, CHECKPOINT_INTERVAL = 1024 };
@@ -29,7 +29,6 @@ sampler_grammar *spl_grammar_begin(const sampler_vocab *vocab,
     grammar->cache_budget = options->cache_bytes ? options->cache_bytes : DEFAULT_CACHE_BYTES;
     grammar->max_work =
         options->max_work ? spl_min(options->max_work, SIZE_MAX / 2) : DEFAULT_MAX_WORK;
-    grammar->max_work += WORK_PER_TEXT_BYTE * text_length;
     grammar->references = 1;
     grammar->masker = (spl_masker){.terms = &grammar->terms, .vocab = grammar->vocab};
     spl_lock_init(&grammar->lock);
@@ -39,7 +38,8 @@ sampler_grammar *spl_grammar_begin(const sampler_vocab *vocab,
         spl_fail_memory(error);
         return NULL;
     }
-    spl_terms_begin(&grammar->terms, grammar->max_work);
+    spl_terms_begin(&grammar->terms, grammar->max_work + COMPILE_WORK_PER_BYTE * text_length);
+    grammar->max_work += STEP_WORK_PER_BYTE * text_length;
     return grammar;
 }
 

@@ -176,7 +176,7 @@ static void write_arguments(const spl_builtin *builtin, spl_writer *writer)
         write_parameter_value(&kind->parameters[i], builtin->values[i], writer);
     }
     for (size_t i = 0; i < spl_kind_list_count(kind); i++) {
-        if (!lists[i].name || builtin->lists[i].size == 0)
+        if (!lists[i].type || !lists[i].name || builtin->lists[i].size == 0)
             continue;
         spl_write(writer, ", %s=[", lists[i].name);
         lists[i].type->write(&builtin->lists[i], builtin->vocab_size, writer);
