@@ -11,7 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-import peer_llama
+import peer_llama_server
 import peer_transformers
 from cases import llama_cases, transformers_cases
 from numpy.typing import NDArray
@@ -59,7 +59,7 @@ def compare(
 def check_scene(scene: Scene, arguments: argparse.Namespace) -> list[bool]:
     model = peer_transformers.Model(scene)
     with (
-        peer_llama.serve(arguments.server, scene) as server,
+        peer_llama_server.serve(arguments.server, scene) as server,
         contextlib.closing(Presets(arguments.library, scene, server.tokenize)) as presets,
     ):
         runs = [

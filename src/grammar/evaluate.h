@@ -18,7 +18,7 @@ struct spl_job {
     spl_terms *terms;
     spl_step *step;
     const void *argument;
-    size_t waiting; /* the size of the `todo` stack when this round began */
+    size_t waiting; /* the size of the `pending` stack when this round began */
 };
 
 /* False on failure. Steps may start evaluations of their own. */

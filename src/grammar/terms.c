@@ -265,7 +265,7 @@ static void free_memos(spl_terms *terms)
 {
     spl_arena_free(&terms->memos, &terms->allocator);
     spl_tuple_map_free(&terms->refinements, &terms->allocator);
-    spl_buffer_free(&terms->todo, &terms->allocator);
+    spl_buffer_free(&terms->pending, &terms->allocator);
     terms->refiner = NULL;
     terms->partition_count = 0;
 }

@@ -100,7 +100,7 @@ struct spl_terms {
 
     /* Stacks. Whoever pushes onto one restores its size. */
     spl_buffer scratch; /* words of lists in the making */
-    spl_buffer todo;    /* terms that an evaluation waits for */
+    spl_buffer pending; /* terms that an evaluation waits for */
     unsigned recursion;
 
     size_t work_left;

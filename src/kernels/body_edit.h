@@ -61,16 +61,17 @@ VECTOR_OP void mask_blocks(spl_row *row, const uint32_t *bits, size_t words, sam
 {
     for (size_t first = 0; first < row->blocks; first += SPL_BLOCK) {
         uint64_t allowed[SPL_BLOCK];
-        uint64_t todo = 0;
+        uint64_t remaining = 0;
         for (size_t i = spl_min(row->blocks - first, SPL_BLOCK); i-- > 0;) {
             size_t word = 2 * (first + i);
             uint64_t low = word < words ? bits[word] : 0;
             uint64_t high = word + 1 < words ? bits[word + 1] : 0;
             allowed[i] = high << 32 | low;
-            todo = todo << 1 | (allowed[i] != UINT64_MAX);
+            remaining = remaining << 1 | (allowed[i] != UINT64_MAX);
         }
-        for (; todo; todo &= todo - 1)
-            mask_block(row, first + spl_lowest_bit(todo), allowed[spl_lowest_bit(todo)], type);
+        for (; remaining; remaining &= remaining - 1)
+            mask_block(row, first + spl_lowest_bit(remaining), allowed[spl_lowest_bit(remaining)],
+                       type);
     }
 }
 

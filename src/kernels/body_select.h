@@ -66,9 +66,11 @@ static TARGET size_t kernel_row_gather(const spl_row *row, const sampler_token *
     size_t count = 0;
     for (size_t first = 0; first < row->blocks; first += SPL_BLOCK) {
         open_block maxima = plain(row->block_max + first);
-        for (uint64_t todo = bits_at_least(maxima, cut.band.low); todo; todo &= todo - 1) {
+        for (uint64_t remaining = bits_at_least(maxima, cut.band.low); remaining;
+             remaining &= remaining - 1) {
             size_t before = count;
-            count = gather_block(row, first + spl_lowest_bit(todo), tokens, cut.band, out, count);
+            count =
+                gather_block(row, first + spl_lowest_bit(remaining), tokens, cut.band, out, count);
             if (!rations)
                 continue;
             count = ration_ties(out, before, count, cut.edge, &cut.edge_quota);
@@ -89,9 +91,10 @@ static TARGET size_t kernel_row_count(const spl_row *row, float low)
     size_t count = 0;
     for (size_t first = 0; first < row->blocks; first += SPL_BLOCK) {
         open_block maxima = plain(row->block_max + first);
-        for (uint64_t todo = bits_at_least(maxima, low); todo; todo &= todo - 1) {
+        for (uint64_t remaining = bits_at_least(maxima, low); remaining;
+             remaining &= remaining - 1) {
             float buffer[SPL_BLOCK];
-            open_block block = open_at(row, first + spl_lowest_bit(todo), buffer);
+            open_block block = open_at(row, first + spl_lowest_bit(remaining), buffer);
             count += spl_popcount(bits_at_least(block, low));
         }
     }

@@ -49,7 +49,7 @@ static void draft_single_breaker(breaker_draft *draft, size_t token)
 {
     spl_buffer *flags = &draft->is_single;
     size_t known = flags->size;
-    if (token >= known) {
+    if (token >= known || !flags->data) {
         if (!spl_buffer_resize(flags, draft->home.allocator, token + 1, 1)) {
             draft->out_of_memory = true;
             return;

@@ -28,7 +28,7 @@ typedef struct claim {
 
 typedef struct branch {
     struct branch *next;
-    const claim *todo;
+    const claim *remaining;
     const claim *choices;
     const claim *denials;
     const claim *witnesses; /* tests of all members, which one member has to fail */
@@ -129,7 +129,7 @@ static void branch_take(spl_schema *schema, branch *self, claim taken, const cla
     taken.formula = formula;
     if (formula->kind == SPL_NOT) {
         const spl_json *origin = taken.negated ? taken.origin : formula->source;
-        claim_push(schema, &self->todo, claim_of(formula->inner, origin, !taken.negated));
+        claim_push(schema, &self->remaining, claim_of(formula->inner, origin, !taken.negated));
     } else if (formula->kind > SPL_NOT) {
         branch_take_test(schema, self, taken);
     } else if (formula == schema->always || formula == schema->never) {
@@ -141,7 +141,7 @@ static void branch_take(spl_schema *schema, branch *self, claim taken, const cla
     } else if (taken.negated || formula->kind == SPL_ALL_OF) {
         for (size_t i = formula->parts.count; i-- > 0;) {
             taken.formula = formula->parts.items[i];
-            claim_push(schema, &self->todo, taken);
+            claim_push(schema, &self->remaining, taken);
         }
     } else {
         taken.origin = formula->source;
@@ -152,8 +152,8 @@ static void branch_take(spl_schema *schema, branch *self, claim taken, const cla
 static void branch_take_all(spl_schema *schema, branch *self)
 {
     const claim *new_choices = NULL;
-    while (self->todo && self->types && spl_schema_work(schema, 0))
-        branch_take(schema, self, claim_pop(&self->todo), &new_choices);
+    while (self->remaining && self->types && spl_schema_work(schema, 0))
+        branch_take(schema, self, claim_pop(&self->remaining), &new_choices);
     while (new_choices)
         claim_push(schema, &self->choices, claim_pop(&new_choices));
 }
@@ -206,7 +206,7 @@ static branch *search_assume(case_search *search, const branch *parent, claim as
         return NULL;
     fork->depth++;
     fork->needs_check = true;
-    claim_push(search->schema, &fork->todo, assumed);
+    claim_push(search->schema, &fork->remaining, assumed);
     return fork;
 }
 
@@ -265,7 +265,7 @@ static bool choose_failing_part(case_search *search, const branch *self, claim d
             continue;
         search_assume(search, &rest, claim_of(parts->items[i], denial.origin, true));
         claim passed = {.formula = parts->items[i], .origin = denial.origin, .incidental = true};
-        claim_push(search->schema, &rest.todo, passed);
+        claim_push(search->schema, &rest.remaining, passed);
     }
     for (size_t i = 0; i < parts->count; i++) {
         if (!spl_is_telling(search->schema, parts->items[i]))
@@ -293,7 +293,7 @@ static bool choose_none_or_two(case_search *search, branch *self, claim denial)
                 search_assume(search, self, claim_of(parts->items[i], denial.origin, false));
             if (!two)
                 return true;
-            claim_push(schema, &two->todo, claim_of(parts->items[j], denial.origin, false));
+            claim_push(schema, &two->remaining, claim_of(parts->items[j], denial.origin, false));
         }
     }
     return true;
@@ -304,7 +304,7 @@ static bool narrow_to_overlap(case_search *search, branch *self, claim denial)
 {
     spl_schema *schema = search->schema;
     claim opposite = claim_of(denial.formula, denial.origin, false);
-    branch trial = {.todo = &opposite, .types = self->types, .seen = self->seen};
+    branch trial = {.remaining = &opposite, .types = self->types, .seen = self->seen};
     trial.facts = self->facts;
     trial.fact_count = self->fact_count;
     spl_types overlap = probe_branch(schema, trial);
@@ -325,7 +325,7 @@ static bool choose_denial(case_search *search, branch *self, claim denial)
         return false;
     spl_formula_kind kind = denial.formula->kind;
     if (denial.formula == schema->always || (kind != SPL_ALL_OF && kind != SPL_ONE_OF)) {
-        claim_push(schema, &self->todo, denial);
+        claim_push(schema, &self->remaining, denial);
         self->needs_check = true;
         return false;
     }
@@ -438,7 +438,8 @@ bool spl_may_hold(spl_schema *schema, const spl_formulas *list)
     if (formula->probe == SPL_NOT_STARTED && schema->probe_depth < MAX_PROBE_DEPTH) {
         formula->probe = SPL_STARTED;
         claim whole = claim_of(formula, formula->source, false);
-        formula->possible = probe_branch(schema, (branch){.todo = &whole, .types = SPL_TYPES_ALL});
+        formula->possible =
+            probe_branch(schema, (branch){.remaining = &whole, .types = SPL_TYPES_ALL});
         formula->probe = SPL_FINISHED;
     }
     return formula != schema->never && (formula->probe != SPL_FINISHED || formula->possible != 0);
@@ -462,7 +463,7 @@ spl_case *spl_split(spl_schema *schema, spl_formula *formula, spl_types types)
     spl_pool earlier = schema->scratch;
     claim whole = claim_of(formula, formula->source, false);
     for (size_t i = 0; i < SPL_COUNT_OF(depths_to_try) && spl_schema_work(schema, 1); i++) {
-        branch start = {.todo = &whole, .types = types};
+        branch start = {.remaining = &whole, .types = types};
         case_search search = {.schema = schema, .pending = &start, .max_depth = depths_to_try[i]};
         if (search_run(&search))
             return search.cases;

@@ -25,8 +25,8 @@ static void pick_allowed(sampler_set *set, const uint32_t *bits, size_t words)
     spl_pairs pairs = spl_set_pairs(set);
     size_t kept = 0;
     for (size_t word = 0; word < words; word++) {
-        for (uint32_t todo = bits[word]; todo; todo &= todo - 1) {
-            size_t token = 32 * word + spl_lowest_bit(todo);
+        for (uint32_t remaining = bits[word]; remaining; remaining &= remaining - 1) {
+            size_t token = 32 * word + spl_lowest_bit(remaining);
             float logit = spl_set_logit_at(set, token); /* past the end lies padding */
             pairs.tokens[kept] = (sampler_token)token;
             pairs.logits[kept] = logit;

@@ -66,7 +66,7 @@ sampler_stage *sampler_stage_new(const sampler_vtable *vtable, void *state,
 
 void spl_stage_unwrap(sampler_stage *stage)
 {
-    if (stage->saved)
+    if (stage->saved && stage->vtable.free)
         stage->vtable.free(stage->saved);
     spl_release(&stage->allocator, stage, sizeof *stage);
 }

@@ -21,12 +21,12 @@ struct step {
     /* Arguments that are random for every step. A kind reads the ones that it has a use for. */
     int32_t min_keep;
     int32_t last_n;
-    bool flag;
     sampler_token *tokens; /* within the vocabulary, with repeats */
     float *amounts;        /* one a token */
     size_t token_count;
     uint32_t *bits;
     size_t words;
+    bool flag;
 
     /* Arguments that `choose` sets. */
     float value, second_value;

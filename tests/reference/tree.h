@@ -23,15 +23,16 @@ enum node_kind {
 
 struct node {
     enum node_kind kind;
+    bool negated;
+
+    /* tree_analyse sets these two. */
+    bool nullable;   /* it derives the empty text */
+    bool productive; /* it derives some text */
+
     const struct node *first, *second;
     uint32_t min, max;
     struct range ranges[MAX_RANGES];
     size_t range_count;
-    bool negated;
-
-    /* tree_analyse sets these. */
-    bool nullable;   /* it derives the empty text */
-    bool productive; /* it derives some text */
 };
 
 /* The first node is the rule "root". */
