@@ -1,29 +1,11 @@
 /* GBNF: what each construct matches, and what a mistake is told. */
 #include "support/grammar.h"
 
-struct sample {
-    const char *source;
-    const char *matched[5], *refused[5];
-};
-
 struct mistake {
     const char *source;
     uint32_t line, column;
     const char *cause;
 };
-
-static void check_samples(const struct sample *samples, size_t count)
-{
-    for (const struct sample *sample = samples; sample < samples + count; sample++) {
-        note_case("%s", sample->source);
-        sampler_grammar *grammar = new_byte_grammar(SAMPLER_GBNF, sample->source, NULL);
-        for (size_t i = 0; i < COUNT_OF(sample->matched) && sample->matched[i]; i++)
-            assert_matches(grammar, sample->matched[i]);
-        for (size_t i = 0; i < COUNT_OF(sample->refused) && sample->refused[i]; i++)
-            assert_no_match(grammar, sample->refused[i]);
-        sampler_grammar_free(grammar);
-    }
-}
 
 static void check_mistakes(sampler_status status, const struct mistake *mistakes, size_t count)
 {
@@ -50,7 +32,7 @@ static void literals_match_their_characters(void)
         {"root ::= \"# | )\"", {"# | )"}, {""}},
         {"root ::= \"a\nb\"", {"a\nb"}, {"ab"}},
     };
-    check_samples(samples, COUNT_OF(samples));
+    check_samples(SAMPLER_GBNF, samples, COUNT_OF(samples));
 
     sampler_grammar *grammar = new_byte_grammar(SAMPLER_GBNF, "root ::= \"a\\x00b\"", NULL);
     assert_true(matches_bytes(grammar, "a\0b", 3));
@@ -72,7 +54,7 @@ static void classes_match_one_code_point(void)
         {"root ::= .", {"a", "\n", "😀"}, {"", "ab", "\xC0\x80"}},
         {"root ::= \"a\" [] [^]", {"a"}, {"ab"}},
     };
-    check_samples(samples, COUNT_OF(samples));
+    check_samples(SAMPLER_GBNF, samples, COUNT_OF(samples));
 }
 
 static void repeats_apply_to_the_whole_item(void)
@@ -90,7 +72,7 @@ static void repeats_apply_to_the_whole_item(void)
         {"root ::= \"a\"{2,2147483648}", {"aa", "aaaaaaa"}, {"a"}},
         {"root ::= \"a\"{2147483648} | \"b\"", {"b"}, {"aaa"}},
     };
-    check_samples(samples, COUNT_OF(samples));
+    check_samples(SAMPLER_GBNF, samples, COUNT_OF(samples));
 }
 
 static void rules_choose_and_recurse(void)
@@ -103,7 +85,7 @@ static void rules_choose_and_recurse(void)
         {"root ::= root \"+\" n | n\nn ::= [0-9]", {"1", "1+2+3"}, {"1+", "+1"}},
         {"A ::= \"x\"\na ::= \"y\"\n0-_ ::= a A\nroot ::= 0-_", {"yx"}, {"xy"}},
     };
-    check_samples(samples, COUNT_OF(samples));
+    check_samples(SAMPLER_GBNF, samples, COUNT_OF(samples));
 }
 
 static void layout_makes_no_difference(void)
@@ -120,7 +102,7 @@ static void layout_makes_no_difference(void)
         "root ::= (\n  my_a\n  {\n1\n}\n  |\n  \"b\"\n)\nmy_a ::=\n\"a\"",
     };
     for (size_t i = 0; i < COUNT_OF(sources); i++)
-        check_samples(&(struct sample){sources[i], {"a", "b"}, {"", "ab"}}, 1);
+        check_samples(SAMPLER_GBNF, &(struct sample){sources[i], {"a", "b"}, {"", "ab"}}, 1);
 }
 
 static void any_rule_can_be_the_start(void)

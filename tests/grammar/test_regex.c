@@ -3,29 +3,11 @@
 
 #include <stdio.h>
 
-struct sample {
-    const char *regex;
-    const char *matched[5], *refused[5];
-};
-
 struct mistake {
     const char *regex;
     uint32_t column;
     const char *cause;
 };
-
-static void check_samples(const struct sample *samples, size_t count)
-{
-    for (const struct sample *sample = samples; sample < samples + count; sample++) {
-        note_case("%s", sample->regex);
-        sampler_grammar *grammar = new_byte_grammar(SAMPLER_REGEX, sample->regex, NULL);
-        for (size_t i = 0; i < COUNT_OF(sample->matched) && sample->matched[i]; i++)
-            assert_matches(grammar, sample->matched[i]);
-        for (size_t i = 0; i < COUNT_OF(sample->refused) && sample->refused[i]; i++)
-            assert_no_match(grammar, sample->refused[i]);
-        sampler_grammar_free(grammar);
-    }
-}
 
 static void check_mistakes(sampler_status status, const struct mistake *mistakes, size_t count)
 {
@@ -53,7 +35,7 @@ static void groups_and_repeats_match_the_whole_text(void)
         {"😀{2}", {"😀😀"}, {"😀"}},
         {"a{1,2147483648}", {"a", "aaaa"}, {""}},
     };
-    check_samples(samples, COUNT_OF(samples));
+    check_samples(SAMPLER_REGEX, samples, COUNT_OF(samples));
 }
 
 static void classes_and_sets_are_those_of_ecmascript(void)
@@ -71,7 +53,7 @@ static void classes_and_sets_are_those_of_ecmascript(void)
         {"[^\\S\\n]", {" "}, {"\n", "a"}},
         {"[\\s\\S]", {"\n", "😀"}, {""}},
     };
-    check_samples(samples, COUNT_OF(samples));
+    check_samples(SAMPLER_REGEX, samples, COUNT_OF(samples));
 }
 
 static void escapes_give_their_characters(void)
@@ -85,7 +67,7 @@ static void escapes_give_their_characters(void)
         {"\\.\\*\\/\\\\\\-\\_\\ \\é\\i", {".*/\\-_ éi"}, {"a*/\\-_ éi"}},
         {"\\012[\\101\\400]+", {"\nA 0"}, {"\n1"}},
     };
-    check_samples(samples, COUNT_OF(samples));
+    check_samples(SAMPLER_REGEX, samples, COUNT_OF(samples));
 
     sampler_grammar *grammar = new_byte_grammar(SAMPLER_REGEX, "a\\08", NULL);
     assert_true(matches_bytes(grammar, (const char[]){'a', 0, '8'}, 3));
@@ -102,7 +84,7 @@ static void loose_spellings_are_literal(void)
         {"[\\w-.]+", {"a-."}, {","}},
         {"[+-\\d]+", {"+-7"}, {","}},
     };
-    check_samples(samples, COUNT_OF(samples));
+    check_samples(SAMPLER_REGEX, samples, COUNT_OF(samples));
 }
 
 static void categories_go_by_short_and_long_names(void)
@@ -118,7 +100,7 @@ static void categories_go_by_short_and_long_names(void)
         {"\\p{ASCII}\\P{ASCII}\\p{Any}", {"aé\n"}, {"aaa", "ééa"}},
         {"\\p{Assigned}", {"a", "\xF4\x8F\xBF\xBD"}, {"\xCD\xB8", "\xF4\x8F\xBF\xBE"}},
     };
-    check_samples(samples, COUNT_OF(samples));
+    check_samples(SAMPLER_REGEX, samples, COUNT_OF(samples));
 }
 
 static void anchors_are_exact_anywhere(void)
@@ -139,7 +121,7 @@ static void anchors_are_exact_anywhere(void)
         {"(^a$|b?){2}", {"a", "bb"}, {"ab"}},
         {"(^$|a){2}", {"", "aa"}, {"a"}},
     };
-    check_samples(samples, COUNT_OF(samples));
+    check_samples(SAMPLER_REGEX, samples, COUNT_OF(samples));
 }
 
 static void leading_look_aheads_narrow_the_text(void)
@@ -151,7 +133,7 @@ static void leading_look_aheads_narrow_the_text(void)
         {"(?!^\\d+$)^\\w+", {"1a"}, {"12"}},
         {"(?!a).|ab", {"b", "ab"}, {"a", "bb"}},
     };
-    check_samples(samples, COUNT_OF(samples));
+    check_samples(SAMPLER_REGEX, samples, COUNT_OF(samples));
 }
 
 /* ---- Triggers ------------------------------------------------------------------------------- */

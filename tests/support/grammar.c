@@ -168,3 +168,16 @@ void check_allowed(struct place place, sampler_matcher *matcher, const sampler_t
         }
     }
 }
+
+void check_samples(sampler_syntax syntax, const struct sample *samples, size_t count)
+{
+    for (const struct sample *sample = samples; sample < samples + count; sample++) {
+        note_case("%s", sample->source);
+        sampler_grammar *grammar = new_byte_grammar(syntax, sample->source, NULL);
+        for (size_t i = 0; i < COUNT_OF(sample->matched) && sample->matched[i]; i++)
+            assert_matches(grammar, sample->matched[i]);
+        for (size_t i = 0; i < COUNT_OF(sample->refused) && sample->refused[i]; i++)
+            assert_no_match(grammar, sample->refused[i]);
+        sampler_grammar_free(grammar);
+    }
+}

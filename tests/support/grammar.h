@@ -64,6 +64,15 @@ bool matches_bytes(sampler_grammar *grammar, const char *text, size_t length);
 
 void check_matches(struct place place, sampler_grammar *grammar, const char *text, bool expected);
 
+/* A grammar, with texts that it must match and texts that it must not. */
+struct sample {
+    const char *source;
+    const char *matched[5];
+    const char *refused[5];
+};
+
+void check_samples(sampler_syntax syntax, const struct sample *samples, size_t count);
+
 /* ---- Masks ---------------------------------------------------------------------------------- */
 
 size_t mask_words(size_t vocab_size);
