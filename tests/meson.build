@@ -1,6 +1,7 @@
 # SAMPLER_TEST_ROUNDS=N in the environment multiplies the rounds of every seeded test by N.
 
 test_include = include_directories('.')
+has_guard_pages = host_machine.system() != 'windows'
 
 test_support = static_library(
   'test_support',
@@ -13,11 +14,13 @@ test_support = static_library(
   'reference/row.c',
   'reference/selectors.c',
   'reference/sequences.c',
+  'support/grammar.c',
   'support/heap.c',
   'support/random.c',
   'support/rows.c',
   'support/stages.c',
   'support/test.c',
+  has_guard_pages ? ['support/fence.c'] : [],
   include_directories: [public_include, test_include],
   dependencies: cmocka,
 )
@@ -33,6 +36,10 @@ kernel_tests = [
   'unit/test_faults',
   'unit/test_samplers',
 ]
+
+if has_guard_pages
+  kernel_tests += 'kernels/test_bounds'
+endif
 
 other_tests = [
   'property/test_sequences',

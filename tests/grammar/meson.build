@@ -28,7 +28,6 @@ grammar_support = static_library(
   '../reference/output.c',
   '../reference/source.c',
   '../reference/tree.c',
-  '../support/grammar.c',
   include_directories: [public_include, test_include],
   dependencies: cmocka,
 )

@@ -5,7 +5,6 @@ foreach name : ['speculation', 'batch', 'verify']
   program = executable(
     'test_' + name,
     'test_' + name + '.c',
-    '../support/grammar.c',
     include_directories: test_include,
     link_with: test_support,
     dependencies: [sampler_dep, cmocka, libm, dependency('threads')],
