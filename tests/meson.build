@@ -3,6 +3,9 @@
 test_include = include_directories('.')
 has_guard_pages = host_machine.system() != 'windows'
 
+# With --wrap, the linker puts a test's function in front of the library's.
+can_wrap = cc.has_link_argument('-Wl,--wrap=unused') and not get_option('b_lto')
+
 test_support = static_library(
   'test_support',
   'property/operations.c',
@@ -107,6 +110,7 @@ subdir('docs')
 subdir('grammar')
 subdir('schema')
 subdir('preset')
+subdir('allocation')
 subdir('fuzz')
 
 executable('vector_driver', 'vectors/driver.c', dependencies: sampler_dep)

@@ -2,6 +2,7 @@
 grammar_tests = [
   'masks',
   'triggers',
+  'soak',
   'limits',
   'weak_spots',
   'vocab',

@@ -1,6 +1,5 @@
 /* Vocabularies from tokenizer.json. */
 #include "support/grammar.h"
-#include "support/heap.h"
 
 enum { SPECIAL = SAMPLER_PIECE_SPECIAL, END = SAMPLER_PIECE_END };
 
@@ -13,17 +12,15 @@ static const char byte_level[] =
     "  \"vocab\": {\"\\u0120a\": 2, \"<|end|>\": 0, \"\\u010a\": 1, \"\\u00c3\": 3, \"\\u4e2d\": "
     "4}}}";
 
-static sampler_vocab *read_tokenizer(const char *json, const char *end,
-                                     const sampler_allocator *allocator, sampler_error *error)
+static sampler_vocab *read_tokenizer(const char *json, const char *end, sampler_error *error)
 {
-    return sampler_vocab_new_from_tokenizer(json, strlen(json), &end, end ? 1 : 0, allocator,
-                                            error);
+    return sampler_vocab_new_from_tokenizer(json, strlen(json), &end, end ? 1 : 0, NULL, error);
 }
 
 static void check_pieces(const char *json, const char *end, const sampler_piece *expected,
                          size_t count)
 {
-    sampler_vocab *vocab = read_tokenizer(json, end, NULL, NULL);
+    sampler_vocab *vocab = read_tokenizer(json, end, NULL);
     assert_int_equal(sampler_vocab_size(vocab), count);
     for (size_t id = 0; id < count; id++) {
         note_case("token %zu", id);
@@ -86,36 +83,20 @@ static void a_bad_file_is_refused_with_its_cause(void)
     sampler_error error;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         note_case("%s", cases[i][0]);
-        assert_null(read_tokenizer(cases[i][0], NULL, NULL, &error));
+        assert_null(read_tokenizer(cases[i][0], NULL, &error));
         assert_contains(error.message, cases[i][1]);
     }
-    assert_null(read_tokenizer(byte_level, "</s>", NULL, &error));
+    assert_null(read_tokenizer(byte_level, "</s>", &error));
     assert_contains(error.message, "'</s>' is not in the tokenizer");
-}
-
-static void any_allocation_may_fail(void)
-{
-    struct heap heap = {.refusals = 1};
-    for (size_t n = 0; heap.refusals > 0; n++) {
-        note_case("allocation %zu", n);
-        heap_init(&heap);
-        heap.refuse_from = n;
-        heap.refuse_to = n + 1;
-        sampler_error error = {0};
-        sampler_vocab *vocab = read_tokenizer(byte_level, "<|end|>", &heap.allocator, &error);
-        assert_int_equal(!vocab, heap.refusals);
-        assert_status(error.status, vocab ? SAMPLER_OK : SAMPLER_ERROR_NO_MEMORY);
-        sampler_vocab_free(vocab);
-        assert_int_equal(heap.live_bytes, 0);
-    }
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST(byte_level_bpe_is_decoded), TEST(sentencepiece_bpe_is_decoded),
-        TEST(unigram_is_decoded),        TEST(a_bad_file_is_refused_with_its_cause),
-        TEST(any_allocation_may_fail),
+        TEST(byte_level_bpe_is_decoded),
+        TEST(sentencepiece_bpe_is_decoded),
+        TEST(unigram_is_decoded),
+        TEST(a_bad_file_is_refused_with_its_cause),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,5 @@
 /* Named rules, and the grammar of a list of tools. */
 #include "support/grammar.h"
-#include "support/heap.h"
 
 #define FORMAT(...) (&(sampler_tool_options){.size = sizeof(sampler_tool_options), __VA_ARGS__})
 
@@ -188,32 +187,6 @@ static void a_bad_list_is_refused_with_its_cause(void)
     assert_contains(error.message, "arguments_key");
 }
 
-static void any_allocation_may_fail(void)
-{
-    sampler_vocab *vocab = new_byte_vocab();
-    sampler_rule rule = {"point", SAMPLER_JSON_SCHEMA, TEXT(point_schema)};
-    struct heap heap = {.refusals = 1};
-    for (size_t n = 0; heap.refusals > 0; n++) {
-        note_case("allocation %zu", n);
-        heap_init(&heap);
-        heap.refuse_from = n;
-        heap.refuse_to = n + 1;
-        sampler_error error = {0};
-        const sampler_grammar_options *options =
-            OPTIONS(.allocator = &heap.allocator, .rules = &rule, .rule_count = 1);
-        sampler_grammar *calls =
-            try_tools(vocab, tools, FORMAT(.open = "<c>", .late_start = true), options, &error);
-        sampler_grammar *points =
-            sampler_grammar_new(vocab, SAMPLER_GBNF, "root ::= point+", 15, options, &error);
-        assert_int_equal(!calls + !points, heap.refusals);
-        assert_status(error.status, heap.refusals ? SAMPLER_ERROR_NO_MEMORY : SAMPLER_OK);
-        sampler_grammar_free(calls);
-        sampler_grammar_free(points);
-        assert_int_equal(heap.live_bytes, 0);
-    }
-    sampler_vocab_free(vocab);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -225,7 +198,6 @@ int main(void)
         TEST(special_tokens_can_open_and_close),
         TEST(a_whole_request_with_a_byte_order_mark_will_do),
         TEST(a_bad_list_is_refused_with_its_cause),
-        TEST(any_allocation_may_fail),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

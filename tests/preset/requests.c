@@ -52,20 +52,11 @@ sampler_request_options engine_options(void)
         .size = sizeof(sampler_request_options), .vocab = engine_vocab, .tokenize = tokenize_ascii};
 }
 
-static sampler_text with_double_quotes(const char *json, char *room)
-{
-    size_t length = strlen(json);
-    for (size_t i = 0; i < length; i++)
-        room[i] = json[i] == '\'' ? '"' : json[i];
-    return (sampler_text){room, length};
-}
-
 sampler_request_options options_with_defaults(sampler_preset preset, const char *json)
 {
     static char room[MAX_JSON];
-    assert_true(strlen(json) <= sizeof room);
     sampler_request_options options = engine_options();
-    options.defaults = with_double_quotes(json, room);
+    options.defaults = with_double_quotes(json, room, sizeof room);
     options.defaults_preset = preset;
     return options;
 }
@@ -75,8 +66,10 @@ sampler_chain *try_request(sampler_preset preset, const char *json,
                            const sampler_request_options *options, sampler_error *error)
 {
     sampler_request_options usual = engine_options();
-    char *room = new_array(*json ? strlen(json) : 1, 1);
-    sampler_text text = with_double_quotes(json, room);
+    size_t size = strlen(json) + 1;
+    char *room = new_array(size, 1);
+    sampler_text text = with_double_quotes(json, room, size);
+    text.bytes = memmove(room + 1, room, text.length);
     sampler_chain *chain = sampler_chain_new_from_request(
         VOCAB_SIZE, preset, text.bytes, text.length, options ? options : &usual, error);
     free(room);

@@ -317,40 +317,6 @@ static void a_reserved_chain_allocates_nothing(void)
     sampler_chain_free(chain);
 }
 
-/* The draft outgrows the history and mirostat's log, and a draw is pending. */
-static void each_allocation_may_fail(void)
-{
-    enum { LONG_DRAFT = 300 };
-    static const sampler_token zeros[LONG_DRAFT];
-    sampler_status status = SAMPLER_ERROR_NO_MEMORY;
-    size_t allowed = 0;
-    for (; status != SAMPLER_OK; allowed++) {
-        struct heap heap;
-        heap_init(&heap);
-        sampler_chain *chain = new_chain_on(&heap, 4, 0, "mirostat_v2(3, 0.5)");
-        draw_and_accept(chain, flat_row, 4);
-        sampler_token pending = draw(chain, flat_row, 4);
-        sampler_chain *twin = sampler_chain_clone(chain);
-
-        heap.refuse_from = heap.requests + allowed;
-        heap.refuse_to = SIZE_MAX;
-        sampler_token emitted[LONG_DRAFT + 1];
-        size_t count = 0;
-        status = sampler_chain_verify(chain, ROW(.logits = (float[]){60, 0, 0, 0}, .count = 4), 0,
-                                      DRAFT(.tokens = zeros, .count = LONG_DRAFT), emitted, &count);
-        heap_refuse_none(&heap);
-        assert_status(status, heap.refusals ? SAMPLER_ERROR_NO_MEMORY : SAMPLER_OK);
-        assert_int_equal(count, heap.refusals ? 0 : LONG_DRAFT + 1);
-        if (status == SAMPLER_OK)
-            sampler_chain_free(twin);
-        else
-            check_unchanged(chain, twin, pending);
-        sampler_chain_free(chain);
-        assert_int_equal(heap.live_bytes, 0);
-    }
-    assert_true(allowed > 3);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -366,7 +332,6 @@ int main(void)
         TEST(a_stage_without_rollback_is_refused_before_anything_runs),
         TEST(a_bad_draft_is_refused_by_name),
         TEST(a_reserved_chain_allocates_nothing),
-        TEST(each_allocation_may_fail),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

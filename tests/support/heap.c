@@ -22,6 +22,8 @@ static void *heap_allocate(void *context, size_t bytes)
     union header *header = new_array(1, sizeof *header + bytes);
     header->bytes = bytes;
     heap->live_bytes += bytes;
+    if (heap->live_bytes > heap->peak_bytes)
+        heap->peak_bytes = heap->live_bytes;
     return memset(header + 1, GARBAGE, bytes);
 }
 

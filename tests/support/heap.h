@@ -8,7 +8,7 @@ struct heap {
     sampler_allocator allocator;
     size_t requests;
     size_t refusals;
-    size_t live_bytes;
+    size_t live_bytes, peak_bytes;
     size_t refuse_from, refuse_to; /* requests in this half-open range fail, counting from 0 */
 };
 

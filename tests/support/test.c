@@ -113,6 +113,15 @@ size_t test_rounds(size_t usual)
     return (size_t)ceil((double)usual * factor);
 }
 
+sampler_text with_double_quotes(const char *text, char *room, size_t size)
+{
+    size_t length = strlen(text);
+    assert_true(length < size);
+    for (size_t i = 0; i <= length; i++)
+        room[i] = text[i] == '\'' ? '"' : text[i];
+    return (sampler_text){room, length};
+}
+
 static const char *const known_isas[] = {"scalar", "avx2", "avx512", "neon"};
 static const char *available_isas[COUNT_OF(known_isas)];
 static size_t available_isa_count;

@@ -76,6 +76,9 @@ void note_case(const char *format, ...) CMOCKA_PRINTF_ATTRIBUTE(1, 2);
 /* `usual` times the environment variable SAMPLER_TEST_ROUNDS, if that is set. */
 size_t test_rounds(size_t usual);
 
+/* Copies a text with " for each ', which keeps JSON readable in C. The copy ends in NUL. */
+sampler_text with_double_quotes(const char *text, char *room, size_t size);
+
 /* ---- Instruction sets ----------------------------------------------------------------------- */
 
 /* Those that this CPU runs, "scalar" first. */

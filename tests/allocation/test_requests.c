@@ -1,44 +1,36 @@
 /* Any allocation that a request makes may fail. */
+#include "allocation/trial.h"
 #include "preset/requests.h"
-#include "support/heap.h"
 
-/* Returns whether an allocation was refused. */
-static bool try_with_refusals(sampler_preset preset, const char *json, size_t from, size_t to)
+struct request {
+    sampler_preset preset;
+    const char *json;
+};
+
+static void serve_request(struct trial *trial, const void *argument)
 {
-    struct heap heap;
-    heap_init(&heap);
-    heap.refuse_from = from;
-    heap.refuse_to = to;
-
+    const struct request *request = argument;
     sampler_request_options options =
         options_with_defaults(TRANSFORMERS, "{'eos_token_id': [2], 'comment': '\\n'}");
-    options.allocator = &heap.allocator;
+    options.allocator = &trial->heap.allocator;
     options.grammar_options =
-        &(sampler_grammar_options){sizeof(sampler_grammar_options), .allocator = &heap.allocator};
+        &(sampler_grammar_options){sizeof(sampler_grammar_options), .allocator = options.allocator};
 
-    note_case("allocations %zu to %zu of %s", from, to, json);
-    sampler_error error = {0};
-    sampler_chain *chain = try_request(preset, json, &options, &error);
-    if (!chain) {
-        assert_true(heap.refusals > 0);
-        assert_status(error.status, SAMPLER_ERROR_NO_MEMORY);
-    }
-    sampler_chain_free(chain);
-    assert_int_equal(heap.live_bytes, 0);
-    return heap.refusals > 0;
+    sampler_chain *chain;
+    MAKE(trial, chain, try_request(request->preset, request->json, &options, &trial->error));
+    trial->chain = chain;
+    take_steps(trial, 2);
+    finish_chain(trial);
 }
 
-static void check_every_allocation(sampler_preset preset, const char *json)
+static void check_request_survives(sampler_preset preset, const char *json)
 {
-    size_t nth = 0;
-    for (; try_with_refusals(preset, json, nth, nth + 1); nth++)
-        assert_true(try_with_refusals(preset, json, nth, SIZE_MAX));
-    assert_true(nth > 0);
+    fail_each_allocation(json, serve_request, &(struct request){preset, json});
 }
 
 static void a_llama_request_survives_each_failure(void)
 {
-    check_every_allocation(
+    check_request_survives(
         LLAMA, "{'seed': 1, 'samplers': 'edskypmxta', 'logit_bias': [[1, 2], ['hi', false]],"
                " 'repeat_penalty': 1.1, 'presence_penalty': 1, 'dry_multiplier': 1,"
                " 'dry_sequence_breakers': ['=>', '*'], 'top_n_sigma': 2, 'xtc_probability': 1,"
@@ -49,22 +41,22 @@ static void a_llama_request_survives_each_failure(void)
 
 static void a_vllm_request_survives_each_failure(void)
 {
-    check_every_allocation(
-        VLLM, "{'logit_bias': {'1': 2}, 'allowed_token_ids': [1, 2], 'bad_words': ['ab'],"
+    check_request_survives(
+        VLLM, "{'logit_bias': {'1': 2}, 'allowed_token_ids': [1, 97, 98, 131], 'bad_words': ['ab'],"
               " 'min_tokens': 3, 'structured_outputs': {'choice': ['a', 'b']}, 'mirostat': 2,"
-              " 'thinking_token_budget': 4, 'reasoning_budget_start_tag': '<think>',"
+              " 'thinking_token_budget': 40, 'reasoning_budget_start_tag': '<think>',"
               " 'reasoning_budget_end_tag': '->'}");
 }
 
 static void an_openai_request_survives_each_failure(void)
 {
-    check_every_allocation(OPENAI, "{'temperature': 0, 'response_format': {'type': 'json_schema',"
+    check_request_survives(OPENAI, "{'temperature': 0, 'response_format': {'type': 'json_schema',"
                                    " 'json_schema': {'schema': {'enum': [1, 2]}}}}");
 }
 
 static void a_generation_config_survives_each_failure(void)
 {
-    check_every_allocation(
+    check_request_survives(
         TRANSFORMERS,
         "{'do_sample': true, 'guidance_scale': 2, 'sequence_bias': [[[1, 2], 3]],"
         " 'bad_words_ids': [[4]], 'suppress_tokens': [5], 'begin_suppress_tokens': [6],"
