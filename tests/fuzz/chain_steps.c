@@ -15,7 +15,12 @@ void choose_logits(struct choices *choices, float logits[VOCAB_SIZE])
     }
 }
 
-static void require_distribution(const float *probs, size_t count)
+bool may_add_tokens(sampler_chain *chain)
+{
+    return sampler_chain_find(chain, "own") != NULL;
+}
+
+void require_distribution(const float *probs, size_t count)
 {
     double total = 0;
     for (size_t token = 0; token < count; token++) {
@@ -40,7 +45,7 @@ void step_chain(sampler_chain *chain, struct choices *choices)
         return;
     }
     REQUIRE(token >= 0 && (size_t)token < count);
-    REQUIRE(logits[token] > -INFINITY);
+    REQUIRE(logits[token] > -INFINITY || may_add_tokens(chain));
     if (sampler_chain_accept(chain, token) != SAMPLER_OK)
         require_explained(sampler_chain_error_details(chain));
 }

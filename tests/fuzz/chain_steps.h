@@ -8,6 +8,11 @@
 /* A slope or a constant, with some chosen values strewn in. */
 void choose_logits(struct choices *choices, float logits[VOCAB_SIZE]);
 
+/* A sampler of one's own can put in a token that the row does not offer. */
+bool may_add_tokens(sampler_chain *chain);
+
+void require_distribution(const float *probs, size_t count);
+
 /* Draws a token and accepts it. The chain may fail, if it says why. */
 void step_chain(sampler_chain *chain, struct choices *choices);
 

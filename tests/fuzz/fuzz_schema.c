@@ -1,4 +1,4 @@
-/* JSON Schemas, and with them the JSON reader. */
+/* JSON Schemas. */
 #include "grammar_walk.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

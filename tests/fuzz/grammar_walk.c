@@ -102,6 +102,9 @@ void walk_grammar(sampler_grammar *grammar, const sampler_error *error, bool may
         require_explained(error);
         return;
     }
+    for (size_t i = 0; sampler_grammar_dropped(grammar, i); i++)
+        REQUIRE(strstr(sampler_grammar_dropped(grammar, i), ": "));
+
     struct walk walk = {
         .matcher = sampler_matcher_new(grammar),
         .choices = choices,

@@ -12,13 +12,23 @@ fuzz_support = static_library(
   build_by_default: false,
 )
 
-foreach name : ['calls', 'chain_text', 'gbnf', 'regex', 'request', 'schema', 'tokenizer', 'tools']
+fuzz_calls = files(
+  'calls/grammars.c',
+  'calls/own_sampler.c',
+  'calls/rows.c',
+  'calls/samplers.c',
+  'calls/sequences.c',
+  'calls/stages.c',
+)
+
+foreach name : ['calls', 'chain_text', 'gbnf', 'json', 'regex', 'request', 'schema', 'tokenizer', 'tools']
   executable(
     'fuzz_' + name,
     'fuzz_' + name + '.c',
+    name == 'calls' ? fuzz_calls : [],
     link_args: '-fsanitize=fuzzer',
     link_with: fuzz_support,
-    dependencies: sampler_dep,
+    dependencies: name == 'json' ? sampler_internal_dep : sampler_dep,
     build_by_default: false,
   )
 endforeach
