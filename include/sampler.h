@@ -796,11 +796,16 @@ typedef struct sampler_rule {
     sampler_text text;
 } sampler_rule;
 
+/*
+ * `max_work` is the steps that compiling may take, and then each token. Compiling also holds at
+ * most 64 bytes a step, and 1 MB. 0 is 8 million steps and more for a long text, so set it for the
+ * grammars of strangers.
+ */
 typedef struct sampler_grammar_options {
     size_t size;
     const sampler_allocator *allocator; /* NULL is the vocabulary's */
     size_t cache_bytes;                 /* for what the grammar learns; 0 is 16 MB */
-    size_t max_work;                    /* steps for one call; 0 is 8 million */
+    size_t max_work;                    /* bounds time and memory; see above */
     const char *start_rule;             /* of GBNF; NULL is "root" */
     const sampler_rule *rules;          /* that GBNF may name */
     size_t rule_count;

@@ -2,8 +2,13 @@
 #include "compile/compile.h"
 
 #include "base/error.h"
+#include "compile/dropped.h"
+#include "compile/ration.h"
 #include "grammar/grammar.h"
 #include "grammar/link.h"
+
+/* What a step of work stands for: bytes of text to read, and bytes of memory to hold. */
+enum { TEXT_BYTES_A_STEP = 4, MEMORY_A_STEP = 64, FREE_MEMORY = 512 * 1024 };
 
 /* ---- Checks --------------------------------------------------------------------------------- */
 
@@ -112,6 +117,8 @@ static sampler_status fill_grammar(sampler_grammar *grammar, const spl_front_end
     }
     if (status != SAMPLER_OK)
         return status;
+    if (!spl_index_dropped(&grammar->dropped, front->allocator))
+        return spl_fail_memory(front->error);
 
     spl_term start = spl_link(front->terms, result.start);
     if (!spl_terms_ok(front->terms))
@@ -123,6 +130,29 @@ static sampler_status fill_grammar(sampler_grammar *grammar, const spl_front_end
     if (result.at)
         spl_error_locate(front->error, result.text, result.at);
     return SAMPLER_ERROR_INVALID;
+}
+
+/* Counting steps cannot see every array and every doubling, so the allocator enforces the rest. */
+static sampler_status fill_within_limits(sampler_grammar *grammar, spl_front_end front,
+                                         spl_front_end_fn *front_end, const void *input,
+                                         size_t length)
+{
+    spl_terms *terms = &grammar->terms;
+    size_t steps = spl_min(terms->work_left, (SIZE_MAX - FREE_MEMORY) / MEMORY_A_STEP);
+    if (!spl_terms_work(terms, length / TEXT_BYTES_A_STEP))
+        return spl_terms_status(terms, front.error);
+
+    spl_ration ration;
+    spl_ration_init(&ration, &grammar->allocator, FREE_MEMORY + MEMORY_A_STEP * steps);
+    front.allocator = &ration.allocator;
+    terms->allocator = ration.allocator;
+    sampler_status status = fill_grammar(grammar, &front, front_end, input);
+    terms->allocator = ration.source;
+
+    if (status == SAMPLER_ERROR_NO_MEMORY && ration.has_run_out)
+        return spl_fail(front.error, SAMPLER_ERROR_LIMIT,
+                        "the grammar needs more memory than max_work allows");
+    return status;
 }
 
 sampler_grammar *spl_compile(const sampler_vocab *vocab, spl_front_end_fn *front_end,
@@ -144,13 +174,8 @@ sampler_grammar *spl_compile(const sampler_vocab *vocab, spl_front_end_fn *front
     if (!grammar)
         return NULL;
     spl_front_end front = {
-        .terms = &grammar->terms,
-        .vocab = vocab,
-        .options = &options,
-        .allocator = &grammar->allocator,
-        .error = error,
-    };
-    if (fill_grammar(grammar, &front, front_end, input) == SAMPLER_OK)
+        .terms = &grammar->terms, .vocab = vocab, .options = &options, .error = error};
+    if (fill_within_limits(grammar, front, front_end, input, length) == SAMPLER_OK)
         return grammar;
     sampler_grammar_free(grammar);
     return NULL;

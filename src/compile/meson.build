@@ -1,6 +1,2 @@
-sampler_sources += files(
-  'compile.c',
-  'sources.c',
-  'tokenizer.c',
-  'tools.c',
-)
+sampler_sources +=
+    files('compile.c', 'dropped.c', 'ration.c', 'sources.c', 'tokenizer.c', 'tools.c', )

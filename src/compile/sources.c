@@ -1,7 +1,7 @@
 /* Grammars from GBNF, a regex, a schema or a list of strings. */
 #include "base/error.h"
 #include "compile/compile.h"
-#include "grammar/grammar.h"
+#include "grammar/terms.h"
 #include "schema/schema.h"
 
 #include <string.h>
@@ -135,16 +135,6 @@ sampler_grammar *sampler_grammar_new(const sampler_vocab *vocab, sampler_syntax 
     if (measure_rules(options, &length, error) != SAMPLER_OK)
         return NULL;
     return spl_compile(vocab, from_gbnf_with_rules, &source, length, options, error);
-}
-
-const char *sampler_grammar_dropped(const sampler_grammar *grammar, size_t index)
-{
-    const char *entries = grammar ? grammar->dropped.data : NULL;
-    for (size_t at = 0; entries && at < grammar->dropped.size; at += strlen(entries + at) + 1) {
-        if (index-- == 0)
-            return entries + at;
-    }
-    return NULL;
 }
 
 static sampler_status from_any_json(const spl_front_end *front, const void *input,

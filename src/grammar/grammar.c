@@ -5,7 +5,8 @@
 
 enum { DEFAULT_CACHE_BYTES = 16 << 20, DEFAULT_MAX_WORK = 8000000 };
 
-/* For each byte of the text, on top of max_work, so that a long text is no fault in itself. */
+/* On top of the default, so that a long text is no fault in itself. A caller's limit is absolute.
+ */
 enum { COMPILE_WORK_PER_BYTE = 16, STEP_WORK_PER_BYTE = 2 };
 
 /* A collection keeps a trail's latest states, for drafts, and checkpoints for longer rollbacks. */
@@ -38,8 +39,9 @@ sampler_grammar *spl_grammar_begin(const sampler_vocab *vocab,
         spl_fail_memory(error);
         return NULL;
     }
-    spl_terms_begin(&grammar->terms, grammar->max_work + COMPILE_WORK_PER_BYTE * text_length);
-    grammar->max_work += STEP_WORK_PER_BYTE * text_length;
+    size_t allowed_bytes = options->max_work ? 0 : text_length;
+    spl_terms_begin(&grammar->terms, grammar->max_work + COMPILE_WORK_PER_BYTE * allowed_bytes);
+    grammar->max_work += STEP_WORK_PER_BYTE * allowed_bytes;
     return grammar;
 }
 
