@@ -59,6 +59,9 @@ other_tests = [
 # These call internal functions.
 internal_tests = ['kernels/test_weights', 'unit/test_base']
 
+# Programs by name, which the suite 'cache' runs again.
+tests_of_grammars = {}
+
 subdir('serving')
 
 builds = [
@@ -111,6 +114,7 @@ subdir('grammar')
 subdir('schema')
 subdir('preset')
 subdir('allocation')
+subdir('cache')
 subdir('fuzz')
 
 executable('vector_driver', 'vectors/driver.c', dependencies: sampler_dep)

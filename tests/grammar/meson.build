@@ -42,4 +42,5 @@ foreach name : grammar_tests
     dependencies: [sampler_dep, cmocka, libm, dependency('threads')],
   )
   test(name, program, suite: 'grammar', timeout: 900)
+  tests_of_grammars += {name: program}
 endforeach

@@ -103,7 +103,8 @@ static void a_warm_step_allocates_nothing(void)
     struct heap heap;
     heap_init(&heap);
     sampler_vocab *vocab = new_vocab_on(&heap);
-    sampler_grammar *grammar = new_grammar(vocab, SAMPLER_GBNF, list_source, NULL);
+    sampler_grammar *grammar =
+        new_grammar(vocab, SAMPLER_GBNF, list_source, OPTIONS(.cache_bytes = ROOMY_CACHE));
     sampler_chain *chain = new_chain_on(&heap, VOCAB, 0, "");
     assert_ok(sampler_chain_add_grammar(chain, grammar));
     run_list(chain);

@@ -190,7 +190,10 @@ static void a_choice_may_be_among_thousands(void)
         char *text = digits + i * WIDTH;
         strings[i] = (sampler_text){text, (size_t)snprintf(text, WIDTH, "%zu", 3 * i)};
     }
-    sampler_grammar *grammar = try_choice(strings, COUNT, NULL);
+    sampler_vocab *vocab = new_byte_vocab();
+    sampler_grammar *grammar = sampler_grammar_new_choice(
+        vocab, strings, COUNT, OPTIONS(.cache_bytes = ROOMY_CACHE), NULL);
+    sampler_vocab_free(vocab);
     assert_non_null(grammar);
     for (size_t number = 0; number < 4 * COUNT; number += 101) {
         assert_true(snprintf(digits, WIDTH, "%zu", number) < WIDTH);

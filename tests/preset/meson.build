@@ -14,4 +14,5 @@ foreach name : ['formats', 'refusals', 'lists', 'constraints']
     dependencies: [sampler_dep, cmocka, libm],
   )
   test('preset_' + name, program, suite: 'preset', timeout: 900)
+  tests_of_grammars += {'preset_' + name: program}
 endforeach

@@ -8,4 +8,5 @@ foreach name : ['schema_limits', 'schema_keywords', 'schema_options', 'schema_er
     dependencies: [name == 'json' ? sampler_internal_dep : sampler_dep, cmocka, libm, dependency('threads')],
   )
   test(name, program, suite: 'schema', timeout: 900)
+  tests_of_grammars += {name: program}
 endforeach

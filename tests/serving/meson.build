@@ -10,6 +10,7 @@ foreach name : ['speculation', 'batch', 'verify']
     dependencies: [sampler_dep, cmocka, libm, dependency('threads')],
   )
   test(name, program, suite: 'serving', timeout: 900)
+  tests_of_grammars += {name: program}
 endforeach
 
 # Where the portable kernels use generic vectors, this tests their plain C against the others.

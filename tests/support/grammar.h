@@ -16,6 +16,9 @@
 #define OPTIONS(...)                                                                               \
     (&(sampler_grammar_options){.size = sizeof(sampler_grammar_options), __VA_ARGS__})
 
+/* For a test that needs a warm cache. The suite "cache" leaves a stated budget alone. */
+enum { ROOMY_CACHE = 16 << 20 };
+
 /* ---- Calls that must succeed ---------------------------------------------------------------- */
 
 /* Token b is the byte b, and BYTE_END is the end token. */

@@ -1,0 +1,42 @@
+# The suite 'cache' links the tests of grammars a second time, with modes.c, and runs each in every
+# mode. It runs only when it is named: ./run test --suite cache
+if not can_wrap
+  subdir_done()
+endif
+
+cache_modes = static_library(
+  'cache_modes',
+  'modes.c',
+  include_directories: [public_include, internal_include, test_include],
+  build_by_default: false,
+)
+
+# A collection takes time by the size of the grammar and the output, which the first three push to
+# the limit. The soak has a small cache of its own, and the rest hardly run a grammar.
+left_out = ['limits', 'syntax_limits', 'schema_limits', 'soak', 'batch', 'json', 'spelling', 'tokenizer']
+
+cache_programs = {}
+foreach name, program : tests_of_grammars
+  if name not in left_out
+    cache_programs += {name: {'sources': [], 'objects': program.extract_all_objects(recursive: false)}}
+  endif
+endforeach
+cache_programs += {'modes': {'sources': 'test_modes.c', 'objects': []}}
+
+foreach name, parts : cache_programs
+  program = executable(
+    'test_' + name + '_cache',
+    parts['sources'],
+    objects: parts['objects'],
+    include_directories: test_include,
+    link_args: '-Wl,--wrap=spl_grammar_begin,--wrap=spl_grammar_refresh',
+    link_with: [cache_modes, preset_support, grammar_support, test_support],
+    dependencies: [sampler_internal_dep, cmocka, libm, dependency('threads')],
+    build_by_default: false,
+  )
+  foreach mode : ['off', 'tiny', 'flushed']
+    test(name + '_' + mode, program, env: {'SAMPLER_TEST_CACHE': mode}, suite: 'cache', timeout: 900)
+  endforeach
+endforeach
+
+add_test_setup('usual', exclude_suites: 'cache', is_default: true)
