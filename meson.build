@@ -43,17 +43,6 @@ meson.override_dependency('sampler', sampler_dep)
 
 subdir('src/install')
 
-# For tests that call internal functions, which a shared library hides.
-sampler_internal_dep = declare_dependency(
-  link_with: static_library(
-    'sampler-internal',
-    objects: sampler_objects,
-    build_by_default: false,
-  ),
-  include_directories: [public_include, internal_include],
-  dependencies: libm,
-)
-
 if get_option('tools').disable_auto_if(meson.is_subproject()).allowed()
   subdir('bench')
   subdir('examples')

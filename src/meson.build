@@ -70,3 +70,10 @@ foreach folder : folders
   sampler_objects += part.extract_all_objects(recursive: false)
 endforeach
 sampler_sources = all_sources
+
+# For tests that call internal functions, which a shared library hides.
+sampler_internal_dep = declare_dependency(
+  link_with: static_library('sampler-internal', objects: sampler_objects, build_by_default: false),
+  include_directories: [public_include, internal_include],
+  dependencies: libm,
+)

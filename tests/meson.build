@@ -69,20 +69,22 @@ builds = [
   {'suffix': '', 'library': sampler_internal_dep, 'tests': internal_tests},
 ]
 
-# A second copy of the library, in which AVX-512 is emulated and so always available.
+# Linked ahead of the library, these replace two of its files: AVX-512 is then emulated, and so
+# always available.
 if get_option('simde') != ''
-  library_includes = [public_include, internal_include]
-  library_simde = static_library(
-    'sampler_simde',
-    sampler_sources,
+  simde_kernels = static_library(
+    'simde_kernels',
+    '../src/kernels/avx512.c',
+    '../src/kernels/cpu.c',
     # Without -mfma, SIMDe's fused multiply-add rounds twice.
     c_args: ['-DSPL_SIMDE', '-mfma', '-isystem' + get_option('simde'), '-Wno-psabi'],
-    include_directories: library_includes,
+    include_directories: [public_include, internal_include],
+    override_options: ['optimization=2'],
   )
   simde_dep = declare_dependency(
-    link_with: library_simde,
+    link_whole: simde_kernels,
     compile_args: '-DSPL_SIMDE',
-    include_directories: library_includes,
+    dependencies: sampler_internal_dep,
   )
   builds += {'suffix': '_simde', 'library': simde_dep, 'tests': kernel_tests + internal_tests}
 endif
