@@ -62,7 +62,7 @@ install_once() (
     printf '%s\n' "${*:2}" >"$stamp"
 )
 
-# need_pypi NAME REQUIREMENT... [--no-deps REQUIREMENT...]: a Python environment in .cache/NAME.
+# need_pypi NAME PIP_ARGUMENT... [--no-deps PIP_ARGUMENT...]: a Python environment in .cache/NAME.
 need_pypi() { install_once install_from_pypi "$@"; }
 
 install_from_pypi() {
