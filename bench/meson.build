@@ -54,11 +54,12 @@ bench = executable('sampler-bench', 'speed/peers_none.c', objects: speed_objects
 # Built only on request, so that a llama.cpp on the system cannot break the default build.
 llama = dependency('llama', method: 'pkg-config', include_type: 'system', required: false)
 if llama.found()
+  translate_dep = declare_dependency(sources: files('common/translate.c'), dependencies: [tool_dep, llama])
   executable(
     'sampler-bench-peers',
     'speed/peers_llama.c',
     objects: speed_objects,
-    dependencies: [tool_dep, llama],
+    dependencies: translate_dep,
     build_by_default: false,
   )
 endif

@@ -3,7 +3,7 @@ if llama.found()
   executable(
     'sampler-generate',
     files('main.c', 'model.c', 'options.c', 'picker_libsampler.c', 'picker_llama.c'),
-    dependencies: [tool_dep, llama],
+    dependencies: translate_dep,
     build_by_default: false,
   )
 endif

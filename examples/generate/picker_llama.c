@@ -1,6 +1,7 @@
 /* llama.cpp's own samplers, for comparison. They get the parameters of our chain. */
 #include "picker.h"
 #include "tool.h"
+#include "translate.h"
 
 #include <sampler_llama.h>
 
@@ -12,70 +13,19 @@ struct samplers {
     size_t vocab_size;
 };
 
-static float parameter(const sampler_stage *stage, const char *name)
-{
-    double value;
-    sampler_error error;
-    if (sampler_stage_get(stage, name, &value, &error) != SAMPLER_OK)
-        die("%s", error.message);
-    return (float)value;
-}
-
-static size_t min_keep(const sampler_stage *stage)
-{
-    return (size_t)parameter(stage, "min_keep");
-}
-
-static int32_t last_n(const sampler_stage *stage, const struct model *model)
-{
-    float window = parameter(stage, "last_n");
-    int32_t all = model->prompt_length + model->room;
-    return window < 0 || window > (float)all ? all : (int32_t)window;
-}
-
-static bool is(const sampler_stage *stage, const char *name)
-{
-    return strcmp(sampler_stage_name(stage), name) == 0;
-}
-
-static struct llama_sampler *translate(const sampler_stage *stage, const struct model *model,
-                                       uint32_t seed)
-{
-    if (is(stage, "repetition"))
-        return llama_sampler_init_penalties(last_n(stage, model), parameter(stage, "penalty"), 0,
-                                            0);
-    if (is(stage, "temperature"))
-        return llama_sampler_init_temp(parameter(stage, "t"));
-    if (is(stage, "top_k"))
-        return llama_sampler_init_top_k((int32_t)fminf(parameter(stage, "k"), SAMPLER_MAX_VOCAB));
-    if (is(stage, "top_p"))
-        return llama_sampler_init_top_p(parameter(stage, "p"), min_keep(stage));
-    if (is(stage, "min_p"))
-        return llama_sampler_init_min_p(parameter(stage, "p"), min_keep(stage));
-    if (is(stage, "typical"))
-        return llama_sampler_init_typical(parameter(stage, "p"), min_keep(stage));
-    if (is(stage, "mirostat_v2"))
-        return llama_sampler_init_mirostat_v2(seed, parameter(stage, "tau"),
-                                              parameter(stage, "eta"));
-    if (is(stage, "greedy"))
-        return llama_sampler_init_greedy();
-    if (is(stage, "dist"))
-        return llama_sampler_init_dist(seed);
-    die("'%s' is not translated into llama.cpp's samplers", sampler_stage_name(stage));
-}
-
 static struct llama_sampler *new_chain(const struct options *options, const struct model *model)
 {
     sampler_vocab *vocab = options->chain ? NULL : sampler_llama_vocab_new(model->vocab, NULL);
     sampler_chain *ours = chain_from_options(options, model, vocab);
-    /* llama.cpp needs the draw spelt out. This is refused, rightly, if there is a selector. */
-    (void)sampler_chain_add_dist(ours);
-
-    struct llama_sampler *chain = llama_sampler_chain_init(llama_sampler_chain_default_params());
-    for (size_t i = 0; i < sampler_chain_length(ours); i++) {
-        const sampler_stage *stage = sampler_chain_stage(ours, i);
-        llama_sampler_chain_add(chain, translate(stage, model, (uint32_t)options->seed));
-    }
+    struct sequence sequence = {
+        .vocab_size = (size_t)llama_vocab_n_tokens(model->vocab),
+        .seed = options->seed,
+        .most_tokens = (size_t)model->prompt_length + (size_t)model->room,
+    };
+    const char *lacking;
+    struct llama_sampler *chain = translate_chain(ours, &sequence, &lacking);
+    if (!chain)
+        die("this '%s' is not translated into llama.cpp's samplers", lacking);
     for (int32_t i = 0; i < model->prompt_length; i++)
         llama_sampler_accept(chain, model->prompt[i]);
     sampler_chain_free(ours);
