@@ -93,7 +93,7 @@ static sampler_status read_each_sequence(spl_request *request, spl_setting *sett
 
     setting->items = sequences;
     for (const spl_json *item = spl_json_first(list); item; item = spl_json_next(item)) {
-        if (item->key && item->type == SPL_JSON_NULL)
+        if (type == SPL_JSON_OBJECT && item->type == SPL_JSON_NULL)
             continue;
         if (read_item(request, item, &sequences[setting->count++]) != SAMPLER_OK)
             return request->error->status;
