@@ -1,2 +1,8 @@
-sampler_sources +=
-    files('compile.c', 'dropped.c', 'ration.c', 'sources.c', 'tokenizer.c', 'tools.c', )
+sampler_sources += files(
+  'compile.c',
+  'dropped.c',
+  'ration.c',
+  'sources.c',
+  'tokenizer.c',
+  'tools.c',
+)
