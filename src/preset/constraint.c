@@ -12,22 +12,6 @@ sampler_status spl_refuse_two_constraints(const spl_request *request, const spl_
     return spl_request_blame(request, second);
 }
 
-/* NULL is a recorded failure. */
-static const spl_json *required_member(const spl_request *request, const spl_json *object,
-                                       const char *key)
-{
-    if (object->type != SPL_JSON_OBJECT) {
-        spl_request_expected(request, object, "an object");
-        return NULL;
-    }
-    const spl_json *member = spl_given_member(object, key);
-    if (!member) {
-        spl_fail(request->error, SAMPLER_ERROR_INVALID, "needs the member \"%s\"", key);
-        spl_request_blame(request, object);
-    }
-    return member;
-}
-
 /* ---- Sources -------------------------------------------------------------------------------- */
 
 static sampler_status set_constraint(spl_request *request, spl_constraint constraint,
@@ -126,7 +110,7 @@ static sampler_status set_any_object(spl_request *request, spl_setting *setting)
 static sampler_status read_held_schema(spl_request *request, const spl_json *holder,
                                        spl_setting *setting)
 {
-    spl_setting source = {.json = required_member(request, holder, "schema")};
+    spl_setting source = {.json = spl_required_member(request, holder, "schema")};
     const spl_json *strictness = spl_given_member(holder, "strict");
     bool strict = false;
     if (!source.json || read_schema_source(request, &source) != SAMPLER_OK ||
@@ -149,7 +133,7 @@ static sampler_status read_held_schema(spl_request *request, const spl_json *hol
 static sampler_status read_output_format(spl_request *request, const spl_json *format,
                                          spl_setting *setting)
 {
-    const spl_json *type = required_member(request, format, "type");
+    const spl_json *type = spl_required_member(request, format, "type");
     if (!type)
         return request->error->status;
     if (spl_json_is_text(type, "text"))
@@ -241,78 +225,4 @@ sampler_status spl_read_structured_outputs(spl_request *request, spl_setting *se
         spl_read_boolean(request, closed, &constraint.no_extra_keys) != SAMPLER_OK)
         return request->error->status;
     return set_constraint(request, constraint, setting);
-}
-
-/* ---- llama.cpp's triggers ------------------------------------------------------------------- */
-
-enum { LLAMA_TRIGGER_TOKEN, LLAMA_TRIGGER_WORD, LLAMA_TRIGGER_PATTERN, LLAMA_TRIGGER_FULL_PATTERN };
-
-/* A special token is never text, so a word that spells one has to become that token. */
-static sampler_trigger trigger_for_word(const sampler_vocab *vocab, sampler_text word)
-{
-    sampler_token token =
-        vocab ? sampler_vocab_find(vocab, word.bytes, word.length) : SAMPLER_NO_TOKEN;
-    if (token != SAMPLER_NO_TOKEN && sampler_vocab_piece(vocab, token).flags)
-        return (sampler_trigger){.kind = SAMPLER_TRIGGER_TOKEN, .token = token};
-    return (sampler_trigger){.kind = SAMPLER_TRIGGER_STRING, .text = word};
-}
-
-/* A trigger fires as soon as it matches, so only the start needs an anchor. */
-static sampler_status anchor_trigger(spl_request *request, sampler_text *pattern)
-{
-    if (pattern->length > 0 && pattern->bytes[0] == '^')
-        return SAMPLER_OK;
-    char *anchored = spl_request_take(request, pattern->length + 1, 1);
-    if (!anchored)
-        return SAMPLER_ERROR_NO_MEMORY;
-    anchored[0] = '^';
-    memcpy(anchored + 1, pattern->bytes, pattern->length);
-    *pattern = (sampler_text){anchored, pattern->length + 1};
-    return SAMPLER_OK;
-}
-
-static sampler_status read_llama_trigger(spl_request *request, const spl_json *object,
-                                         sampler_trigger *trigger)
-{
-    static const spl_field_bounds types = {LLAMA_TRIGGER_TOKEN, LLAMA_TRIGGER_FULL_PATTERN, true,
-                                           "0 (token), 1 (word), 2 (pattern) or 3 (full pattern)"};
-    const spl_json *member = required_member(request, object, "type");
-    double type = 0;
-    if (!member || spl_read_number(request, member, &types, &type) != SAMPLER_OK)
-        return request->error->status;
-
-    bool is_token = type == LLAMA_TRIGGER_TOKEN;
-    member = required_member(request, object, is_token ? "token" : "value");
-    if (!member)
-        return request->error->status;
-    if (is_token) {
-        *trigger = (sampler_trigger){.kind = SAMPLER_TRIGGER_TOKEN};
-        return spl_read_token(request, member, &trigger->token);
-    }
-
-    if (member->type != SPL_JSON_STRING)
-        return spl_request_expected(request, member, "a string");
-    if (type == LLAMA_TRIGGER_WORD) {
-        *trigger = trigger_for_word(request->options.vocab, spl_json_text(member));
-        return SAMPLER_OK;
-    }
-    *trigger = (sampler_trigger){.kind = SAMPLER_TRIGGER_REGEX, .text = spl_json_text(member)};
-    return type == LLAMA_TRIGGER_PATTERN ? SAMPLER_OK : anchor_trigger(request, &trigger->text);
-}
-
-sampler_status spl_read_triggers(spl_request *request, spl_setting *setting)
-{
-    const spl_json *list = setting->json;
-    if (list->type != SPL_JSON_ARRAY)
-        return spl_request_expected(request, list, "an array");
-    sampler_trigger *triggers = spl_request_take(request, list->length, sizeof *triggers);
-    if (!triggers)
-        return SAMPLER_ERROR_NO_MEMORY;
-
-    setting->items = triggers;
-    for (const spl_json *item = spl_json_first(list); item; item = spl_json_next(item)) {
-        if (read_llama_trigger(request, item, &triggers[setting->count++]) != SAMPLER_OK)
-            return request->error->status;
-    }
-    return SAMPLER_OK;
 }

@@ -5,8 +5,9 @@
 
 #include <string.h>
 
-/* Each breaker costs passes over the vocabulary, and a long one many sequences. */
+/* Each breaker costs a pass over the vocabulary, and a long one many sequences. */
 enum { MAX_BREAKER_STRINGS = 256, MAX_BREAKER_BYTES = 40, MAX_BREAKER_SEQUENCES = 1 << 17 };
+_Static_assert(MAX_BREAKER_BYTES < 64, "each byte of a breaker needs a bit of a word");
 
 sampler_status spl_read_breakers(spl_request *request, spl_setting *setting)
 {
@@ -23,19 +24,25 @@ sampler_status spl_read_breakers(spl_request *request, spl_setting *setting)
     return SAMPLER_OK;
 }
 
-static bool piece_ends_in(sampler_piece piece, sampler_text text)
-{
-    return piece.length >= text.length &&
-           memcmp(piece.bytes + piece.length - text.length, text.bytes, text.length) == 0;
-}
+/* Bit i of an entry is set if byte i of a breaker is that byte. */
+typedef struct breaker_places {
+    uint64_t of_byte[256];
+    uint64_t last;
+} breaker_places;
 
-static bool piece_contains(sampler_piece piece, sampler_text text)
+/*
+ * Bit i is set if the piece ends in the breaker's first i + 1 bytes, and none is if it contains all
+ * of them. This is the shift-and search, which follows every partial match at once.
+ */
+static uint64_t starts_of_breaker_at_end(const breaker_places *places, sampler_piece piece)
 {
-    for (; piece.length >= text.length; piece.length--) {
-        if (piece_ends_in(piece, text))
-            return true;
+    uint64_t matches = 0;
+    for (size_t i = 0; i < piece.length; i++) {
+        matches = (matches << 1 | 1) & places->of_byte[(uint8_t)piece.bytes[i]];
+        if (matches & places->last)
+            return 0;
     }
-    return false;
+    return matches;
 }
 
 static sampler_status append_breaker(spl_request *request, sampler_token first,
@@ -58,23 +65,33 @@ static sampler_status append_breaker(spl_request *request, sampler_token first,
     return SAMPLER_OK;
 }
 
-/* Each token that ends in the first `cut` bytes of the string, followed by the rest's tokens. */
+/* Each token that ends in some whole characters of the string, followed by the rest's tokens. */
 static sampler_status append_split_breakers(spl_request *request, const spl_json *string,
-                                            size_t cut, spl_buffer *sequences)
+                                            spl_buffer *sequences)
 {
-    const sampler_vocab *vocab = request->options.vocab;
-    sampler_text head = {string->bytes, cut};
-    sampler_text tail = {string->bytes + cut, string->length - cut};
-    sampler_sequence rest = {0};
-    sampler_status status = spl_tokenize(request, string, tail, &rest);
-
-    sampler_token count = (sampler_token)spl_min(vocab->count, request->vocab_size);
-    for (sampler_token token = 0; token < count && status == SAMPLER_OK; token++) {
-        sampler_piece piece = spl_vocab_piece(vocab, token);
-        if (piece_ends_in(piece, head) && !piece_contains(piece, spl_json_text(string)))
-            status = append_breaker(request, token, rest, sequences);
+    breaker_places places = {.last = UINT64_C(1) << (string->length - 1)};
+    sampler_sequence rest_after[MAX_BREAKER_BYTES] = {{0}};
+    for (size_t i = 0; i < string->length; i++) {
+        places.of_byte[(uint8_t)string->bytes[i]] |= UINT64_C(1) << i;
+        sampler_text rest = {string->bytes + i + 1, string->length - i - 1};
+        bool ends_character = spl_utf8_valid_length(string->bytes, i + 1) == i + 1;
+        if (ends_character && rest.length > 0 &&
+            spl_tokenize(request, string, rest, &rest_after[i]) != SAMPLER_OK)
+            return request->error->status;
     }
-    return status;
+
+    const sampler_vocab *vocab = request->options.vocab;
+    sampler_token count = (sampler_token)spl_min(vocab->count, request->vocab_size);
+    for (sampler_token token = 0; token < count; token++) {
+        uint64_t starts = starts_of_breaker_at_end(&places, spl_vocab_piece(vocab, token));
+        for (size_t i = 0; starts >> i != 0; i++) {
+            bool splits_here = (starts >> i & 1) && rest_after[i].count > 0;
+            if (splits_here &&
+                append_breaker(request, token, rest_after[i], sequences) != SAMPLER_OK)
+                return request->error->status;
+        }
+    }
+    return SAMPLER_OK;
 }
 
 /* The breakers that span tokens. The default strings, being one character each, have none. */
@@ -82,12 +99,8 @@ static sampler_status gather_split_breakers(spl_request *request, spl_buffer *se
 {
     const spl_json *list = request->settings[SPL_SETTING_DRY_BREAKERS].json;
     for (const spl_json *string = spl_json_first(list); string; string = spl_json_next(string)) {
-        for (size_t cut = 1; cut < string->length; cut++) {
-            bool between_characters = spl_utf8_valid_length(string->bytes, cut) == cut;
-            if (between_characters &&
-                append_split_breakers(request, string, cut, sequences) != SAMPLER_OK)
-                return request->error->status;
-        }
+        if (string->length > 1 && append_split_breakers(request, string, sequences) != SAMPLER_OK)
+            return request->error->status;
     }
     return SAMPLER_OK;
 }

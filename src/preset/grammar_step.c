@@ -61,8 +61,7 @@ static bool append_key_trigger(spl_request *request, spl_buffer *key,
     return append_key_text(request, key, trigger->text);
 }
 
-/* All that a request can change about a grammar. The caller's own triggers are not its to change.
- */
+/* All that a request can change about a grammar, which the caller's own triggers are not. */
 static bool write_grammar_key(spl_request *request, const spl_constraint *constraint,
                               const sampler_grammar_options *options, size_t trigger_count,
                               spl_buffer *key)

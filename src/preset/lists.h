@@ -4,9 +4,11 @@
 
 #include "preset/fields.h"
 
-/* An array of ids; one that is not empty; and an id or an array, less those that are never drawn.
- */
-spl_field_reader spl_read_tokens, spl_read_some_tokens, spl_read_end_tokens;
+/* An array of ids, and one that must not be empty. */
+spl_field_reader spl_read_tokens, spl_read_some_tokens;
+
+/* An id or an array of them. It leaves out those past the vocabulary, which are never drawn. */
+spl_field_reader spl_read_end_tokens;
 
 /* {"id": amount}. llama.cpp also takes pairs, texts for ids, and false for a ban. */
 spl_field_reader spl_read_openai_bias, spl_read_vllm_bias, spl_read_llama_bias;

@@ -11,5 +11,6 @@ sampler_sources += files(
   'request.c',
   'steps.c',
   'token_rules.c',
+  'triggers.c',
   'values.c',
 )

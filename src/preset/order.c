@@ -3,7 +3,7 @@
 
 #include "base/ascii.h"
 
-/* Several times any real list. Each DRY in it costs a pass over the vocabulary. */
+/* Several times any real list. */
 enum { MAX_NAMED_STEPS = 64 };
 
 typedef struct step_name {
@@ -66,6 +66,26 @@ static const step_name *find_step_by_letter(char letter)
     return NULL;
 }
 
+bool spl_order_names(const spl_step_id *order, spl_step_id step)
+{
+    while (*order != SPL_STEP_END && *order != step)
+        order++;
+    return *order == step;
+}
+
+/* Each DRY would make its own tables from the vocabulary, which only a hostile request needs. */
+static sampler_status check_step(const spl_request *request, const spl_json *item,
+                                 const step_name *found, const spl_step_id *earlier)
+{
+    if (found->step == SPL_STEP_END)
+        spl_fail(request->error, SAMPLER_ERROR_UNSUPPORTED, "%s is not supported", found->name);
+    else if (found->step == SPL_STEP_DRY && spl_order_names(earlier, SPL_STEP_DRY))
+        spl_fail(request->error, SAMPLER_ERROR_LIMIT, "dry may be named only once");
+    else
+        return SAMPLER_OK;
+    return spl_request_blame(request, item);
+}
+
 sampler_status spl_read_order(spl_request *request, spl_setting *setting)
 {
     const spl_json *list = setting->json;
@@ -80,6 +100,7 @@ sampler_status spl_read_order(spl_request *request, spl_setting *setting)
     if (!order)
         return SAMPLER_ERROR_NO_MEMORY;
 
+    order[0] = SPL_STEP_END;
     const spl_json *item = by_letter ? list : spl_json_first(list);
     for (size_t i = 0; i < list->length; i++, item = by_letter ? list : spl_json_next(item)) {
         const step_name *found =
@@ -87,13 +108,11 @@ sampler_status spl_read_order(spl_request *request, spl_setting *setting)
         if (!found)
             return spl_request_expected(
                 request, item, by_letter ? "letters out of \"edskypmxtaf\"" : "a sampler's name");
-        if (found->step == SPL_STEP_END) {
-            spl_fail(request->error, SAMPLER_ERROR_UNSUPPORTED, "%s is not supported", found->name);
-            return spl_request_blame(request, item);
-        }
+        if (check_step(request, item, found, order) != SAMPLER_OK)
+            return request->error->status;
         order[i] = found->step;
+        order[i + 1] = SPL_STEP_END;
     }
-    order[list->length] = SPL_STEP_END;
     setting->items = order;
     return SAMPLER_OK;
 }

@@ -36,15 +36,11 @@ static void write_field_path(spl_writer *writer, const spl_json *value)
         return;
     write_field_path(writer, parent);
 
-    if (value->key) {
+    if (value->key)
         spl_write(writer, "%s%.*s", spl_json_parent(parent) ? "." : "",
                   quoted_length(spl_json_key(value)), value->key);
-        return;
-    }
-    size_t index = 0;
-    for (const spl_json *item = spl_json_first(parent); item != value; item = spl_json_next(item))
-        index++;
-    spl_write(writer, "[%zu]", index);
+    else
+        spl_write(writer, "[%zu]", (size_t)value->position);
 }
 
 static sampler_status attribute_failure(const spl_request *request, const spl_json *value,

@@ -164,14 +164,6 @@ static sampler_status run_order(spl_request *request, bool only_penalties)
 
 /* ---- Selectors ------------------------------------------------------------------------------ */
 
-static bool order_names(const spl_request *request, spl_step_id step)
-{
-    const spl_step_id *order = request->settings[SPL_SETTING_ORDER].items;
-    while (*order != SPL_STEP_END && *order != step)
-        order++;
-    return *order == step;
-}
-
 static sampler_status add_drawing_selector(const spl_request *request)
 {
     int32_t mirostat = spl_request_int(request, SPL_SETTING_MIROSTAT);
@@ -184,7 +176,8 @@ static sampler_status add_drawing_selector(const spl_request *request)
 
     float target = spl_request_float(request, SPL_SETTING_ADAPTIVE_TARGET);
     float decay = spl_request_float(request, SPL_SETTING_ADAPTIVE_DECAY);
-    if (target >= 0 && order_names(request, SPL_STEP_ADAPTIVE_P))
+    const spl_step_id *order = request->settings[SPL_SETTING_ORDER].items;
+    if (target >= 0 && spl_order_names(order, SPL_STEP_ADAPTIVE_P))
         return sampler_chain_add_adaptive_p(request->chain, target, decay);
     return sampler_chain_add_dist(request->chain);
 }

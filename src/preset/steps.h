@@ -26,6 +26,9 @@ typedef enum spl_step_id {
 /* llama.cpp's `samplers`: an array of names, or a string of letters. */
 spl_field_reader spl_read_order;
 
+/* An order ends in SPL_STEP_END. */
+bool spl_order_names(const spl_step_id *order, spl_step_id step);
+
 /* Fills the request's chain, which is empty. */
 sampler_status spl_build_request(struct spl_request *request);
 

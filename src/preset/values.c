@@ -13,6 +13,21 @@ const spl_json *spl_given_member(const spl_json *object, const char *key)
     return spl_json_is(member, SPL_JSON_NULL) ? NULL : member;
 }
 
+const spl_json *spl_required_member(const spl_request *request, const spl_json *object,
+                                    const char *key)
+{
+    if (object->type != SPL_JSON_OBJECT) {
+        spl_request_expected(request, object, "an object");
+        return NULL;
+    }
+    const spl_json *member = spl_given_member(object, key);
+    if (!member) {
+        spl_fail(request->error, SAMPLER_ERROR_INVALID, "needs the member \"%s\"", key);
+        spl_request_blame(request, object);
+    }
+    return member;
+}
+
 /* ---- Numbers -------------------------------------------------------------------------------- */
 
 /* With no point in it, strtod reads a number alike in every locale. */
@@ -191,7 +206,7 @@ sampler_status spl_tokenize(spl_request *request, const spl_json *value, sampler
         }
         capacity = count;
     }
-    spl_fail(request->error, SAMPLER_ERROR_INVALID, "the tokenizer gave no tokens for it");
+    spl_fail(request->error, SAMPLER_ERROR_INVALID, "the tokenizer gave no tokens, or too many");
     return spl_request_blame(request, value);
 }
 

@@ -7,6 +7,10 @@
 /* The member with this key, or NULL if there is none or it is null. */
 const spl_json *spl_given_member(const spl_json *object, const char *key);
 
+/* The same, but NULL is a recorded failure. */
+const spl_json *spl_required_member(const spl_request *request, const spl_json *object,
+                                    const char *key);
+
 /* A number that need not be whole is rounded to a float before it is checked. */
 sampler_status spl_read_number(const spl_request *request, const spl_json *value,
                                const spl_field_bounds *bounds, double *number);

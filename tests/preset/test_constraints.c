@@ -129,9 +129,16 @@ static void a_lazy_grammar_starts_at_a_word_or_a_pattern(void)
         assert_false(may_output(LLAMA, json, NULL, "free <x"));
     }
 
-    const char *json = lazy_request(grammar, "{'type': 3, 'value': ' *(<).*'}");
-    assert_false(may_output(LLAMA, json, NULL, " <x"));
-    assert_true(may_output(LLAMA, json, NULL, "free <x"));
+    const char *at_the_start[] = {"{'type': 3, 'value': ' *(<).*'}",
+                                  "{'type': 3, 'value': '-(<)| (<)'}",
+                                  "{'type': 3, 'value': '^-(<)| (<)'}"};
+    for (size_t i = 0; i < COUNT_OF(at_the_start); i++) {
+        const char *json = lazy_request(grammar, at_the_start[i]);
+        note_case("%s", json);
+        assert_true(may_output(LLAMA, json, NULL, " <1"));
+        assert_false(may_output(LLAMA, json, NULL, " <x"));
+        assert_true(may_output(LLAMA, json, NULL, "free <x"));
+    }
 }
 
 static void a_trigger_word_may_spell_a_special_token(void)

@@ -1,5 +1,6 @@
 /* Fields that name tokens: biases, bans, end tokens and DRY's breakers. */
 #include "preset/requests.h"
+#include "support/grammar.h"
 
 static void llama_takes_a_bias_in_every_form(void)
 {
@@ -144,6 +145,52 @@ static void a_breaker_may_span_tokens(void)
                          "dry_sequence_breakers[0]: needs tokenize");
 }
 
+/* One token, which is 100 plus the number of bytes. */
+static size_t tokenize_as_length(void *context, sampler_text text, sampler_token *tokens,
+                                 size_t capacity)
+{
+    (void)context;
+    assert_true(capacity > 0);
+    tokens[0] = 100 + (sampler_token)text.length;
+    return 1;
+}
+
+/* Token 1 ends in two starts of the breaker, token 3 holds all of it, and 4 splits a character. */
+static void a_breaker_starts_at_each_token_that_ends_in_its_start(void)
+{
+    sampler_request_options options = engine_options();
+    sampler_vocab *vocab = new_vocab(STRINGS("xa", "xaba", "ab", "abaéa", "aba\xC3", "b", "é"));
+    options.vocab = vocab;
+    options.tokenize = tokenize_as_length;
+    assert_request(VLLM, "{'dry_multiplier': 1, 'dry_sequence_breakers': ['abaé']}", &options,
+                   "dry(1, breakers=[3, [0, 104], [1, 104], [1, 102], [2, 103]]) | dist");
+    sampler_vocab_free(vocab);
+}
+
+static void breakers_make_a_limited_number_of_sequences(void)
+{
+    enum { MOST = 1 << 17 };
+    static const char json[] = "{\"dry_multiplier\": 1, \"dry_sequence_breakers\": [\"ab\"]}";
+    sampler_piece *pieces = new_array(MOST + 1, sizeof *pieces);
+    for (size_t i = 0; i <= MOST; i++)
+        pieces[i] = PIECE("a", 0);
+    sampler_vocab *vocab = new_vocab_of_pieces(pieces, MOST + 1);
+    sampler_request_options options = engine_options();
+    options.vocab = vocab;
+
+    sampler_error error;
+    sampler_chain *chain =
+        sampler_chain_new_from_request(MOST, VLLM, json, strlen(json), &options, &error);
+    assert_non_null(chain);
+    assert_null(
+        sampler_chain_new_from_request(MOST + 1, VLLM, json, strlen(json), &options, &error));
+    assert_status(error.status, SAMPLER_ERROR_LIMIT);
+    assert_contains(error.message, "dry_sequence_breakers: they make more than 131072");
+    sampler_chain_free(chain);
+    sampler_vocab_free(vocab);
+    free(pieces);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -157,6 +204,8 @@ int main(void)
         TEST(ignore_eos_bans_the_end_for_llama_alone),
         TEST(dry_has_default_breakers_that_a_request_replaces),
         TEST(a_breaker_may_span_tokens),
+        TEST(a_breaker_starts_at_each_token_that_ends_in_its_start),
+        TEST(breakers_make_a_limited_number_of_sequences),
     };
     return cmocka_run_group_tests(tests, start_engine, stop_engine);
 }

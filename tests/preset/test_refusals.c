@@ -156,6 +156,8 @@ static void long_lists_meet_a_limit(void)
     char json[2048];
     (void)snprintf(json, sizeof json, "{'samplers': '%065d'}", 0);
     assert_request_fails(LLAMA, json, NULL, SAMPLER_ERROR_LIMIT, "samplers: more than 64");
+    assert_request_fails(LLAMA, "{'samplers': ['dry', 'xtc', 'dry']}", NULL, SAMPLER_ERROR_LIMIT,
+                         "samplers[2]: dry may be named only once");
 
     int length = snprintf(json, sizeof json, "{'dry_sequence_breakers': ['*'");
     for (int i = 0; i < 256; i++)
