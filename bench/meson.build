@@ -1,4 +1,5 @@
 python = find_program('python3')
+checks = meson.current_source_dir() / 'checks'
 
 embedded_rows = custom_target(
   'embedded rows',
@@ -74,7 +75,7 @@ else
     test(
       name,
       python,
-      args: ['-B', files('checks/test_@0@.py'.format(name)), program],
+      args: ['-B', checks / 'test_@0@.py'.format(name), program],
       suite: 'tools',
       timeout: 120,
     )

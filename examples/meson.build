@@ -15,7 +15,7 @@ foreach source, expected : examples
   if meson.is_cross_build()
     test(name, example, suite: 'examples')
   else
-    test(name, find_program('python3'), args: [files('check.py'), example, expected], suite: 'examples')
+    test(name, python, args: [checks / 'expect_output.py', example, expected], suite: 'examples')
   endif
 endforeach
 
@@ -25,8 +25,8 @@ if meson.is_cross_build()
 else
   test(
     'check',
-    find_program('python3'),
-    args: ['-B', files('../bench/checks/test_check.py'), check],
+    python,
+    args: ['-B', checks / 'test_check.py', check],
     suite: 'examples',
     timeout: 120,
   )

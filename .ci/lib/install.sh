@@ -83,12 +83,21 @@ install_from_pypi() {
 # need_conda NAME SPEC...: conda-forge packages in .cache/NAME.
 need_conda() { install_once install_from_conda "$@"; }
 
+conda_client() { type -P micromamba mamba conda | sed -n 1p || true; }
+
 install_from_conda() {
     local client
-    client=$(type -P micromamba mamba conda | sed -n 1p) || true
+    client=$(conda_client)
     [[ $client ]] || fail "please install micromamba (or mamba or conda), to fetch: ${*:2}"
     say "Installing ${*:2} from conda-forge into .cache/$1."
+    hold "$cache/conda.lock"
     quietly "$client" create --yes --prefix "$cache/$1" --override-channels -c conda-forge "${@:2}"
 }
 
 need_simde() { need_conda simde simde=0.8.2; }
+
+llama_package='llama.cpp=9222=cpu*'
+need_llama() { need_conda llama.cpp "$llama_package"; }
+
+# Enough to compile against, at a twelfth of the size.
+need_llama_headers() { need_conda llama.cpp-headers --no-deps "$llama_package"; }

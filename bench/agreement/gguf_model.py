@@ -4,39 +4,14 @@ The one layer is all zeros, so a token's embedding reaches the output matrix as 
 vector, which picks the column that holds the row.
 """
 
-import struct
 from pathlib import Path
 
+import gguf  # type: ignore[import-not-found]
 import numpy as np
 from numpy.typing import NDArray
 from scene import Scene
 
 WIDTH = 64  # a square, so that the RMS norm scales a unit vector exactly
-ALIGNMENT = 32
-UINT32, INT32, FLOAT32, BOOL, STRING, ARRAY = 4, 5, 6, 7, 8, 9
-NORMAL_TOKEN, CONTROL_TOKEN = 1, 3
-
-Value = bool | int | float | str | list[int] | list[str]
-
-
-def pack_string(text: str) -> bytes:
-    return struct.pack("<Q", len(text.encode())) + text.encode()
-
-
-def pack_value(value: Value) -> bytes:
-    if isinstance(value, bool):
-        return struct.pack("<I?", BOOL, value)
-    if isinstance(value, int):
-        return struct.pack("<II", UINT32, value)
-    if isinstance(value, float):
-        return struct.pack("<If", FLOAT32, value)
-    if isinstance(value, str):
-        return struct.pack("<I", STRING) + pack_string(value)
-    kind = STRING if isinstance(value[0], str) else INT32
-    items = (
-        pack_string(item) if isinstance(item, str) else struct.pack("<i", item) for item in value
-    )
-    return struct.pack("<IIQ", ARRAY, kind, len(value)) + b"".join(items)
 
 
 def spell(text: str) -> str:
@@ -44,26 +19,26 @@ def spell(text: str) -> str:
     return "".join(chr(ord(letter) + 256) if letter <= " " else letter for letter in text)
 
 
-def metadata(scene: Scene) -> dict[str, Value]:
-    kinds = [NORMAL_TOKEN] * len(scene.pieces)
-    kinds[scene.end] = CONTROL_TOKEN
-    return {
-        "general.architecture": "llama",
-        "llama.context_length": 256,
-        "llama.embedding_length": WIDTH,
-        "llama.feed_forward_length": WIDTH,
-        "llama.block_count": 1,
-        "llama.attention.head_count": 1,
-        "llama.attention.layer_norm_rms_epsilon": 0.0,
-        "tokenizer.ggml.model": "gpt2",
-        "tokenizer.ggml.pre": "gpt-2",
-        "tokenizer.ggml.tokens": [spell(piece) for piece in scene.pieces],
-        "tokenizer.ggml.token_type": kinds,
-        "tokenizer.ggml.merges": ["\u00a1 \u00a1"],  # one is required; text is cut into characters
-        "tokenizer.ggml.bos_token_id": scene.end,
-        "tokenizer.ggml.eos_token_id": scene.end,
-        "tokenizer.ggml.add_bos_token": False,
-    }
+def describe_layer(writer: gguf.GGUFWriter) -> None:
+    writer.add_context_length(256)
+    writer.add_embedding_length(WIDTH)
+    writer.add_feed_forward_length(WIDTH)
+    writer.add_block_count(1)
+    writer.add_head_count(1)
+    writer.add_layer_norm_rms_eps(0.0)
+
+
+def describe_tokenizer(writer: gguf.GGUFWriter, scene: Scene) -> None:
+    kinds = [gguf.TokenType.NORMAL] * len(scene.pieces)
+    kinds[scene.end] = gguf.TokenType.CONTROL
+    writer.add_tokenizer_model("gpt2")
+    writer.add_tokenizer_pre("gpt-2")
+    writer.add_token_list([spell(piece) for piece in scene.pieces])
+    writer.add_token_types(kinds)
+    writer.add_token_merges(["\u00a1 \u00a1"])  # one is required; text is cut into characters
+    writer.add_bos_token_id(scene.end)
+    writer.add_eos_token_id(scene.end)
+    writer.add_add_bos_token(False)
 
 
 def tensors(scene: Scene) -> dict[str, NDArray[np.float32]]:
@@ -82,15 +57,12 @@ def tensors(scene: Scene) -> dict[str, NDArray[np.float32]]:
 
 
 def write_model(scene: Scene, path: Path) -> None:
-    values, weights = metadata(scene), tensors(scene)
-    head = b"GGUF" + struct.pack("<IQQ", 3, len(weights), len(values))
-    for key, value in values.items():
-        head += pack_string(key) + pack_value(value)
-
-    body = b""  # every tensor's size is a multiple of the alignment
-    for name, tensor in weights.items():
-        head += pack_string(f"{name}.weight")
-        head += struct.pack(f"<I{tensor.ndim}Q", tensor.ndim, *reversed(tensor.shape))
-        head += struct.pack("<IQ", 0, len(body))  # 32-bit floats, and their offset
-        body += tensor.astype("<f4").tobytes()
-    path.write_bytes(head + bytes(-len(head) % ALIGNMENT) + body)
+    writer = gguf.GGUFWriter(path, "llama")
+    describe_layer(writer)
+    describe_tokenizer(writer, scene)
+    for name, tensor in tensors(scene).items():
+        writer.add_tensor(f"{name}.weight", tensor)
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()

@@ -2,29 +2,10 @@
 
 #include "embedded.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* Reads to the end and closes `file`, which may be a pipe. A NUL follows the `*size` bytes. */
-static char *read_all(FILE *file, const char *path, size_t *size)
-{
-    char *data = NULL;
-    *size = 0;
-    for (size_t capacity = 1 << 16; !data || !feof(file); capacity *= 2) {
-        char *grown = realloc(data, capacity + 1);
-        if (!grown)
-            die("%s: too large to hold in memory", path);
-        data = grown;
-        *size += fread(data + *size, 1, capacity - *size, file);
-        if (ferror(file))
-            die("%s: %s", path, strerror(errno));
-    }
-    fclose(file);
-    data[*size] = '\0';
-    return data;
-}
+#include <unistd.h>
 
 static char *load_labels(const char *npy_path)
 {
@@ -33,20 +14,15 @@ static char *load_labels(const char *npy_path)
     char *path = allocate(size, 1);
     snprintf(path, size, "%.*s.labels", (int)stem, npy_path);
 
-    FILE *file = fopen(path, "rb");
-    char *labels = file ? read_all(file, path, &size) : allocate(1, 1);
+    char *labels = access(path, F_OK) == 0 ? read_file(path, &size) : allocate(1, 1);
     free(path);
     return labels;
 }
 
 struct recording recording_load(const char *path)
 {
-    FILE *file = fopen(path, "rb");
-    if (!file)
-        die("%s: %s", path, strerror(errno));
-
     size_t size;
-    char *data = read_all(file, path, &size);
+    char *data = read_file(path, &size);
     struct rows rows = npy_decode(path, (struct bytes){(const unsigned char *)data, size});
     free(data);
     return (struct recording){.name = path, .rows = rows, .labels = load_labels(path)};

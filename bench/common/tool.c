@@ -62,6 +62,28 @@ void *allocate(size_t count, size_t size)
     return memory;
 }
 
+char *read_file(const char *path, size_t *size)
+{
+    FILE *file = fopen(path, "rb");
+    if (!file)
+        die("%s: %s", path, strerror(errno));
+
+    char *data = NULL;
+    *size = 0;
+    for (size_t capacity = 1 << 16; !data || !feof(file); capacity *= 2) {
+        char *grown = realloc(data, capacity + 1);
+        if (!grown)
+            die("%s: too large to hold in memory", path);
+        data = grown;
+        *size += fread(data + *size, 1, capacity - *size, file);
+        if (ferror(file))
+            die("%s: %s", path, strerror(errno));
+    }
+    fclose(file);
+    data[*size] = '\0';
+    return data;
+}
+
 const char *option_value(char **argv, int *index)
 {
     if (!argv[*index + 1])

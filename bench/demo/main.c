@@ -6,8 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define DEFAULT_CHAIN "top_k(40) | top_p(0.95) | min_p(0.05) | temperature(0.8) | dist"
-
 static const char usage[] =
     "Usage: sampler-demo [OPTION]... [CHAIN] [FILE]\n"
     "Runs a chain over rows of logits. Shows how many tokens each stage left and their entropy,\n"

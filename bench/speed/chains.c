@@ -5,8 +5,6 @@
 
 #include <math.h>
 
-#define DEFAULT_CHAIN "top_k(40) | top_p(0.95) | min_p(0.05) | temperature(0.8) | dist"
-
 const struct chain_case chain_cases[] = {
     {"greedy", "truncating", "greedy", HISTORY_DRAWN},
     {"default", "truncating", DEFAULT_CHAIN, HISTORY_DRAWN},

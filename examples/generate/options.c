@@ -2,13 +2,10 @@
 
 #include "tool.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
-
-#define DEFAULT_CHAIN "top_k(40) | top_p(0.95) | min_p(0.05) | temperature(0.8) | dist"
 
 enum { DEFAULT_MAX_TOKENS = 256, MOST_DEFAULT_THREADS = 4 };
 
@@ -95,26 +92,10 @@ static int option_choice(char **argv, int *index, const char *const *names)
     return choice;
 }
 
-/* It may be a pipe, so its size is not known beforehand. */
-static void read_file(struct file *file)
+static void load(struct file *file)
 {
-    FILE *stream = fopen(file->path, "rb");
-    if (!stream)
-        die("%s: %s", file->path, strerror(errno));
-
-    size_t capacity = 0;
-    do {
-        capacity = 2 * capacity + 4096;
-        char *grown = realloc(file->bytes, capacity);
-        if (!grown)
-            die("%s: out of memory", file->path);
-        file->bytes = grown;
-        file->length += fread(file->bytes + file->length, 1, capacity - file->length, stream);
-    } while (file->length == capacity);
-    if (ferror(stream))
-        die("%s: %s", file->path, strerror(errno));
-    fclose(stream);
-    file->bytes[file->length] = '\0';
+    if (file->path)
+        file->bytes = read_file(file->path, &file->length);
 }
 
 /* An editor ends the last line, but a regex would take that for a part of the pattern. */
@@ -216,10 +197,8 @@ struct options options_parse(int argc, char **argv)
 
     if (!options.chain && options.preset == NOT_FOUND)
         options.chain = DEFAULT_CHAIN;
-    if (options.request.path)
-        read_file(&options.request);
-    if (options.grammar.path)
-        read_file(&options.grammar);
+    load(&options.request);
+    load(&options.grammar);
     if (options.grammar.path && options.syntax == SAMPLER_REGEX)
         drop_line_end(&options.grammar);
     return options;
