@@ -47,6 +47,7 @@ endif
 other_tests = [
   'property/test_sequences',
   'unit/test_apply',
+  'unit/test_arguments',
   'unit/test_custom',
   'unit/test_edges',
   'unit/test_lists',

@@ -1,22 +1,27 @@
+allocation_tests = ['grammars', 'chains', 'requests']
+allocation_sources = ['trial.c']
+allocation_wraps = []
+if can_wrap
+  allocation_tests += 'malloc'
+  allocation_sources += 'arenas.c'
+  allocation_wraps += '-Wl,--wrap=spl_arena_take,--wrap=spl_pool_take'
+endif
+
 allocation_support = static_library(
   'allocation_support',
-  'trial.c',
+  allocation_sources,
   include_directories: [public_include, test_include],
   dependencies: cmocka,
 )
 
-allocation_tests = {'grammars': [], 'chains': [], 'requests': []}
-if can_wrap
-  allocation_tests += {'malloc': ['-Wl,--wrap=malloc,--wrap=free']}
-endif
-
-foreach name, wraps : allocation_tests
+foreach name : allocation_tests
   program = executable(
     'test_allocation_' + name,
     'test_' + name + '.c',
     include_directories: test_include,
-    link_args: wraps,
-    link_with: [allocation_support, preset_support, grammar_support, test_support],
+    link_args: allocation_wraps + (name == 'malloc' ? ['-Wl,--wrap=malloc,--wrap=free'] : []),
+    link_whole: allocation_support,
+    link_with: [preset_support, grammar_support, test_support],
     dependencies: [sampler_internal_dep, cmocka, libm],
   )
   test('allocation_' + name, program, suite: 'allocation', timeout: 900)

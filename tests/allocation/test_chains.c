@@ -170,7 +170,11 @@ static void clone_and_copy(struct trial *trial, const void *text)
 
     copy_into(trial, "greedy", twins[0]);
     copy_into(trial, text, twins[1]);
+
+    /* The same kinds of stage as in the first two texts, with less room. */
     copy_into(trial, "bias(1:1) | mask(0) | repetition(2) | typical(1) | mirostat_v1(2)", twins[1]);
+    copy_into(trial, "protect() { allow(3) | chain { top_p(1) } } | chain { mirostat_v2 }",
+              twins[1]);
     sampler_chain_free(twins[0]);
     sampler_chain_free(twins[1]);
 }

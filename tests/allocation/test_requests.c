@@ -50,8 +50,10 @@ static void a_vllm_request_survives_each_failure(void)
 
 static void an_openai_request_survives_each_failure(void)
 {
-    check_request_survives(OPENAI, "{'temperature': 0, 'response_format': {'type': 'json_schema',"
-                                   " 'json_schema': {'schema': {'enum': [1, 2]}}}}");
+    check_request_survives(
+        OPENAI,
+        "{'temperature': 0, 'presence_penalty': 1, 'response_format': {'type': 'json_schema',"
+        " 'json_schema': {'schema': {'enum': [1, 2]}}}}");
 }
 
 static void a_generation_config_survives_each_failure(void)

@@ -173,10 +173,20 @@ struct outcome {
     size_t refusals;
 };
 
+static size_t small_requests;
+
+bool next_small_request_may_fail(void)
+{
+    enum { FIRST_FEW = 64, STRIDE = 32 };
+    size_t request = small_requests++;
+    return request < FIRST_FEW || request % STRIDE < test_rounds(1);
+}
+
 static struct outcome run_trial(struct scenario *scenario, size_t refuse_from, size_t refuse_to)
 {
     note_case("%s, refusing requests %zu to %zu", scenario->name, refuse_from, refuse_to);
     struct trial trial = {.record = &scenario->record};
+    small_requests = 0;
     heap_init(&trial.heap);
     trial.heap.refuse_from = refuse_from;
     trial.heap.refuse_to = refuse_to;

@@ -33,6 +33,12 @@ typedef void scenario_fn(struct trial *trial, const void *argument);
 
 void fail_each_allocation(const char *name, scenario_fn *scenario, const void *argument);
 
+/*
+ * For arenas.c. A schema makes thousands of requests to its pool, so only the first few of a run
+ * and then one in 32 are failed. SAMPLER_TEST_ROUNDS=32 fails them all.
+ */
+bool next_small_request_may_fail(void);
+
 /* Makes a call that returns a status, until it succeeds. */
 #define TRY(trial, call)                                                                           \
     for (begin_call(trial); must_retry(HERE, trial, call);) {                                      \

@@ -72,6 +72,26 @@ static void xtc_acts_as_often_as_asked_and_as_the_preview_says(void)
     sampler_chain_free(chain);
 }
 
+static void xtc_may_remove_hundreds_of_tokens(void)
+{
+    enum { COUNT = 300 };
+    float row[COUNT] = {[7] = -1, [COUNT - 1] = -20};
+    float expected[COUNT] = {[7] = 1, [COUNT - 1] = 5.6e-9F};
+    assert_text_probs("xtc(1, 0.001)", row, COUNT, expected, COUNT);
+}
+
+/* The product of either logit and 0.75 rounds to the same float. */
+static void a_scale_that_ties_sorted_tokens_gives_the_tie_to_the_smaller_id(void)
+{
+    sampler_array array = {(sampler_token[]){1, 0}, (float[]){0x1.800006p0F, 0x1.800004p0F}, 2,
+                           true};
+    sampler_stage *stage = new_stage(2, "temperature(1.3333334) | greedy");
+    sampler_token token;
+    assert_ok(sampler_stage_apply(stage, &array, NULL, &token, NULL));
+    assert_int_equal(token, 0);
+    sampler_stage_free(stage);
+}
+
 static void a_ban_that_would_leave_nothing_is_skipped(void)
 {
     assert_text_probs("min_tokens(1, end=[0, 0, 2])", FLOATS(0, -INFINITY, 0),
@@ -134,6 +154,8 @@ int main(void)
         TEST(a_token_on_the_threshold_reaches_it),
         TEST(dynamic_temperature_may_fall_to_0),
         TEST(xtc_acts_as_often_as_asked_and_as_the_preview_says),
+        TEST(xtc_may_remove_hundreds_of_tokens),
+        TEST(a_scale_that_ties_sorted_tokens_gives_the_tie_to_the_smaller_id),
         TEST(a_ban_that_would_leave_nothing_is_skipped),
         TEST(min_tokens_counts_output_through_rollback_and_a_new_history),
         TEST(a_spent_budget_settles_the_step_whatever_the_history_and_later_stages),
