@@ -2,7 +2,7 @@
 #include "grammar/terms.h"
 #include "grammar/unfold.h"
 
-enum { INHERITED = SPL_HAS_RULE | SPL_HAS_CALL | SPL_IS_OPAQUE };
+enum { INHERITED = SPL_HAS_RULE | SPL_HAS_CALL | SPL_HAS_BAG | SPL_IS_OPAQUE };
 
 /* A node's children, taken together. */
 typedef struct family {
@@ -115,6 +115,8 @@ static unsigned describe_kind(const spl_terms *terms, spl_node *node, const fami
     case SPL_TERM_BAG:
         set_lengths(node, spl_folded_distance(terms, node), 0);
         return SPL_IS_OPAQUE | (node->shortest == 0 ? SPL_NULLABLE : 0);
+    case SPL_TERM_ROSTER:
+        return SPL_HAS_BAG;
     case SPL_TERM_WAIT:
         return node->arg[0] ? SPL_NULLABLE : 0;
     default:

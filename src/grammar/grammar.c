@@ -31,7 +31,7 @@ sampler_grammar *spl_grammar_begin(const sampler_vocab *vocab,
     grammar->max_work =
         options->max_work ? spl_min(options->max_work, SIZE_MAX / 2) : DEFAULT_MAX_WORK;
     grammar->references = 1;
-    grammar->masker = (spl_masker){.terms = &grammar->terms, .vocab = grammar->vocab};
+    grammar->masker = (spl_masker){.walker = {.terms = &grammar->terms, .vocab = grammar->vocab}};
     spl_lock_init(&grammar->lock);
 
     if (!spl_terms_init(&grammar->terms, vocab, &allocator)) {
@@ -101,8 +101,7 @@ static void flush_cache(sampler_grammar *grammar)
 
 static size_t cache_bytes(const sampler_grammar *grammar)
 {
-    const spl_masker *masker = &grammar->masker;
-    return spl_terms_cache_bytes(&grammar->terms) + masker->slice_bytes + masker->tokens.capacity;
+    return spl_terms_cache_bytes(&grammar->terms) + spl_masker_bytes(&grammar->masker);
 }
 
 /* The last eighth of the budget is left for the call that is about to run. */

@@ -51,22 +51,22 @@ static fork survey_state(spl_terms *terms, spl_term state, spl_charset within)
     if (!memo)
         return best;
     const spl_partition *partition = memo->partition;
-    const spl_charset *members = partition->members;
     if (partition->first.low & SPL_NOT_ASCII)
         best.dead.low &= ~(uint64_t)SPL_NOT_ASCII;
 
     unsigned best_worth = 0;
     for (size_t i = 1; i < partition->classes; i++) {
-        if (spl_charset_is_empty(spl_charset_and(members[i], within)))
+        if (!spl_charsets_meet(spl_class_members(partition, i), within))
             continue;
         spl_term next = spl_derive(terms, state, spl_class_example(partition, i));
         if (next == SPL_NOTHING)
             continue;
-        best.dead = spl_charset_without(best.dead, members[i]);
+        best.dead = spl_charset_without(best.dead, spl_class_members(partition, i));
 
         spl_charset alike = {0, 0};
         for (size_t j = 1; j <= i; j++)
-            alike = memo->next[j] == next ? spl_charset_or(alike, members[j]) : alike;
+            alike = memo->next[j] == next ? spl_charset_or(alike, spl_class_members(partition, j))
+                                          : alike;
         alike = spl_charset_and(alike, within);
         if (spl_charset_worth(alike) > best_worth) {
             best_worth = spl_charset_worth(alike);
@@ -110,11 +110,11 @@ static const spl_loop *loop_of_repeat(spl_terms *terms, const spl_node *repeat)
     spl_loop loop = {.length = repeat->arg[2]};
     const spl_partition *partition = known_memo(terms, body)->partition;
     for (size_t i = 1; i < partition->classes; i++) {
-        if (spl_charset_is_empty(partition->members[i]))
+        if (spl_charset_is_empty(spl_class_members(partition, i)))
             continue;
         spl_term rest = spl_derive(terms, body, spl_class_example(partition, i));
         if (loop.length < SPL_SLICE_DEPTH ? rest == SPL_EMPTY : spl_term_is_nullable(terms, rest))
-            loop.characters = spl_charset_or(loop.characters, partition->members[i]);
+            loop.characters = spl_charset_or(loop.characters, spl_class_members(partition, i));
     }
     return keep_loop(terms, loop);
 }
@@ -194,7 +194,7 @@ static const spl_loop *find_loop(spl_job *job, spl_term term)
 {
     spl_terms *terms = job->terms;
     spl_node node = *spl_node_of(terms, term);
-    if (!is_worth_a_slice(first_of(terms, term)))
+    if (!known_memo(terms, term)->partition->is_wide)
         return &no_loop;
 
     switch (node.kind) {
@@ -228,7 +228,7 @@ const spl_loop *spl_loop_of(spl_terms *terms, spl_term term)
     spl_memo *memo = spl_memo_of(terms, term);
     if (!memo || (!memo->loop && !spl_evaluate(terms, term, loop_step, NULL)))
         return NULL;
-    if (memo->loop == &no_loop && !memo->was_followed && is_worth_a_slice(memo->partition->first)) {
+    if (memo->loop == &no_loop && !memo->was_followed && memo->partition->is_wide) {
         const spl_loop *loop = follow_loop(terms, term);
         if (!spl_terms_ok(terms))
             return NULL;
@@ -239,9 +239,6 @@ const spl_loop *spl_loop_of(spl_terms *terms, spl_term term)
 }
 
 /* ---- Exits ---------------------------------------------------------------------------------- */
-
-/* Beside the groups: the term may match a whole run, so what follows it can end the run too. */
-#define LETS_RUN_THROUGH (~SPL_ALL_GROUPS)
 
 static bool knows_exits(const spl_memo *memo, spl_charset run)
 {
@@ -267,7 +264,7 @@ static bool exits_of_parts(spl_job *job, spl_term term, uint32_t *exits)
     switch (node.kind) {
     case SPL_TERM_THEN:
         is_ready = add_exits(job, node.arg[0], exits);
-        if (!is_ready || !(*exits & LETS_RUN_THROUGH))
+        if (!is_ready || !(*exits & SPL_LETS_RUN_THROUGH))
             return is_ready;
         *exits &= SPL_ALL_GROUPS;
         return add_exits(job, node.arg[1], exits);
@@ -281,7 +278,7 @@ static bool exits_of_parts(spl_job *job, spl_term term, uint32_t *exits)
     case SPL_TERM_WITHIN:
         return add_exits(job, node.arg[0], exits);
     default:
-        *exits = SPL_ALL_GROUPS | LETS_RUN_THROUGH;
+        *exits = SPL_ALL_GROUPS | SPL_LETS_RUN_THROUGH;
         return true;
     }
 }
@@ -297,17 +294,16 @@ static bool exits_step(spl_job *job, spl_term term)
     const spl_loop *loop = memo->loop;
     spl_charset first = memo->partition->first;
     uint32_t exits = 0;
-    if (spl_charset_is_empty(spl_charset_and(first, run))) {
-        exits = spl_charset_groups(first);
+    if (!spl_charsets_meet(first, run)) {
+        exits = memo->partition->first_groups;
     } else if (spl_term_is(terms, term, SPL_TERM_CHARS)) {
-        exits = spl_charset_groups(spl_charset_without(first, run)) | LETS_RUN_THROUGH;
-    } else if (loop && loop->was_followed &&
-               spl_charset_is_empty(spl_charset_without(run, loop->characters))) {
-        exits = spl_charset_groups(spl_charset_without(loop->seen, run)) | LETS_RUN_THROUGH;
+        exits = spl_charset_groups(spl_charset_without(first, run)) | SPL_LETS_RUN_THROUGH;
+    } else if (loop && loop->was_followed && spl_charset_covers(loop->characters, run)) {
+        exits = spl_charset_groups(spl_charset_without(loop->seen, run)) | SPL_LETS_RUN_THROUGH;
     } else if (!exits_of_parts(job, term, &exits)) {
         return false;
     }
-    memo->exits = exits | (spl_term_is_nullable(terms, term) ? LETS_RUN_THROUGH : 0);
+    memo->exits = exits | (spl_term_is_nullable(terms, term) ? SPL_LETS_RUN_THROUGH : 0);
     memo->exits_from = run;
     return true;
 }
@@ -315,5 +311,5 @@ static bool exits_step(spl_job *job, spl_term term)
 spl_groups spl_loop_exits(spl_terms *terms, spl_term term, spl_charset run)
 {
     spl_evaluate(terms, term, exits_step, &run);
-    return known_memo(terms, term)->exits & SPL_ALL_GROUPS;
+    return known_memo(terms, term)->exits;
 }

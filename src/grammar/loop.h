@@ -4,9 +4,6 @@
 
 #include "grammar/terms.h"
 
-/* Characters worth less than this spell so few tokens that walking them is as quick. */
-enum { SPL_WORTH_A_SLICE = 12 };
-
 /*
  * Every run of up to `length` of these characters can start the term. If `length` is below
  * SPL_SLICE_DEPTH, no longer run can. SPL_UNBOUNDED means that every run can.
@@ -20,6 +17,9 @@ typedef struct spl_loop {
 
 /* NULL if there is none worth a slice, or on failure. */
 const spl_loop *spl_loop_of(spl_terms *terms, spl_term term);
+
+/* Beside the groups: the term may match a whole run, so what follows it can end the run too. */
+#define SPL_LETS_RUN_THROUGH (~SPL_ALL_GROUPS)
 
 /* Has the group of every other character that can follow a run of these. The term has a memo. */
 spl_groups spl_loop_exits(spl_terms *terms, spl_term term, spl_charset run);

@@ -17,6 +17,13 @@ enum { SPL_SYMBOL_CHARACTER = 256, SPL_SYMBOL_TOKEN = 258 };
 typedef struct spl_partition {
     uint32_t number;
     uint16_t classes;
+    uint16_t words; /* in a set of symbols */
+
+    /* What may come first. Both non-ASCII members are in it if any such character may. */
+    spl_charset first;
+    spl_groups first_groups;
+    bool is_wide;  /* `first` is worth a slice */
+    bool is_plain; /* every byte that may come is an ASCII member of `first` */
 
     /* Other classes may lead nowhere too. */
     bool is_inexact;
@@ -25,19 +32,15 @@ typedef struct spl_partition {
      * then in class 0, and only their bytes tell. */
     uint8_t mixed;
 
-    /* What may come first. Both non-ASCII members are in it if any such character may. */
-    spl_charset first;
-
-    const spl_charset *members; /* of each class */
-    const uint16_t *by_class;   /* the symbols outside class 0, by class and then rising */
-    const uint16_t *class_end;  /* in `by_class`; each class starts where the one before ends */
+    const uint64_t *sets; /* the symbols of each class */
+    bool is_marked;       /* within one refinement */
     uint16_t class_of[];
 } spl_partition;
 
-static inline unsigned spl_class_example(const spl_partition *partition, size_t number)
-{
-    return partition->by_class[partition->class_end[number - 1]];
-}
+/* These are for any class but 0. */
+spl_charset spl_class_members(const spl_partition *partition, size_t number);
+unsigned spl_class_example(const spl_partition *partition, size_t number);
+bool spl_class_is_one_byte(const spl_partition *partition, size_t number);
 
 /* These return NULL on failure. */
 

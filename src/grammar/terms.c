@@ -9,6 +9,12 @@ enum { FIRST_NODES = 1024, MAX_TERMS = 1 << 27, MAX_WORDS = 1 << 29 };
 /* Making a term is worth this many steps, so that the work limit also bounds memory. */
 enum { WORK_PER_TERM = 2 };
 
+/* So is remembering this many bytes worth one. */
+enum { BYTES_PER_WORK = 32 };
+
+/* A longer search of the table counts as work, since a text can be made to collide. */
+enum { FREE_PROBES = 32 };
+
 typedef struct kind_layout {
     uint8_t term_arguments;
     enum { NO_LIST, LIST_OF_WORDS, LIST_OF_TERMS } list;
@@ -83,15 +89,25 @@ bool spl_terms_work(spl_terms *terms, size_t steps)
 
 void *spl_terms_remember(spl_terms *terms, size_t size)
 {
+    if (!spl_terms_work(terms, size / BYTES_PER_WORK))
+        return NULL;
     void *memory = spl_arena_take(&terms->memos, &terms->allocator, size);
     if (!memory)
         spl_terms_fail_memory(terms);
     return memory;
 }
 
-bool spl_terms_append(spl_terms *terms, spl_buffer *buffer, const void *data, size_t size)
+void *spl_terms_copy(spl_terms *terms, const void *data, size_t size)
 {
-    if (spl_terms_ok(terms) && !spl_buffer_append(buffer, &terms->allocator, data, size))
+    void *copy = spl_terms_remember(terms, spl_max(size, 1));
+    return copy && size > 0 ? memcpy(copy, data, size) : copy;
+}
+
+bool spl_terms_grow(spl_terms *terms, spl_buffer *buffer, size_t more)
+{
+    if (spl_terms_ok(terms) &&
+        (more > SIZE_MAX / 2 ||
+         !spl_buffer_reserve(buffer, &terms->allocator, buffer->size + more)))
         spl_terms_fail_memory(terms);
     return spl_terms_ok(terms);
 }
@@ -99,11 +115,8 @@ bool spl_terms_append(spl_terms *terms, spl_buffer *buffer, const void *data, si
 bool spl_terms_file(spl_terms *terms, spl_tuple_map *map, const uint32_t *key, size_t length,
                     const void *value)
 {
-    uint32_t *copy = spl_terms_ok(terms) ? spl_terms_remember(terms, length * sizeof *key) : NULL;
-    if (!copy)
-        return false;
-    memcpy(copy, key, length * sizeof *key);
-    if (!spl_tuple_map_put(map, &terms->allocator, copy, length, value))
+    uint32_t *copy = spl_terms_ok(terms) ? spl_terms_copy(terms, key, length * sizeof *key) : NULL;
+    if (copy && !spl_tuple_map_put(map, &terms->allocator, copy, length, value))
         spl_terms_fail_memory(terms);
     return spl_terms_ok(terms);
 }
@@ -122,7 +135,7 @@ uint32_t *spl_terms_fill(spl_terms *terms, spl_buffer *buffer, size_t count, uin
 
 /* ---- Hash-consing --------------------------------------------------------------------------- */
 
-static uint32_t hash_node(const spl_node *node, const uint32_t *list)
+SPL_INLINE uint32_t hash_node(const spl_node *node, const uint32_t *list)
 {
     uint64_t hash = spl_hash_step(node->kind, (uint64_t)node->arg[0] << 32 | node->arg[2]);
     if (list)
@@ -180,7 +193,7 @@ static bool make_room(spl_terms *terms, spl_buffer *buffer, size_t more, size_t 
                           roomy_capacity(buffer->size + more, permanent));
 }
 
-static spl_term add_node(spl_terms *terms, spl_node node, const uint32_t *list, spl_term *slot)
+SPL_INLINE spl_term add_node(spl_terms *terms, spl_node node, const uint32_t *list, spl_term *slot)
 {
     size_t count = spl_terms_count(terms);
     size_t first_word = terms->words.size / sizeof *list;
@@ -195,15 +208,15 @@ static spl_term add_node(spl_terms *terms, spl_node node, const uint32_t *list, 
         node.arg[1] = (uint32_t)first_word;
         spl_buffer_append(&terms->words, &terms->allocator, list, list_size);
     }
-    spl_describe(terms, &node);
     terms->nodes.size += sizeof node;
     *spl_node_of(terms, (spl_term)count) = node;
+    spl_describe(terms, spl_node_of(terms, (spl_term)count));
     *slot = (spl_term)count;
     return *slot;
 }
 
-static bool is_same_node(const spl_terms *terms, const spl_node *old, const spl_node *node,
-                         const uint32_t *list)
+SPL_INLINE bool is_same_node(const spl_terms *terms, const spl_node *old, const spl_node *node,
+                             const uint32_t *list)
 {
     if (old->hash != node->hash || old->kind != node->kind || old->arg[0] != node->arg[0] ||
         old->arg[2] != node->arg[2])
@@ -213,7 +226,7 @@ static bool is_same_node(const spl_terms *terms, const spl_node *old, const spl_
     return memcmp(spl_list_of(terms, old), list, spl_list_length(node) * sizeof *list) == 0;
 }
 
-static spl_term intern_node(spl_terms *terms, spl_node node, const uint32_t *list)
+SPL_INLINE spl_term intern_node(spl_terms *terms, spl_node node, const uint32_t *list)
 {
     if (!spl_terms_work(terms, WORK_PER_TERM + (list ? spl_list_length(&node) / 2 : 0)))
         return SPL_NOTHING;
@@ -223,13 +236,14 @@ static spl_term intern_node(spl_terms *terms, spl_node node, const uint32_t *lis
         refill_table(terms);
     }
     node.hash = hash_node(&node, list);
-    for (size_t index = node.hash;; index++) {
-        spl_term *slot = slot_at(terms, index);
+    for (size_t probes = 0; probes < FREE_PROBES || spl_terms_work(terms, 1); probes++) {
+        spl_term *slot = slot_at(terms, node.hash + probes);
         if (!*slot)
             return add_node(terms, node, list, slot);
         if (is_same_node(terms, spl_node_of(terms, *slot), &node, list))
             return *slot;
     }
+    return SPL_NOTHING;
 }
 
 spl_term spl_intern(spl_terms *terms, spl_term_kind kind, uint32_t a, uint32_t b, uint32_t c)
@@ -266,7 +280,7 @@ static void free_memos(spl_terms *terms)
     spl_arena_free(&terms->memos, &terms->allocator);
     spl_tuple_map_free(&terms->refinements, &terms->allocator);
     spl_buffer_free(&terms->pending, &terms->allocator);
-    terms->refiner = NULL;
+    terms->draft = NULL;
     terms->partition_count = 0;
 }
 

@@ -13,6 +13,8 @@
 #include "grammar/build.h"
 #include "vocab/vocab.h"
 
+#include <string.h>
+
 #define SPL_UNKNOWN UINT32_MAX /* a term that has not been worked out */
 
 /* Each kind's arguments. A list takes up the last two: its place in `words`, and its length. */
@@ -44,12 +46,13 @@ enum {
     SPL_HAS_CALL = 1 << 4,      /* can nest without bound */
     SPL_IS_OPAQUE = 1 << 5,     /* `shortest` and `span` are only guesses */
     SPL_HAS_FAR_BOUND = 1 << 6, /* of a counter, further off than any token reaches */
+    SPL_HAS_BAG = 1 << 7,
 
     /* What has been found out about an intersection or difference. */
-    SPL_IS_VIABLE = 1 << 7,
-    SPL_IS_HOLLOW = 1 << 8,
+    SPL_IS_VIABLE = 1 << 8,
+    SPL_IS_HOLLOW = 1 << 9,
 
-    SPL_IS_MARKED = 1 << 9 /* within one search or collection */
+    SPL_IS_MARKED = 1 << 10 /* within one search or collection */
 };
 
 typedef struct spl_node {
@@ -95,7 +98,7 @@ struct spl_terms {
     spl_arena memos;
     spl_tuple_map refinements;
     uint32_t partition_count;
-    struct spl_refiner *refiner;
+    struct spl_draft *draft; /* of a partition */
     size_t bytes_after_collection;
 
     /* Stacks. Whoever pushes onto one restores its size. */
@@ -127,7 +130,20 @@ static inline bool spl_terms_ok(const spl_terms *terms)
 
 /* These record a failure of their own. */
 void *spl_terms_remember(spl_terms *terms, size_t size);
-bool spl_terms_append(spl_terms *terms, spl_buffer *buffer, const void *data, size_t size);
+void *spl_terms_copy(spl_terms *terms, const void *data, size_t size);
+bool spl_terms_grow(spl_terms *terms, spl_buffer *buffer, size_t more);
+
+static inline bool spl_terms_append(spl_terms *terms, spl_buffer *buffer, const void *data,
+                                    size_t size)
+{
+    bool has_room = size <= buffer->capacity - buffer->size;
+    if (has_room ? !spl_terms_ok(terms) : !spl_terms_grow(terms, buffer, size))
+        return false;
+    if (size > 0)
+        memcpy((char *)buffer->data + buffer->size, data, size);
+    buffer->size += size;
+    return true;
+}
 
 /* Files a value under a lasting copy of the key. */
 bool spl_terms_file(spl_terms *terms, spl_tuple_map *map, const uint32_t *key, size_t length,
@@ -216,10 +232,8 @@ static inline void spl_scratch_cut(spl_terms *terms, size_t top)
 
 static inline void spl_push_word(spl_terms *terms, spl_buffer *stack, uint32_t word)
 {
-    if (stack->capacity - stack->size < sizeof word) {
-        spl_terms_append(terms, stack, &word, sizeof word);
+    if (stack->capacity - stack->size < sizeof word && !spl_terms_grow(terms, stack, sizeof word))
         return;
-    }
     *(uint32_t *)((char *)stack->data + stack->size) = word;
     stack->size += sizeof word;
 }

@@ -108,11 +108,11 @@ int spl_grammar_forced_byte(sampler_grammar *grammar, spl_term state)
 
     const spl_partition *partition = memo->partition;
     int forced = -1;
-    for (size_t i = 0; i < partition->class_end[partition->classes - 1]; i++) {
-        unsigned symbol = partition->by_class[i];
+    for (size_t i = 1; i < partition->classes; i++) {
+        unsigned symbol = spl_class_example(partition, i);
         if (partition->is_inexact && spl_derive(terms, state, symbol) == SPL_NOTHING)
             continue;
-        if (forced >= 0 || symbol > UINT8_MAX)
+        if (forced >= 0 || !spl_class_is_one_byte(partition, i))
             return -1;
         forced = (int)symbol;
     }

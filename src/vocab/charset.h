@@ -49,9 +49,24 @@ static inline spl_charset spl_charset_without(spl_charset a, spl_charset b)
     return (spl_charset){a.low & ~b.low, a.high & ~b.high};
 }
 
+static inline spl_charset spl_charset_complement(spl_charset set)
+{
+    return (spl_charset){~set.low, ~set.high};
+}
+
 static inline bool spl_charset_is_empty(spl_charset set)
 {
     return (set.low | set.high) == 0;
+}
+
+static inline bool spl_charsets_meet(spl_charset a, spl_charset b)
+{
+    return !spl_charset_is_empty(spl_charset_and(a, b));
+}
+
+static inline bool spl_charset_covers(spl_charset whole, spl_charset part)
+{
+    return spl_charset_is_empty(spl_charset_without(part, whole));
 }
 
 static inline bool spl_charset_equal(spl_charset a, spl_charset b)
@@ -59,8 +74,25 @@ static inline bool spl_charset_equal(spl_charset a, spl_charset b)
     return a.low == b.low && a.high == b.high;
 }
 
+static inline unsigned spl_charset_size(spl_charset set)
+{
+    return spl_popcount(set.low) + spl_popcount(set.high);
+}
+
+/* Removes the lowest member of a set that is not empty, and returns it. */
+static inline unsigned spl_charset_take(spl_charset *set)
+{
+    uint64_t *word = set->low ? &set->low : &set->high;
+    unsigned member = (set->low ? 0 : 64) + spl_lowest_bit(*word);
+    *word &= *word - 1;
+    return member;
+}
+
 /* Roughly how much of a typical vocabulary is spelt with these characters. */
 unsigned spl_charset_worth(spl_charset set);
+
+/* Characters worth less than this spell so few tokens that walking them is as quick. */
+enum { SPL_WORTH_A_SLICE = 12 };
 
 /* Coarser still: members fall into 31 groups, so that a set of groups is a word with a bit spare.
  */

@@ -70,6 +70,7 @@ static spl_groups slice_node(slicer *s, const spl_trie_node *node)
     if (exits) {
         spl_trie_node passage = close_passage(s, start, exits);
         passage.byte = node->byte;
+        passage.member = node->member;
         keep_node(s, &passage);
     }
     return exits;
@@ -91,14 +92,15 @@ static spl_slice *pack_slice(const slicer *s, const spl_slice_key *key, spl_trie
             nodes[i].children = nodes + nodes[i].children_at;
     }
     const uint32_t *inside = memcpy(nodes + count, s->inside.data, s->inside.size);
-    *slice = (spl_slice){*key, 1, bytes, inside, nodes + top.children_at, top.child_count};
+    top.children = nodes + top.children_at;
+    *slice = (spl_slice){*key, 1, bytes, inside, top};
     return slice;
 }
 
 static spl_slice *build_slice(const sampler_vocab *vocab, const spl_trie_node *node,
                               const spl_slice_key *key)
 {
-    spl_charset outside = {~key->loop.low, ~key->loop.high};
+    spl_charset outside = spl_charset_complement(key->loop);
     slicer s = {
         .vocab = vocab,
         .loop = key->loop,

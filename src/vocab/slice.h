@@ -27,9 +27,8 @@ struct spl_slice {
     /* Those whose later characters are all in `loop`. The last may be unfinished, if common. */
     const uint32_t *inside;
 
-    /* The way to the others: passages, which lead to copies of the nodes where they leave. */
-    const spl_trie_node *exits;
-    size_t exit_count;
+    /* The way to the others: a tree of passages, and copies of the nodes where they leave. */
+    spl_trie_node exits;
 };
 
 /* A reference to the slice, or NULL if memory runs out. */

@@ -3,8 +3,11 @@
 
 #include <string.h>
 
-/* With this many tokens below a node, applying a slice is quicker than walking them. */
-enum { HEAVY_TOKENS = 256 };
+/*
+ * With this many tokens below a node, applying a slice is quicker than walking them. A slice is as
+ * wide as the vocabulary, so they must also be one in so many of all.
+ */
+enum { HEAVY_TOKENS = 256, HEAVY_SHARE = 512 };
 
 /* ---- Sorting the tokens by their bytes ------------------------------------------------------ */
 
@@ -127,9 +130,11 @@ static size_t expand_node(sampler_vocab *vocab, trie_path *paths, size_t index, 
     if (next == path.end)
         return count;
 
-    node->is_heavy = path.end - next >= HEAVY_TOKENS && !path.is_irregular && !path.unfinished;
+    bool is_regular = !path.is_irregular && !path.unfinished;
+    node->is_heavy =
+        is_regular && path.end - next >= spl_max(HEAVY_TOKENS, vocab->count / HEAVY_SHARE);
     ((spl_subtree *)vocab->subtrees.data)[count] =
-        (spl_subtree){next, path.end, 0, path.characters};
+        (spl_subtree){next, path.end, 0, path.characters, is_regular};
     while (next < path.end) {
         const char *byte = spl_vocab_piece(vocab, tokens[next]).bytes + path.length;
         trie_path *child = &paths[count];

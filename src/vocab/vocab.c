@@ -192,15 +192,9 @@ static sampler_token find_other_token(const sampler_vocab *vocab, sampler_text t
 static sampler_token find_in_trie(const sampler_vocab *vocab, sampler_text text)
 {
     const spl_trie_node *node = spl_vocab_root(vocab);
-    for (size_t i = 0; i < text.length; i++) {
-        size_t child = 0;
-        while (child < node->child_count && node->children[child].byte != (uint8_t)text.bytes[i])
-            child++;
-        if (child == node->child_count)
-            return SAMPLER_NO_TOKEN;
-        node = &node->children[child];
-    }
-    return node->token;
+    for (size_t i = 0; node && i < text.length; i++)
+        node = spl_trie_child(node, (uint8_t)text.bytes[i]);
+    return node ? node->token : SAMPLER_NO_TOKEN;
 }
 
 static sampler_token earlier_token(sampler_token a, sampler_token b)

@@ -30,7 +30,8 @@ typedef struct spl_trie_node {
 typedef struct spl_subtree {
     uint32_t first, end; /* its tokens, in `by_bytes` */
     spl_groups groups;
-    uint32_t characters_above;
+    uint8_t characters_above;
+    bool is_regular; /* the way here is whole characters, which that counts */
 } spl_subtree;
 
 typedef struct spl_slice spl_slice;
@@ -87,6 +88,20 @@ static inline bool spl_piece_is_text(sampler_piece piece)
 static inline const spl_trie_node *spl_vocab_root(const sampler_vocab *vocab)
 {
     return vocab->nodes.data;
+}
+
+/* NULL if there is none. No more children than there are bytes missing can stand in its way. */
+static inline const spl_trie_node *spl_trie_child(const spl_trie_node *node, unsigned byte)
+{
+    size_t missing = UINT8_MAX + 1 - (size_t)node->child_count;
+    size_t first = byte > missing ? byte - missing : 0;
+    size_t count = spl_min(byte + 1, node->child_count) - first;
+    if (count == 0)
+        return NULL;
+    const spl_trie_node *child = node->children + first;
+    for (; count > 1; count -= count / 2)
+        child += child[count / 2].byte <= byte ? count / 2 : 0;
+    return child->byte == byte ? child : NULL;
 }
 
 /* The next token with the same bytes, or SAMPLER_NO_TOKEN. */

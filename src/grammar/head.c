@@ -1,0 +1,213 @@
+#include "grammar/head.h"
+
+#include "grammar/bundle.h"
+#include "grammar/derive.h"
+
+/* A repeat with fewer turns is soon walked, and seldom like one without a bound. */
+enum { MIN_SHARED_TURNS = 4 };
+
+/* What the walk of a head found. */
+typedef struct head_record {
+    spl_survey survey;
+    const spl_layer *layers;
+    size_t layer_count;
+
+    const spl_handover *handovers;
+    size_t handover_count;
+    uint32_t deepest_handover;
+    spl_bundle bundle; /* of their nodes */
+} head_record;
+
+/* How a record serves a head, which may be another than its own. */
+typedef struct head_use {
+    head_record *record; /* NULL if none does */
+    const uint32_t *limit;
+    bool hands_over;
+} head_use;
+
+/* ---- Records -------------------------------------------------------------------------------- */
+
+static void keep_handovers(spl_walker *walker, head_record *record)
+{
+    spl_terms *terms = walker->terms;
+    size_t count = walker->handovers.size / sizeof(spl_handover);
+    const spl_handover *handovers =
+        spl_terms_copy(terms, walker->handovers.data, walker->handovers.size);
+    spl_trie_node *nodes = spl_terms_remember(terms, spl_max(count, 1) * sizeof *nodes);
+    if (!spl_terms_ok(terms))
+        return;
+
+    for (size_t i = 0; i < count; i++) {
+        const spl_path *path = &handovers[i].path;
+        nodes[i] = *handovers[i].node;
+        record->deepest_handover = (uint32_t)spl_max(record->deepest_handover, path->length);
+    }
+    record->handovers = handovers;
+    record->handover_count = count;
+    record->bundle = (spl_bundle){.members = nodes, .member_count = (uint32_t)count};
+}
+
+static void fill_record(spl_walker *walker, spl_visit head, head_record *record)
+{
+    spl_terms *terms = walker->terms;
+    spl_findings *found = &walker->found;
+    size_t layers_base = found->layers.size;
+    size_t tokens_base = found->tokens.size;
+    spl_walk_surveying(walker, head, &record->survey);
+
+    if (!record->survey.was_abandoned) {
+        spl_layer own = spl_layer_of_tokens(terms, found, tokens_base);
+        if (spl_terms_append(terms, &found->layers, &own, sizeof own)) {
+            size_t size = found->layers.size - layers_base;
+            record->layers = spl_terms_copy(terms, (char *)found->layers.data + layers_base, size);
+            record->layer_count = size / sizeof own;
+            keep_handovers(walker, record);
+        }
+    }
+    found->layers.size = layers_base;
+    found->tokens.size = tokens_base;
+}
+
+/* NULL on failure, or if the walk was abandoned. */
+static head_record *record_of(spl_walker *walker, spl_tuple_map *known, spl_visit head,
+                              spl_groups follow)
+{
+    spl_terms *terms = walker->terms;
+    uint32_t place = (uint32_t)(head.node->children - spl_vocab_root(walker->vocab));
+    uint32_t key[] = {place, head.state, follow};
+    head_record *record = (head_record *)spl_tuple_map_get(known, key, SPL_COUNT_OF(key));
+    if (!record) {
+        record = spl_terms_remember(terms, sizeof *record);
+        if (!record)
+            return NULL;
+        *record = (head_record){.survey.follow = follow};
+        fill_record(walker, head, record);
+        if (!spl_terms_file(terms, known, key, SPL_COUNT_OF(key), record))
+            return NULL;
+    }
+    return record->survey.was_abandoned ? NULL : record;
+}
+
+/* ---- x{2,40} by the record of x* ------------------------------------------------------------ */
+
+/* The characters that can only be one whole turn of a repeat with this body. */
+static spl_charset single_turns(spl_terms *terms, spl_term body)
+{
+    const spl_partition *partition = spl_node_of(terms, body)->memo->partition;
+    spl_charset characters = {0, 0};
+    for (size_t i = 1; i < partition->classes; i++) {
+        if (!spl_charset_is_empty(spl_class_members(partition, i)) &&
+            spl_derive(terms, body, spl_class_example(partition, i)) == SPL_EMPTY)
+            characters = spl_charset_or(characters, spl_class_members(partition, i));
+    }
+    return characters;
+}
+
+/*
+ * A path takes from one turn to as many as it has bytes, so bounds beyond that do not tell paths
+ * apart. Longer tokens must take a turn for each character, so that a limit can count them.
+ */
+static head_use use_for_repeat(spl_walker *walker, spl_tuple_map *known, spl_visit head,
+                               spl_groups follow)
+{
+    spl_terms *terms = walker->terms;
+    spl_node repeat = *spl_node_of(terms, head.state);
+    spl_term body = repeat.arg[0];
+    uint32_t min = repeat.arg[1];
+    uint32_t max = repeat.arg[2];
+    if (max < MIN_SHARED_TURNS)
+        return (head_use){0};
+    head.state = spl_term_repeat(terms, body, 0, SPL_UNBOUNDED);
+    head_record *record = record_of(walker, known, head, follow);
+    if (!record)
+        return (head_use){0};
+
+    head_use use = {record, NULL, min <= 1};
+    if (use.hands_over ? record->deepest_handover > max : record->deepest_handover >= min)
+        return (head_use){0};
+    if (max == SPL_UNBOUNDED)
+        return use;
+
+    const spl_subtree *subtree = spl_vocab_subtree(walker->vocab, head.node);
+    if (!subtree->is_regular)
+        return (head_use){0};
+    use.limit = spl_vocab_short_mask(walker->vocab, (size_t)subtree->characters_above + max);
+    if (use.limit && spl_term_is(terms, body, SPL_TERM_CHARS))
+        return use;
+    bool is_counted = record->survey.deepest_token <= max &&
+                      spl_charset_covers(single_turns(terms, body), record->survey.spelt);
+    return is_counted ? use : (head_use){0};
+}
+
+/* ---- x* but for a few texts, by the record of x* -------------------------------------------- */
+
+/* Errs towards true. */
+static bool matches_path(spl_terms *terms, spl_term term, const spl_path *path)
+{
+    size_t known = spl_min(path->length, SPL_PATH_BYTES);
+    spl_term rest = spl_derive_text(terms, term, (const char *)path->bytes, known);
+    return known < path->length ? rest != SPL_NOTHING : spl_term_is_nullable(terms, rest);
+}
+
+/* Whatever starts x* starts endless texts, so taking a few away can only cost handovers. */
+static head_use use_for_difference(spl_walker *walker, spl_tuple_map *known, spl_visit head,
+                                   spl_groups follow)
+{
+    spl_terms *terms = walker->terms;
+    const uint32_t *arg = spl_node_of(terms, head.state)->arg;
+    spl_term removed = arg[1];
+    const spl_node *kept = spl_node_of(terms, arg[0]);
+    if (kept->kind != SPL_TERM_REPEAT || kept->arg[2] != SPL_UNBOUNDED ||
+        !spl_term_has(terms, removed, SPL_FINITE))
+        return (head_use){0};
+    head_record *record = record_of(walker, known, (spl_visit){head.node, arg[0]}, follow);
+    if (!record)
+        return (head_use){0};
+
+    const spl_partition *partition = spl_node_of(terms, removed)->memo->partition;
+    for (size_t i = 0; i < record->handover_count; i++) {
+        const spl_path *path = &record->handovers[i].path;
+        if (partition->class_of[path->bytes[0]] && matches_path(terms, removed, path))
+            return (head_use){0};
+    }
+    return (head_use){record, NULL, true};
+}
+
+/* ---- Any head ------------------------------------------------------------------------------- */
+
+static head_use use_for(spl_walker *walker, spl_tuple_map *known, spl_visit head, spl_groups follow)
+{
+    head_use use = {0};
+    if (spl_term_is(walker->terms, head.state, SPL_TERM_REPEAT))
+        use = use_for_repeat(walker, known, head, follow);
+    else if (spl_term_is(walker->terms, head.state, SPL_TERM_EXCEPT))
+        use = use_for_difference(walker, known, head, follow);
+    return use.record ? use : (head_use){record_of(walker, known, head, follow), NULL, true};
+}
+
+bool spl_walk_head(spl_walker *walker, spl_tuple_map *known, spl_visit head, spl_term tail,
+                   const spl_slice **cover)
+{
+    spl_terms *terms = walker->terms;
+    const spl_memo *memo = spl_memo_of(terms, tail);
+    if (!memo)
+        return false;
+    const spl_partition *after = memo->partition;
+    spl_groups follow = tail == SPL_EMPTY ? 0 : after->first_groups | spl_group_bit(SPL_IRREGULAR);
+    head_use use = use_for(walker, known, head, follow);
+    if (!use.record || spl_charsets_meet(use.record->survey.looped, after->first))
+        return false;
+
+    for (size_t i = 0; i < use.record->layer_count; i++) {
+        /* The masks of short tokens lie in one array, the strictest first. */
+        spl_layer layer = use.record->layers[i];
+        if (use.limit && (!layer.limit || use.limit < layer.limit))
+            layer.limit = use.limit;
+        spl_add_layer(terms, &walker->found, layer);
+    }
+    if (use.hands_over)
+        spl_walk_bundle(walker, &use.record->bundle, tail);
+    if (!use.limit && use.record->survey.cover)
+        *cover = use.record->survey.cover;
+    return true;
+}

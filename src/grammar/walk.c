@@ -1,0 +1,377 @@
+#include "grammar/walk.h"
+
+#include "grammar/derive.h"
+#include "grammar/loop.h"
+
+#include <string.h>
+
+/* Slices that one node of the trie can use for one state. */
+enum { MAX_OFFERS = 4 };
+
+/* Past this, one mask does without new slices, which bounds its memory. */
+enum { NEW_SLICE_BYTES_PER_TOKEN = 128 };
+
+/* With this many children, a node is worth looking up among the shared heads. */
+enum { WIDE_NODE = 16 };
+
+/* Looking one child up takes as long as trying this many. */
+enum { CHILDREN_PER_LOOK_UP = 8 };
+
+/* With more than these, it is quicker to walk a term together with what follows it. */
+enum { MAX_HANDOVERS = 4096, MAX_HEAVY_HANDOVERS = 6 };
+
+static const spl_charset no_characters = {0, 0};
+
+/* Siblings that are still to be tried in one state. */
+typedef struct walk_frame {
+    const spl_trie_node *next, *end;
+    const spl_memo *memo;
+    spl_term state;
+    uint32_t depth;      /* of their parent, from the start of the walk */
+    spl_groups exits;    /* a passage to none of these is not worth taking */
+    spl_charset skipped; /* siblings that are dealt with otherwise */
+} walk_frame;
+
+/* Filled in place: copying a frame that was just written would stall on its narrow stores. */
+SPL_INLINE void push_siblings(spl_walker *walker, const spl_trie_node *first, size_t count,
+                              spl_term state, uint32_t depth, spl_groups exits, spl_charset skipped)
+{
+    spl_buffer *frames = &walker->frames;
+    size_t size = frames->size + sizeof(walk_frame);
+    if (size > frames->capacity && !spl_buffer_reserve(frames, &walker->terms->allocator, size)) {
+        spl_terms_fail_memory(walker->terms);
+        return;
+    }
+    walk_frame *frame = (walk_frame *)((char *)frames->data + frames->size);
+    frame->next = first;
+    frame->end = first + count;
+    frame->memo = spl_node_of(walker->terms, state)->memo;
+    frame->state = state;
+    frame->depth = depth;
+    frame->exits = exits;
+    frame->skipped = skipped;
+    frames->size = size;
+}
+
+SPL_INLINE void push_frame(spl_walker *walker, const spl_trie_node *parent, spl_term state,
+                           uint32_t depth, spl_groups exits, spl_charset skipped)
+{
+    push_siblings(walker, parent->children, parent->child_count, state, depth, exits, skipped);
+}
+
+/* For a state that wants only these ASCII children. If they are few of many, it looks them up. */
+static void push_wanted(spl_walker *walker, const spl_trie_node *parent, spl_term state,
+                        uint32_t depth, spl_groups exits, spl_charset wanted)
+{
+    if (spl_charset_size(wanted) * CHILDREN_PER_LOOK_UP > parent->child_count) {
+        push_frame(walker, parent, state, depth, exits, spl_charset_complement(wanted));
+        return;
+    }
+    while (!spl_charset_is_empty(wanted)) {
+        const spl_trie_node *child = spl_trie_child(parent, spl_charset_take(&wanted));
+        if (child)
+            push_siblings(walker, child, 1, state, depth, exits, no_characters);
+    }
+}
+
+/* ---- Slices --------------------------------------------------------------------------------- */
+
+/* NULL on failure, or if this mask has had its share of new slices. */
+static const spl_slice *hold_slice(spl_walker *walker, const spl_trie_node *node,
+                                   const spl_slice_key *key)
+{
+    spl_terms *terms = walker->terms;
+    uint32_t words[sizeof *key / sizeof(uint32_t)];
+    memcpy(words, key, sizeof words);
+    const spl_slice *held = spl_tuple_map_get(&walker->slice_map, words, SPL_COUNT_OF(words));
+    size_t taken = walker->slice_bytes - walker->slice_bytes_before;
+    if (held || taken > walker->vocab->count * NEW_SLICE_BYTES_PER_TOKEN)
+        return held;
+
+    size_t room = walker->slices.size + sizeof(spl_slice *);
+    spl_slice *slice = spl_buffer_reserve(&walker->slices, &terms->allocator, room)
+                           ? spl_slice_get(walker->vocab, node, key)
+                           : NULL;
+    if (!slice) {
+        spl_terms_fail_memory(terms);
+        return NULL;
+    }
+    spl_buffer_append(&walker->slices, &terms->allocator, &slice, sizeof(spl_slice *));
+    walker->slice_bytes += slice->bytes;
+    return spl_terms_file(terms, &walker->slice_map, words, SPL_COUNT_OF(words), slice) ? slice
+                                                                                        : NULL;
+}
+
+/* Characters after each of which a state has the same loop. */
+typedef struct slice_offer {
+    spl_charset first;
+    spl_charset loop;
+    size_t length;
+} slice_offer;
+
+static size_t collect_offers(spl_terms *terms, spl_term state, slice_offer *offers)
+{
+    const spl_partition *partition = spl_node_of(terms, state)->memo->partition;
+    size_t count = 0;
+    for (size_t i = 1; i < partition->classes; i++) {
+        if (spl_charset_is_empty(spl_class_members(partition, i)))
+            continue;
+        spl_term next = spl_derive(terms, state, spl_class_example(partition, i));
+        const spl_loop *loop = spl_loop_of(terms, next);
+        if (!loop)
+            continue;
+
+        size_t length = spl_min(loop->length, SPL_SLICE_DEPTH);
+        slice_offer *offer = offers;
+        while (offer < offers + count &&
+               !(offer->length == length && spl_charset_equal(offer->loop, loop->characters)))
+            offer++;
+        if (offer == offers + MAX_OFFERS)
+            continue;
+        if (offer == offers + count)
+            offers[count++] = (slice_offer){.loop = loop->characters, .length = length};
+        offer->first = spl_charset_or(offer->first, spl_class_members(partition, i));
+    }
+    return count;
+}
+
+static spl_groups exits_of_offer(spl_terms *terms, spl_term state, const slice_offer *offer)
+{
+    /* A first character that is odd may leave the slice before any loop has a say. */
+    spl_groups exits = spl_group_bit(SPL_IRREGULAR);
+    if (spl_charset_has(offer->first, SPL_COMMON))
+        exits |= spl_group_bit(SPL_ODD);
+
+    const spl_partition *partition = spl_node_of(terms, state)->memo->partition;
+    for (size_t i = 1; i < partition->classes && spl_terms_ok(terms); i++) {
+        if (spl_charsets_meet(spl_class_members(partition, i), offer->first))
+            exits |= spl_loop_exits(terms, spl_node_of(terms, state)->memo->next[i], offer->loop);
+    }
+    return exits;
+}
+
+static void note_slice(spl_survey *survey, const spl_slice *slice, bool is_whole, uint32_t depth)
+{
+    const spl_slice_key *key = &slice->key;
+    survey->spelt = spl_charset_or(survey->spelt, spl_charset_or(key->first, key->loop));
+    for (size_t i = 0; i < depth; i++) {
+        if (i < SPL_PATH_BYTES && survey->path.bytes[i] < 0x80)
+            spl_charset_add(&survey->spelt, survey->path.bytes[i]);
+        else
+            survey->spelt = spl_charset_complement(no_characters);
+    }
+    unsigned worth_so_far = survey->cover ? spl_charset_worth(survey->cover->key.first) : 0;
+    if (depth == 0 && is_whole && spl_charset_worth(key->first) > worth_so_far)
+        survey->cover = slice;
+}
+
+/* Returns the first characters that the slice has dealt with. */
+static spl_charset take_offer(spl_walker *walker, spl_visit visit, uint32_t depth,
+                              slice_offer offer)
+{
+    spl_terms *terms = walker->terms;
+    const sampler_vocab *vocab = walker->vocab;
+    const spl_trie_node *node = visit.node;
+
+    /* A slice judges the later bytes of a first character by its loop, so the two must agree. */
+    uint64_t beyond_ascii = offer.loop.low & SPL_NOT_ASCII;
+    if ((offer.first.low & beyond_ascii) != beyond_ascii)
+        beyond_ascii = 0;
+    offer.first.low = (offer.first.low & ~(uint64_t)SPL_NOT_ASCII) | beyond_ascii;
+    if (spl_charset_worth(offer.first) < SPL_WORTH_A_SLICE)
+        return no_characters;
+
+    /* Most words start with a space. If they leave this loop, slices at that space serve better. */
+    spl_groups exits = exits_of_offer(terms, visit.state, &offer);
+    if (walker->survey && exits & SPL_LETS_RUN_THROUGH) {
+        exits |= walker->survey->follow;
+        walker->survey->looped = spl_charset_or(walker->survey->looped, offer.loop);
+    }
+    if (node == spl_vocab_root(vocab) && exits & spl_group_bit('a') &&
+        !spl_charset_has(offer.loop, 'a'))
+        offer.first.low &= ~(UINT64_C(1) << ' ');
+
+    spl_slice_key key = {offer.first, offer.loop,
+                         (uint64_t)(node->children - spl_vocab_root(vocab))};
+    const spl_slice *slice = hold_slice(walker, node, &key);
+    if (!slice)
+        return no_characters;
+    size_t characters = spl_vocab_subtree(vocab, node)->characters_above + 1 + offer.length;
+    spl_layer layer = {.words = slice->inside, .limit = spl_vocab_short_mask(vocab, characters)};
+    spl_add_layer(terms, &walker->found, layer);
+    if (walker->survey)
+        note_slice(walker->survey, slice, !layer.limit, depth);
+
+    push_frame(walker, &slice->exits, visit.state, depth, exits, no_characters);
+    return offer.first;
+}
+
+static spl_charset apply_slices(spl_walker *walker, spl_visit visit, uint32_t depth)
+{
+    spl_charset sliced = no_characters;
+    slice_offer offers[MAX_OFFERS];
+    size_t count = collect_offers(walker->terms, visit.state, offers);
+    for (size_t i = 0; i < count && spl_terms_ok(walker->terms); i++)
+        sliced = spl_charset_or(sliced, take_offer(walker, visit, depth, offers[i]));
+    return sliced;
+}
+
+/* ---- The walk ------------------------------------------------------------------------------- */
+
+static bool has_child_in(const spl_trie_node *node, spl_groups groups)
+{
+    for (size_t i = 0; i < node->child_count; i++) {
+        if (!node->children[i].is_passage && spl_group_bit(node->children[i].member) & groups)
+            return true;
+    }
+    return false;
+}
+
+static void survey_node(spl_walker *walker, spl_visit visit, uint32_t depth)
+{
+    spl_survey *survey = walker->survey;
+    survey->path.length = depth;
+    survey->path.bytes[spl_min(depth - 1, SPL_PATH_BYTES)] = visit.node->byte;
+    if (!spl_term_has(walker->terms, visit.state, SPL_NULLABLE) ||
+        !has_child_in(visit.node, survey->follow))
+        return;
+
+    spl_handover handover = {visit.node, survey->path};
+    spl_terms_append(walker->terms, &walker->handovers, &handover, sizeof handover);
+    survey->heavy_handovers += visit.node->is_heavy;
+    survey->was_abandoned = survey->heavy_handovers > MAX_HEAVY_HANDOVERS ||
+                            walker->handovers.size > MAX_HANDOVERS * sizeof handover;
+}
+
+SPL_INLINE void enter_node(spl_walker *walker, spl_visit visit, uint32_t depth, spl_groups exits)
+{
+    const spl_trie_node *node = visit.node;
+    const spl_memo *memo = spl_memo_of(walker->terms, visit.state);
+    if (!memo)
+        return;
+    spl_charset sliced = no_characters;
+    if (memo->partition->is_wide && !node->is_passage) {
+        if (walker->may_put_off && (node->is_heavy || node->child_count >= WIDE_NODE)) {
+            spl_terms_append(walker->terms, &walker->visits, &visit, sizeof visit);
+            return;
+        }
+        if (node->is_heavy)
+            sliced = apply_slices(walker, visit, depth);
+    }
+    if (node->child_count >= WIDE_NODE && memo->partition->is_plain)
+        push_wanted(walker, node, visit.state, depth, exits,
+                    spl_charset_without(memo->partition->first, sliced));
+    else
+        push_frame(walker, node, visit.state, depth, exits, sliced);
+}
+
+SPL_INLINE void allow_child(spl_walker *walker, const walk_frame *frame, const spl_trie_node *node)
+{
+    spl_allow_node(walker, node);
+    if (walker->survey && frame->depth >= walker->survey->deepest_token)
+        walker->survey->deepest_token = frame->depth + 1;
+}
+
+/* Tries the siblings of the top frame, up to the first that must be entered. */
+SPL_INLINE void advance_walk(spl_walker *walker, walk_frame *frame)
+{
+    const spl_partition *partition = frame->memo->partition;
+    for (const spl_trie_node *node = frame->next; node < frame->end; node++) {
+        if (partition->class_of[node->byte] == 0 ||
+            (node->is_passage && !(node->exits & frame->exits)) ||
+            spl_charset_has(frame->skipped, node->member))
+            continue;
+
+        /* A last byte needs no new state: it is enough to know that there is one. */
+        if (node->child_count == 0 && !partition->is_inexact) {
+            allow_child(walker, frame, node);
+            continue;
+        }
+        spl_term next = frame->memo->next[partition->class_of[node->byte]];
+        if (next == SPL_UNKNOWN)
+            next = spl_derive_anew(walker->terms, frame->state, node->byte);
+        if (next == SPL_NOTHING)
+            continue;
+        if (!node->is_passage)
+            allow_child(walker, frame, node);
+        if (node->child_count > 0) {
+            frame->next = node + 1;
+            if (frame->next == frame->end)
+                walker->frames.size -= sizeof *frame;
+            spl_visit visit = {node, next};
+            if (walker->survey)
+                survey_node(walker, visit, frame->depth + 1);
+            enter_node(walker, visit, frame->depth + 1, frame->exits);
+            return;
+        }
+    }
+    walker->frames.size -= sizeof *frame;
+}
+
+static void finish_walk(spl_walker *walker)
+{
+    spl_buffer *frames = &walker->frames;
+    const spl_survey *survey = walker->survey;
+    while (frames->size > 0 && spl_terms_ok(walker->terms) && !(survey && survey->was_abandoned))
+        advance_walk(walker, (walk_frame *)((char *)frames->data + frames->size) - 1);
+    frames->size = 0;
+}
+
+static void walk_from(spl_walker *walker, spl_visit visit, spl_survey *survey, bool may_put_off)
+{
+    walker->survey = survey;
+    walker->may_put_off = may_put_off;
+    enter_node(walker, visit, 0, 0);
+    finish_walk(walker);
+}
+
+void spl_walk_all(spl_walker *walker, spl_visit visit)
+{
+    walk_from(walker, visit, NULL, false);
+}
+
+void spl_walk_surveying(spl_walker *walker, spl_visit visit, spl_survey *survey)
+{
+    walker->handovers.size = 0;
+    walk_from(walker, visit, survey, false);
+}
+
+void spl_walk_narrow(spl_walker *walker, spl_visit visit)
+{
+    walk_from(walker, visit, NULL, true);
+}
+
+void spl_walk_beside(spl_walker *walker, spl_visit visit, spl_charset first, const spl_slice *cover)
+{
+    walker->survey = NULL;
+    walker->may_put_off = true;
+    if (cover) {
+        push_wanted(walker, &cover->exits, visit.state, 0, SPL_ALL_GROUPS, first);
+        first = spl_charset_without(first, cover->key.first);
+    }
+    push_wanted(walker, visit.node, visit.state, 0, 0, first);
+    finish_walk(walker);
+}
+
+/* ---- Life ----------------------------------------------------------------------------------- */
+
+void spl_walker_begin(spl_walker *walker)
+{
+    walker->found.layers.size = 0;
+    walker->found.tokens.size = 0;
+    walker->visits.size = 0;
+    walker->slice_bytes_before = walker->slice_bytes;
+}
+
+void spl_walker_clear(spl_walker *walker)
+{
+    const sampler_allocator *allocator = &walker->terms->allocator;
+    spl_slices_release(walker->vocab, &walker->slices);
+    walker->slice_bytes = 0;
+    spl_tuple_map_free(&walker->slice_map, allocator);
+    spl_findings_free(&walker->found, allocator);
+
+    spl_buffer *buffers[] = {&walker->slices, &walker->visits, &walker->handovers, &walker->frames};
+    for (size_t i = 0; i < SPL_COUNT_OF(buffers); i++)
+        spl_buffer_free(buffers[i], allocator);
+}

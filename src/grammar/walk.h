@@ -1,0 +1,93 @@
+/* Walking the vocabulary's trie in a state, with slices for the loops that it meets. */
+#ifndef SPL_GRAMMAR_WALK_H
+#define SPL_GRAMMAR_WALK_H
+
+#include "grammar/recipe.h"
+#include "vocab/slice.h"
+
+/* A node whose children are still to be tried in a state. */
+typedef struct spl_visit {
+    const spl_trie_node *node;
+    spl_term state;
+} spl_visit;
+
+enum { SPL_PATH_BYTES = 11 };
+
+/* The way from where a walk started to a node. */
+typedef struct spl_path {
+    uint32_t length;
+    uint8_t bytes[SPL_PATH_BYTES + 1]; /* the first ones, and a place for the rest to go */
+} spl_path;
+
+/* A node at which the term is complete, and something that may follow it starts. */
+typedef struct spl_handover {
+    const spl_trie_node *node;
+    spl_path path;
+} spl_handover;
+
+/* What a walk notes about a term that something else follows. */
+typedef struct spl_survey {
+    spl_groups follow; /* given: what that can start with */
+
+    spl_charset looped;     /* loops in which the term may be complete, with no handover seen */
+    spl_charset spelt;      /* every character of the slices' tokens */
+    const spl_slice *cover; /* the worthiest slice at the start that was taken whole, if any */
+    uint32_t deepest_token; /* outside slices */
+    uint32_t heavy_handovers;
+    bool was_abandoned; /* for too many handovers */
+    spl_path path;
+} spl_survey;
+
+/* All zeros, with `terms` and `vocab` set, is ready for use. */
+typedef struct spl_walker {
+    spl_terms *terms;
+    sampler_vocab *vocab;
+
+    /* The slices that layers point into. */
+    spl_tuple_map slice_map;
+    spl_buffer slices;
+    size_t slice_bytes;
+    size_t slice_bytes_before; /* the present mask */
+
+    spl_findings found;
+    spl_buffer visits;    /* put off, since a shared head may serve them */
+    spl_buffer handovers; /* of the latest survey */
+
+    /* Within one walk. */
+    spl_buffer frames;
+    spl_survey *survey;
+    bool may_put_off;
+} spl_walker;
+
+/* Forgets the findings and visits. */
+void spl_walker_begin(spl_walker *walker);
+
+/* Frees all that it holds. */
+void spl_walker_clear(spl_walker *walker);
+
+/* Each of these adds to the findings the tokens below the node that the state can read on to. */
+
+/* Puts nothing off. */
+void spl_walk_all(spl_walker *walker, spl_visit visit);
+
+/* The same, for a term with a memo. Fills in the survey, and lists the handovers below the node. */
+void spl_walk_surveying(spl_walker *walker, spl_visit visit, spl_survey *survey);
+
+/* Puts off the places where both the trie and the state are wide, this one included. */
+void spl_walk_narrow(spl_walker *walker, spl_visit visit);
+
+/* Likewise, but only for the ASCII children in `first`, and without the tokens of `cover`, if
+ * given. */
+void spl_walk_beside(spl_walker *walker, spl_visit visit, spl_charset first,
+                     const spl_slice *cover);
+
+/* Adds the tokens that end at the node. */
+static inline void spl_allow_node(spl_walker *walker, const spl_trie_node *node)
+{
+    for (sampler_token token = node->token; token != SAMPLER_NO_TOKEN;) {
+        spl_push_word(walker->terms, &walker->found.tokens, (uint32_t)token);
+        token = node->has_twins ? spl_vocab_twin(walker->vocab, token) : SAMPLER_NO_TOKEN;
+    }
+}
+
+#endif
