@@ -6,7 +6,7 @@
 #include "grammar/late_start.h"
 #include "grammar/unfold.h"
 
-spl_term spl_front_at(spl_terms *terms, spl_term term, size_t index)
+SPL_INLINE spl_term front_at(spl_terms *terms, spl_term term, size_t index)
 {
     const spl_node *node = spl_node_of(terms, term);
     if (spl_is_folded(terms, term)) {
@@ -20,6 +20,8 @@ spl_term spl_front_at(spl_terms *terms, spl_term term, size_t index)
             (index == 1 && !node->arg[2] && spl_term_has(terms, node->arg[0], SPL_NULLABLE)))
             return node->arg[index];
         return SPL_UNKNOWN;
+    case SPL_TERM_CHOICE:
+        return index < spl_list_length(node) ? spl_list_of(terms, node)[index] : SPL_UNKNOWN;
     case SPL_TERM_WITHIN:
         if (index == 1 && node->arg[1] == SPL_EMPTY)
             return spl_node_of(terms, node->arg[2])->arg[0];
@@ -31,6 +33,20 @@ spl_term spl_front_at(spl_terms *terms, spl_term term, size_t index)
     default:
         return spl_child_at(terms, term, index);
     }
+}
+
+spl_term spl_front_at(spl_terms *terms, spl_term term, size_t index)
+{
+    return front_at(terms, term, index);
+}
+
+/* The most common term is a sequence with only its head at the front. SPL_NOTHING for others. */
+static spl_term sole_head(const spl_terms *terms, spl_term term)
+{
+    const spl_node *node = spl_node_of(terms, term);
+    bool is_sole = node->kind == SPL_TERM_THEN && !spl_is_folded(terms, term) &&
+                   (node->arg[2] || !spl_term_has(terms, node->arg[0], SPL_NULLABLE));
+    return is_sole ? node->arg[0] : SPL_NOTHING;
 }
 
 /* ---- Memos ---------------------------------------------------------------------------------- */
@@ -75,11 +91,17 @@ static bool memo_step(spl_job *job, spl_term term)
     if (kind <= SPL_TERM_TOKENS)
         return attach_memo(terms, term, spl_partition_of_terminal(terms, term), SPL_UNKNOWN);
 
+    spl_term head = sole_head(terms, term);
+    if (head != SPL_NOTHING) {
+        return (spl_node_of(terms, head)->memo || spl_need(job, head)) &&
+               attach_memo(terms, term, spl_node_of(terms, head)->memo->partition, SPL_UNKNOWN);
+    }
+
     size_t base = spl_scratch_top(terms);
     bool is_ready = true;
     spl_term last = SPL_UNKNOWN;
     spl_term part;
-    for (size_t i = 0; (part = spl_front_at(terms, term, i)) != SPL_UNKNOWN; i++) {
+    for (size_t i = 0; (part = front_at(terms, term, i)) != SPL_UNKNOWN; i++) {
         is_ready &= spl_node_of(terms, part)->memo || spl_need(job, part);
         spl_push(terms, part);
         last = part;
@@ -168,33 +190,52 @@ static spl_term join_derivatives(spl_terms *terms, const spl_node *node, unsigne
     }
 }
 
-static bool derive_step(spl_job *job, spl_term term)
+/* These two give SPL_UNKNOWN if a part's derivative is not ready. */
+
+static spl_term derivative_of_part(spl_job *job, spl_term part, unsigned symbol)
+{
+    const spl_term *next = derivative_slot(job->terms, part, symbol);
+    if (*next == SPL_UNKNOWN)
+        spl_need(job, part);
+    return *next;
+}
+
+static spl_term derive_from_parts(spl_job *job, spl_term term, unsigned symbol)
 {
     spl_terms *terms = job->terms;
-    unsigned symbol = *(const unsigned *)job->argument;
-    spl_term *slot = derivative_slot(terms, term, symbol);
-    if (*slot != SPL_UNKNOWN)
-        return true;
+    spl_term head = sole_head(terms, term);
+    if (head != SPL_NOTHING) {
+        spl_term rest = derivative_of_part(job, head, symbol);
+        return rest == SPL_UNKNOWN ? rest : spl_continue(terms, rest, spl_node_of(terms, term)->arg[1]);
+    }
 
     size_t base = spl_scratch_top(terms);
     bool is_ready = true;
     spl_term part;
-    for (size_t i = 0; (part = spl_front_at(terms, term, i)) != SPL_UNKNOWN && spl_terms_ok(terms);
+    for (size_t i = 0; (part = front_at(terms, term, i)) != SPL_UNKNOWN && spl_terms_ok(terms);
          i++) {
-        const spl_term *next = derivative_slot(terms, part, symbol);
-        is_ready &= *next != SPL_UNKNOWN || spl_need(job, part);
-        spl_push(terms, *next);
+        spl_term rest = derivative_of_part(job, part, symbol);
+        is_ready &= rest != SPL_UNKNOWN;
+        spl_push(terms, rest);
     }
     if (!is_ready || !spl_terms_work(terms, (spl_scratch_top(terms) - base) / 4)) {
         spl_scratch_cut(terms, base);
-        return false;
+        return SPL_UNKNOWN;
     }
     spl_node node = *spl_node_of(terms, term);
-    spl_term next = spl_is_folded(terms, term) ? spl_unite(terms, base)
-                                               : join_derivatives(terms, &node, symbol, base);
-    if (spl_terms_ok(terms))
-        *slot = next;
-    return spl_terms_ok(terms);
+    return spl_is_folded(terms, term) ? spl_unite(terms, base)
+                                      : join_derivatives(terms, &node, symbol, base);
+}
+
+static bool derive_step(spl_job *job, spl_term term)
+{
+    unsigned symbol = *(const unsigned *)job->argument;
+    spl_term *slot = derivative_slot(job->terms, term, symbol);
+    if (*slot == SPL_UNKNOWN) {
+        spl_term next = derive_from_parts(job, term, symbol);
+        *slot = spl_terms_ok(job->terms) ? next : SPL_UNKNOWN;
+    }
+    return *slot != SPL_UNKNOWN;
 }
 
 spl_term spl_derive_anew(spl_terms *terms, spl_term term, unsigned symbol)

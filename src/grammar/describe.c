@@ -12,7 +12,7 @@ typedef struct family {
     uint8_t filter_depth;
 } family;
 
-static family gather_family(const spl_terms *terms, spl_node *node)
+SPL_INLINE family gather_family(const spl_terms *terms, spl_node *node)
 {
     family f = {.all = ~0U, .shortest_least = UINT16_MAX};
     spl_term *children;
@@ -84,6 +84,22 @@ static unsigned describe_filter(const spl_terms *terms, spl_node *node, const fa
     return flags | SPL_IS_OPAQUE | (flags & SPL_NULLABLE ? SPL_IS_VIABLE : 0);
 }
 
+static bool must_read_flat(const spl_node *node)
+{
+    return (node->flags & (SPL_STARTS_FLAT | SPL_NULLABLE)) == SPL_STARTS_FLAT;
+}
+
+static bool sequence_starts_flat(const spl_terms *terms, const spl_node *sequence)
+{
+    const spl_node *head = spl_node_of(terms, sequence->arg[0]);
+    if (!(head->flags & SPL_NULLABLE) || head->flags & SPL_HAS_CALL)
+        return must_read_flat(head) && !spl_holds_stack(terms, sequence->arg[0]);
+
+    const spl_node *tail = spl_node_of(terms, sequence->arg[1]);
+    return tail->kind == SPL_TERM_THEN && must_read_flat(spl_node_of(terms, tail->arg[0])) &&
+           tail->flags & SPL_STARTS_FLAT;
+}
+
 static unsigned describe_kind(const spl_terms *terms, spl_node *node, const family *f)
 {
     unsigned from_parts = (f->all & SPL_FINITE) | (f->any & (SPL_INFINITE | SPL_HAS_FAR_BOUND));
@@ -94,12 +110,12 @@ static unsigned describe_kind(const spl_terms *terms, spl_node *node, const fami
         return SPL_FINITE;
     case SPL_TERM_THEN:
         set_lengths(node, f->shortest_sum, f->span_sum);
-        return from_parts | (f->all & SPL_NULLABLE);
+        return from_parts | (f->all & SPL_NULLABLE) | (sequence_starts_flat(terms, node) ? SPL_STARTS_FLAT : 0);
     case SPL_TERM_CHOICE:
     case SPL_TERM_UNTIL:
     case SPL_TERM_SPACED:
         set_lengths(node, f->shortest_least, f->span_most);
-        return from_parts | (f->any & SPL_NULLABLE);
+        return from_parts | (f->any & SPL_NULLABLE) | (f->all & SPL_STARTS_FLAT);
     case SPL_TERM_REPEAT:
         return describe_repeat(terms, node, f);
     case SPL_TERM_BOTH:
@@ -129,4 +145,6 @@ void spl_describe(const spl_terms *terms, spl_node *node)
     family f = gather_family(terms, node);
     node->filter_depth = f.filter_depth;
     node->flags = (uint16_t)((f.any & INHERITED) | describe_kind(terms, node, &f));
+    if (!(node->flags & SPL_HAS_CALL))
+        node->flags |= SPL_STARTS_FLAT;
 }

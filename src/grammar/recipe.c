@@ -5,9 +5,6 @@
 /* A shorter list is not worth sharing. */
 enum { MIN_LISTED = 24 };
 
-/* A list with more than a token for so many words of the mask is slower to write than its bits. */
-enum { WORDS_PER_LISTED_TOKEN = 8 };
-
 /* A union of layers. */
 typedef struct blend {
     const uint32_t *bits; /* NULL until they are worth keeping */
@@ -31,9 +28,10 @@ static bool is_within(const uint32_t *limit, uint32_t token)
 static void write_list(uint32_t *bits, spl_layer layer, size_t words)
 {
     for (size_t i = 0; i < layer.listed; i++) {
-        uint32_t token = layer.words[i];
-        if (token / 32 < words && is_within(layer.limit, token))
-            spl_mask_set(bits, (sampler_token)token);
+        uint32_t word = layer.words[i] / 32;
+        uint32_t bit = UINT32_C(1) << layer.words[i] % 32;
+        if (word < words)
+            bits[word] |= layer.limit ? bit & layer.limit[word] : bit;
     }
 }
 
@@ -88,7 +86,7 @@ static const uint32_t *keep_bits(spl_terms *terms, const spl_layer *layers, size
 
 static bool is_long_list(const spl_terms *terms, size_t count)
 {
-    return count >= MIN_LISTED && count > terms->vocab->words / WORDS_PER_LISTED_TOKEN;
+    return count >= MIN_LISTED && spl_is_worth_a_bitset(terms->vocab, count);
 }
 
 void spl_add_layer(spl_terms *terms, spl_findings *found, spl_layer layer)

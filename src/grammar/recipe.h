@@ -6,6 +6,7 @@
 #define SPL_GRAMMAR_RECIPE_H
 
 #include "grammar/terms.h"
+#include "vocab/slice.h"
 
 /* Tokens in memory that outlasts the memos' use of it. It has no padding. */
 typedef struct spl_layer {

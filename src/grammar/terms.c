@@ -265,8 +265,8 @@ bool spl_terms_init(spl_terms *terms, const sampler_vocab *vocab,
                     const sampler_allocator *allocator)
 {
     static const spl_node constants[] = {
-        [SPL_NOTHING] = {.flags = SPL_FINITE},
-        [SPL_EMPTY] = {.flags = SPL_FINITE | SPL_NULLABLE},
+        [SPL_NOTHING] = {.flags = SPL_FINITE | SPL_STARTS_FLAT},
+        [SPL_EMPTY] = {.flags = SPL_FINITE | SPL_STARTS_FLAT | SPL_NULLABLE},
     };
     *terms = (spl_terms){.allocator = *allocator, .vocab = vocab};
     return spl_buffer_reserve(&terms->nodes, allocator, FIRST_NODES * sizeof(spl_node)) &&

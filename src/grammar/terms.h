@@ -47,12 +47,13 @@ enum {
     SPL_IS_OPAQUE = 1 << 5,     /* `shortest` and `span` are only guesses */
     SPL_HAS_FAR_BOUND = 1 << 6, /* of a counter, further off than any token reaches */
     SPL_HAS_BAG = 1 << 7,
+    SPL_STARTS_FLAT = 1 << 8, /* reads its next symbol in parts without calls, that lie close by */
 
     /* What has been found out about an intersection or difference. */
-    SPL_IS_VIABLE = 1 << 8,
-    SPL_IS_HOLLOW = 1 << 9,
+    SPL_IS_VIABLE = 1 << 9,
+    SPL_IS_HOLLOW = 1 << 10,
 
-    SPL_IS_MARKED = 1 << 10 /* within one search or collection */
+    SPL_IS_MARKED = 1 << 11 /* within one search or collection */
 };
 
 typedef struct spl_node {

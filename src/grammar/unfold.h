@@ -14,7 +14,7 @@ static inline bool spl_is_folded(const spl_terms *terms, spl_term term)
     if (node->kind == SPL_TERM_THEN)
         return spl_holds_stack(terms, node->arg[0]);
     if (node->kind == SPL_TERM_CHOICE)
-        return !node->arg[0] && spl_holds_stack(terms, term);
+        return !node->arg[0] && !(node->flags & SPL_STARTS_FLAT) && spl_holds_stack(terms, term);
     return node->kind == SPL_TERM_BAG || node->kind == SPL_TERM_MULTIPLES;
 }
 

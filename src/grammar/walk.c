@@ -174,6 +174,8 @@ static spl_charset take_offer(spl_walker *walker, spl_visit visit, uint32_t dept
     const spl_trie_node *node = visit.node;
 
     /* A slice judges the later bytes of a first character by its loop, so the two must agree. */
+    if (spl_charset_has(offer.first, SPL_COMMON))
+        offer.loop.low &= offer.first.low | ~(uint64_t)SPL_NOT_ASCII;
     uint64_t beyond_ascii = offer.loop.low & SPL_NOT_ASCII;
     if ((offer.first.low & beyond_ascii) != beyond_ascii)
         beyond_ascii = 0;
@@ -197,7 +199,7 @@ static spl_charset take_offer(spl_walker *walker, spl_visit visit, uint32_t dept
     if (!slice)
         return no_characters;
     size_t characters = spl_vocab_subtree(vocab, node)->characters_above + 1 + offer.length;
-    spl_layer layer = {.words = slice->inside, .limit = spl_vocab_short_mask(vocab, characters)};
+    spl_layer layer = {slice->inside.words, slice->inside.listed, spl_vocab_short_mask(vocab, characters)};
     spl_add_layer(terms, &walker->found, layer);
     if (walker->survey)
         note_slice(walker->survey, slice, !layer.limit, depth);

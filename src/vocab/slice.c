@@ -8,7 +8,8 @@ typedef struct slicer {
     const sampler_vocab *vocab;
     spl_charset loop;
     spl_groups leaving; /* groups with a member outside the loop */
-    spl_buffer inside;
+    spl_buffer inside; /* a bitset */
+    size_t inside_count;
     spl_buffer open;   /* nodes whose parent is not finished */
     spl_buffer closed; /* runs of siblings */
     bool failed;
@@ -43,6 +44,7 @@ static spl_groups slice_node(slicer *s, const spl_trie_node *node)
     const sampler_vocab *vocab = s->vocab;
     for (sampler_token token = node->token; token != SAMPLER_NO_TOKEN;) {
         spl_mask_set(s->inside.data, token);
+        s->inside_count++;
         token = node->has_twins ? spl_vocab_twin(vocab, token) : SAMPLER_NO_TOKEN;
     }
     if (node->child_count == 0)
@@ -53,6 +55,7 @@ static spl_groups slice_node(slicer *s, const spl_trie_node *node)
         const sampler_token *tokens = vocab->by_bytes.data;
         for (size_t i = subtree->first; i < subtree->end; i++)
             spl_mask_set(s->inside.data, tokens[i]);
+        s->inside_count += subtree->end - subtree->first;
         return 0;
     }
 
@@ -76,10 +79,23 @@ static spl_groups slice_node(slicer *s, const spl_trie_node *node)
     return exits;
 }
 
+static spl_token_set list_inside(const slicer *s, uint32_t *list)
+{
+    const uint32_t *bits = s->inside.data;
+    size_t count = 0;
+    for (uint32_t word = 0; count < s->inside_count; word++) {
+        for (uint32_t rest = bits[word]; rest; rest &= rest - 1)
+            list[count++] = 32 * word + spl_lowest_bit(rest);
+    }
+    return (spl_token_set){count > 0 ? list : NULL, count};
+}
+
 /* Copies the parts into one allocation. */
 static spl_slice *pack_slice(const slicer *s, const spl_slice_key *key, spl_trie_node top)
 {
-    size_t bytes = sizeof(spl_slice) + s->closed.size + s->inside.size;
+    bool as_bits = spl_is_worth_a_bitset(s->vocab, s->inside_count);
+    size_t inside_size = as_bits ? s->inside.size : s->inside_count * sizeof(uint32_t);
+    size_t bytes = sizeof(spl_slice) + s->closed.size + inside_size;
     spl_slice *slice = spl_allocate(&s->vocab->allocator, bytes);
     if (!slice)
         return NULL;
@@ -91,7 +107,9 @@ static spl_slice *pack_slice(const slicer *s, const spl_slice_key *key, spl_trie
         if (nodes[i].is_passage)
             nodes[i].children = nodes + nodes[i].children_at;
     }
-    const uint32_t *inside = memcpy(nodes + count, s->inside.data, s->inside.size);
+    void *room = nodes + count;
+    spl_token_set inside = as_bits ? (spl_token_set){memcpy(room, s->inside.data, inside_size), 0}
+                                   : list_inside(s, room);
     top.children = nodes + top.children_at;
     *slice = (spl_slice){*key, 1, bytes, inside, top};
     return slice;

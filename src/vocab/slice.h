@@ -12,6 +12,19 @@
 /* What the vocabulary may keep, for each token. */
 enum { SPL_SLICE_BYTES_PER_TOKEN = 64, SPL_MAX_KEPT_SLICES = 1024 };
 
+/* A bitset, or a list of ids. */
+typedef struct spl_token_set {
+    const uint32_t *words; /* NULL for no tokens */
+    size_t listed;         /* the length of the list; 0 for a bitset */
+} spl_token_set;
+
+/* Whether so many tokens are quicker to write from a bitset than from a list. */
+static inline bool spl_is_worth_a_bitset(const sampler_vocab *vocab, size_t tokens)
+{
+    enum { WORDS_PER_LISTED_TOKEN = 8 };
+    return tokens > vocab->words / WORDS_PER_LISTED_TOKEN;
+}
+
 /* The tokens below a heavy node whose next character is in `first`. It has no padding. */
 typedef struct spl_slice_key {
     spl_charset first; /* beyond ASCII, the same as `loop` or empty */
@@ -25,7 +38,7 @@ struct spl_slice {
     size_t bytes;
 
     /* Those whose later characters are all in `loop`. The last may be unfinished, if common. */
-    const uint32_t *inside;
+    spl_token_set inside;
 
     /* The way to the others: a tree of passages, and copies of the nodes where they leave. */
     spl_trie_node exits;
