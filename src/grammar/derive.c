@@ -206,7 +206,8 @@ static spl_term derive_from_parts(spl_job *job, spl_term term, unsigned symbol)
     spl_term head = sole_head(terms, term);
     if (head != SPL_NOTHING) {
         spl_term rest = derivative_of_part(job, head, symbol);
-        return rest == SPL_UNKNOWN ? rest : spl_continue(terms, rest, spl_node_of(terms, term)->arg[1]);
+        return rest == SPL_UNKNOWN ? rest
+                                   : spl_continue(terms, rest, spl_node_of(terms, term)->arg[1]);
     }
 
     size_t base = spl_scratch_top(terms);

@@ -110,7 +110,8 @@ static unsigned describe_kind(const spl_terms *terms, spl_node *node, const fami
         return SPL_FINITE;
     case SPL_TERM_THEN:
         set_lengths(node, f->shortest_sum, f->span_sum);
-        return from_parts | (f->all & SPL_NULLABLE) | (sequence_starts_flat(terms, node) ? SPL_STARTS_FLAT : 0);
+        return from_parts | (f->all & SPL_NULLABLE) |
+               (sequence_starts_flat(terms, node) ? SPL_STARTS_FLAT : 0);
     case SPL_TERM_CHOICE:
     case SPL_TERM_UNTIL:
     case SPL_TERM_SPACED:

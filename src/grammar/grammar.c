@@ -9,6 +9,9 @@ enum { DEFAULT_CACHE_BYTES = 16 << 20, DEFAULT_MAX_WORK = 8000000 };
  */
 enum { COMPILE_WORK_PER_BYTE = 16, STEP_WORK_PER_BYTE = 2 };
 
+/* A collection takes time for all that it keeps, so it waits for a cache in proportion to that. */
+enum { KEPT_BYTES_PER_CACHE_BYTE = 8 };
+
 /* A collection keeps a trail's latest states, for drafts, and checkpoints for longer rollbacks. */
 enum { RECENT_POSITIONS = 32, CHECKPOINT_INTERVAL = 1024 };
 
@@ -97,6 +100,9 @@ static void flush_cache(sampler_grammar *grammar)
 {
     spl_masker_clear(&grammar->masker);
     spl_terms_collect(&grammar->terms, visit_trails, grammar);
+    grammar->trail_bytes = 0;
+    for (const spl_trail *trail = grammar->trails; trail; trail = trail->next)
+        grammar->trail_bytes += sizeof *trail + trail->positions.size;
 }
 
 static size_t cache_bytes(const sampler_grammar *grammar)
@@ -107,7 +113,9 @@ static size_t cache_bytes(const sampler_grammar *grammar)
 /* The last eighth of the budget is left for the call that is about to run. */
 void spl_grammar_refresh(sampler_grammar *grammar)
 {
-    if (cache_bytes(grammar) > grammar->cache_budget - grammar->cache_budget / 8)
+    size_t kept = grammar->terms.bytes_after_collection + grammar->trail_bytes;
+    size_t allowed = grammar->cache_budget - grammar->cache_budget / 8;
+    if (cache_bytes(grammar) > spl_max(allowed, kept / KEPT_BYTES_PER_CACHE_BYTE))
         flush_cache(grammar);
     spl_terms_begin(&grammar->terms, grammar->max_work);
 }

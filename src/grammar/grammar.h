@@ -41,6 +41,7 @@ struct sampler_grammar {
     spl_terms terms;
     spl_masker masker;
     spl_trail *trails;
+    size_t trail_bytes; /* at the last collection */
 };
 
 /* ---- Compiling ------------------------------------------------------------------------------ */

@@ -2,9 +2,13 @@
 
 #include "grammar/bundle.h"
 #include "grammar/derive.h"
+#include "grammar/loop.h"
 
 /* A repeat with fewer turns is soon walked, and seldom like one without a bound. */
 enum { MIN_SHARED_TURNS = 4 };
+
+/* Few tokens have more characters. */
+enum { USUAL_TOKEN_LENGTH = 20 };
 
 /* What the walk of a head found. */
 typedef struct head_record {
@@ -23,6 +27,7 @@ typedef struct head_use {
     head_record *record; /* NULL if none does */
     const uint32_t *limit;
     bool hands_over;
+    size_t serves_up_to; /* 0, or the characters past which a token must be walked */
 } head_use;
 
 /* ---- Records -------------------------------------------------------------------------------- */
@@ -90,19 +95,6 @@ static head_record *record_of(spl_walker *walker, spl_tuple_map *known, spl_visi
 
 /* ---- x{2,40} by the record of x* ------------------------------------------------------------ */
 
-/* The characters that can only be one whole turn of a repeat with this body. */
-static spl_charset single_turns(spl_terms *terms, spl_term body)
-{
-    const spl_partition *partition = spl_node_of(terms, body)->memo->partition;
-    spl_charset characters = {0, 0};
-    for (size_t i = 1; i < partition->classes; i++) {
-        if (!spl_charset_is_empty(spl_class_members(partition, i)) &&
-            spl_derive(terms, body, spl_class_example(partition, i)) == SPL_EMPTY)
-            characters = spl_charset_or(characters, spl_class_members(partition, i));
-    }
-    return characters;
-}
-
 /*
  * A path takes from one turn to as many as it has bytes, so bounds beyond that do not tell paths
  * apart. Longer tokens must take a turn for each character, so that a limit can count them.
@@ -122,7 +114,7 @@ static head_use use_for_repeat(spl_walker *walker, spl_tuple_map *known, spl_vis
     if (!record)
         return (head_use){0};
 
-    head_use use = {record, NULL, min <= 1};
+    head_use use = {.record = record, .hands_over = min <= 1};
     if (use.hands_over ? record->deepest_handover > max : record->deepest_handover >= min)
         return (head_use){0};
     if (max == SPL_UNBOUNDED)
@@ -135,7 +127,7 @@ static head_use use_for_repeat(spl_walker *walker, spl_tuple_map *known, spl_vis
     if (use.limit && spl_term_is(terms, body, SPL_TERM_CHARS))
         return use;
     bool is_counted = record->survey.deepest_token <= max &&
-                      spl_charset_covers(single_turns(terms, body), record->survey.spelt);
+                      spl_charset_covers(spl_single_characters(terms, body), record->survey.spelt);
     return is_counted ? use : (head_use){0};
 }
 
@@ -170,7 +162,42 @@ static head_use use_for_difference(spl_walker *walker, spl_tuple_map *known, spl
         if (partition->class_of[path->bytes[0]] && matches_path(terms, removed, path))
             return (head_use){0};
     }
-    return (head_use){record, NULL, true};
+    return (head_use){.record = record, .hands_over = true};
+}
+
+/* ---- A bound on length, by the record of its body ------------------------------------------- */
+
+/* Whether the bound costs the term a part of its body's loop, as it does to a search for a word. */
+static bool narrows_loop(spl_terms *terms, spl_term bounded, spl_term body)
+{
+    const spl_loop *inner = spl_loop_of(terms, body);
+    const spl_loop *outer = inner ? spl_loop_of(terms, bounded) : NULL;
+    return inner && !(outer && spl_charset_covers(outer->characters, inner->characters));
+}
+
+/* After a token that is short enough, the body can surely be completed within the bound. */
+static head_use use_for_bound(spl_walker *walker, spl_tuple_map *known, spl_visit head,
+                              spl_groups follow)
+{
+    spl_terms *terms = walker->terms;
+    const uint32_t *arg = spl_node_of(terms, head.state)->arg;
+    spl_term body = arg[0];
+    uint32_t min = spl_node_of(terms, arg[2])->arg[1];
+    uint32_t max = spl_node_of(terms, arg[2])->arg[2];
+    uint32_t span = spl_node_of(terms, body)->span;
+    const spl_subtree *subtree = spl_vocab_subtree(walker->vocab, head.node);
+    if (arg[1] != SPL_EMPTY || min > 1 || max <= span || span == UINT16_MAX ||
+        spl_term_has(terms, body, SPL_IS_OPAQUE) || !subtree->is_regular)
+        return (head_use){0};
+    if (max - span < USUAL_TOKEN_LENGTH && !narrows_loop(terms, head.state, body))
+        return (head_use){0};
+
+    head_record *record = record_of(walker, known, (spl_visit){head.node, body}, follow);
+    size_t masks = spl_min(walker->vocab->longest, SPL_SLICE_DEPTH);
+    if (!record || record->deepest_handover > max || masks < 2)
+        return (head_use){0};
+    size_t characters = spl_min(spl_min(max - span, masks) + subtree->characters_above, masks - 1);
+    return (head_use){record, spl_vocab_short_mask(walker->vocab, characters), true, characters};
 }
 
 /* ---- Any head ------------------------------------------------------------------------------- */
@@ -182,7 +209,11 @@ static head_use use_for(spl_walker *walker, spl_tuple_map *known, spl_visit head
         use = use_for_repeat(walker, known, head, follow);
     else if (spl_term_is(walker->terms, head.state, SPL_TERM_EXCEPT))
         use = use_for_difference(walker, known, head, follow);
-    return use.record ? use : (head_use){record_of(walker, known, head, follow), NULL, true};
+    else if (spl_term_is(walker->terms, head.state, SPL_TERM_WITHIN))
+        use = use_for_bound(walker, known, head, follow);
+    return use.record
+               ? use
+               : (head_use){.record = record_of(walker, known, head, follow), .hands_over = true};
 }
 
 bool spl_walk_head(spl_walker *walker, spl_tuple_map *known, spl_visit head, spl_term tail,
@@ -207,6 +238,10 @@ bool spl_walk_head(spl_walker *walker, spl_tuple_map *known, spl_visit head, spl
     }
     if (use.hands_over)
         spl_walk_bundle(walker, &use.record->bundle, tail);
+    if (use.serves_up_to) {
+        spl_visit whole = {head.node, spl_term_then(terms, head.state, tail)};
+        spl_walk_long(walker, whole, use.serves_up_to);
+    }
     if (!use.limit && use.record->survey.cover)
         *cover = use.record->survey.cover;
     return true;

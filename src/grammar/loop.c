@@ -104,10 +104,23 @@ static const spl_loop *follow_loop(spl_terms *terms, spl_term state)
 
 /* ---- By structure, which needs no new states ------------------------------------------------ */
 
+spl_charset spl_single_characters(spl_terms *terms, spl_term term)
+{
+    const spl_partition *partition = known_memo(terms, term)->partition;
+    spl_charset characters = {0, 0};
+    for (size_t i = 1; i < partition->classes; i++) {
+        spl_charset members = spl_class_members(partition, i);
+        if (!spl_charset_is_empty(members) &&
+            spl_derive(terms, term, spl_class_example(partition, i)) == SPL_EMPTY)
+            characters = spl_charset_or(characters, members);
+    }
+    return characters;
+}
+
 static const spl_loop *loop_of_repeat(spl_terms *terms, const spl_node *repeat)
 {
     spl_term body = repeat->arg[0];
-    spl_loop loop = {.length = repeat->arg[2]};
+    spl_loop loop = {.length = repeat->arg[2], .completes = repeat->arg[1] == 0};
     const spl_partition *partition = known_memo(terms, body)->partition;
     for (size_t i = 1; i < partition->classes; i++) {
         if (spl_charset_is_empty(spl_class_members(partition, i)))
@@ -120,24 +133,30 @@ static const spl_loop *loop_of_repeat(spl_terms *terms, const spl_node *repeat)
 }
 
 /* A part's loop within a whole, where `rivals` can also start something that might run longer. */
-static const spl_loop *loop_beside(spl_terms *terms, const spl_loop *part, spl_charset rivals)
+static const spl_loop *loop_beside(spl_terms *terms, const spl_loop *part, spl_charset rivals,
+                                   bool completes_whole)
 {
+    bool completes = part->completes && completes_whole;
     spl_charset characters = part->characters;
     if (part->length < SPL_SLICE_DEPTH)
         characters = spl_charset_without(characters, rivals);
-    if (part == &no_loop ||
-        (spl_charset_equal(characters, part->characters) && !part->was_followed))
+    if (part == &no_loop || (spl_charset_equal(characters, part->characters) &&
+                             !part->was_followed && completes == part->completes))
         return part;
     if (2 * spl_charset_worth(characters) < spl_charset_worth(part->characters))
         return &no_loop;
-    return keep_loop(terms, (spl_loop){.characters = characters, .length = part->length});
+    return keep_loop(
+        terms,
+        (spl_loop){.characters = characters, .length = part->length, .completes = completes});
 }
 
 static bool is_better_loop(const spl_loop *a, const spl_loop *b)
 {
     unsigned a_worth = spl_charset_worth(a->characters);
     unsigned b_worth = spl_charset_worth(b->characters);
-    return a_worth > b_worth || (a_worth == b_worth && a->length > b->length);
+    if (a_worth != b_worth)
+        return a_worth > b_worth;
+    return a->length != b->length ? a->length > b->length : a->completes > b->completes;
 }
 
 /* NULL if it is not ready. */
@@ -167,7 +186,7 @@ static const spl_loop *loop_of_front(spl_job *job, spl_term term)
         return is_ready ? best : NULL;
 
     if (spl_is_folded(terms, term))
-        return loop_beside(terms, best, (spl_charset){0, 0});
+        return loop_beside(terms, best, (spl_charset){0, 0}, false);
 
     /* A tail is a rival of its head even where it is not at the front yet. */
     spl_charset rivals = {0, 0};
@@ -177,7 +196,8 @@ static const spl_loop *loop_of_front(spl_job *job, spl_term term)
         if (i != best_index && spl_memo_of(terms, part))
             rivals = spl_charset_or(rivals, first_of(terms, part));
     }
-    return loop_beside(terms, best, rivals);
+    /* Nullable, a sequence has only nullable parts, and so matches whatever one of them does. */
+    return loop_beside(terms, best, rivals, spl_term_is_nullable(terms, term));
 }
 
 /* The loop of the one term inside, if that is unbounded. NULL if it is not ready. */
@@ -186,8 +206,23 @@ static const spl_loop *endless_loop_inside(spl_job *job, spl_term inner)
     const spl_loop *loop = loop_of_part(job, inner);
     if (!loop)
         return NULL;
-    return loop->length == SPL_UNBOUNDED ? loop_beside(job->terms, loop, (spl_charset){0, 0})
+    return loop->length == SPL_UNBOUNDED ? loop_beside(job->terms, loop, (spl_charset){0, 0}, false)
                                          : &no_loop;
+}
+
+/* If its body matches every run, only the count of units can end one. NULL if it is not ready. */
+static const spl_loop *loop_of_bound(spl_job *job, const spl_node *within)
+{
+    spl_terms *terms = job->terms;
+    const spl_loop *inner = loop_of_part(job, within->arg[0]);
+    if (!inner)
+        return NULL;
+    if (within->arg[1] != SPL_EMPTY || inner->length != SPL_UNBOUNDED || !inner->completes)
+        return &no_loop;
+    spl_node units = *spl_node_of(terms, within->arg[2]);
+    spl_charset singles = spl_single_characters(terms, units.arg[0]);
+    return keep_loop(terms, (spl_loop){.characters = spl_charset_and(inner->characters, singles),
+                                       .length = units.arg[2]});
 }
 
 static const spl_loop *find_loop(spl_job *job, spl_term term)
@@ -207,6 +242,8 @@ static const spl_loop *find_loop(spl_job *job, spl_term term)
         /* After any run there are endless ways on, and only finitely many are taken away. */
         return spl_term_has(terms, node.arg[1], SPL_FINITE) ? endless_loop_inside(job, node.arg[0])
                                                             : &no_loop;
+    case SPL_TERM_WITHIN:
+        return loop_of_bound(job, &node);
     case SPL_TERM_CALL:
         return follow_loop(terms, term);
     default:

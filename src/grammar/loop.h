@@ -11,12 +11,16 @@
 typedef struct spl_loop {
     spl_charset characters;
     uint32_t length;
+    bool completes;    /* the term surely matches every such run */
     bool was_followed; /* state by state, so `seen` is known */
     spl_charset seen;  /* whatever can come after such a run */
 } spl_loop;
 
 /* NULL if there is none worth a slice, or on failure. */
 const spl_loop *spl_loop_of(spl_terms *terms, spl_term term);
+
+/* The characters that a term with a memo matches, and that start no longer text of it. */
+spl_charset spl_single_characters(spl_terms *terms, spl_term term);
 
 /* Beside the groups: the term may match a whole run, so what follows it can end the run too. */
 #define SPL_LETS_RUN_THROUGH (~SPL_ALL_GROUPS)

@@ -199,7 +199,8 @@ static spl_charset take_offer(spl_walker *walker, spl_visit visit, uint32_t dept
     if (!slice)
         return no_characters;
     size_t characters = spl_vocab_subtree(vocab, node)->characters_above + 1 + offer.length;
-    spl_layer layer = {slice->inside.words, slice->inside.listed, spl_vocab_short_mask(vocab, characters)};
+    spl_layer layer = {slice->inside.words, slice->inside.listed,
+                       spl_vocab_short_mask(vocab, characters)};
     spl_add_layer(terms, &walker->found, layer);
     if (walker->survey)
         note_slice(walker->survey, slice, !layer.limit, depth);
@@ -248,11 +249,14 @@ static void survey_node(spl_walker *walker, spl_visit visit, uint32_t depth)
 SPL_INLINE void enter_node(spl_walker *walker, spl_visit visit, uint32_t depth, spl_groups exits)
 {
     const spl_trie_node *node = visit.node;
+    if (walker->found_up_to &&
+        spl_vocab_subtree(walker->vocab, node)->longest <= walker->found_up_to)
+        return;
     const spl_memo *memo = spl_memo_of(walker->terms, visit.state);
     if (!memo)
         return;
     spl_charset sliced = no_characters;
-    if (memo->partition->is_wide && !node->is_passage) {
+    if (memo->partition->is_wide && !node->is_passage && !walker->found_up_to) {
         if (walker->may_put_off && (node->is_heavy || node->child_count >= WIDE_NODE)) {
             spl_terms_append(walker->terms, &walker->visits, &visit, sizeof visit);
             return;
@@ -336,6 +340,13 @@ void spl_walk_surveying(spl_walker *walker, spl_visit visit, spl_survey *survey)
 {
     walker->handovers.size = 0;
     walk_from(walker, visit, survey, false);
+}
+
+void spl_walk_long(spl_walker *walker, spl_visit visit, size_t characters)
+{
+    walker->found_up_to = characters;
+    spl_walk_all(walker, visit);
+    walker->found_up_to = 0;
 }
 
 void spl_walk_narrow(spl_walker *walker, spl_visit visit)

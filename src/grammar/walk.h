@@ -57,6 +57,7 @@ typedef struct spl_walker {
     spl_buffer frames;
     spl_survey *survey;
     bool may_put_off;
+    size_t found_up_to; /* tokens with no more characters need not be visited */
 } spl_walker;
 
 /* Forgets the findings and visits. */
@@ -72,6 +73,9 @@ void spl_walk_all(spl_walker *walker, spl_visit visit);
 
 /* The same, for a term with a memo. Fills in the survey, and lists the handovers below the node. */
 void spl_walk_surveying(spl_walker *walker, spl_visit visit, spl_survey *survey);
+
+/* Puts nothing off, and may leave out the tokens with at most so many characters, from 1 to 254. */
+void spl_walk_long(spl_walker *walker, spl_visit visit, size_t characters);
 
 /* Puts off the places where both the trie and the state are wide, this one included. */
 void spl_walk_narrow(spl_walker *walker, spl_visit visit);

@@ -8,7 +8,7 @@ typedef struct slicer {
     const sampler_vocab *vocab;
     spl_charset loop;
     spl_groups leaving; /* groups with a member outside the loop */
-    spl_buffer inside; /* a bitset */
+    spl_buffer inside;  /* a bitset */
     size_t inside_count;
     spl_buffer open;   /* nodes whose parent is not finished */
     spl_buffer closed; /* runs of siblings */

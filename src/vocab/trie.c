@@ -134,7 +134,7 @@ static size_t expand_node(sampler_vocab *vocab, trie_path *paths, size_t index, 
     node->is_heavy =
         is_regular && path.end - next >= spl_max(HEAVY_TOKENS, vocab->count / HEAVY_SHARE);
     ((spl_subtree *)vocab->subtrees.data)[count] =
-        (spl_subtree){next, path.end, 0, path.characters, is_regular};
+        (spl_subtree){next, path.end, 0, 0, path.characters, is_regular};
     while (next < path.end) {
         const char *byte = spl_vocab_piece(vocab, tokens[next]).bytes + path.length;
         trie_path *child = &paths[count];
@@ -150,17 +150,28 @@ static size_t expand_node(sampler_vocab *vocab, trie_path *paths, size_t index, 
     return count;
 }
 
+static size_t count_characters(sampler_piece piece)
+{
+    size_t characters = 0;
+    for (size_t i = 0; i < piece.length; i++)
+        characters += ((uint8_t)piece.bytes[i] & 0xC0) != 0x80;
+    return characters;
+}
+
 /* Children come after their parents, so a backward pass meets them first. */
-static void sum_up_groups(sampler_vocab *vocab, size_t count)
+static void sum_up_subtrees(sampler_vocab *vocab, size_t count)
 {
     const spl_trie_node *nodes = vocab->nodes.data;
-    spl_subtree *subtrees = vocab->subtrees.data;
     while (count-- > 0) {
         const spl_trie_node *node = &nodes[count];
+        spl_subtree *subtree = (spl_subtree *)vocab->subtrees.data + (node->children - nodes);
         for (size_t i = 0; i < node->child_count; i++) {
             const spl_trie_node *child = &node->children[i];
-            spl_groups below = child->child_count ? spl_vocab_subtree(vocab, child)->groups : 0;
-            subtrees[node->children - nodes].groups |= spl_group_bit(child->member) | below;
+            const spl_subtree *below = child->child_count ? spl_vocab_subtree(vocab, child) : NULL;
+            size_t longest =
+                below ? below->longest : count_characters(spl_vocab_piece(vocab, child->token));
+            subtree->groups |= spl_group_bit(child->member) | (below ? below->groups : 0);
+            subtree->longest = (uint8_t)spl_min(spl_max(subtree->longest, longest), UINT8_MAX);
         }
     }
 }
@@ -179,7 +190,7 @@ static bool build_trie(sampler_vocab *vocab, size_t count)
     for (size_t index = 0, made = 1; index < made; index++)
         made = expand_node(vocab, paths.data, index, made);
     spl_buffer_free(&paths, allocator);
-    sum_up_groups(vocab, count);
+    sum_up_subtrees(vocab, count);
     return true;
 }
 
@@ -194,10 +205,7 @@ static bool build_short_masks(sampler_vocab *vocab)
 
     uint32_t *bits = memset(vocab->short_masks.data, 0, vocab->short_masks.size);
     for (sampler_token token = 0; (size_t)token < vocab->count; token++) {
-        sampler_piece piece = spl_vocab_piece(vocab, token);
-        size_t characters = 0;
-        for (size_t i = 0; i < piece.length; i++)
-            characters += ((uint8_t)piece.bytes[i] & 0xC0) != 0x80;
+        size_t characters = count_characters(spl_vocab_piece(vocab, token));
         if (characters < masks)
             spl_mask_set(bits + characters * vocab->words, token);
     }

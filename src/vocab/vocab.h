@@ -30,6 +30,7 @@ typedef struct spl_trie_node {
 typedef struct spl_subtree {
     uint32_t first, end; /* its tokens, in `by_bytes` */
     spl_groups groups;
+    uint8_t longest; /* of its tokens, in characters; saturates */
     uint8_t characters_above;
     bool is_regular; /* the way here is whole characters, which that counts */
 } spl_subtree;
