@@ -35,6 +35,10 @@ kernel_tests = [
   'property/test_draws',
   'kernels/test_pinned',
   'kernels/test_softmax',
+  'kernels/test_reshape',
+  'serving/test_rows',
+  'serving/test_logprobs',
+  'serving/test_residual',
   'unit/test_chain',
   'unit/test_faults',
   'unit/test_samplers',
@@ -62,8 +66,6 @@ internal_tests = ['kernels/test_weights', 'unit/test_base']
 
 # Programs by name, which the suite 'cache' runs again.
 tests_of_grammars = {}
-
-subdir('serving')
 
 builds = [
   {'suffix': '', 'library': sampler_dep, 'tests': kernel_tests + other_tests},
@@ -113,6 +115,7 @@ endforeach
 
 subdir('cpp')
 subdir('docs')
+subdir('serving')
 subdir('grammar')
 subdir('schema')
 subdir('preset')

@@ -1,7 +1,7 @@
 /* Any allocation of a chain, a stage or a workspace may fail. */
 #include "allocation/trial.h"
-#include "serving/serving.h"
 #include "support/grammar.h"
+#include "support/serving.h"
 
 /* A history or a stage's log outgrows its first block within LONG steps. */
 enum { VOCAB = 257, LONG = 70 };

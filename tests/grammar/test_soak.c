@@ -4,10 +4,10 @@
  * SAMPLER_TEST_ROUNDS=250 makes it 10 million steps.
  */
 #include "property/vocabularies.h"
-#include "serving/serving.h"
 #include "support/digest.h"
 #include "support/grammar.h"
 #include "support/heap.h"
+#include "support/serving.h"
 
 #include <pthread.h>
 

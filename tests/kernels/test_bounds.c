@@ -2,11 +2,11 @@
  * No call touches a byte outside the arrays that it is given. Each array lies at a guard page, or a
  * gap away from one. The gap holds poison, which spoils a result if read and shows if written.
  */
-#include "serving/serving.h"
 #include "support/digest.h"
 #include "support/fence.h"
 #include "support/grammar.h"
 #include "support/rows.h"
+#include "support/serving.h"
 #include "support/stages.h"
 
 #include <stdio.h>

@@ -1,6 +1,4 @@
-# These rest on the kernels, so every build of those runs them.
-kernel_tests += ['serving/test_rows', 'serving/test_logprobs', 'serving/test_residual', 'kernels/test_reshape']
-
+# The others here rest on the kernels, and are listed with those.
 foreach name : ['speculation', 'batch', 'verify']
   program = executable(
     'test_' + name,

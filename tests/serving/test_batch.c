@@ -1,8 +1,8 @@
 /* Batches and shared workspaces give what each sequence would get alone. */
-#include "serving/serving.h"
 #include "support/grammar.h"
 #include "support/heap.h"
 #include "support/rows.h"
+#include "support/serving.h"
 
 #include <pthread.h>
 

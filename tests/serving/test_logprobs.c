@@ -1,8 +1,8 @@
 /* Log-probabilities against the reference, and the caller's random number. */
 #include "reference/samplers.h"
-#include "serving/serving.h"
 #include "support/heap.h"
 #include "support/rows.h"
+#include "support/serving.h"
 
 #include <float.h>
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 /* Rejection sampling on rows of many blocks: the same token however the two sides are held. */
-#include "serving/serving.h"
 #include "support/rows.h"
+#include "support/serving.h"
 #include "support/stages.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* A row gives the same whatever its type, and whether it is dense or sparse. */
 #include "property/step.h"
-#include "serving/serving.h"
 #include "support/rows.h"
+#include "support/serving.h"
 #include "support/stages.h"
 
 #include <inttypes.h>

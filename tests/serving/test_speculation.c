@@ -3,8 +3,8 @@
  * the last token, write short texts; their frequencies are tested against the exact probabilities.
  * The draft has the target's seed, which would bias a verifier that shared its random numbers.
  */
-#include "serving/serving.h"
 #include "support/grammar.h"
+#include "support/serving.h"
 
 enum { LETTERS = 4, VOCAB = LETTERS + 1, LENGTH = 3, TEXTS = 64, DRAFT_LENGTH = 2 };
 

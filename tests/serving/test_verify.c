@@ -1,8 +1,8 @@
 /* What verifying a draft emits, and what it leaves in the chain. */
-#include "serving/serving.h"
 #include "support/grammar.h"
 #include "support/heap.h"
 #include "support/rows.h"
+#include "support/serving.h"
 
 enum { MAX_EMITTED = 8 };
 

@@ -1,6 +1,6 @@
 /* A missing object or a senseless argument gets a status, from every call. */
-#include "serving/serving.h"
 #include "support/grammar.h"
+#include "support/serving.h"
 #include "support/stages.h"
 
 #define assert_invalid(call) assert_status(call, SAMPLER_ERROR_INVALID)

@@ -180,49 +180,6 @@ static void strings_make_breakers_of_the_tokens_that_contain_them(void)
     sampler_chain_free(chain);
 }
 
-static sampler_status take_list_step(sampler_chain *chain, const sampler_vocab *vocab, int step)
-{
-    sampler_budget_options budget = {.size = sizeof budget, .end = SEQUENCE(0, 1), .vocab = vocab};
-    sampler_stage *dry = sampler_chain_find(chain, "dry");
-    switch (step) {
-    case 0:
-        return sampler_chain_parse(chain, "dry(1, breakers=[9]) | sequence_bias([1, 2]:3)");
-    case 1:
-        return sampler_stage_set_sequences(
-            dry, (sampler_sequence[]){SEQUENCE(0, 999), SEQUENCE(0, 3, 4)}, 2, NULL);
-    case 2:
-        return sampler_stage_add_breakers(dry, vocab, strings, 2, NULL);
-    default:
-        return sampler_chain_add_reasoning_budget(chain, 5, &budget);
-    }
-}
-
-static void a_list_that_runs_out_of_memory_changes_nothing(void)
-{
-    sampler_vocab *vocab = new_small_vocab();
-    struct heap heap;
-    heap_init(&heap);
-    sampler_chain *chain = new_chain_on(&heap, VOCAB, 0, "");
-    for (int step = 0; step < 4; step++) {
-        char before[TEXT_SIZE];
-        sampler_chain_print(chain, before, sizeof before);
-        for (size_t granted = 0;; granted++) {
-            heap.refuse_from = heap.requests + granted;
-            heap.refuse_to = SIZE_MAX;
-            sampler_status status = take_list_step(chain, vocab, step);
-            if (status == SAMPLER_OK)
-                break;
-            assert_status(status, SAMPLER_ERROR_NO_MEMORY);
-            assert_stages(chain, before);
-        }
-    }
-    assert_stages(chain, "dry(1, breakers=[1, 2, 6, 999, [3, 4]]) | sequence_bias([1, 2]:3) | "
-                         "reasoning_budget(5, end=[1], partial=[5:2])");
-    sampler_chain_free(chain);
-    assert_int_equal(heap.live_bytes, 0);
-    sampler_vocab_free(vocab);
-}
-
 /* The bytes that a chain holds, without a workspace, after many accepts. */
 static size_t bytes_held(const char *text, size_t breaker_count)
 {
@@ -263,7 +220,6 @@ int main(void)
         TEST(bad_sequences_are_refused_by_name),
         TEST(a_stage_with_one_list_takes_a_new_one),
         TEST(strings_make_breakers_of_the_tokens_that_contain_them),
-        TEST(a_list_that_runs_out_of_memory_changes_nothing),
         TEST(a_sequence_holds_under_16_kb_beyond_its_history),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

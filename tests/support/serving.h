@@ -1,6 +1,6 @@
-/* What the serving tests share: the API's structs in brief, and 16-bit floats by definition. */
-#ifndef TESTS_SERVING_SERVING_H
-#define TESTS_SERVING_SERVING_H
+/* The structs of the serving calls in brief, and 16-bit floats by their definition. */
+#ifndef TESTS_SUPPORT_SERVING_H
+#define TESTS_SUPPORT_SERVING_H
 
 #include "support/test.h"
 
