@@ -15,8 +15,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The last is a roomy budget that no test asks for, and so marks the grammars to flush. */
-enum { OFF_BYTES = 1, TINY_BYTES = 8 << 10, FLUSHED_BYTES = (16 << 20) + 1 };
+/* Two roomy budgets that no test asks for mark the grammars to flush. */
+enum { TINY_BYTES = 8 << 10, OFF_BYTES = (16 << 20) + 1, FLUSHED_BYTES };
 
 static size_t budget_of_mode(void)
 {
@@ -53,9 +53,12 @@ void __wrap_spl_grammar_refresh(sampler_grammar *grammar)
 {
     static _Thread_local struct random random;
     size_t budget = grammar->cache_budget;
-    if (budget == FLUSHED_BYTES && random_one_in(&random, 4))
-        grammar->cache_budget = OFF_BYTES;
+    if (budget == OFF_BYTES || (budget == FLUSHED_BYTES && random_one_in(&random, 4))) {
+        /* The caller holds the lock, and is ready for a collection here. */
+        spl_lock_give(&grammar->lock);
+        sampler_grammar_flush(grammar);
+        spl_lock_take(&grammar->lock);
+    }
     __real_spl_grammar_refresh(grammar);
-    grammar->cache_budget = budget;
 }
 /* NOLINTEND(bugprone-reserved-identifier) */

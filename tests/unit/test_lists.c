@@ -180,6 +180,17 @@ static void strings_make_breakers_of_the_tokens_that_contain_them(void)
     sampler_chain_free(chain);
 }
 
+static void a_budget_lists_the_tokens_that_end_within_a_character(void)
+{
+    sampler_vocab *vocab = new_small_vocab();
+    sampler_budget_options budget = {.size = sizeof budget, .end = SEQUENCE(0, 1), .vocab = vocab};
+    sampler_chain *chain = new_chain(VOCAB, 0, "");
+    assert_ok(sampler_chain_add_reasoning_budget(chain, 5, &budget));
+    assert_stages(chain, "reasoning_budget(5, end=[1], partial=[5:2])");
+    sampler_chain_free(chain);
+    sampler_vocab_free(vocab);
+}
+
 /* The bytes that a chain holds, without a workspace, after many accepts. */
 static size_t bytes_held(const char *text, size_t breaker_count)
 {
@@ -220,6 +231,7 @@ int main(void)
         TEST(bad_sequences_are_refused_by_name),
         TEST(a_stage_with_one_list_takes_a_new_one),
         TEST(strings_make_breakers_of_the_tokens_that_contain_them),
+        TEST(a_budget_lists_the_tokens_that_end_within_a_character),
         TEST(a_sequence_holds_under_16_kb_beyond_its_history),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
