@@ -181,6 +181,9 @@ static void a_mistake_has_its_place(void)
     assert_int_equal(error.line, 2);
     assert_int_equal(error.column, 12);
 
+    assert_request_fails(
+        LLAMA, "{'logit_bias': [[1, 'x']]}", NULL, SAMPLER_ERROR_INVALID,
+        "line 1, column 21: logit_bias[0][1]: must be a number or false, not \"x\"");
     assert_request_fails(VLLM, "\xEF\xBB\xBF{'top_p': 2}", NULL, SAMPLER_ERROR_INVALID,
                          "column 11");
     assert_request_fails(VLLM, "{'top_p': 1,}", NULL, SAMPLER_ERROR_SYNTAX, "line 1, column ");
