@@ -3,6 +3,7 @@
 #include "compile/compile.h"
 #include "grammar/terms.h"
 #include "schema/schema.h"
+#include "syntax/index.h"
 
 #include <string.h>
 
@@ -47,53 +48,57 @@ static spl_front_end_fn *front_end_for(sampler_syntax syntax, sampler_error *err
     return NULL;
 }
 
-/* Compiles the rule that follows those which `front` has. It may use them. */
-static sampler_status compile_rule(const spl_front_end *front, const sampler_rule *rule,
-                                   spl_compiled *result)
+/* Compiles a rule, which may use those that are in `named`, and adds it to them. */
+static sampler_status add_rule(const spl_front_end *front, const sampler_rule *rule,
+                               spl_buffer *dropped, spl_index *named, spl_term *term)
 {
-    for (size_t i = 0; i < front->rule_count; i++) {
-        if (strcmp(front->rules[i].name.bytes, rule->name) == 0)
-            return spl_fail(front->error, SAMPLER_ERROR_INVALID, "the name is given twice");
-    }
+    sampler_text name = {rule->name, strlen(rule->name)};
+    if (spl_index_get(named, front, NULL, name))
+        return spl_fail(front->error, SAMPLER_ERROR_INVALID, "the name is given twice");
     sampler_text text = rule->text;
     spl_front_end_fn *front_end = front_end_for(rule->syntax, front->error);
     if (!front_end || spl_check_source(&text, front->error) != SAMPLER_OK)
         return front->error->status;
 
-    sampler_status status = front_end(front, &text, result);
-    if (status == SAMPLER_OK && result->start == SPL_NOTHING && spl_terms_work(front->terms, 0))
-        return spl_fail(front->error, SAMPLER_ERROR_INVALID, "%s", result->if_empty);
-    return status;
+    spl_compiled result = {.dropped = dropped};
+    sampler_status status = front_end(front, &text, &result);
+    if (status != SAMPLER_OK)
+        return status;
+    if (result.start == SPL_NOTHING)
+        return spl_fail(front->error, SAMPLER_ERROR_INVALID, "%s", result.if_empty);
+    *term = result.start;
+    if (!spl_index_put(named, front, NULL, name, term))
+        return spl_fail_memory(front->error);
+    return SAMPLER_OK;
 }
 
 static sampler_status from_gbnf_with_rules(const spl_front_end *front, const void *input,
                                            spl_compiled *result)
 {
     const sampler_grammar_options *options = front->options;
-    spl_buffer named = {0};
-    if (!spl_buffer_resize(&named, front->allocator, options->rule_count, sizeof(spl_named_rule)))
+    spl_buffer terms = {0};
+    if (!spl_buffer_resize(&terms, front->allocator, options->rule_count, sizeof(spl_term)))
         return spl_fail_memory(front->error);
 
     sampler_grammar_options from_root = *options;
     from_root.start_rule = NULL;
-    spl_named_rule *rules = named.data;
+    spl_index named = {0};
     spl_front_end inner = *front;
     inner.options = &from_root;
-    inner.rules = rules;
+    inner.rules = &named;
 
     sampler_status status = SAMPLER_OK;
-    while (status == SAMPLER_OK && inner.rule_count < options->rule_count) {
-        const sampler_rule *rule = &options->rules[inner.rule_count];
-        spl_compiled part = {.dropped = result->dropped};
-        status = compile_rule(&inner, rule, &part);
+    for (size_t i = 0; status == SAMPLER_OK && i < options->rule_count; i++) {
+        const sampler_rule *rule = &options->rules[i];
+        status = add_rule(&inner, rule, result->dropped, &named, (spl_term *)terms.data + i);
         if (status != SAMPLER_OK)
             spl_error_prefix(front->error, "rule %.60s: ", rule->name);
-        rules[inner.rule_count++] = (spl_named_rule){{rule->name, strlen(rule->name)}, part.start};
     }
     inner.options = options;
     if (status == SAMPLER_OK)
         status = from_gbnf(&inner, input, result);
-    spl_buffer_free(&named, front->allocator);
+    spl_index_free(&named, front);
+    spl_buffer_free(&terms, front->allocator);
     return status;
 }
 

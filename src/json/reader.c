@@ -1,6 +1,7 @@
 /* The open arrays and objects are found through `up`, so the reader needs no stack. */
 #include "json/json.h"
 
+#include "base/ascii.h"
 #include "base/error.h"
 #include "base/unicode.h"
 
@@ -21,11 +22,16 @@ typedef struct json_reader {
     sampler_status status;
 } json_reader;
 
-static bool json_mistake(json_reader *reader, const char *at, const char *cause)
+static bool json_fail(json_reader *reader, sampler_status status, const char *at, const char *cause)
 {
-    reader->status = spl_fail(reader->error, SAMPLER_ERROR_SYNTAX, "%s", cause);
+    reader->status = spl_fail(reader->error, status, "%s", cause);
     spl_error_locate(reader->error, reader->start, at);
     return false;
+}
+
+static bool json_mistake(json_reader *reader, const char *at, const char *cause)
+{
+    return json_fail(reader, SAMPLER_ERROR_SYNTAX, at, cause);
 }
 
 static bool json_out_of_memory(json_reader *reader)
@@ -103,14 +109,10 @@ static bool json_take_hex_unit(json_reader *reader, uint32_t *unit)
 {
     *unit = 0;
     for (int i = 0; i < 4; i++, reader->at++) {
-        int c = json_peek(reader);
-        int letter = c | 0x20;
-        if (c >= '0' && c <= '9')
-            *unit = *unit * 16 + (uint32_t)(c - '0');
-        else if (letter >= 'a' && letter <= 'f')
-            *unit = *unit * 16 + (uint32_t)(letter - 'a' + 10);
-        else
+        int digit = spl_hex_value(json_peek(reader));
+        if (digit < 0)
             return json_expected(reader, "four hexadecimal digits after \\u");
+        *unit = *unit * 16 + (uint32_t)digit;
     }
     return true;
 }
@@ -202,7 +204,7 @@ static bool json_read_string(json_reader *reader, const char **bytes, uint32_t *
 static size_t json_skip_digits(json_reader *reader)
 {
     const char *first = reader->at;
-    while (json_peek(reader) >= '0' && json_peek(reader) <= '9')
+    while (spl_is_digit(json_peek(reader)))
         reader->at++;
     return (size_t)(reader->at - first);
 }
@@ -215,7 +217,7 @@ static bool json_read_exponent(json_reader *reader)
     while (json_peek(reader) == '0')
         reader->at++;
     if (json_skip_digits(reader) > JSON_MAX_EXPONENT_DIGITS)
-        return json_mistake(reader, first, "the exponent has more than 9 digits");
+        return json_fail(reader, SAMPLER_ERROR_LIMIT, first, "the exponent has more than 9 digits");
     return reader->at > first || json_expected(reader, "a digit in the exponent");
 }
 

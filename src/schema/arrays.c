@@ -1,5 +1,6 @@
 #include "schema/arrays.h"
 
+#include "base/tuples.h"
 #include "schema/numbers.h"
 #include "schema/spelling.h"
 #include "schema/values.h"
@@ -56,7 +57,7 @@ static bool plan_array(spl_schema *schema, const spl_case *each, array_plan *pla
             plan->prefix = spl_max(plan->prefix, (size_t)test->position + (test->kind == SPL_ITEM));
     }
     plan->rules = spl_schema_take(schema, &schema->scratch, plan->prefix + 1, sizeof *plan->rules);
-    if (!plan->rules)
+    if (!plan->rules || !spl_schema_work(schema, plan->prefix / 4))
         return false;
     for (size_t i = 0; i < each->count; i++)
         plan_add_fact(schema, plan, each->facts[i]);
@@ -232,20 +233,25 @@ typedef struct value_set {
     size_t count;
 } value_set;
 
-/* Equal values have one shortest spelling, and so one term. */
 static void value_set_offer(spl_schema *schema, value_set *set, spl_term allowed, sampler_text text)
 {
     spl_terms *terms = schema->terms;
-    if (!spl_schema_work(schema, 1 + set->count / 32) ||
-        !spl_term_matches(terms, allowed, text.bytes, text.length))
-        return;
-    spl_term value =
-        spl_term_then(terms, spl_term_text(terms, text.bytes, text.length), schema->gap);
+    if (spl_schema_work(schema, 2 + text.length / 4) &&
+        spl_term_matches(terms, allowed, text.bytes, text.length))
+        set->values[set->count++] =
+            spl_term_then(terms, spl_term_text(terms, text.bytes, text.length), schema->gap);
+}
+
+/* Equal values have one shortest spelling, and so one term. */
+static void value_set_drop_repeats(value_set *set)
+{
+    spl_sort_tuples(set->values, set->count, 1);
+    size_t kept = 0;
     for (size_t i = 0; i < set->count; i++) {
-        if (set->values[i] == value)
-            return;
+        if (kept == 0 || set->values[i] != set->values[kept - 1])
+            set->values[kept++] = set->values[i];
     }
-    set->values[set->count++] = value;
+    set->count = kept;
 }
 
 static sampler_text quoted_text(spl_schema *schema, const spl_json *string)
@@ -285,15 +291,16 @@ static bool unique_items(spl_schema *schema, const array_plan *plan, spl_term *i
     if (plan->prefix > 0 || plan->tally_count > 0)
         return false;
     spl_case *cases = spl_split(schema, spl_formula_all(schema, plan->rules), SPL_TYPES_ALL);
-    size_t most = SPL_COUNT_OF(json_literals);
+    size_t most = 0;
     for (const spl_case *each = cases; each; each = each->next) {
         const spl_formula *listed = spl_case_find(each, SPL_LISTED, true);
         if (!listed && (each->types & ~(spl_types)SPL_TYPES_LITERAL))
             return false;
-        most += listed ? listed->source->span : 0;
+        size_t offers = SPL_COUNT_OF(json_literals) + (listed ? listed->source->span : 0);
+        if (!spl_schema_work(schema, offers))
+            return true;
+        most += offers;
     }
-    if (!spl_schema_work(schema, most))
-        return true;
 
     value_set set = {spl_schema_take(schema, &schema->scratch, most, sizeof(spl_term)), 0};
     bool *required = spl_schema_take(schema, &schema->scratch, most, sizeof *required);
@@ -301,6 +308,7 @@ static bool unique_items(spl_schema *schema, const array_plan *plan, spl_term *i
         return true;
     for (const spl_case *each = cases; each; each = each->next)
         value_set_add_case(schema, &set, each);
+    value_set_drop_repeats(&set);
     spl_bag bag = {.items = set.values, .required = required, .count = set.count};
     bag.separator = schema->comma;
     bag.min = plan->sizes.min;

@@ -1,47 +1,13 @@
-/* Splitting a formula into cases, which have no "or" left in them and may overlap. */
+/* Splitting a formula into cases, which may overlap. */
 #ifndef SPL_SCHEMA_CASES_H
 #define SPL_SCHEMA_CASES_H
 
-#include "schema/formula.h"
-
-/*
- * A test and its outcome, with `flipped` already applied. A MEMBERS or NAMES test that does not
- * hold is broken by a member whose key no fact of the case names.
- */
-typedef struct spl_fact {
-    const spl_formula *test;
-    bool holds;
-    bool incidental; /* it only tells the case from others, and the schema did not ask for it */
-} spl_fact;
-
-/* The values of these types that agree with every fact about their type. */
-typedef struct spl_case {
-    struct spl_case *next;
-    spl_types types;
-    spl_fact *facts; /* in the order of the schema */
-    size_t count;
-} spl_case;
+#include "schema/facts.h"
 
 /* The cases for values of these types, in the scratch pool. Some may turn out to be empty. */
 spl_case *spl_split(spl_schema *schema, spl_formula *formula, spl_types types);
 
 /* A probe: false only if no value satisfies all of the list. */
 bool spl_may_hold(spl_schema *schema, const spl_formulas *list);
-
-/* What the SIZE facts allow for one type. False if that is nothing. */
-typedef struct spl_sizes {
-    uint32_t min, max;
-} spl_sizes;
-
-bool spl_case_sizes(const spl_case *each, spl_types type, spl_sizes *sizes);
-
-/* How many plain cases this one counts as. Intersected patterns cost more, in every mask too. */
-size_t spl_case_weight(const spl_case *each);
-
-/* The first fact of a kind with this outcome, or NULL. */
-const spl_formula *spl_case_find(const spl_case *each, spl_formula_kind kind, bool holds);
-
-/* The formula that the fact gives the item, the value or the key that it is about. */
-spl_formula *spl_fact_inner(spl_schema *schema, spl_fact fact);
 
 #endif

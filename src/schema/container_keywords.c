@@ -1,5 +1,6 @@
-/* The keywords about the items of an array and the members of an object. */
-#include "schema/keywords.h"
+#include "schema/container_keywords.h"
+
+#include "schema/value_keywords.h"
 
 /* ---- Items ---------------------------------------------------------------------------------- */
 

@@ -6,6 +6,9 @@
 #include <stdio.h>
 #include <string.h>
 
+/* What is taken is cleared, and then passed over a few times. */
+enum { POOL_BYTES_A_STEP = 64 };
+
 enum { POINTER_BYTES_IN_ERROR = 120, POINTER_BYTES_IN_LIST = 1024 };
 
 static void schema_out_of_memory(spl_schema *schema)
@@ -21,8 +24,10 @@ bool spl_schema_work(spl_schema *schema, size_t steps)
 
 void *spl_schema_take(spl_schema *schema, spl_pool *pool, size_t count, size_t size)
 {
-    bool fits = count <= SIZE_MAX / size;
-    void *memory = fits ? spl_pool_take(pool, schema->front->allocator, count * size) : NULL;
+    size_t bytes = count <= SIZE_MAX / size ? count * size : SIZE_MAX;
+    if (!spl_schema_work(schema, bytes / POOL_BYTES_A_STEP))
+        return NULL;
+    void *memory = spl_pool_take(pool, schema->front->allocator, bytes);
     if (!memory)
         schema_out_of_memory(schema);
     return memory;
@@ -30,13 +35,13 @@ void *spl_schema_take(spl_schema *schema, spl_pool *pool, size_t count, size_t s
 
 void spl_schema_remember(spl_schema *schema, const void *owner, sampler_text key, const void *value)
 {
-    if (!spl_index_put(&schema->index, schema->front->allocator, owner, key, value))
+    if (!spl_index_put(&schema->index, schema->front, owner, key, value))
         schema_out_of_memory(schema);
 }
 
 void *spl_schema_recall(const spl_schema *schema, const void *owner, sampler_text key)
 {
-    return (void *)spl_index_get(&schema->index, owner, key);
+    return spl_index_get(&schema->index, schema->front, owner, key);
 }
 
 /* ---- Messages ------------------------------------------------------------------------------- */
@@ -123,6 +128,8 @@ static void schema_list_dropped(spl_schema *schema, const spl_json *at, const ch
 
     char buffer[POINTER_BYTES_IN_LIST];
     const char *pointer = pointer_of(at, buffer, sizeof buffer);
+    if (!spl_schema_work(schema, strlen(pointer) / 8))
+        return;
     const sampler_allocator *allocator = schema->front->allocator;
     if (!spl_buffer_append(schema->dropped, allocator, pointer, strlen(pointer)) ||
         !spl_buffer_append(schema->dropped, allocator, ": ", 2) ||

@@ -12,8 +12,8 @@
 #define SPL_SCHEMA_CONTEXT_H
 
 #include "base/compiler.h"
-#include "schema/store.h"
-#include "syntax/syntax.h"
+#include "schema/pool.h"
+#include "syntax/index.h"
 #include "json/json.h"
 
 typedef struct spl_formula spl_formula;
@@ -55,6 +55,7 @@ typedef struct spl_schema {
     spl_formulas deferred; /* those with a rule that is not defined yet */
     unsigned build_depth;
     unsigned probe_depth; /* above 0, a term may match too much and nothing is refused */
+    uint64_t clock;       /* moves on whenever a formula is to note the time */
     uint64_t stamp;       /* a fresh one clears the marks on all names */
 
     spl_term gap;   /* the white space between two tokens */
@@ -65,7 +66,7 @@ typedef struct spl_schema {
 /* Counts work against the limit. False once that is spent, or anything failed. */
 bool spl_schema_work(spl_schema *schema, size_t steps);
 
-/* Zeroed memory from one of the two pools, or NULL. */
+/* Zeroed memory from one of the two pools. It counts as work, and is NULL after any failure. */
 void *spl_schema_take(spl_schema *schema, spl_pool *pool, size_t count, size_t size);
 
 /* Enters a key into the index. */

@@ -266,6 +266,21 @@ bool spl_is_overridden(spl_schema *schema, const spl_json *member)
     return indexed_member(schema, spl_json_parent(member), spl_json_key(member)) != member;
 }
 
+static const spl_json *const *indexed_items(spl_schema *schema, const spl_json *array)
+{
+    sampler_text no_text = {"", 0};
+    const spl_json **items = spl_schema_recall(schema, array, no_text);
+    if (items)
+        return items;
+    items = spl_schema_take(schema, &schema->lasting, array->length, sizeof(spl_json *));
+    if (!items)
+        return NULL;
+    for (const spl_json *item = spl_json_first(array); item; item = spl_json_next(item))
+        items[item->position] = item;
+    spl_schema_remember(schema, array, no_text, items);
+    return items;
+}
+
 static const spl_json *numbered_item(spl_schema *schema, const spl_json *array, sampler_text digits)
 {
     uint64_t position = 0;
@@ -274,13 +289,10 @@ static const spl_json *numbered_item(spl_schema *schema, const spl_json *array, 
             return NULL;
         position = position * 10 + (uint64_t)(digits.bytes[i] - '0');
     }
-    if (digits.length == 0 || position >= array->length ||
-        !spl_schema_work(schema, (size_t)position / 16))
+    if (digits.length == 0 || position >= array->length)
         return NULL;
-    const spl_json *item = spl_json_first(array);
-    while (position-- > 0)
-        item = spl_json_next(item);
-    return item;
+    const spl_json *const *items = indexed_items(schema, array);
+    return items ? items[position] : NULL;
 }
 
 static const spl_json *follow_pointer(spl_schema *schema, const spl_json *value,

@@ -1,5 +1,4 @@
-/* Reading the facts of a case. */
-#include "schema/cases.h"
+#include "schema/facts.h"
 
 bool spl_case_sizes(const spl_case *each, spl_types type, spl_sizes *sizes)
 {

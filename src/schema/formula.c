@@ -75,13 +75,20 @@ spl_formula *spl_formula_unwrap(const spl_schema *schema, spl_formula *formula)
     return formula;
 }
 
-static bool formulas_hold(const spl_formulas *list, const spl_formula *formula)
+/* The parts of a conjunction, unwrapped and each once, or just `never`. */
+static spl_formulas distinct_parts(spl_schema *schema, const spl_formulas *list)
 {
-    for (size_t i = 0; i < list->count; i++) {
-        if (list->items[i] == formula)
-            return true;
+    spl_formulas distinct = {0};
+    uint64_t now = ++schema->clock;
+    for (size_t i = 0; i < list->count && spl_schema_work(schema, 1); i++) {
+        spl_formula *part = spl_formula_unwrap(schema, list->items[i]);
+        if (part == schema->never)
+            return (spl_formulas){&schema->never, 1, 1};
+        if (part != schema->always && part->joined_at != now)
+            spl_formulas_add(schema, &schema->scratch, &distinct, part);
+        part->joined_at = now;
     }
-    return false;
+    return distinct;
 }
 
 static sampler_text formulas_as_key(const spl_formulas *list)
@@ -94,14 +101,7 @@ spl_formula *spl_formula_all(spl_schema *schema, const spl_formulas *list)
     if (list->count == 1)
         return spl_formula_unwrap(schema, list->items[0]);
 
-    spl_formulas distinct = {0};
-    for (size_t i = 0; i < list->count && spl_schema_work(schema, 1 + distinct.count / 16); i++) {
-        spl_formula *part = spl_formula_unwrap(schema, list->items[i]);
-        if (part == schema->never)
-            return part;
-        if (part != schema->always && !formulas_hold(&distinct, part))
-            spl_formulas_add(schema, &schema->scratch, &distinct, part);
-    }
+    spl_formulas distinct = distinct_parts(schema, list);
     if (distinct.count <= 1)
         return distinct.count ? distinct.items[0] : schema->always;
 

@@ -90,10 +90,12 @@ struct spl_formula {
 
     /* What later steps have found out. */
     spl_formula *negation;
-    spl_progress loop_check, tag_check, probe, build;
-    bool is_tagged;
+    uint64_t joined_at; /* when a conjunction last took it in, by the context's clock */
+    uint64_t met_at;    /* when a branch last did */
     spl_types possible;
     spl_term term;
+    uint8_t loop_check, tag_check, probe, build; /* each an spl_progress */
+    bool is_tagged;
 };
 
 /* A lasting copy of `model`. These calls never give NULL, even if memory runs out. */

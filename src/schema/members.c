@@ -12,6 +12,8 @@ static bool name_matches(spl_schema *schema, const spl_name *name, spl_term keys
 spl_term spl_excepted_by_pattern(spl_schema *schema, const spl_selector *selector)
 {
     spl_term keys = SPL_NOTHING;
+    if (!spl_schema_work(schema, selector->exceptions.count / 8))
+        return keys;
     for (size_t i = 0; i < selector->exceptions.count; i++) {
         const spl_formula *exception = selector->exceptions.items[i];
         if (exception->kind == SPL_MEMBERS)
@@ -30,11 +32,12 @@ typedef struct name_filter {
 static name_filter name_filter_start(spl_schema *schema, const spl_selector *selector)
 {
     name_filter filter = {selector, spl_excepted_by_pattern(schema, selector), ++schema->stamp};
+    if (!spl_schema_work(schema, selector->exceptions.count / 8))
+        return filter;
     for (size_t i = 0; i < selector->exceptions.count; i++) {
         if (selector->exceptions.items[i]->kind == SPL_PROPERTY)
             selector->exceptions.items[i]->name->stamp = filter.stamp;
     }
-    spl_schema_work(schema, selector->exceptions.count / 8);
     return filter;
 }
 
@@ -139,13 +142,15 @@ bool spl_fails_by_key(const spl_schema *schema, const spl_formula *test)
     return test->kind == SPL_NAMES || spl_formula_unwrap(schema, test->inner) == schema->never;
 }
 
-bool spl_is_closed(const spl_schema *schema, const spl_case *each)
+bool spl_is_closed(spl_schema *schema, const spl_case *each)
 {
     for (const spl_fact *fact = each->facts; fact < each->facts + each->count; fact++) {
         const spl_formula *test = fact->test;
         if (test->kind != SPL_MEMBERS || !fact->holds || test->selector->has_pattern ||
             !spl_fails_by_key(schema, test))
             continue;
+        if (!spl_schema_work(schema, test->selector->exceptions.count / 8))
+            break;
         bool only_names = true;
         for (size_t i = 0; i < test->selector->exceptions.count; i++)
             only_names &= test->selector->exceptions.items[i]->kind == SPL_PROPERTY;

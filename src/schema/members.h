@@ -21,7 +21,7 @@ typedef struct spl_members {
 spl_members spl_gather_members(spl_schema *schema, const spl_case *each, bool only_required);
 
 /* Whether the named keys are the only ones allowed. It may miss that they are. */
-bool spl_is_closed(const spl_schema *schema, const spl_case *each);
+bool spl_is_closed(spl_schema *schema, const spl_case *each);
 
 /* Whether the key alone makes a member fail this MEMBERS or NAMES test. */
 bool spl_fails_by_key(const spl_schema *schema, const spl_formula *test);

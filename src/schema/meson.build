@@ -1,5 +1,6 @@
 sampler_sources += files(
   'arrays.c',
+  'branch.c',
   'cases.c',
   'container_keywords.c',
   'context.c',
@@ -12,11 +13,13 @@ sampler_sources += files(
   'members.c',
   'numbers.c',
   'objects.c',
+  'pool.c',
+  'reading.c',
   'schema.c',
   'spelling.c',
-  'store.c',
   'strings.c',
   'tags.c',
   'uri.c',
+  'value_keywords.c',
   'values.c',
 )

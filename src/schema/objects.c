@@ -58,7 +58,7 @@ static size_t split_classes(spl_schema *schema, key_class *classes, const spl_fo
     spl_term pattern =
         selector->has_pattern ? selector->pattern : spl_excepted_by_pattern(schema, selector);
     size_t added = 0;
-    for (key_class *each = classes, *next; each; each = next) {
+    for (key_class *each = classes, *next; each && spl_schema_work(schema, 1); each = next) {
         next = each->next;
         spl_term matching = keys_in_both(schema, each->keys, pattern);
         spl_term others = matching == SPL_NOTHING
@@ -123,7 +123,7 @@ static key_class *classify_keys(spl_schema *schema, const spl_case *each,
         if (!fact->holds || fact->test->kind != SPL_NAMES)
             continue;
         spl_term allowed = spl_key_term(schema, fact->test->inner);
-        for (key_class *part = classes; part; part = part->next)
+        for (key_class *part = classes; part && spl_schema_work(schema, 1); part = part->next)
             part->keys = keys_in_both(schema, part->keys, allowed);
     }
 
@@ -158,7 +158,7 @@ static spl_term keys_for_witness(spl_schema *schema, spl_term keys, const spl_fo
     const spl_formulas *exceptions = &test->selector->exceptions;
     spl_term *excepted =
         spl_schema_take(schema, &schema->scratch, exceptions->count, sizeof *excepted);
-    if (!excepted)
+    if (!excepted || !spl_schema_work(schema, exceptions->count))
         return SPL_NOTHING;
     for (size_t i = 0; i < exceptions->count; i++) {
         const spl_formula *exception = exceptions->items[i];
@@ -174,7 +174,8 @@ static spl_term witness_member(const object_plan *plan, unsigned group)
 {
     spl_schema *schema = plan->schema;
     spl_term member = SPL_NOTHING;
-    for (const key_class *part = plan->classes; part; part = part->next) {
+    for (const key_class *part = plan->classes; part && spl_schema_work(schema, 1);
+         part = part->next) {
         spl_term keys = part->keys;
         spl_formulas rules = part->rules;
         for (unsigned left = group; left; left &= left - 1) {

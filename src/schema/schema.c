@@ -1,5 +1,6 @@
 #include "schema/schema.h"
 
+#include "schema/document.h"
 #include "schema/keywords.h"
 #include "schema/values.h"
 
@@ -28,7 +29,7 @@ static sampler_status schema_finish(spl_schema *schema)
     const sampler_allocator *allocator = schema->front->allocator;
     spl_pool_free(&schema->lasting, allocator);
     spl_pool_free(&schema->scratch, allocator);
-    spl_index_free(&schema->index, allocator);
+    spl_index_free(&schema->index, schema->front);
     if (schema->status != SAMPLER_OK)
         return schema->status;
     return spl_terms_status(schema->terms, schema->front->error);

@@ -2,14 +2,18 @@
 
 #include "schema/numbers.h"
 
-/* The tests that a formula is directly made of. */
-static spl_formulas direct_tests(const spl_schema *schema, spl_formula **formula)
+/* The tests that a formula is directly made of, for one pass over them. None if the work is spent.
+ */
+static spl_formulas direct_tests(spl_schema *schema, spl_formula **formula)
 {
     *formula = spl_formula_unwrap(schema, *formula);
-    return (*formula)->kind == SPL_ALL_OF ? (*formula)->parts : (spl_formulas){formula, 1, 1};
+    spl_formulas tests = {formula, 1, 1};
+    if ((*formula)->kind == SPL_ALL_OF)
+        tests = (*formula)->parts;
+    return spl_schema_work(schema, 1 + tests.count / 8) ? tests : (spl_formulas){0};
 }
 
-static const spl_formula *own_tag(const spl_schema *schema, spl_formula *formula)
+static const spl_formula *own_tag(spl_schema *schema, spl_formula *formula)
 {
     spl_formulas tests = direct_tests(schema, &formula);
     for (size_t i = 0; i < tests.count; i++) {
@@ -19,7 +23,7 @@ static const spl_formula *own_tag(const spl_schema *schema, spl_formula *formula
     return NULL;
 }
 
-bool spl_is_telling(const spl_schema *schema, const spl_formula *test)
+bool spl_is_telling(spl_schema *schema, const spl_formula *test)
 {
     if (test->kind == SPL_PROPERTY)
         return own_tag(schema, test->inner) != NULL;
@@ -39,7 +43,7 @@ static const spl_formula *member_tag(spl_schema *schema, spl_formula *formula, c
         if (test->kind == SPL_PROPERTY && test->name == name)
             tag = own_tag(schema, test->inner);
     }
-    return spl_schema_work(schema, 1 + tests.count / 8) && is_object && is_required ? tag : NULL;
+    return is_object && is_required ? tag : NULL;
 }
 
 /* Equal values get equal texts. So do a few others, which only means that we see less. */

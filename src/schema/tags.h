@@ -11,6 +11,6 @@
 bool spl_is_tagged_union(spl_schema *schema, spl_formula *one_of);
 
 /* Whether this is a test of the type, of a key's presence, or of a key's value against a list. */
-bool spl_is_telling(const spl_schema *schema, const spl_formula *test);
+bool spl_is_telling(spl_schema *schema, const spl_formula *test);
 
 #endif

@@ -1,5 +1,7 @@
 #include "schema/uri.h"
 
+#include "base/ascii.h"
+
 #include <string.h>
 
 /* The first of `marks` at or after `from`, or the end. */
@@ -105,10 +107,7 @@ sampler_text spl_uri_resolve(sampler_text base, sampler_text reference, char *ro
 
 static int uri_hex_digit(sampler_text text, size_t at)
 {
-    int c = at < text.length ? text.bytes[at] : 0;
-    if (c >= '0' && c <= '9')
-        return c - '0';
-    return (c | 0x20) >= 'a' && (c | 0x20) <= 'f' ? (c | 0x20) - 'a' + 10 : -1;
+    return at < text.length ? spl_hex_value(text.bytes[at]) : -1;
 }
 
 sampler_text spl_uri_decode(sampler_text text, char *room)

@@ -174,7 +174,11 @@ bool spl_cursor_append_range(const spl_cursor *cursor, const char *from, spl_buf
 
 bool spl_cursor_finish_class(const spl_cursor *cursor, spl_buffer *ranges, bool negated)
 {
-    size_t count = spl_ranges_normalize(ranges->data, ranges->size / sizeof(spl_range));
+    enum { STEPS_TO_SORT_A_RANGE = 2 };
+    size_t count = ranges->size / sizeof(spl_range);
+    if (!spl_cursor_work(cursor, STEPS_TO_SORT_A_RANGE * count))
+        return false;
+    count = spl_ranges_normalize(ranges->data, count);
     if (negated) {
         spl_range room_for_one_more = {0};
         if (!spl_cursor_append(cursor, ranges, &room_for_one_more, sizeof room_for_one_more))

@@ -270,20 +270,6 @@ static bool parse_gbnf_rule(gbnf_parser *parser)
     return true;
 }
 
-static bool enter_predefined_rules(gbnf_parser *parser)
-{
-    const spl_front_end *front = parser->cursor.front;
-    for (size_t i = 0; i < front->rule_count; i++) {
-        sampler_text text = front->rules[i].name;
-        spl_gbnf_name *name = spl_gbnf_names_enter(&parser->names, &parser->cursor, text);
-        if (!name)
-            return false;
-        name->predefined = true;
-        spl_term_define(parser->terms, name->term, front->rules[i].term);
-    }
-    return true;
-}
-
 static bool parse_gbnf_rules(gbnf_parser *parser)
 {
     spl_cursor *cursor = &parser->cursor;
@@ -321,10 +307,9 @@ sampler_status spl_gbnf_compile(const spl_front_end *front, sampler_text text, s
                                 const char **start_at)
 {
     gbnf_parser parser = {.cursor = spl_cursor_start(front, text), .terms = front->terms};
-    bool parsed = enter_predefined_rules(&parser) && parse_gbnf_rules(&parser) &&
-                  find_start_rule(&parser, start, start_at);
+    bool parsed = parse_gbnf_rules(&parser) && find_start_rule(&parser, start, start_at);
 
-    spl_gbnf_names_free(&parser.names, front->allocator);
+    spl_gbnf_names_free(&parser.names, front);
     spl_buffer_free(&parser.pending, front->allocator);
     spl_buffer_free(&parser.scratch, front->allocator);
     return parsed ? spl_terms_status(front->terms, front->error) : front->error->status;

@@ -221,9 +221,9 @@ bool spl_gbnf_parse_tokens(spl_cursor *cursor, spl_buffer *scratch, spl_term *te
     scratch->size = 0;
     bool parsed = spl_cursor_take(cursor, "<[") ? parse_token_id_list(cursor, scratch)
                                                 : parse_token_by_text(cursor, scratch);
-    if (!parsed)
+    if (!parsed || !spl_cursor_finish_class(cursor, scratch, false))
         return false;
-    size_t count = spl_ranges_normalize(scratch->data, scratch->size / sizeof(spl_range));
+    size_t count = scratch->size / sizeof(spl_range);
     if (!negated && !check_not_only_end_tokens(cursor, from, scratch->data, count))
         return false;
     *term = spl_term_tokens(cursor->front->terms, scratch->data, count, negated);

@@ -5,6 +5,7 @@ sampler_sources += files(
   'gbnf.c',
   'gbnf_names.c',
   'gbnf_terminals.c',
+  'index.c',
   'regex.c',
   'regex_chars.c',
   'regex_tree.c',

@@ -5,11 +5,7 @@
 #include "base/memory.h"
 #include "grammar/build.h"
 
-/* A rule that a GBNF text may use, or start with, and does not define. */
-typedef struct spl_named_rule {
-    sampler_text name;
-    spl_term term;
-} spl_named_rule;
+typedef struct spl_index spl_index;
 
 /* What every front end works with. No pointer but `rules` is NULL, and texts are valid UTF-8. */
 typedef struct spl_front_end {
@@ -18,8 +14,7 @@ typedef struct spl_front_end {
     const sampler_grammar_options *options; /* at full size */
     const sampler_allocator *allocator;
     sampler_error *error;
-    const spl_named_rule *rules; /* with distinct names */
-    size_t rule_count;
+    const spl_index *rules; /* the spl_term of each name that GBNF may use and need not define */
 } spl_front_end;
 
 /*

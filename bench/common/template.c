@@ -1,0 +1,66 @@
+#include "template.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Without `bytes`, it only measures. */
+struct output {
+    char *bytes;
+    size_t length;
+};
+
+static void put_byte(struct output *output, size_t byte)
+{
+    if (output->bytes)
+        output->bytes[output->length] = (char)byte;
+    output->length++;
+}
+
+static void put_number(struct output *output, size_t number)
+{
+    if (number >= 10)
+        put_number(output, number / 10);
+    put_byte(output, '0' + number % 10);
+}
+
+static void put_own_character(struct output *output, size_t round)
+{
+    size_t code_point = 0x10000 + 2 * round % 0x100000;
+    put_byte(output, 0xF0 | code_point >> 18);
+    for (int shift = 12; shift >= 0; shift -= 6)
+        put_byte(output, 0x80 | (code_point >> shift & 0x3F));
+}
+
+static void put_part(struct output *output, const char *part, size_t length, size_t round)
+{
+    for (const char *c = part; c < part + length; c++) {
+        if (*c == '@' || *c == '%')
+            put_number(output, round + (*c == '%'));
+        else if (*c == '&')
+            put_own_character(output, round);
+        else
+            put_byte(output, *c == '\'' ? '"' : (unsigned char)*c);
+    }
+}
+
+static void put_template(struct output *output, const char *template, size_t count)
+{
+    for (size_t index = 0; *template; index++) {
+        size_t length = strcspn(template, "`");
+        if (index % 2 == 0)
+            put_part(output, template, length, count);
+        for (size_t round = 0; index % 2 == 1 && round < count; round++)
+            put_part(output, template, length, round);
+        template += length + (template[length] != '\0');
+    }
+}
+
+char *expand_template(const char *template, size_t count)
+{
+    struct output output = {0};
+    put_template(&output, template, count);
+    output = (struct output){.bytes = calloc(output.length + 1, 1)};
+    if (output.bytes)
+        put_template(&output, template, count);
+    return output.bytes;
+}
