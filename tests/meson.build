@@ -121,6 +121,9 @@ subdir('schema')
 subdir('preset')
 subdir('allocation')
 subdir('cache')
+subdir('limits')
 subdir('fuzz')
+
+add_test_setup('usual', exclude_suites: ['cache', 'large'], is_default: true)
 
 executable('vector_driver', 'vectors/driver.c', dependencies: sampler_dep)

@@ -333,6 +333,7 @@ spl_case *spl_split(spl_schema *schema, spl_formula *formula, spl_types types)
     for (size_t i = 0; i < SPL_COUNT_OF(depths_to_try) && spl_schema_work(schema, 1); i++) {
         spl_branch start = {.remaining = &whole, .types = types};
         case_search search = {.schema = schema, .pending = &start, .max_depth = depths_to_try[i]};
+        search.last_origin = formula->source; /* one case can weigh too much, with no choice made */
         if (search_run(&search))
             return search.cases;
         spl_pool_rewind(&schema->scratch, earlier);

@@ -11,9 +11,8 @@ cache_modes = static_library(
   build_by_default: false,
 )
 
-# A collection takes time by the size of the grammar and the output, which the first three push to
-# the limit. The soak has a small cache of its own, and the rest hardly run a grammar.
-left_out = ['limits', 'syntax_limits', 'schema_limits', 'soak', 'batch', 'json', 'spelling', 'tokenizer']
+# The soak has a small cache of its own, and the rest hardly run a grammar.
+left_out = ['soak', 'batch', 'json', 'spelling', 'tokenizer']
 
 cache_programs = {}
 foreach name, program : tests_of_grammars
@@ -38,5 +37,3 @@ foreach name, parts : cache_programs
     test(name + '_' + mode, program, env: {'SAMPLER_TEST_CACHE': mode}, suite: 'cache', timeout: 900)
   endforeach
 endforeach
-
-add_test_setup('usual', exclude_suites: 'cache', is_default: true)

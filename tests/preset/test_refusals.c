@@ -158,22 +158,6 @@ static void a_field_is_refused_without_the_option_that_it_needs(void)
     check_refusals(cases, COUNT_OF(cases), &bare, SAMPLER_ERROR_UNSUPPORTED);
 }
 
-static void long_lists_meet_a_limit(void)
-{
-    char json[2048];
-    (void)snprintf(json, sizeof json, "{'samplers': '%065d'}", 0);
-    assert_request_fails(LLAMA, json, NULL, SAMPLER_ERROR_LIMIT, "samplers: more than 64");
-    assert_request_fails(LLAMA, "{'samplers': ['dry', 'xtc', 'dry']}", NULL, SAMPLER_ERROR_LIMIT,
-                         "samplers[2]: dry may be named only once");
-
-    int length = snprintf(json, sizeof json, "{'dry_sequence_breakers': ['*'");
-    for (int i = 0; i < 256; i++)
-        length += snprintf(json + length, sizeof json - (size_t)length, ",'*'");
-    (void)snprintf(json + length, sizeof json - (size_t)length, "]}");
-    assert_request_fails(LLAMA, json, NULL, SAMPLER_ERROR_LIMIT,
-                         "dry_sequence_breakers: more than");
-}
-
 static void a_mistake_has_its_place(void)
 {
     sampler_error error;
@@ -230,7 +214,6 @@ int main(void)
         TEST(fields_that_contradict_each_other_are_refused),
         TEST(what_cannot_be_honoured_is_refused_unless_neutral),
         TEST(a_field_is_refused_without_the_option_that_it_needs),
-        TEST(long_lists_meet_a_limit),
         TEST(a_mistake_has_its_place),
         TEST(a_mistake_in_the_defaults_says_so),
         TEST(the_arguments_are_checked),

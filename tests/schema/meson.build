@@ -1,5 +1,5 @@
 # The check_*.py scripts here need jsonschema, and .ci/run runs them.
-foreach name : ['schema_limits', 'schema_keywords', 'schema_options', 'schema_corners', 'schema_errors', 'json']
+foreach name : ['schema_keywords', 'schema_options', 'schema_corners', 'schema_errors', 'json']
   program = executable(
     'test_' + name,
     'test_' + name + '.c',

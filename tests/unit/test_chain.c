@@ -41,18 +41,6 @@ static void the_vocabulary_size_is_checked(void)
     assert_status(error.status, SAMPLER_ERROR_LIMIT);
 }
 
-static void the_largest_vocabulary_is_drawn_from_evenly(void)
-{
-    float *zeros = new_array(SAMPLER_MAX_VOCAB, sizeof *zeros);
-    sampler_chain *large = new_chain(SAMPLER_MAX_VOCAB, 3, "");
-    sampler_chain *small = new_chain(256, 3, "");
-    sampler_token token = draw(large, zeros, SAMPLER_MAX_VOCAB);
-    assert_int_equal(token / (SAMPLER_MAX_VOCAB / 256), draw(small, zeros, 256));
-    sampler_chain_free(small);
-    sampler_chain_free(large);
-    free(zeros);
-}
-
 static void fields_past_the_size_of_options_are_not_read(void)
 {
     sampler_chain_options options = {
@@ -224,7 +212,6 @@ int main(void)
         TEST(statuses_have_distinct_names),
         TEST(a_new_chain_is_empty),
         TEST(the_vocabulary_size_is_checked),
-        TEST(the_largest_vocabulary_is_drawn_from_evenly),
         TEST(fields_past_the_size_of_options_are_not_read),
         TEST(an_incomplete_allocator_is_refused),
         TEST(the_instruction_set_can_be_chosen),

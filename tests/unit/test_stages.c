@@ -55,17 +55,6 @@ static void a_misplaced_stage_is_refused(void)
     sampler_chain_free(chain);
 }
 
-static void the_number_of_stages_is_limited(void)
-{
-    sampler_chain *chain = new_chain(2, 0, "");
-    for (size_t i = 0; i < SAMPLER_MAX_STAGES; i++)
-        assert_ok(sampler_chain_add_top_k(chain, 1, 1));
-    assert_refused(chain, sampler_chain_add_dist(chain), SAMPLER_ERROR_LIMIT, "4096");
-    assert_status(sampler_chain_parse(chain, "dist"), SAMPLER_ERROR_LIMIT);
-    assert_int_equal(draw(chain, FLOATS(0, 1)), 1);
-    sampler_chain_free(chain);
-}
-
 static void every_parameter_can_be_read_and_changed(void)
 {
     static const struct {
@@ -202,17 +191,11 @@ static void a_cloned_stage_is_independent(void)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST(stages_are_found_by_index_and_by_name),
-        TEST(stages_are_inserted_and_removed_anywhere),
-        TEST(a_misplaced_stage_is_refused),
-        TEST(the_number_of_stages_is_limited),
-        TEST(every_parameter_can_be_read_and_changed),
-        TEST(an_unknown_parameter_is_named),
-        TEST(a_change_takes_effect_at_the_next_step),
-        TEST(token_lists_can_be_replaced),
-        TEST(a_mask_can_be_replaced),
-        TEST(other_stages_take_no_tokens_or_mask),
-        TEST(a_cloned_stage_is_independent),
+        TEST(stages_are_found_by_index_and_by_name), TEST(stages_are_inserted_and_removed_anywhere),
+        TEST(a_misplaced_stage_is_refused),          TEST(every_parameter_can_be_read_and_changed),
+        TEST(an_unknown_parameter_is_named),         TEST(a_change_takes_effect_at_the_next_step),
+        TEST(token_lists_can_be_replaced),           TEST(a_mask_can_be_replaced),
+        TEST(other_stages_take_no_tokens_or_mask),   TEST(a_cloned_stage_is_independent),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -198,44 +198,6 @@ static void a_bad_value_gets_its_place(void)
     check_mistakes(mistakes, COUNT_OF(mistakes), SAMPLER_ERROR_INVALID);
 }
 
-/* "chain{chain{...greedy...}}". The caller frees it. */
-static char *nested_text(size_t depth)
-{
-    static const char opening[] = "chain{";
-    static const char core[] = "greedy";
-    char *text = new_array(depth * sizeof opening + sizeof core, 1);
-    char *end = text;
-    for (size_t i = 0; i < depth; i++) {
-        memcpy(end, opening, sizeof opening);
-        end += strlen(opening);
-    }
-    memcpy(end, core, sizeof core);
-    memset(end + strlen(core), '}', depth);
-    return text;
-}
-
-static void nesting_is_limited(void)
-{
-    char *deepest = nested_text(SAMPLER_MAX_NESTING);
-    sampler_chain *deep = new_chain(VOCAB, 0, deepest);
-    sampler_chain *clone = sampler_chain_clone(deep);
-    assert_int_equal(draw_and_accept(clone, FLOATS(0, 1)), 1);
-    assert_stages(clone, deepest);
-
-    sampler_chain *chain = new_chain(VOCAB, 0, "");
-    assert_refused(chain, sampler_chain_add_chain(chain, deep), SAMPLER_ERROR_LIMIT, "256");
-    const size_t too_deep[] = {SAMPLER_MAX_NESTING + 1, 1000000};
-    for (size_t i = 0; i < COUNT_OF(too_deep); i++) {
-        char *text = nested_text(too_deep[i]);
-        assert_refused(chain, sampler_chain_parse(chain, text), SAMPLER_ERROR_LIMIT, "256");
-        free(text);
-    }
-    sampler_chain_free(chain);
-    sampler_chain_free(clone);
-    sampler_chain_free(deep);
-    free(deepest);
-}
-
 static void a_damaged_text_parses_whole_or_not_at_all(void)
 {
     static const char intact[] = "protect(1, 5..9) { bias(3:-inf, 4:1e-2) | chain { top_k(4) } };"
@@ -275,7 +237,6 @@ int main(void)
         TEST(a_misspelt_name_gets_the_nearest_right_one),
         TEST(a_malformed_text_gets_its_place),
         TEST(a_bad_value_gets_its_place),
-        TEST(nesting_is_limited),
         TEST(a_damaged_text_parses_whole_or_not_at_all),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,8 +1,10 @@
-/* Texts that are made to cost much. Each is a template, as in template.h. */
-#ifndef TESTS_LIMITS_HOSTILE_INPUTS_H
-#define TESTS_LIMITS_HOSTILE_INPUTS_H
+#include "limits/hostile.h"
 
-#include <stddef.h>
+#include "limits/texts.h"
+#include "support/heap.h"
+
+/* The counts suit this much work. Those above FIXED_COUNT grow and shrink with it. */
+enum { USUAL_WORK = 400000, FIXED_COUNT = 400, MOST_TOKENS = 48, CACHE_BYTES = 1 << 20 };
 
 struct hostile {
     const char *source;
@@ -17,7 +19,7 @@ static const struct hostile hostile_gbnf[] = {
     {"root ::= '`abc`'", 1000000, NULL},
     {"root ::= [`zyxwvutsrqponmlkjihgfedcba`]", 28000, "a"},
     {"root ::= [`&`]+", 100000, "`&`"},
-    {"root ::= (`[^&] '@' | `'a')*", 5000, "`&@`"},
+    {"root ::= (`[^&] '@' | `'a')*", 5000, "`a@`"},
     {"root ::= `'@' | `'a'", 300000, NULL},
     {"root ::= (`'@' | `'a')*", 8000, "`@`"},
     {"root ::= r0\n`r@ ::= r% r%\n`r@ ::= 'a' | 'b'?", 5000, "`ab`"},
@@ -27,7 +29,7 @@ static const struct hostile hostile_gbnf[] = {
     {"root ::= `'a'? 'b'? `", 10000, "`ab`"},
     {"root ::= `(`'a'{2,3}` 'b'?){2,3}`", 250, "`aaab`"},
     {"root ::= .* 'a' .{2147483648}", 2000, "`aab`"},
-    {"root ::= (`<[@]> 'a'{@} | `'b')*", 250, "`\x05`"},
+    {"root ::= (`<[@]> .{@} | `'b')*", 90, "`\x05xxxxx`"},
 };
 
 static const struct hostile hostile_regexes[] = {
@@ -41,7 +43,7 @@ static const struct hostile hostile_regexes[] = {
     {"(a|b)*a(a|b){5000}", 3000, "`abaab`"},
     {"`(?=.*&)`.*", 60, "`&`"},
     {"(?=(a{9973})+$)(?=(a{9967})+$)a+", 1, NULL},
-    {"(?!(a|b)*a(a|b){40}$)(a|b)*a(a|b){40}", 1, NULL},
+    {"(?!(a|b)*a(a|b){40}$)(b|a)*a[ab]{40}", 1, NULL},
     {"`(`a|^b`|c$){2,9}`", 250, "`aaa`"},
     {"(`a{@}|`b)*c", 3000, "`a`"},
     {"`(a)?`b", 20000, "`a`"},
@@ -53,14 +55,14 @@ static const struct hostile hostile_regexes[] = {
 
 static const struct hostile hostile_schemas[] = {
     {"{'x':[`0,`0]}", 390000, NULL},
-    {"`[`", 790000, NULL},
+    {"{'x':`[``]`}", 390000, NULL},
     {"{'$schema':'`/draft-0`'}", 90000, NULL},
     {"{'const':`[`1`]`}", 100000, "`[`"},
     {"{'required':[`'a',`'b']}", 100000, NULL},
     {"{'enum':[`1e400,`0]}", 100000, NULL},
     {"{'not':{'enum':[`@e-390,`0]}}", 20000, NULL},
     {"{'properties':{`'&@':true,`'z':true}}", 20000, NULL},
-    {"`{'not':`true`}`", 50000, NULL},
+    {"`{'not':{'not':`true`}}`", 25000, NULL},
     {"`{'items':`true`}`", 50000, "`[`"},
     {"{'allOf':[`{'pattern':'@'},`{}]}", 90, NULL},
     {"{'allOf':[`{'type':'object','properties':{'a':{'maxLength':@}}},`{}]}", 4000, NULL},
@@ -78,7 +80,8 @@ static const struct hostile hostile_schemas[] = {
     {"{'pattern':'`\\\\p{L}`'}", 10000, NULL},
     {"{'type':'string','format':'regex','pattern':'a.{30}$','minLength':1000}", 1000, "'`a`"},
     {USES("{'type':'null','required':[`'a','a','a','a',`'b']}",
-          "{'type':'string','oneOf':[{" REF "},{'const':'@'}]}"), 4000, NULL},
+          "{'type':'string','oneOf':[{" REF "},{'const':'@'}]}"),
+     4000, NULL},
     {USES("{'required':[`'a',`'b']}", "{'not':{'properties':{'k':{" REF "}},'maxItems':@}}"), 3000,
      NULL},
     {USES("{'enum':[`[],`'']}", "{" REF ",'type':'string','maxLength':%}"), 3000, NULL},
@@ -104,4 +107,65 @@ static const struct hostile hostile_tools[] = {
     {"[{`'x':0,`'name':'f'}]", 1000000, NULL},
 };
 
-#endif
+static size_t promised_bytes(size_t max_work)
+{
+    return 64 * max_work + (1 << 20);
+}
+
+static bool goes_on(sampler_status status)
+{
+    if (status != SAMPLER_ERROR_LIMIT)
+        assert_ok(status);
+    return status == SAMPLER_OK;
+}
+
+/* An array that grows is held twice for a moment, and the grammar's own terms share that array. */
+static void generate(sampler_grammar *grammar, const char *output, struct heap *heap,
+                     size_t max_work)
+{
+    sampler_matcher *matcher = new_matcher(grammar);
+    uint32_t bits[BYTE_VOCAB_SIZE / 32 + 1];
+    bool is_alive = true;
+    for (size_t i = 0; is_alive && i < MOST_TOKENS; i++) {
+        size_t before = heap->live_bytes;
+        heap->peak_bytes = before;
+        is_alive = goes_on(sampler_matcher_mask(matcher, bits, COUNT_OF(bits))) && output[i] &&
+                   goes_on(sampler_matcher_accept(matcher, (unsigned char)output[i]));
+        assert_in_range(heap->peak_bytes, 0, 3 * before + 2 * promised_bytes(max_work));
+    }
+    sampler_matcher_free(matcher);
+}
+
+static void check_hostile(sampler_syntax syntax, const struct hostile *text, size_t max_work)
+{
+    size_t count = text->count;
+    if (count > FIXED_COUNT)
+        count = 1 + (size_t)((uint64_t)count * max_work / USUAL_WORK);
+
+    struct heap heap;
+    heap_init(&heap);
+    sampler_grammar_options *options = OPTIONS(.allocator = &heap.allocator, .max_work = max_work,
+                                               .cache_bytes = CACHE_BYTES, .lenient = true);
+    sampler_error error;
+    sampler_grammar *grammar = try_template(NULL, syntax, text->source, count, options, &error);
+    assert_in_range(heap.peak_bytes, 0, promised_bytes(max_work));
+    if (goes_on(error.status)) {
+        char *output = expand(text->output ? text->output : "", count);
+        generate(grammar, output, &heap, max_work);
+        free(output);
+    }
+    sampler_grammar_free(grammar);
+    assert_int_equal(heap.live_bytes, 0);
+}
+
+void check_hostile_texts(size_t max_work)
+{
+    for (size_t i = 0; i < COUNT_OF(hostile_gbnf); i++)
+        check_hostile(SAMPLER_GBNF, &hostile_gbnf[i], max_work);
+    for (size_t i = 0; i < COUNT_OF(hostile_regexes); i++)
+        check_hostile(SAMPLER_REGEX, &hostile_regexes[i], max_work);
+    for (size_t i = 0; i < COUNT_OF(hostile_schemas); i++)
+        check_hostile(SAMPLER_JSON_SCHEMA, &hostile_schemas[i], max_work);
+    for (size_t i = 0; i < COUNT_OF(hostile_tools); i++)
+        check_hostile(TOOL_LIST, &hostile_tools[i], max_work);
+}

@@ -1,12 +1,8 @@
-/* Deep, long and costly input. Every test here runs on a stack of 256 KB. */
-#define _POSIX_C_SOURCE 200809L // NOLINT(bugprone-reserved-identifier)
+/* Output that nests deep, runs long or is ambiguous, and rules that call each other deep. */
+#include "limits/caps.h"
+#include "limits/texts.h"
 
-#include "support/grammar.h"
-
-#include <pthread.h>
-#include <stdio.h>
-
-enum { STACK_BYTES = 256 * 1024, DEEP = 100000 };
+enum { DEEP = 100000 };
 
 static void accept_repeated(sampler_matcher *matcher, const char *text, size_t times)
 {
@@ -52,37 +48,21 @@ static void recursion_may_unwind_100000_levels_in_one_step(void)
     sampler_grammar_free(grammar);
 }
 
-/* `link` takes the number of a rule and that of the next. The last rule is "x". */
-static sampler_grammar *new_rule_chain(const char *link, size_t rules)
-{
-    size_t size = 64 * (rules + 2);
-    char *source = new_array(size, 1);
-    char *end = source;
-    for (size_t i = 0; i < rules; i++) {
-        end += snprintf(end, 16, "r%zu ::= ", i);
-        for (const char *c = link; *c != '\0'; c++)
-            end += *c == '@' ? snprintf(end, 16, "r%zu", i + 1) : snprintf(end, 2, "%c", *c);
-        *end++ = '\n';
-    }
-    assert_true(snprintf(end, 32, "r%zu ::= \"x\"", rules) < 32);
-    sampler_grammar *grammar = new_byte_grammar(SAMPLER_GBNF, source, OPTIONS(.start_rule = "r0"));
-    free(source);
-    return grammar;
-}
+/* The rules go from r0 on, and the last is "x". */
+#define RULE_CHAIN(link) "root ::= r0\n`r@ ::= " link "\n`r@ ::= 'x'"
 
 static void rules_may_call_each_other_20000_deep(void)
 {
     enum { RULES = 20000 };
-    static const char *const links[] = {"@", "\"y\" | @", "\"a\" @ | \"x\"", "(@)?"};
-    for (size_t i = 0; i < COUNT_OF(links); i++) {
-        note_case("%s", links[i]);
-        sampler_grammar *grammar = new_rule_chain(links[i], RULES);
+    static const char *const chains[] = {RULE_CHAIN("r%"), RULE_CHAIN("'y' | r%"),
+                                         RULE_CHAIN("'a' r% | 'x'"), RULE_CHAIN("(r%)?")};
+    for (size_t i = 0; i < COUNT_OF(chains); i++) {
+        sampler_grammar *grammar = compile_template(SAMPLER_GBNF, chains[i], RULES, NULL);
         assert_matches(grammar, "x");
         assert_no_match(grammar, "xx");
         sampler_grammar_free(grammar);
     }
-    note_case("each rule on the left");
-    sampler_grammar *grammar = new_rule_chain("@ \"b\"", RULES);
+    sampler_grammar *grammar = compile_template(SAMPLER_GBNF, RULE_CHAIN("r% 'b'"), RULES, NULL);
     sampler_matcher *matcher = new_matcher(grammar);
     accept_bytes(matcher, "x");
     accept_repeated(matcher, "b", RULES);
@@ -94,7 +74,7 @@ static void rules_may_call_each_other_20000_deep(void)
 /* Written out, the sentence has 2^100 bytes. */
 static void rules_that_double_are_not_expanded(void)
 {
-    sampler_grammar *grammar = new_rule_chain("@ @", 100);
+    sampler_grammar *grammar = compile_template(SAMPLER_GBNF, RULE_CHAIN("r% r%"), 100, NULL);
     sampler_matcher *matcher = new_matcher(grammar);
     accept_repeated(matcher, "x", 1000);
     assert_allowed(matcher, 'x');
@@ -131,8 +111,6 @@ static void bounds_reach_2_to_the_31(void)
         sampler_matcher_free(matcher);
         sampler_grammar_free(grammar);
     }
-    sampler_error error = compile_error(NULL, SAMPLER_GBNF, "root ::= \"a\"{0,2147483649}", NULL);
-    assert_status(error.status, SAMPLER_ERROR_LIMIT);
 }
 
 static void a_large_bound_holds_to_the_character(void)
@@ -237,14 +215,6 @@ static void too_much_work_is_refused_and_changes_nothing(void)
     sampler_vocab_free(vocab);
 }
 
-static void a_source_past_the_limit_is_refused(void)
-{
-    char *source = new_array(SAMPLER_MAX_GRAMMAR_BYTES + 2, 1);
-    memset(source, 'a', SAMPLER_MAX_GRAMMAR_BYTES + 1);
-    assert_status(compile_error(NULL, SAMPLER_REGEX, source, NULL).status, SAMPLER_ERROR_LIMIT);
-    free(source);
-}
-
 static void a_literal_may_have_a_million_bytes(void)
 {
     enum { LENGTH = 1000000 };
@@ -258,7 +228,7 @@ static void a_literal_may_have_a_million_bytes(void)
     free(text);
 }
 
-static void *run_on_thread(void *failures)
+int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(input_may_nest_100000_deep),
@@ -271,23 +241,7 @@ static void *run_on_thread(void *failures)
         TEST(rollback_crosses_thousands_of_tokens_after_a_flush),
         TEST(heavy_ambiguity_stays_polynomial),
         TEST(too_much_work_is_refused_and_changes_nothing),
-        TEST(a_source_past_the_limit_is_refused),
         TEST(a_literal_may_have_a_million_bytes),
     };
-    *(int *)failures = cmocka_run_group_tests(tests, NULL, NULL);
-    return NULL;
-}
-
-int main(void)
-{
-    int failures = 1;
-    pthread_attr_t attributes;
-    pthread_t thread;
-    if (pthread_attr_init(&attributes) != 0 ||
-        pthread_attr_setstacksize(&attributes, STACK_BYTES) != 0 ||
-        pthread_create(&thread, &attributes, run_on_thread, &failures) != 0)
-        return EXIT_FAILURE;
-    pthread_join(thread, NULL);
-    pthread_attr_destroy(&attributes);
-    return failures;
+    return RUN_UNDER_CAPS(tests, 1);
 }
