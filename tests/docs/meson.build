@@ -21,3 +21,5 @@ endif
 foreach name, arguments : snippet_runs
   test(name, find_program('python3'), args: [files('snippets.py'), arguments], suite: 'docs', timeout: 120)
 endforeach
+
+test('references', find_program('python3'), args: files('references.py'), suite: 'docs')
