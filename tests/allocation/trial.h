@@ -31,7 +31,7 @@ struct trial {
 
 typedef void scenario_fn(struct trial *trial, const void *argument);
 
-void fail_each_allocation(const char *name, scenario_fn *scenario, const void *argument);
+void fail_each_allocation(const char *name, scenario_fn *run, const void *argument);
 
 /*
  * For arenas.c. A schema makes thousands of requests to its pool, so only the first few of a run

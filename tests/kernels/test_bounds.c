@@ -326,14 +326,15 @@ static void check_chain(struct scene *scene, const char *text, bool is_masked)
     sampler_workspace_free(workspace);
 }
 
-/* Each length meets every format, and in as many rounds as there are texts, every text in each. */
+/* Each length meets every format. With SAMPLER_TEST_ROUNDS=7, it meets every text in each. */
 static void every_call_on_a_row_stays_within_bounds(void)
 {
     struct random random = {2};
-    for (size_t round = 0; round < test_rounds(1); round++) {
-        for (size_t i = 0; i < FORMATS * LENGTHS; i++) {
-            struct scene scene = new_scene(nth_length(i / FORMATS), (sampler_type)(i % TYPES),
-                                           i % FORMATS >= TYPES, &random);
+    for (size_t round = 0; round < test_rounds(FORMATS); round++) {
+        for (size_t i = 0; i < LENGTHS; i++) {
+            size_t format = (i + round) % FORMATS;
+            struct scene scene =
+                new_scene(nth_length(i), (sampler_type)(format % TYPES), format >= TYPES, &random);
             check_chain(&scene, texts[(i + round) % COUNT_OF(texts)], random_one_in(&random, 3));
             scene_free(&scene);
         }
