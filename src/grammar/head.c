@@ -7,6 +7,8 @@
 /* A repeat with fewer turns is soon walked, and seldom like one without a bound. */
 enum { MIN_SHARED_TURNS = 4 };
 
+enum { MAX_HANDOVERS_INTO_LOOP = 4 };
+
 /* Few tokens have more characters. */
 enum { USUAL_TOKEN_LENGTH = 20 };
 
@@ -227,6 +229,11 @@ bool spl_walk_head(spl_walker *walker, spl_tuple_map *known, spl_visit head, spl
     spl_groups follow = tail == SPL_EMPTY ? 0 : after->first_groups | spl_group_bit(SPL_IRREGULAR);
     head_use use = use_for(walker, known, head, follow);
     if (!use.record || spl_charsets_meet(use.record->survey.looped, after->first))
+        return false;
+
+    /* A head without a loop may lead into one, whose slice would serve all its handovers at once. */
+    if (after->is_wide && spl_charset_is_empty(use.record->survey.spelt) &&
+        use.record->handover_count > MAX_HANDOVERS_INTO_LOOP)
         return false;
 
     for (size_t i = 0; i < use.record->layer_count; i++) {
