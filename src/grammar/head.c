@@ -9,6 +9,8 @@ enum { MIN_SHARED_TURNS = 4 };
 
 enum { MAX_HANDOVERS_INTO_LOOP = 4 };
 
+enum { MAX_REMOVED_DEPTH = 8 };
+
 /* Few tokens have more characters. */
 enum { USUAL_TOKEN_LENGTH = 20 };
 
@@ -18,10 +20,11 @@ typedef struct head_record {
     const spl_layer *layers;
     size_t layer_count;
 
-    const spl_handover *handovers;
+    /* Those that a slice has merged already come first, and the rest are the bundle's. */
+    spl_trie_node *handovers;
     size_t handover_count;
-    uint32_t deepest_handover;
-    spl_bundle bundle; /* of their nodes */
+    size_t merged_count;
+    spl_bundle bundle;
 } head_record;
 
 /* How a record serves a head, which may be another than its own. */
@@ -36,22 +39,25 @@ typedef struct head_use {
 
 static void keep_handovers(spl_walker *walker, head_record *record)
 {
-    spl_terms *terms = walker->terms;
-    size_t count = walker->handovers.size / sizeof(spl_handover);
-    const spl_handover *handovers =
-        spl_terms_copy(terms, walker->handovers.data, walker->handovers.size);
-    spl_trie_node *nodes = spl_terms_remember(terms, spl_max(count, 1) * sizeof *nodes);
-    if (!spl_terms_ok(terms))
+    size_t count = walker->handovers.size / sizeof(spl_trie_node);
+    spl_trie_node *nodes =
+        spl_terms_copy(walker->terms, walker->handovers.data, walker->handovers.size);
+    if (!nodes)
         return;
 
+    size_t merged = 0;
     for (size_t i = 0; i < count; i++) {
-        const spl_path *path = &handovers[i].path;
-        nodes[i] = *handovers[i].node;
-        record->deepest_handover = (uint32_t)spl_max(record->deepest_handover, path->length);
+        spl_trie_node node = nodes[i];
+        if (node.is_merged) {
+            nodes[i] = nodes[merged];
+            nodes[merged++] = node;
+        }
     }
-    record->handovers = handovers;
+    record->handovers = nodes;
     record->handover_count = count;
-    record->bundle = (spl_bundle){.members = nodes, .member_count = (uint32_t)count};
+    record->merged_count = merged;
+    record->bundle =
+        (spl_bundle){.members = nodes + merged, .member_count = (uint32_t)(count - merged)};
 }
 
 static void fill_record(spl_walker *walker, spl_visit head, head_record *record)
@@ -75,19 +81,23 @@ static void fill_record(spl_walker *walker, spl_visit head, head_record *record)
     found->tokens.size = tokens_base;
 }
 
-/* NULL on failure, or if the walk was abandoned. */
+/* `follow` is the partition of the tail, if any. NULL on failure, or if the walk was abandoned. */
 static head_record *record_of(spl_walker *walker, spl_tuple_map *known, spl_visit head,
-                              spl_groups follow)
+                              const spl_partition *follow)
 {
     spl_terms *terms = walker->terms;
     uint32_t place = (uint32_t)(head.node->children - spl_vocab_root(walker->vocab));
-    uint32_t key[] = {place, head.state, follow};
+    spl_charset first = follow ? follow->first : (spl_charset){0, 0};
+    uint32_t key[3 + sizeof first / sizeof(uint32_t)] = {place, head.state, follow != NULL};
+    memcpy(key + 3, &first, sizeof first);
     head_record *record = (head_record *)spl_tuple_map_get(known, key, SPL_COUNT_OF(key));
     if (!record) {
         record = spl_terms_remember(terms, sizeof *record);
         if (!record)
             return NULL;
-        *record = (head_record){.survey.follow = follow};
+        *record = (head_record){.survey.follow = first};
+        if (follow)
+            record->survey.follow_groups = follow->first_groups | spl_group_bit(SPL_IRREGULAR);
         fill_record(walker, head, record);
         if (!spl_terms_file(terms, known, key, SPL_COUNT_OF(key), record))
             return NULL;
@@ -102,7 +112,7 @@ static head_record *record_of(spl_walker *walker, spl_tuple_map *known, spl_visi
  * apart. Longer tokens must take a turn for each character, so that a limit can count them.
  */
 static head_use use_for_repeat(spl_walker *walker, spl_tuple_map *known, spl_visit head,
-                               spl_groups follow)
+                               const spl_partition *follow)
 {
     spl_terms *terms = walker->terms;
     spl_node repeat = *spl_node_of(terms, head.state);
@@ -117,7 +127,8 @@ static head_use use_for_repeat(spl_walker *walker, spl_tuple_map *known, spl_vis
         return (head_use){0};
 
     head_use use = {.record = record, .hands_over = min <= 1};
-    if (use.hands_over ? record->deepest_handover > max : record->deepest_handover >= min)
+    if (use.hands_over ? record->survey.deepest_handover > max
+                       : record->survey.deepest_handover >= min)
         return (head_use){0};
     if (max == SPL_UNBOUNDED)
         return use;
@@ -135,17 +146,29 @@ static head_use use_for_repeat(spl_walker *walker, spl_tuple_map *known, spl_vis
 
 /* ---- x* but for a few texts, by the record of x* -------------------------------------------- */
 
-/* Errs towards true. */
-static bool matches_path(spl_terms *terms, spl_term term, const spl_path *path)
+/* Whether a text of the term leads to a node with a child in these groups. Errs towards true. */
+static bool leads_to_exit(spl_terms *terms, spl_term term, const spl_trie_node *node,
+                          spl_groups exits, unsigned depth)
 {
-    size_t known = spl_min(path->length, SPL_PATH_BYTES);
-    spl_term rest = spl_derive_text(terms, term, (const char *)path->bytes, known);
-    return known < path->length ? rest != SPL_NOTHING : spl_term_is_nullable(terms, rest);
+    const spl_memo *memo = spl_memo_of(terms, term);
+    if (!memo || depth == MAX_REMOVED_DEPTH)
+        return true;
+    for (size_t i = 0; i < node->child_count; i++) {
+        const spl_trie_node *child = &node->children[i];
+        if (memo->partition->class_of[child->byte] == 0 || child->child_count == 0 ||
+            !(spl_vocab_subtree(terms->vocab, child)->groups & exits))
+            continue;
+        spl_term rest = spl_derive(terms, term, child->byte);
+        if (spl_term_is_nullable(terms, rest) ||
+            leads_to_exit(terms, rest, child, exits, depth + 1))
+            return true;
+    }
+    return false;
 }
 
 /* Whatever starts x* starts endless texts, so taking a few away can only cost handovers. */
 static head_use use_for_difference(spl_walker *walker, spl_tuple_map *known, spl_visit head,
-                                   spl_groups follow)
+                                   const spl_partition *follow)
 {
     spl_terms *terms = walker->terms;
     const uint32_t *arg = spl_node_of(terms, head.state)->arg;
@@ -155,15 +178,8 @@ static head_use use_for_difference(spl_walker *walker, spl_tuple_map *known, spl
         !spl_term_has(terms, removed, SPL_FINITE))
         return (head_use){0};
     head_record *record = record_of(walker, known, (spl_visit){head.node, arg[0]}, follow);
-    if (!record)
+    if (!record || leads_to_exit(terms, removed, head.node, record->survey.follow_groups, 0))
         return (head_use){0};
-
-    const spl_partition *partition = spl_node_of(terms, removed)->memo->partition;
-    for (size_t i = 0; i < record->handover_count; i++) {
-        const spl_path *path = &record->handovers[i].path;
-        if (partition->class_of[path->bytes[0]] && matches_path(terms, removed, path))
-            return (head_use){0};
-    }
     return (head_use){.record = record, .hands_over = true};
 }
 
@@ -179,7 +195,7 @@ static bool narrows_loop(spl_terms *terms, spl_term bounded, spl_term body)
 
 /* After a token that is short enough, the body can surely be completed within the bound. */
 static head_use use_for_bound(spl_walker *walker, spl_tuple_map *known, spl_visit head,
-                              spl_groups follow)
+                              const spl_partition *follow)
 {
     spl_terms *terms = walker->terms;
     const uint32_t *arg = spl_node_of(terms, head.state)->arg;
@@ -196,7 +212,7 @@ static head_use use_for_bound(spl_walker *walker, spl_tuple_map *known, spl_visi
 
     head_record *record = record_of(walker, known, (spl_visit){head.node, body}, follow);
     size_t masks = spl_min(walker->vocab->longest, SPL_SLICE_DEPTH);
-    if (!record || record->deepest_handover > max || masks < 2)
+    if (!record || record->survey.deepest_handover > max || masks < 2)
         return (head_use){0};
     size_t characters = spl_min(spl_min(max - span, masks) + subtree->characters_above, masks - 1);
     return (head_use){record, spl_vocab_short_mask(walker->vocab, characters), true, characters};
@@ -204,7 +220,8 @@ static head_use use_for_bound(spl_walker *walker, spl_tuple_map *known, spl_visi
 
 /* ---- Any head ------------------------------------------------------------------------------- */
 
-static head_use use_for(spl_walker *walker, spl_tuple_map *known, spl_visit head, spl_groups follow)
+static head_use use_for(spl_walker *walker, spl_tuple_map *known, spl_visit head,
+                        const spl_partition *follow)
 {
     head_use use = {0};
     if (spl_term_is(walker->terms, head.state, SPL_TERM_REPEAT))
@@ -226,12 +243,12 @@ bool spl_walk_head(spl_walker *walker, spl_tuple_map *known, spl_visit head, spl
     if (!memo)
         return false;
     const spl_partition *after = memo->partition;
-    spl_groups follow = tail == SPL_EMPTY ? 0 : after->first_groups | spl_group_bit(SPL_IRREGULAR);
-    head_use use = use_for(walker, known, head, follow);
+    head_use use = use_for(walker, known, head, tail == SPL_EMPTY ? NULL : after);
     if (!use.record || spl_charsets_meet(use.record->survey.looped, after->first))
         return false;
 
-    /* A head without a loop may lead into one, whose slice would serve all its handovers at once. */
+    /* A head without a loop may lead into one, whose slice would serve all its handovers at once.
+     */
     if (after->is_wide && spl_charset_is_empty(use.record->survey.spelt) &&
         use.record->handover_count > MAX_HANDOVERS_INTO_LOOP)
         return false;
@@ -243,8 +260,11 @@ bool spl_walk_head(spl_walker *walker, spl_tuple_map *known, spl_visit head, spl
             layer.limit = use.limit;
         spl_add_layer(terms, &walker->found, layer);
     }
-    if (use.hands_over)
+    if (use.hands_over) {
+        for (size_t i = 0; i < use.record->merged_count; i++)
+            spl_walk_narrow(walker, (spl_visit){&use.record->handovers[i], tail});
         spl_walk_bundle(walker, &use.record->bundle, tail);
+    }
     if (use.serves_up_to) {
         spl_visit whole = {head.node, spl_term_then(terms, head.state, tail)};
         spl_walk_long(walker, whole, use.serves_up_to);

@@ -2,6 +2,7 @@
 
 #include "grammar/derive.h"
 #include "grammar/loop.h"
+#include "vocab/suffixes.h"
 
 #include <string.h>
 
@@ -72,6 +73,61 @@ static void push_wanted(spl_walker *walker, const spl_trie_node *parent, spl_ter
         if (child)
             push_siblings(walker, child, 1, state, depth, exits, no_characters);
     }
+}
+
+/* ---- Surveys -------------------------------------------------------------------------------- */
+
+static void note_handover(spl_walker *walker, const spl_trie_node *node, uint32_t depth)
+{
+    spl_survey *survey = walker->survey;
+    spl_terms_append(walker->terms, &walker->handovers, node, sizeof *node);
+    survey->deepest_handover = (uint32_t)spl_max(survey->deepest_handover, depth);
+    survey->heavy_handovers += node->is_heavy;
+    survey->was_abandoned = survey->heavy_handovers > MAX_HEAVY_HANDOVERS ||
+                            walker->handovers.size > MAX_HANDOVERS * sizeof *node;
+}
+
+static void survey_node(spl_walker *walker, spl_visit visit, uint32_t depth)
+{
+    const spl_survey *survey = walker->survey;
+    if (!survey->follow_groups || !spl_term_has(walker->terms, visit.state, SPL_NULLABLE))
+        return;
+    for (size_t i = 0; i < visit.node->child_count; i++) {
+        const spl_trie_node *child = &visit.node->children[i];
+        if (!child->is_passage &&
+            (child->member == SPL_IRREGULAR || spl_charset_has(survey->follow, child->member))) {
+            note_handover(walker, visit.node, depth);
+            return;
+        }
+    }
+}
+
+/* It may hold more. */
+static spl_charset characters_above(const sampler_vocab *vocab, const spl_trie_node *node)
+{
+    const spl_subtree *subtree = spl_vocab_subtree(vocab, node);
+    sampler_token token = ((const sampler_token *)vocab->by_bytes.data)[subtree->first];
+    const uint8_t *bytes = (const uint8_t *)spl_vocab_piece(vocab, token).bytes;
+    spl_charset characters = no_characters;
+    for (size_t i = 0; i < subtree->characters_above; i++) {
+        if (bytes[i] >= 0x80)
+            return spl_charset_complement(no_characters);
+        spl_charset_add(&characters, bytes[i]);
+    }
+    return characters;
+}
+
+static void survey_slice(spl_walker *walker, const spl_trie_node *node, uint32_t depth,
+                         const spl_slice *slice, bool is_whole)
+{
+    spl_survey *survey = walker->survey;
+    const spl_slice_key *key = &slice->key;
+    survey->spelt = spl_charset_or(survey->spelt, spl_charset_or(key->first, key->loop));
+    if (depth > 0)
+        survey->spelt = spl_charset_or(survey->spelt, characters_above(walker->vocab, node));
+    else if (is_whole && (!survey->cover || spl_charset_worth(key->first) >
+                                                spl_charset_worth(survey->cover->key.first)))
+        survey->cover = slice;
 }
 
 /* ---- Slices --------------------------------------------------------------------------------- */
@@ -150,19 +206,48 @@ static spl_groups exits_of_offer(spl_terms *terms, spl_term state, const slice_o
     return exits;
 }
 
-static void note_slice(spl_survey *survey, const spl_slice *slice, bool is_whole, uint32_t depth)
+/* The one state that all these characters lead to, or SPL_NOTHING. */
+static spl_term sole_successor(spl_terms *terms, spl_term state, spl_charset characters)
 {
-    const spl_slice_key *key = &slice->key;
-    survey->spelt = spl_charset_or(survey->spelt, spl_charset_or(key->first, key->loop));
-    for (size_t i = 0; i < depth; i++) {
-        if (i < SPL_PATH_BYTES && survey->path.bytes[i] < 0x80)
-            spl_charset_add(&survey->spelt, survey->path.bytes[i]);
-        else
-            survey->spelt = spl_charset_complement(no_characters);
+    const spl_partition *partition = spl_node_of(terms, state)->memo->partition;
+    spl_term sole = SPL_NOTHING;
+    for (size_t i = 1; i < partition->classes; i++) {
+        spl_charset members = spl_class_members(partition, i);
+        if (!spl_charsets_meet(members, characters))
+            continue;
+        spl_term next = spl_derive(terms, state, spl_class_example(partition, i));
+        if (next == SPL_NOTHING || (sole != SPL_NOTHING && next != sole))
+            return SPL_NOTHING;
+        sole = next;
+        characters = spl_charset_without(characters, members);
     }
-    unsigned worth_so_far = survey->cover ? spl_charset_worth(survey->cover->key.first) : 0;
-    if (depth == 0 && is_whole && spl_charset_worth(key->first) > worth_so_far)
-        survey->cover = slice;
+    return spl_charset_is_empty(characters) ? sole : SPL_NOTHING;
+}
+
+/* Takes the ASCII exits by their suffixes, if every run leads to one state. */
+static bool push_suffixes(spl_walker *walker, const spl_slice *slice, spl_term state,
+                          uint32_t depth)
+{
+    spl_terms *terms = walker->terms;
+    const spl_trie_node *root = &slice->suffixes;
+    state = root->is_merged ? sole_successor(terms, state, slice->key.first) : SPL_NOTHING;
+    if (state == SPL_NOTHING || sole_successor(terms, state, slice->key.loop) != state)
+        return false;
+
+    const spl_partition *partition = spl_node_of(terms, state)->memo->partition;
+    bool may_hand_over = walker->survey && spl_term_has(terms, state, SPL_NULLABLE);
+    size_t run_to_handover = 0;
+    for (const spl_trie_node *exit = root->children; exit < root->children + root->child_count;
+         exit++) {
+        uint8_t run = slice->longest_run[exit->byte];
+        if (partition->class_of[exit->byte])
+            push_siblings(walker, exit, 1, state, depth + run, 0, no_characters);
+        if (may_hand_over && spl_charset_has(walker->survey->follow, exit->byte))
+            run_to_handover = spl_max(run_to_handover, run);
+    }
+    if (run_to_handover > 0)
+        note_handover(walker, root, depth + (uint32_t)run_to_handover);
+    return true;
 }
 
 /* Returns the first characters that the slice has dealt with. */
@@ -186,7 +271,7 @@ static spl_charset take_offer(spl_walker *walker, spl_visit visit, uint32_t dept
     /* Most words start with a space. If they leave this loop, slices at that space serve better. */
     spl_groups exits = exits_of_offer(terms, visit.state, &offer);
     if (walker->survey && exits & SPL_LETS_RUN_THROUGH) {
-        exits |= walker->survey->follow;
+        exits |= walker->survey->follow_groups;
         walker->survey->looped = spl_charset_or(walker->survey->looped, offer.loop);
     }
     if (node == spl_vocab_root(vocab) && exits & spl_group_bit('a') &&
@@ -203,8 +288,10 @@ static spl_charset take_offer(spl_walker *walker, spl_visit visit, uint32_t dept
                        spl_vocab_short_mask(vocab, characters)};
     spl_add_layer(terms, &walker->found, layer);
     if (walker->survey)
-        note_slice(walker->survey, slice, !layer.limit, depth);
+        survey_slice(walker, node, depth, slice, !layer.limit);
 
+    if (push_suffixes(walker, slice, visit.state, depth))
+        exits &= spl_group_bit(SPL_COMMON) | spl_group_bit(SPL_ODD) | spl_group_bit(SPL_IRREGULAR);
     push_frame(walker, &slice->exits, visit.state, depth, exits, no_characters);
     return offer.first;
 }
@@ -221,31 +308,6 @@ static spl_charset apply_slices(spl_walker *walker, spl_visit visit, uint32_t de
 
 /* ---- The walk ------------------------------------------------------------------------------- */
 
-static bool has_child_in(const spl_trie_node *node, spl_groups groups)
-{
-    for (size_t i = 0; i < node->child_count; i++) {
-        if (!node->children[i].is_passage && spl_group_bit(node->children[i].member) & groups)
-            return true;
-    }
-    return false;
-}
-
-static void survey_node(spl_walker *walker, spl_visit visit, uint32_t depth)
-{
-    spl_survey *survey = walker->survey;
-    survey->path.length = depth;
-    survey->path.bytes[spl_min(depth - 1, SPL_PATH_BYTES)] = visit.node->byte;
-    if (!spl_term_has(walker->terms, visit.state, SPL_NULLABLE) ||
-        !has_child_in(visit.node, survey->follow))
-        return;
-
-    spl_handover handover = {visit.node, survey->path};
-    spl_terms_append(walker->terms, &walker->handovers, &handover, sizeof handover);
-    survey->heavy_handovers += visit.node->is_heavy;
-    survey->was_abandoned = survey->heavy_handovers > MAX_HEAVY_HANDOVERS ||
-                            walker->handovers.size > MAX_HANDOVERS * sizeof handover;
-}
-
 SPL_INLINE void enter_node(spl_walker *walker, spl_visit visit, uint32_t depth, spl_groups exits)
 {
     const spl_trie_node *node = visit.node;
@@ -256,7 +318,7 @@ SPL_INLINE void enter_node(spl_walker *walker, spl_visit visit, uint32_t depth, 
     if (!memo)
         return;
     spl_charset sliced = no_characters;
-    if (memo->partition->is_wide && !node->is_passage && !walker->found_up_to) {
+    if (memo->partition->is_wide && spl_is_prefix(node) && !walker->found_up_to) {
         if (walker->may_put_off && (node->is_heavy || node->child_count >= WIDE_NODE)) {
             spl_terms_append(walker->terms, &walker->visits, &visit, sizeof visit);
             return;
@@ -273,7 +335,12 @@ SPL_INLINE void enter_node(spl_walker *walker, spl_visit visit, uint32_t depth, 
 
 SPL_INLINE void allow_child(spl_walker *walker, const walk_frame *frame, const spl_trie_node *node)
 {
-    spl_allow_node(walker, node);
+    if (!node->is_merged) {
+        spl_allow_node(walker, node);
+    } else if (node->token_count > 0) {
+        spl_layer layer = {spl_merged_tokens(node), node->token_count, NULL};
+        spl_add_layer(walker->terms, &walker->found, layer);
+    }
     if (walker->survey && frame->depth >= walker->survey->deepest_token)
         walker->survey->deepest_token = frame->depth + 1;
 }

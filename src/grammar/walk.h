@@ -11,31 +11,21 @@ typedef struct spl_visit {
     spl_term state;
 } spl_visit;
 
-enum { SPL_PATH_BYTES = 11 };
-
-/* The way from where a walk started to a node. */
-typedef struct spl_path {
-    uint32_t length;
-    uint8_t bytes[SPL_PATH_BYTES + 1]; /* the first ones, and a place for the rest to go */
-} spl_path;
-
-/* A node at which the term is complete, and something that may follow it starts. */
-typedef struct spl_handover {
-    const spl_trie_node *node;
-    spl_path path;
-} spl_handover;
-
-/* What a walk notes about a term that something else follows. */
+/*
+ * What a walk notes about a term that something else follows. A handover is a node at which the
+ * term is complete, and with a child by which that other may start. Depths are upper bounds.
+ */
 typedef struct spl_survey {
-    spl_groups follow; /* given: what that can start with */
+    spl_charset follow;       /* given: what that can start with */
+    spl_groups follow_groups; /* given too */
 
     spl_charset looped;     /* loops in which the term may be complete, with no handover seen */
     spl_charset spelt;      /* every character of the slices' tokens */
     const spl_slice *cover; /* the worthiest slice at the start that was taken whole, if any */
     uint32_t deepest_token; /* outside slices */
+    uint32_t deepest_handover;
     uint32_t heavy_handovers;
     bool was_abandoned; /* for too many handovers */
-    spl_path path;
 } spl_survey;
 
 /* All zeros, with `terms` and `vocab` set, is ready for use. */
@@ -51,7 +41,7 @@ typedef struct spl_walker {
 
     spl_findings found;
     spl_buffer visits;    /* put off, since a shared head may serve them */
-    spl_buffer handovers; /* of the latest survey */
+    spl_buffer handovers; /* spl_trie_node, of the latest survey */
 
     /* Within one walk. */
     spl_buffer frames;
@@ -85,7 +75,7 @@ void spl_walk_narrow(spl_walker *walker, spl_visit visit);
 void spl_walk_beside(spl_walker *walker, spl_visit visit, spl_charset first,
                      const spl_slice *cover);
 
-/* Adds the tokens that end at the node. */
+/* Adds the tokens that end at a prefix. */
 static inline void spl_allow_node(spl_walker *walker, const spl_trie_node *node)
 {
     for (sampler_token token = node->token; token != SAMPLER_NO_TOKEN;) {

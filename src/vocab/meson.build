@@ -2,6 +2,7 @@ sampler_sources += files(
   'charset.c',
   'slice.c',
   'spelling.c',
+  'suffixes.c',
   'trie.c',
   'vocab.c',
 )

@@ -1,6 +1,11 @@
 #include "vocab/slice.h"
 
+#include "vocab/suffixes.h"
+
 #include <string.h>
+
+/* Exits are merged if they have at most one in so many of all tokens. */
+enum { MERGED_SHARE = 8 };
 
 /* ---- Building ------------------------------------------------------------------------------- */
 
@@ -12,12 +17,30 @@ typedef struct slicer {
     size_t inside_count;
     spl_buffer open;   /* nodes whose parent is not finished */
     spl_buffer closed; /* runs of siblings */
+    spl_suffixes suffixes;
+    size_t suffix_tokens;
+    uint8_t longest_run[128];
     bool failed;
 } slicer;
 
 static void keep_node(slicer *s, const spl_trie_node *node)
 {
     s->failed |= !spl_buffer_append(&s->open, &s->vocab->allocator, node, sizeof *node);
+}
+
+static bool has_few_suffixes(const slicer *s)
+{
+    return s->suffix_tokens <= s->vocab->count / MERGED_SHARE;
+}
+
+static void keep_suffix(slicer *s, const spl_trie_node *node, uint8_t run)
+{
+    const spl_subtree *below = node->child_count ? spl_vocab_subtree(s->vocab, node) : NULL;
+    s->suffix_tokens += 1 + (below ? below->end - below->first : 0);
+    s->longest_run[node->byte] = (uint8_t)spl_max(s->longest_run[node->byte], run);
+    if (has_few_suffixes(s))
+        s->failed |=
+            !spl_buffer_append(&s->suffixes.stack, &s->vocab->allocator, node, sizeof *node);
 }
 
 /* Moves the open nodes from `start` on into a passage, if there are any. */
@@ -39,7 +62,7 @@ static spl_trie_node close_passage(slicer *s, size_t start, spl_groups exits)
  * Sorts out the tokens at and below a node that is inside the slice, and returns the groups by
  * which they leave it. The recursion ends at SPL_SLICE_DEPTH, where every byte is irregular.
  */
-static spl_groups slice_node(slicer *s, const spl_trie_node *node)
+static spl_groups slice_node(slicer *s, const spl_trie_node *node, uint8_t depth)
 {
     const sampler_vocab *vocab = s->vocab;
     for (sampler_token token = node->token; token != SAMPLER_NO_TOKEN;) {
@@ -64,10 +87,12 @@ static spl_groups slice_node(slicer *s, const spl_trie_node *node)
     for (size_t i = 0; i < node->child_count; i++) {
         const spl_trie_node *child = &node->children[i];
         if (spl_charset_has(s->loop, child->member)) {
-            exits |= slice_node(s, child);
+            exits |= slice_node(s, child, depth + 1);
         } else {
             exits |= spl_group_bit(child->member);
             keep_node(s, child);
+            if (child->member == child->byte && child->member != SPL_IRREGULAR)
+                keep_suffix(s, child, depth);
         }
     }
     if (exits) {
@@ -95,7 +120,9 @@ static spl_slice *pack_slice(const slicer *s, const spl_slice_key *key, spl_trie
 {
     bool as_bits = spl_is_worth_a_bitset(s->vocab, s->inside_count);
     size_t inside_size = as_bits ? s->inside.size : s->inside_count * sizeof(uint32_t);
-    size_t bytes = sizeof(spl_slice) + s->closed.size + inside_size;
+    bool has_suffixes = has_few_suffixes(s) && !s->suffixes.is_too_deep;
+    size_t suffixes_size = has_suffixes ? s->suffixes.placed.size : 0;
+    size_t bytes = sizeof(spl_slice) + s->closed.size + suffixes_size + inside_size;
     spl_slice *slice = spl_allocate(&s->vocab->allocator, bytes);
     if (!slice)
         return NULL;
@@ -107,11 +134,15 @@ static spl_slice *pack_slice(const slicer *s, const spl_slice_key *key, spl_trie
         if (nodes[i].is_passage)
             nodes[i].children = nodes + nodes[i].children_at;
     }
-    void *room = nodes + count;
+    void *room = (char *)(nodes + count) + suffixes_size;
     spl_token_set inside = as_bits ? (spl_token_set){memcpy(room, s->inside.data, inside_size), 0}
                                    : list_inside(s, room);
     top.children = nodes + top.children_at;
-    *slice = (spl_slice){*key, 1, bytes, inside, top};
+    *slice =
+        (spl_slice){.key = *key, .references = 1, .bytes = bytes, .inside = inside, .exits = top};
+    if (has_suffixes)
+        slice->suffixes = spl_suffixes_move(&s->suffixes, nodes + count);
+    memcpy(slice->longest_run, s->longest_run, sizeof s->longest_run);
     return slice;
 }
 
@@ -122,6 +153,7 @@ static spl_slice *build_slice(const sampler_vocab *vocab, const spl_trie_node *n
     slicer s = {
         .vocab = vocab,
         .loop = key->loop,
+        .suffixes.vocab = vocab,
         .leaving = spl_charset_groups(outside) | spl_group_bit(SPL_IRREGULAR),
     };
     if (!spl_buffer_resize(&s.inside, &vocab->allocator, vocab->words, sizeof(uint32_t)))
@@ -130,13 +162,16 @@ static spl_slice *build_slice(const sampler_vocab *vocab, const spl_trie_node *n
 
     for (size_t i = 0; i < node->child_count; i++) {
         if (spl_charset_has(key->first, node->children[i].member))
-            slice_node(&s, &node->children[i]);
+            slice_node(&s, &node->children[i], 1);
     }
+    if (has_few_suffixes(&s))
+        spl_suffixes_merge(&s.suffixes);
     spl_trie_node top = close_passage(&s, 0, 0);
-    spl_slice *slice = s.failed ? NULL : pack_slice(&s, key, top);
+    spl_slice *slice = s.failed || s.suffixes.failed ? NULL : pack_slice(&s, key, top);
     spl_buffer_free(&s.inside, &vocab->allocator);
     spl_buffer_free(&s.open, &vocab->allocator);
     spl_buffer_free(&s.closed, &vocab->allocator);
+    spl_suffixes_free(&s.suffixes);
     return slice;
 }
 

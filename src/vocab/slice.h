@@ -42,6 +42,10 @@ struct spl_slice {
 
     /* The way to the others: a tree of passages, and copies of the nodes where they leave. */
     spl_trie_node exits;
+
+    /* The nodes where they leave by an ASCII character, merged. Not a merged node if too many. */
+    spl_trie_node suffixes;
+    uint8_t longest_run[128]; /* in bytes, before each such character */
 };
 
 /* A reference to the slice, or NULL if memory runs out. */

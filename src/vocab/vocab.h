@@ -15,13 +15,15 @@ typedef struct spl_trie_node {
         size_t children_at;                   /* while a slice is being built */
     };
     union {
-        sampler_token token; /* the first that ends here, if any */
-        spl_groups exits;    /* for a passage: the groups by which its tokens leave the slice */
+        sampler_token token;  /* the first that ends here, if any */
+        spl_groups exits;     /* for a passage: the groups by which its tokens leave the slice */
+        uint32_t token_count; /* for a merged node; see suffixes.h */
     };
     unsigned child_count : 9;
     unsigned has_twins : 1;  /* more tokens end here */
     unsigned is_heavy : 1;   /* so many tokens lie below that a slice may pay */
     unsigned is_passage : 1; /* only in slices */
+    unsigned is_merged : 1;  /* likewise */
     unsigned byte : 8;
     unsigned member : 8; /* of a charset: the character that this byte starts, continues or ends */
 } spl_trie_node;
@@ -91,6 +93,12 @@ static inline const spl_trie_node *spl_vocab_root(const sampler_vocab *vocab)
     return vocab->nodes.data;
 }
 
+/* Whether it is a node of the trie or a copy of one, and so stands for a single prefix. */
+static inline bool spl_is_prefix(const spl_trie_node *node)
+{
+    return !node->is_passage && !node->is_merged;
+}
+
 /* NULL if there is none. No more children than there are bytes missing can stand in its way. */
 static inline const spl_trie_node *spl_trie_child(const spl_trie_node *node, unsigned byte)
 {
@@ -111,7 +119,7 @@ static inline sampler_token spl_vocab_twin(const sampler_vocab *vocab, sampler_t
     return ((const sampler_token *)vocab->next_twin.data)[token];
 }
 
-/* `node` has children, and is a node of the trie or a copy of one. */
+/* `node` has children, and is a prefix. */
 static inline const spl_subtree *spl_vocab_subtree(const sampler_vocab *vocab,
                                                    const spl_trie_node *node)
 {
