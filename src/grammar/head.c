@@ -1,6 +1,5 @@
 #include "grammar/head.h"
 
-#include "grammar/bundle.h"
 #include "grammar/derive.h"
 #include "grammar/loop.h"
 
@@ -20,11 +19,8 @@ typedef struct head_record {
     const spl_layer *layers;
     size_t layer_count;
 
-    /* Those that a slice has merged already come first, and the rest are the bundle's. */
-    spl_trie_node *handovers;
+    const spl_trie_node *handovers;
     size_t handover_count;
-    size_t merged_count;
-    spl_bundle bundle;
 } head_record;
 
 /* How a record serves a head, which may be another than its own. */
@@ -36,29 +32,6 @@ typedef struct head_use {
 } head_use;
 
 /* ---- Records -------------------------------------------------------------------------------- */
-
-static void keep_handovers(spl_walker *walker, head_record *record)
-{
-    size_t count = walker->handovers.size / sizeof(spl_trie_node);
-    spl_trie_node *nodes =
-        spl_terms_copy(walker->terms, walker->handovers.data, walker->handovers.size);
-    if (!nodes)
-        return;
-
-    size_t merged = 0;
-    for (size_t i = 0; i < count; i++) {
-        spl_trie_node node = nodes[i];
-        if (node.is_merged) {
-            nodes[i] = nodes[merged];
-            nodes[merged++] = node;
-        }
-    }
-    record->handovers = nodes;
-    record->handover_count = count;
-    record->merged_count = merged;
-    record->bundle =
-        (spl_bundle){.members = nodes + merged, .member_count = (uint32_t)(count - merged)};
-}
 
 static void fill_record(spl_walker *walker, spl_visit head, head_record *record)
 {
@@ -74,7 +47,9 @@ static void fill_record(spl_walker *walker, spl_visit head, head_record *record)
             size_t size = found->layers.size - layers_base;
             record->layers = spl_terms_copy(terms, (char *)found->layers.data + layers_base, size);
             record->layer_count = size / sizeof own;
-            keep_handovers(walker, record);
+            record->handovers =
+                spl_terms_copy(terms, walker->handovers.data, walker->handovers.size);
+            record->handover_count = walker->handovers.size / sizeof(spl_trie_node);
         }
     }
     found->layers.size = layers_base;
@@ -260,11 +235,8 @@ bool spl_walk_head(spl_walker *walker, spl_tuple_map *known, spl_visit head, spl
             layer.limit = use.limit;
         spl_add_layer(terms, &walker->found, layer);
     }
-    if (use.hands_over) {
-        for (size_t i = 0; i < use.record->merged_count; i++)
-            spl_walk_narrow(walker, (spl_visit){&use.record->handovers[i], tail});
-        spl_walk_bundle(walker, &use.record->bundle, tail);
-    }
+    for (size_t i = 0; use.hands_over && i < use.record->handover_count; i++)
+        spl_walk_narrow(walker, (spl_visit){&use.record->handovers[i], tail});
     if (use.serves_up_to) {
         spl_visit whole = {head.node, spl_term_then(terms, head.state, tail)};
         spl_walk_long(walker, whole, use.serves_up_to);

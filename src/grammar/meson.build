@@ -1,6 +1,5 @@
 sampler_sources += files(
   'build.c',
-  'bundle.c',
   'components.c',
   'derive.c',
   'describe.c',
