@@ -1,6 +1,7 @@
 # Each name is a file test_NAME.c here. Longest first.
 grammar_tests = [
   'masks',
+  'shortcuts',
   'triggers',
   'soak',
   'weak_spots',

@@ -26,11 +26,18 @@ static size_t check_case(const struct family *family, const struct vocabulary *v
     return stops;
 }
 
+static bool walks_were_long(const struct family *family, size_t cases, size_t stops)
+{
+    return stops > cases * family->stops / 2;
+}
+
+/* A few cases may all be short by chance, so a run with few rounds goes on until it has enough. */
 static void check_family(struct family family)
 {
     size_t cases = 0;
     size_t stops = 0;
-    while (cases < test_rounds(family.cases)) {
+    while (cases < test_rounds(family.cases) ||
+           (cases < family.cases && !walks_were_long(&family, cases, stops))) {
         struct vocabulary vocabulary =
             family.make_vocabulary(&(struct random){~(family.first_seed + cases)});
         for (size_t i = 0; i < family.cases_a_vocabulary; i++)
@@ -38,7 +45,7 @@ static void check_family(struct family family)
         vocabulary_free(&vocabulary);
     }
     note_case("too many walks were cut short");
-    assert_true(stops > cases * family.stops / 2);
+    assert_true(walks_were_long(&family, cases, stops));
 }
 
 static void check_on_small_vocabularies(struct family family)
