@@ -15,7 +15,7 @@ spl_term spl_choose(spl_terms *terms, size_t base);
  */
 spl_term spl_unite(spl_terms *terms, size_t base);
 
-/* A term like `term`, with those as its children. */
+/* A term like `term`, with those as its children. It is no filter. */
 spl_term spl_rebuild(spl_terms *terms, spl_term term, size_t base);
 
 spl_term spl_unite_two(spl_terms *terms, spl_term one, spl_term other);

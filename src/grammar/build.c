@@ -1,6 +1,5 @@
 /* Making terms, with the simplifications that let equal states meet. */
 #include "grammar/algebra.h"
-#include "grammar/filter.h"
 #include "grammar/unfold.h"
 
 bool spl_term_is_nullable(const spl_terms *terms, spl_term term)
@@ -260,12 +259,6 @@ spl_term spl_rebuild(spl_terms *terms, spl_term term, size_t base)
         return spl_term_then(terms, arg[0], arg[1]);
     case SPL_TERM_REPEAT:
         return spl_term_repeat(terms, arg[0], arg[1], arg[2]);
-    case SPL_TERM_BOTH:
-        return spl_term_both(terms, arg[0], arg[1]);
-    case SPL_TERM_EXCEPT:
-        return spl_term_except(terms, arg[0], arg[1]);
-    case SPL_TERM_WITHIN:
-        return spl_filter_checked(terms, spl_filter_within(terms, arg[0], arg[1], arg[2]));
     case SPL_TERM_BAG:
         return spl_bag_with_roster(terms, &node, arg[0]);
     default:

@@ -16,8 +16,7 @@ typedef struct spl_terms spl_terms;
 typedef uint32_t spl_term;
 
 enum {
-    SPL_NOTHING, /* matches nothing. A term without rules in it is this one if it matches nothing.
-                  */
+    SPL_NOTHING, /* matches nothing, and among the terms without rules in them, alone does */
     SPL_EMPTY    /* matches only the empty text */
 };
 
@@ -30,8 +29,7 @@ sampler_status spl_terms_status(const spl_terms *terms, sampler_error *error);
 /* Counts a front end's own work against the limit. False once that is spent, or anything failed. */
 bool spl_terms_work(spl_terms *terms, size_t steps);
 
-/* One character, as UTF-8. The ranges may overlap and come in any order. Surrogates are left out.
- */
+/* One character, as UTF-8. The ranges may overlap, in any order. Surrogates are left out. */
 spl_term spl_term_chars(spl_terms *terms, const spl_range *ranges, size_t count);
 spl_term spl_term_char(spl_terms *terms, uint32_t code_point);
 
@@ -55,7 +53,7 @@ spl_term spl_term_choice(spl_terms *terms, const spl_term *options, size_t count
 spl_term spl_term_repeat(spl_terms *terms, spl_term body, uint32_t min, uint32_t max);
 
 /*
- * Intersection and difference, of regular terms without token terminals. Each searches for one
+ * Intersection and difference, of terms without rules and token terminals. Each searches for one
  * text in the result, so combine the terms without large counters first.
  */
 spl_term spl_term_both(spl_terms *terms, spl_term one, spl_term other);

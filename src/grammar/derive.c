@@ -106,7 +106,7 @@ static bool memo_step(spl_job *job, spl_term term)
         spl_push(terms, part);
         last = part;
     }
-    if (!is_ready) {
+    if (!is_ready || !spl_terms_work(terms, (spl_scratch_top(terms) - base) / 4)) {
         spl_scratch_cut(terms, base);
         return false;
     }

@@ -55,8 +55,7 @@ static unsigned describe_within(const spl_terms *terms, const spl_node *node, co
     uint32_t max = units->arg[2];
     unsigned flags = (f->all & SPL_NULLABLE) | (body->flags & SPL_FINITE);
 
-    /* No unit is shorter than a character, so the body's shortest text has no more units than that.
-     */
+    /* No unit is shorter than a character, so a text has no more units than characters. */
     if (units->arg[1] == 0 && !(body->flags & SPL_IS_OPAQUE) && body->span < UINT16_MAX) {
         flags |= body->shortest <= max ? SPL_IS_VIABLE : 0;
         flags |= max >= terms->vocab->longest + body->span ? SPL_HAS_FAR_BOUND : 0;

@@ -6,13 +6,15 @@ enum { MAX_RECURSION = 32 };
 bool spl_need(spl_job *job, spl_term term)
 {
     spl_terms *terms = job->terms;
+    if (!spl_terms_work(terms, 1))
+        return false;
     bool round_is_lost = terms->pending.size != job->waiting;
     if (round_is_lost || terms->recursion >= MAX_RECURSION) {
         spl_push_word(terms, &terms->pending, term);
         return false;
     }
     terms->recursion++;
-    bool is_ready = spl_terms_work(terms, 1) && job->step(job, term);
+    bool is_ready = job->step(job, term);
     terms->recursion--;
     return is_ready;
 }

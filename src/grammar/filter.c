@@ -9,6 +9,8 @@ static spl_term make_filter(spl_terms *terms, spl_term_kind kind, spl_term a, sp
                             spl_term c)
 {
     spl_term term = spl_intern(terms, kind, a, b, c);
+    if (spl_term_has(terms, term, SPL_HAS_RULE))
+        return spl_terms_fail(terms, SAMPLER_ERROR_UNSUPPORTED, "a rule is inside an intersection");
     if (spl_node_of(terms, term)->filter_depth > MAX_FILTER_DEPTH)
         return spl_terms_fail(terms, SAMPLER_ERROR_LIMIT, "more than 100 constraints on one text");
     return term;
@@ -20,7 +22,7 @@ static spl_term make_both(spl_terms *terms, spl_term one, spl_term other)
     spl_term high = one < other ? other : one;
     if (low == SPL_NOTHING || low == high)
         return low;
-    if (low == SPL_EMPTY && !spl_term_has(terms, high, SPL_HAS_RULE))
+    if (low == SPL_EMPTY)
         return spl_term_is_nullable(terms, high) ? SPL_EMPTY : SPL_NOTHING;
     return make_filter(terms, SPL_TERM_BOTH, low, high, 0);
 }
@@ -34,7 +36,7 @@ static spl_term make_except(spl_terms *terms, spl_term kept, spl_term removed)
     return make_filter(terms, SPL_TERM_EXCEPT, kept, removed, 0);
 }
 
-spl_term spl_filter_within(spl_terms *terms, spl_term body, spl_term unit_rest, spl_term units)
+static spl_term make_within(spl_terms *terms, spl_term body, spl_term unit_rest, spl_term units)
 {
     const spl_node *count = spl_node_of(terms, units);
     if (body == SPL_NOTHING || unit_rest == SPL_NOTHING || units == SPL_NOTHING)
@@ -61,7 +63,7 @@ spl_term spl_filter_next(spl_terms *terms, const spl_node *filter, spl_term firs
         units = spl_intern(terms, SPL_TERM_REPEAT, arg[0], arg[1] - (arg[1] > 0),
                            arg[2] - (arg[2] != SPL_UNBOUNDED));
     }
-    return spl_filter_within(terms, first, second, units);
+    return make_within(terms, first, second, units);
 }
 
 /* ---- The search: depth first, and towards the shortest completion --------------------------- */
@@ -147,7 +149,7 @@ static void search_filter(spl_terms *terms, spl_term term)
 
 spl_term spl_filter_checked(spl_terms *terms, spl_term term)
 {
-    if (!spl_is_filter(spl_node_of(terms, term)) || spl_term_has(terms, term, SPL_HAS_RULE))
+    if (!spl_is_filter(spl_node_of(terms, term)))
         return term;
     if (!spl_term_has(terms, term, SPL_IS_VIABLE | SPL_IS_HOLLOW))
         search_filter(terms, term);
@@ -176,11 +178,10 @@ spl_term spl_term_within(spl_terms *terms, spl_term body, spl_term unit, uint32_
     if (min > max)
         return SPL_NOTHING;
     spl_term units = spl_intern(terms, SPL_TERM_REPEAT, unit, min, max);
-    return spl_filter_checked(terms, spl_filter_within(terms, body, SPL_EMPTY, units));
+    return spl_filter_checked(terms, make_within(terms, body, SPL_EMPTY, units));
 }
 
-/* Linking leaves SPL_EMPTY as the one term that matches only the empty text, so no search is due.
- */
+/* After linking, only SPL_EMPTY matches just the empty text, so no search is due. */
 spl_term spl_filter_not_empty(spl_terms *terms, spl_term term)
 {
     if (!spl_term_is_nullable(terms, term))

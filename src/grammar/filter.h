@@ -7,10 +7,7 @@
 
 #include "grammar/terms.h"
 
-/* These two give a term that is not searched yet. */
-spl_term spl_filter_within(spl_terms *terms, spl_term body, spl_term unit_rest, spl_term units);
-
-/* A filter's derivative, from those of the two terms at its front. */
+/* A filter's derivative, from those of the two terms at its front. It is not searched yet. */
 spl_term spl_filter_next(spl_terms *terms, const spl_node *filter, spl_term first, spl_term second);
 
 /* The term itself, or SPL_NOTHING if it matches nothing. */

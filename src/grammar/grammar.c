@@ -5,8 +5,7 @@
 
 enum { DEFAULT_CACHE_BYTES = 16 << 20, DEFAULT_MAX_WORK = 8000000 };
 
-/* On top of the default, so that a long text is no fault in itself. A caller's limit is absolute.
- */
+/* On top of the default, so that a long text is no fault in itself. A caller's limit is exact. */
 enum { COMPILE_WORK_PER_BYTE = 16, STEP_WORK_PER_BYTE = 2 };
 
 /* A collection takes time for all that it keeps, so it waits for a cache in proportion to that. */

@@ -57,8 +57,7 @@ sampler_status spl_grammar_finish(sampler_grammar *grammar, spl_term start,
 
 /* ---- Running, under the lock ---------------------------------------------------------------- */
 
-/* Collects if the cache is over its budget, and renews the work limit. States outside trails die.
- */
+/* Renews the work limit. Over the cache's budget it collects, and states outside trails die. */
 void spl_grammar_refresh(sampler_grammar *grammar);
 
 /* Its state is SPL_NOTHING if the token is refused, or if the terms have failed. */

@@ -18,8 +18,7 @@ static spl_term plain_front_at(spl_terms *terms, spl_term term, size_t index)
     return is_plain || kind == SPL_TERM_CALL ? spl_front_at(terms, term, index) : SPL_UNKNOWN;
 }
 
-/* What follows `call` at the front of a term; for SPL_NOTHING, the texts that start with no call.
- */
+/* What follows `call` at the front of a term; for SPL_NOTHING, what starts with no call. */
 static spl_term coefficient(const spl_graph *graph, spl_term term, spl_term call)
 {
     spl_terms *terms = graph->terms;

@@ -23,9 +23,6 @@ static spl_term relink(const spl_graph *graph, spl_term term, bool is_cyclic)
 {
     spl_terms *terms = graph->terms;
     const spl_node *node = spl_node_of(terms, term);
-    if (is_cyclic && spl_is_filter(node))
-        return spl_terms_fail(terms, SAMPLER_ERROR_UNSUPPORTED, "an intersection is recursive");
-
     if (node->kind == SPL_TERM_RULE) {
         spl_term body = linked(graph, spl_rule_of(terms, node)->body);
         if (!is_cyclic || body == SPL_NOTHING || body == SPL_EMPTY)

@@ -44,7 +44,18 @@ typedef struct fork {
     spl_charset dead; /* those that lead nowhere */
 } fork;
 
-static fork survey_state(spl_terms *terms, spl_term state, spl_charset within)
+/* The characters of the classes up to `last` that lead where that one does. */
+static spl_charset characters_alike(const spl_memo *memo, size_t last)
+{
+    spl_charset alike = {0, 0};
+    for (size_t i = 1; i <= last; i++) {
+        if (memo->next[i] == memo->next[last])
+            alike = spl_charset_or(alike, spl_class_members(memo->partition, i));
+    }
+    return alike;
+}
+
+static fork fork_of(spl_terms *terms, spl_term state, spl_charset within)
 {
     fork best = {.next = SPL_NOTHING, .dead = within};
     const spl_memo *memo = spl_memo_of(terms, state);
@@ -56,20 +67,18 @@ static fork survey_state(spl_terms *terms, spl_term state, spl_charset within)
 
     unsigned best_worth = 0;
     for (size_t i = 1; i < partition->classes; i++) {
-        if (!spl_charsets_meet(spl_class_members(partition, i), within))
+        spl_charset members = spl_class_members(partition, i);
+        if (!spl_charsets_meet(members, within))
             continue;
         spl_term next = spl_derive(terms, state, spl_class_example(partition, i));
         if (next == SPL_NOTHING)
             continue;
-        best.dead = spl_charset_without(best.dead, spl_class_members(partition, i));
+        best.dead = spl_charset_without(best.dead, members);
 
-        spl_charset alike = {0, 0};
-        for (size_t j = 1; j <= i; j++)
-            alike = memo->next[j] == next ? spl_charset_or(alike, spl_class_members(partition, j))
-                                          : alike;
-        alike = spl_charset_and(alike, within);
-        if (spl_charset_worth(alike) > best_worth) {
-            best_worth = spl_charset_worth(alike);
+        spl_charset alike = spl_charset_and(characters_alike(memo, i), within);
+        unsigned worth = spl_charset_worth(alike);
+        if (worth > best_worth) {
+            best_worth = worth;
             best.characters = alike;
             best.next = next;
         }
@@ -81,7 +90,7 @@ static const spl_loop *follow_loop(spl_terms *terms, spl_term state)
 {
     spl_loop loop = {.characters = all_characters, .was_followed = true};
     while (is_worth_a_slice(loop.characters)) {
-        fork ways = survey_state(terms, state, loop.characters);
+        fork ways = fork_of(terms, state, loop.characters);
         if (!spl_terms_ok(terms))
             return &no_loop;
         loop.seen = spl_charset_or(loop.seen, first_of(terms, state));
@@ -123,11 +132,12 @@ static const spl_loop *loop_of_repeat(spl_terms *terms, const spl_node *repeat)
     spl_loop loop = {.length = repeat->arg[2], .completes = repeat->arg[1] == 0};
     const spl_partition *partition = known_memo(terms, body)->partition;
     for (size_t i = 1; i < partition->classes; i++) {
-        if (spl_charset_is_empty(spl_class_members(partition, i)))
+        spl_charset members = spl_class_members(partition, i);
+        if (spl_charset_is_empty(members))
             continue;
         spl_term rest = spl_derive(terms, body, spl_class_example(partition, i));
         if (loop.length < SPL_SLICE_DEPTH ? rest == SPL_EMPTY : spl_term_is_nullable(terms, rest))
-            loop.characters = spl_charset_or(loop.characters, spl_class_members(partition, i));
+            loop.characters = spl_charset_or(loop.characters, members);
     }
     return keep_loop(terms, loop);
 }

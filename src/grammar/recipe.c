@@ -5,6 +5,9 @@
 /* A shorter list is not worth sharing. */
 enum { MIN_LISTED = 24 };
 
+/* Writing so many words of a layer counts as a step of work. */
+enum { WORDS_PER_WORK = 256 };
+
 /* A union of layers. */
 typedef struct blend {
     const uint32_t *bits; /* NULL until they are worth keeping */
@@ -91,7 +94,8 @@ static bool is_long_list(const spl_terms *terms, size_t count)
 
 void spl_add_layer(spl_terms *terms, spl_findings *found, spl_layer layer)
 {
-    if (!layer.words)
+    size_t length = layer.listed ? layer.listed : terms->vocab->words;
+    if (!layer.words || !spl_terms_work(terms, 1 + length / WORDS_PER_WORK))
         return;
     if (layer.listed == 0 || layer.listed >= MIN_LISTED) {
         spl_terms_append(terms, &found->layers, &layer, sizeof layer);

@@ -17,11 +17,13 @@ static split_term split_head(const spl_terms *terms, spl_term term)
 static void push_options(spl_terms *terms, spl_term term)
 {
     const spl_node *node = spl_node_of(terms, term);
-    if (node->kind == SPL_TERM_CHOICE)
+    if (node->kind != SPL_TERM_CHOICE) {
+        if (term != SPL_NOTHING)
+            spl_push(terms, term);
+    } else if (spl_terms_work(terms, spl_list_length(node) / 2)) {
         spl_terms_append(terms, &terms->scratch, spl_list_of(terms, node),
                          spl_list_length(node) * sizeof term);
-    else if (term != SPL_NOTHING)
-        spl_push(terms, term);
+    }
 }
 
 /* Moves the words from `start` on down to `base`. */
@@ -100,14 +102,14 @@ static spl_term unite_at_depth(spl_terms *terms, size_t base, unsigned depth);
 static void push_entry(spl_terms *terms, split_term parts, spl_term whole)
 {
     uint32_t entry[ENTRY_WIDTH] = {parts.head, parts.tail, whole};
-    spl_terms_append(terms, &terms->scratch, entry, sizeof entry);
+    if (spl_terms_work(terms, 1))
+        spl_terms_append(terms, &terms->scratch, entry, sizeof entry);
 }
 
 /* Sorts the entries from `first` on by their heads, and returns their end. */
 static size_t sort_entries(spl_terms *terms, size_t first)
 {
     size_t end = spl_scratch_top(terms);
-    spl_terms_work(terms, (end - first) / ENTRY_WIDTH);
     spl_sort_tuples(spl_scratch_at(terms, first), (end - first) / ENTRY_WIDTH, ENTRY_WIDTH);
     return end;
 }
@@ -126,7 +128,6 @@ static split_term merge_tails(spl_terms *terms, size_t *at, size_t end, unsigned
     size_t base = spl_scratch_top(terms);
     for (size_t i = first; i < *at; i += ENTRY_WIDTH)
         push_options(terms, spl_scratch_at(terms, i)[ENTRY_TAIL]);
-    spl_terms_work(terms, (spl_scratch_top(terms) - base) / 2);
 
     bool has_call = false;
     for (size_t i = base; i < spl_scratch_top(terms); i++)

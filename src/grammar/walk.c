@@ -12,6 +12,9 @@ enum { MAX_OFFERS = 4 };
 /* Past this, one mask does without new slices, which bounds its memory. */
 enum { NEW_SLICE_BYTES_PER_TOKEN = 128 };
 
+/* The parts of a state can overlap, so past this many walks of the whole trie, nodes are work. */
+enum { FREE_WALKS = 4 };
+
 /* With this many children, a node is worth looking up among the shared heads. */
 enum { WIDE_NODE = 16 };
 
@@ -32,6 +35,14 @@ typedef struct walk_frame {
     spl_groups exits;    /* a passage to none of these is not worth taking */
     spl_charset skipped; /* siblings that are dealt with otherwise */
 } walk_frame;
+
+static inline bool pay_for_nodes(spl_walker *walker, size_t count)
+{
+    if (count > walker->free_nodes)
+        return spl_terms_work(walker->terms, count);
+    walker->free_nodes -= count;
+    return spl_terms_ok(walker->terms);
+}
 
 /* Filled in place: copying a frame that was just written would stall on its narrow stores. */
 SPL_INLINE void push_siblings(spl_walker *walker, const spl_trie_node *first, size_t count,
@@ -140,8 +151,9 @@ static const spl_slice *hold_slice(spl_walker *walker, const spl_trie_node *node
     uint32_t words[sizeof *key / sizeof(uint32_t)];
     memcpy(words, key, sizeof words);
     const spl_slice *held = spl_tuple_map_get(&walker->slice_map, words, SPL_COUNT_OF(words));
-    size_t taken = walker->slice_bytes - walker->slice_bytes_before;
-    if (held || taken > walker->vocab->count * NEW_SLICE_BYTES_PER_TOKEN)
+    const spl_subtree *subtree = spl_vocab_subtree(walker->vocab, node);
+    if (held || walker->slice_bytes_left == 0 ||
+        !pay_for_nodes(walker, subtree->end - subtree->first))
         return held;
 
     size_t room = walker->slices.size + sizeof(spl_slice *);
@@ -154,6 +166,7 @@ static const spl_slice *hold_slice(spl_walker *walker, const spl_trie_node *node
     }
     spl_buffer_append(&walker->slices, &terms->allocator, &slice, sizeof(spl_slice *));
     walker->slice_bytes += slice->bytes;
+    walker->slice_bytes_left -= spl_min(slice->bytes, walker->slice_bytes_left);
     return spl_terms_file(terms, &walker->slice_map, words, SPL_COUNT_OF(words), slice) ? slice
                                                                                         : NULL;
 }
@@ -170,7 +183,8 @@ static size_t collect_offers(spl_terms *terms, spl_term state, slice_offer *offe
     const spl_partition *partition = spl_node_of(terms, state)->memo->partition;
     size_t count = 0;
     for (size_t i = 1; i < partition->classes; i++) {
-        if (spl_charset_is_empty(spl_class_members(partition, i)))
+        spl_charset members = spl_class_members(partition, i);
+        if (spl_charset_is_empty(members))
             continue;
         spl_term next = spl_derive(terms, state, spl_class_example(partition, i));
         const spl_loop *loop = spl_loop_of(terms, next);
@@ -186,7 +200,7 @@ static size_t collect_offers(spl_terms *terms, spl_term state, slice_offer *offe
             continue;
         if (offer == offers + count)
             offers[count++] = (slice_offer){.loop = loop->characters, .length = length};
-        offer->first = spl_charset_or(offer->first, spl_class_members(partition, i));
+        offer->first = spl_charset_or(offer->first, members);
     }
     return count;
 }
@@ -385,9 +399,11 @@ static void finish_walk(spl_walker *walker)
 {
     spl_buffer *frames = &walker->frames;
     const spl_survey *survey = walker->survey;
-    while (frames->size > 0 && spl_terms_ok(walker->terms) && !(survey && survey->was_abandoned))
+    while (frames->size > 0 && pay_for_nodes(walker, 1) && !(survey && survey->was_abandoned))
         advance_walk(walker, (walk_frame *)((char *)frames->data + frames->size) - 1);
     frames->size = 0;
+    if (!survey)
+        spl_pack_tokens(walker->terms, &walker->found);
 }
 
 static void walk_from(spl_walker *walker, spl_visit visit, spl_survey *survey, bool may_put_off)
@@ -440,7 +456,8 @@ void spl_walker_begin(spl_walker *walker)
     walker->found.layers.size = 0;
     walker->found.tokens.size = 0;
     walker->visits.size = 0;
-    walker->slice_bytes_before = walker->slice_bytes;
+    walker->slice_bytes_left = walker->vocab->count * NEW_SLICE_BYTES_PER_TOKEN;
+    walker->free_nodes = walker->vocab->nodes.size / sizeof(spl_trie_node) * FREE_WALKS;
 }
 
 void spl_walker_clear(spl_walker *walker)

@@ -37,7 +37,10 @@ typedef struct spl_walker {
     spl_tuple_map slice_map;
     spl_buffer slices;
     size_t slice_bytes;
-    size_t slice_bytes_before; /* the present mask */
+
+    /* What the present mask may still take. */
+    size_t slice_bytes_left;
+    size_t free_nodes; /* more count as work */
 
     spl_findings found;
     spl_buffer visits;    /* put off, since a shared head may serve them */

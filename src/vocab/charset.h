@@ -94,8 +94,7 @@ unsigned spl_charset_worth(spl_charset set);
 /* Characters worth less than this spell so few tokens that walking them is as quick. */
 enum { SPL_WORTH_A_SLICE = 12 };
 
-/* Coarser still: members fall into 31 groups, so that a set of groups is a word with a bit spare.
- */
+/* Coarser still: members fall into 31 groups, so a set of them is a word with a bit spare. */
 typedef uint32_t spl_groups;
 #define SPL_ALL_GROUPS UINT32_C(0x7FFFFFFF)
 

@@ -1,5 +1,6 @@
 /* The matcher's calls one by one, choices, and bad arguments. */
 #include "support/grammar.h"
+#include "support/heap.h"
 
 #include <stdio.h>
 
@@ -156,6 +157,75 @@ static void one_leading_space_is_dropped(void)
     sampler_vocab_free(vocab);
 }
 
+/* ---- Recursion and its costs ---------------------------------------------------------------- */
+
+/* Both objects have one list of members, which the cycle reaches through the outer one first. */
+static void an_object_may_be_linked_before_its_members(void)
+{
+    char source[512];
+    with_double_quotes("{'$ref':'#/$defs/outer','$defs':{"
+                       "'members':{'type':'object','additionalProperties':false,'properties':{"
+                       "'a':{'$ref':'#/$defs/inner'},'b':{'type':'null'}}},"
+                       "'inner':{'$ref':'#/$defs/members','minProperties':1},"
+                       "'outer':{'$ref':'#/$defs/members'}}}",
+                       source, sizeof source);
+    for (int any_order = 0; any_order < 2; any_order++) {
+        sampler_grammar *grammar =
+            new_byte_grammar(SAMPLER_JSON_SCHEMA, source, OPTIONS(.any_key_order = any_order));
+        assert_matches(grammar, "{}");
+        assert_matches(grammar, "{\"a\":{\"a\":{\"b\":null}},\"b\":null}");
+        assert_no_match(grammar, "{\"a\":{}}");
+        assert_no_match(grammar, "{\"a\":{\"a\":{}}}");
+        assert_no_match(grammar, "{\"a\":{\"b\":null,\"b\":null}}");
+        assert_int_equal(matches(grammar, "{\"a\":{\"b\":null,\"a\":{\"b\":null}}}"), any_order);
+        sampler_grammar_free(grammar);
+    }
+}
+
+/* After an `a`, each of the root's options is the same wide choice, and their union lists them all.
+ */
+static void a_step_takes_memory_in_proportion_to_max_work(void)
+{
+    enum { WIDTH = 3000, MAX_WORK = 400000, BYTES_PER_STEP = 96 };
+    char *source = new_array(WIDTH, 64);
+    char *end = source + sprintf(source, "root ::= \"ab\"");
+    for (int i = 0; i < WIDTH; i++)
+        end += sprintf(end, " | [a\\u%04X] wide", 0x1000 + i);
+    end += sprintf(end, "\nwide ::= \"c\"");
+    for (int i = 0; i < WIDTH; i++)
+        end += sprintf(end, " | \"\\u%04X\"", 0x1000 + i);
+
+    struct heap heap;
+    heap_init(&heap);
+    sampler_vocab *vocab = new_byte_vocab();
+    sampler_matcher *matcher = new_gbnf_matcher(
+        vocab, source, OPTIONS(.max_work = MAX_WORK, .allocator = &heap.allocator));
+    size_t before = heap.peak_bytes = heap.live_bytes;
+    assert_status(sampler_matcher_accept(matcher, 'a'), SAMPLER_ERROR_LIMIT);
+    assert_in_range(heap.peak_bytes - before, 0, (size_t)MAX_WORK * BYTES_PER_STEP);
+    sampler_matcher_free(matcher);
+    sampler_vocab_free(vocab);
+    free(source);
+}
+
+static void deep_nesting_is_not_collected_at_every_step(void)
+{
+    enum { DEPTH = 20000 };
+    sampler_grammar *grammar =
+        new_byte_grammar(SAMPLER_GBNF, "root ::= \"(\" root \")\" | \"[\" root \"]\" | \"x\"",
+                         OPTIONS(.cache_bytes = 4096));
+    sampler_matcher *matcher = new_matcher(grammar);
+    size_t steps_that_added = 0;
+    for (size_t i = 0; i < DEPTH; i++) {
+        size_t before = sampler_grammar_cache_bytes(grammar);
+        assert_ok(sampler_matcher_accept(matcher, i % 2 ? '(' : '['));
+        steps_that_added += sampler_grammar_cache_bytes(grammar) > before;
+    }
+    assert_in_range(steps_that_added, DEPTH * 3 / 4, DEPTH);
+    sampler_matcher_free(matcher);
+    sampler_grammar_free(grammar);
+}
+
 /* ---- Choices -------------------------------------------------------------------------------- */
 
 static sampler_grammar *try_choice(const sampler_text *strings, size_t count, sampler_error *error)
@@ -298,6 +368,9 @@ int main(void)
         TEST(a_text_that_no_token_continues_is_reported),
         TEST(forced_bytes_stop_at_the_first_fork),
         TEST(one_leading_space_is_dropped),
+        TEST(an_object_may_be_linked_before_its_members),
+        TEST(a_step_takes_memory_in_proportion_to_max_work),
+        TEST(deep_nesting_is_not_collected_at_every_step),
         TEST(a_choice_takes_its_strings_literally),
         TEST(a_choice_may_be_among_thousands),
         TEST(a_bad_choice_is_refused),

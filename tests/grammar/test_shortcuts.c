@@ -134,7 +134,11 @@ static void write_schema(struct random *random, struct text *text, unsigned dept
 static void write_regex(struct random *random, struct text *text)
 {
     static const char *const units[] = {
-        "[a-o]", "[^\"]", "[^\\n]", "\\s", "\\d", "\\p{L}", ".", "([^\"\\\\]|\\\\.)", "(ab|[a-o_])",
+        "[a-o]",       "[^\"]",
+        "[^\\n]",      "\\s",
+        "\\d",         "\\p{L}",
+        ".",           "([^\"\\\\]|\\\\.)",
+        "(ab|[a-o_])", "(\\\\n|[a-o_1 ])",
     };
     static const char *const joints[] = {"",  "\"",     "\",?",  ":",       "\\n",
                                          " ", "(\"|a)", "\\x01", "\xC3\xA9"};
@@ -146,7 +150,8 @@ static void write_regex(struct random *random, struct text *text)
             write_bounds(random, text, "{", ",");
             write_text(text, "}");
         }
-        write_text(text, RANDOM_ITEM(random, joints));
+        if (!random_one_in(random, 3))
+            write_text(text, RANDOM_ITEM(random, joints));
     }
 }
 
