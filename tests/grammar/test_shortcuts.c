@@ -46,7 +46,14 @@ static void spell_token(struct random *random, struct text *text, size_t edge_od
         for (size_t count = random_size(random, most) - 1; count > 0; count--)
             write_text(text, RANDOM_ITEM(random, letters));
     }
-    for (bool has_edge = random_one_in(random, edge_odds); has_edge && text->length < 100;) {
+
+    /* As in real vocabularies, no long token ends a string. Some take fewer turns than characters.
+     */
+    if (text->length > 10) {
+        write_text(text, random_one_in(random, 3) ? "\\n" : "");
+        return;
+    }
+    for (bool has_edge = random_one_in(random, edge_odds); has_edge && text->length < 16;) {
         write_text(text, RANDOM_ITEM(random, edges));
         if (random_one_in(random, 4))
             write_text(text, RANDOM_ITEM(random, letters));
