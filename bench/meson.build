@@ -17,7 +17,7 @@ tool_base_dep = declare_dependency(
 tool_dep = declare_dependency(
   link_with: static_library(
     'tool',
-    files('common/npy.c', 'common/recording.c', 'common/tool.c'),
+    files('common/npy.c', 'common/recording.c', 'common/template.c', 'common/tool.c'),
     embedded_rows,
     dependencies: tool_base_dep,
   ),
@@ -65,13 +65,19 @@ if llama.found()
   )
 endif
 
+scaling = executable(
+  'sampler-scaling',
+  files('scaling/chains.c', 'scaling/grammars.c', 'scaling/main.c', 'scaling/shapes.c', 'scaling/trial.c'),
+  dependencies: tool_dep,
+)
+
 subdir('grammar')
 
 # The scripts start the programs themselves, which they cannot do through an emulator.
 if meson.is_cross_build()
   test('demo', demo, suite: 'tools')
 else
-  foreach name, program : {'demo': demo, 'bench': bench}
+  foreach name, program : {'demo': demo, 'bench': bench, 'scaling': scaling}
     test(
       name,
       python,

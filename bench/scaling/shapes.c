@@ -1,0 +1,82 @@
+/* What is measured. */
+#include "scaling.h"
+
+#define DEFAULT_CHAIN "top_k(40) | top_p(0.95) | min_p(0.05) | temperature(0.8) | dist"
+
+static const struct shape vocabulary[] = {
+    {"default chain", 25000, sample_wide_rows, DEFAULT_CHAIN, NULL},
+    {"temperature", 25000, sample_wide_rows, "temperature(0.8) | dist", NULL},
+    {"top-p", 25000, sample_wide_rows, "top_p(0.95) | dist", NULL},
+    {"typical", 25000, sample_wide_rows, "typical(0.95) | dist", NULL},
+    {"mirostat", 25000, sample_wide_rows, "mirostat_v2", NULL},
+    {"building it", 25000, build_vocabulary, NULL, NULL},
+    {"masks for any JSON", 25000, mask_wide_vocabulary, "{}", "{'name': ['some text', 1.5, null]}"},
+    {"masks for patterns", 25000, mask_wide_vocabulary,
+     "{'prefixItems':[{'maxLength':9},{'pattern':'^[a-z]+( [a-z]+)*$'},{'format':'date'}]}",
+     "['some text', 'more words', '2024-02-29']"},
+};
+
+static const struct shape history[] = {
+    {"repetition", 20000, sample_after_noise, "repetition(1.1, last_n=-1) | greedy", NULL},
+    {"frequency", 20000, sample_after_noise, "freq_presence(0.1, 0.1, last_n=-1) | greedy", NULL},
+    {"DRY", 20000, sample_after_noise, "dry(0.8) | greedy", NULL},
+    {"DRY, in a loop", 20000, sample_after_loop, "dry(0.8) | greedy", NULL},
+    {"n-gram ban", 20000, sample_after_noise, "no_repeat_ngram(3, last_n=-1) | greedy", NULL},
+    {"n-gram ban, in a loop", 20000, sample_after_loop, "no_repeat_ngram(50, last_n=-1) | greedy",
+     NULL},
+};
+
+static const struct shape output[] = {
+    {"penalties in a window", 2000, sample_long_output,
+     "repetition(1.1) | dry(0.8, last_n=256) | " DEFAULT_CHAIN, NULL},
+    {"flat array", 3000, follow_schema, "{}", "[`{'k':@},`0]"},
+    {"nested arrays", 3000, follow_schema, "{}", "`[`0`]`"},
+    {"nested objects", 1000, follow_schema,
+     "{'properties':{'a':{'$ref':'#'},'b':{'type':'integer'}}}", "`{'a':`0`,'b':1}`"},
+    {"counted items", 2000, follow_schema, "{'maxItems':1000000}", "[`1,`0]"},
+    {"counted characters", 2000, follow_schema, "{'maxLength':1000000}", "'`word `'"},
+    {"left recursion", 5000, follow_gbnf, "root ::= root '+' [0-9]+ | [0-9]+", "`@+`0"},
+    {"right recursion", 5000, follow_gbnf, "root ::= [0-9]+ ('+' root)?", "`@+`0"},
+    {"free text and calls", 2000, follow_after_trigger, "root ::= '<call>' [0-9]+ ';'",
+     "`text <call>@;`"},
+};
+
+#define OPTIONAL_KEYS "{'properties':{`'key@':{'type':'integer'},`'z':{}}}"
+
+static const struct shape schema[] = {
+    {"optional properties", 1000, follow_schema, OPTIONAL_KEYS, "{'key1':1,'z':2}"},
+    {"the same in any order", 1000, follow_schema_in_any_order, OPTIONAL_KEYS, "{'z':2,'key1':1}"},
+    {"required properties, all written", 500, follow_schema,
+     "{'properties':{`'key@':{'type':'integer'},`'z':{}},'required':[`'key@',`'z'],"
+     "'additionalProperties':false}",
+     "{`'key@':1,`'z':2}"},
+    {"enum of strings", 3000, follow_schema, "{'enum':[`'value @',`'z']}", "'value 1'"},
+    {"enum of numbers", 3000, follow_schema, "{'enum':[`@,`0.5]}", "1"},
+    {"unique items", 1000, follow_schema, "{'items':{'enum':[`@,`'z']},'uniqueItems':true}",
+     "[1,'z']"},
+    {"definitions", 1000, follow_schema,
+     "{'$ref':'#/$defs/0','$defs':{`'@':{'properties':{'a@':{'$ref':'#/$defs/%'}}},`'@':{}}}",
+     "{'a0':{'a1':1}}"},
+    {"anyOf", 500, follow_schema,
+     "{'anyOf':[`{'type':'object','required':['k@'],'additionalProperties':{'const':@}},`false]}",
+     "{'k1':1}"},
+    {"oneOf with tags", 500, follow_schema,
+     "{'oneOf':[`{'type':'object','required':['k'],'properties':{'k':{'const':'v@'}}},`"
+     "{'type':'object','required':['k'],'properties':{'k':{'const':0}}}]}",
+     "{'k':'v1'}"},
+    {"allOf", 1000, follow_schema,
+     "{'allOf':[`{'type':'object','properties':{'k@':{'type':'null'}}},`{}]}", "{'k1':null}"},
+    {"depth", 1000, follow_schema, "`{'type':'array','items':`{}`}`", "[[]]"},
+    {"tools", 500, follow_tools,
+     "[`{'name':'f@','parameters':{'properties':{'a@':{'type':'string'}}}},`{'name':'g'}]",
+     "{'name':'f1','arguments':{'a1':'x'}}"},
+};
+
+const struct group groups[] = {
+    {"vocabulary", "32 steps, or the first masks of a grammar", vocabulary, COUNT_OF(vocabulary)},
+    {"history", "some steps that look at all of it", history, COUNT_OF(history)},
+    {"output", "generating all of it", output, COUNT_OF(output)},
+    {"schema", "compiling it, and one text under it", schema, COUNT_OF(schema)},
+};
+
+const size_t group_count = COUNT_OF(groups);
