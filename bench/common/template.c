@@ -43,24 +43,24 @@ static void put_part(struct output *output, const char *part, size_t length, siz
     }
 }
 
-static void put_template(struct output *output, const char *template, size_t count)
+static void put_template(struct output *output, const char *template, size_t first, size_t count)
 {
     for (size_t index = 0; *template; index++) {
         size_t length = strcspn(template, "`");
         if (index % 2 == 0)
-            put_part(output, template, length, count);
+            put_part(output, template, length, first + count);
         for (size_t round = 0; index % 2 == 1 && round < count; round++)
-            put_part(output, template, length, round);
+            put_part(output, template, length, first + round);
         template += length + (template[length] != '\0');
     }
 }
 
-char *expand_template(const char *template, size_t count)
+char *expand_template(const char *template, size_t first, size_t count)
 {
     struct output output = {0};
-    put_template(&output, template, count);
+    put_template(&output, template, first, count);
     output = (struct output){.bytes = calloc(output.length + 1, 1)};
     if (output.bytes)
-        put_template(&output, template, count);
+        put_template(&output, template, first, count);
     return output.bytes;
 }

@@ -39,9 +39,10 @@ static sampler_vocab *new_vocab(size_t count, struct trial *trial)
     return vocab;
 }
 
+/* The numbers all have six digits, so that ten times the rounds are ten times the bytes. */
 static char *expand(const char *template, size_t count)
 {
-    char *text = expand_template(template, count);
+    char *text = expand_template(template, 100000, count);
     if (!text)
         die("out of memory");
     return text;

@@ -3,20 +3,23 @@
 
 #include <math.h>
 #include <string.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
-enum { GROWTH = 10, TARGET = 12, DEFAULT_ROUNDS = 5 };
+enum { GROWTH = 10, TARGET = 12, PHASES = 4, DEFAULT_ROUNDS = 3 };
 
 static const char usage[] =
     "Usage: ./run bench --scaling [--rounds N] [WORD]\n"
     "\n"
     "Shows what ten times the vocabulary, history, output or schema costs, in processor time and\n"
-    "in peak bytes. A time is the best of N rounds (5). WORD picks the groups and shapes that "
+    "in peak bytes. A time is the best of N rounds (3). WORD picks the groups and shapes that "
     "have\n"
     "it in their name.\n";
 
 struct cost {
     double seconds;
-    size_t bytes;
+    double bytes;
 };
 
 static void run_once(const struct shape *shape, size_t size, struct cost *best)
@@ -24,26 +27,52 @@ static void run_once(const struct shape *shape, size_t size, struct cost *best)
     struct trial trial;
     trial_init(&trial);
     shape->job(shape, size, &trial);
-    *best = (struct cost){fmin(best->seconds, trial.seconds), trial.peak_bytes};
+    *best = (struct cost){fmin(best->seconds, trial.seconds), (double)trial.peak_bytes};
+}
+
+/*
+ * An array that doubles is 8 or 16 times as large at ten times the size, by luck. So this takes the
+ * mean over some sizes that are spread across one doubling.
+ */
+static void measure_costs(const struct shape *shape, uint64_t rounds, struct cost means[2])
+{
+    for (int phase = 0; phase < PHASES; phase++) {
+        size_t size = (size_t)((double)shape->size * exp2((double)phase / PHASES - 0.5));
+        struct cost best[2] = {{INFINITY, 0}, {INFINITY, 0}};
+        for (uint64_t round = 0; round < rounds; round++) {
+            run_once(shape, size, &best[0]);
+            run_once(shape, GROWTH * size, &best[1]);
+        }
+        for (int i = 0; i < 2; i++) {
+            means[i].seconds += best[i].seconds / PHASES;
+            means[i].bytes += best[i].bytes / PHASES;
+        }
+    }
 }
 
 /* True if the shape is within the target. */
-static bool measure_shape(const struct shape *shape, uint64_t rounds)
+static bool report_shape(const struct shape *shape, uint64_t rounds)
 {
-    struct cost small = {INFINITY, 0};
-    struct cost large = small;
-    for (uint64_t round = 0; round < rounds; round++) {
-        run_once(shape, shape->size, &small);
-        run_once(shape, GROWTH * shape->size, &large);
-    }
-    double time_ratio = large.seconds / small.seconds;
-    double memory_ratio = (double)large.bytes / (double)small.bytes;
+    struct cost means[2] = {{0}};
+    measure_costs(shape, rounds, means);
+    struct cost large = means[1];
+    double time_ratio = large.seconds / means[0].seconds;
+    double memory_ratio = large.bytes / means[0].bytes;
     bool is_within = time_ratio <= TARGET && memory_ratio <= TARGET;
     printf("  %-33s %7s %10.2f %6.1fx %10s %6.1fx%s\n", shape->name, grouped(shape->size).text,
-           1e3 * large.seconds, time_ratio, grouped(large.bytes / 1024).text, memory_ratio,
+           1e3 * large.seconds, time_ratio, grouped((size_t)large.bytes / 1024).text, memory_ratio,
            is_within ? "" : " *");
     fflush(stdout);
     return is_within;
+}
+
+/* Otherwise only the larger size would get fresh pages in each round, and pay for their faults. */
+static void keep_freed_memory(void)
+{
+#ifdef __GLIBC__
+    mallopt(M_MMAP_MAX, 0);
+    mallopt(M_TRIM_THRESHOLD, -1);
+#endif
 }
 
 int main(int argc, char **argv)
@@ -61,6 +90,7 @@ int main(int argc, char **argv)
             word = argv[i];
     }
 
+    keep_freed_memory();
     size_t measured = 0;
     size_t within = 0;
     for (const struct group *group = groups; group < groups + group_count; group++) {
@@ -72,7 +102,7 @@ int main(int argc, char **argv)
             if (measured++ == before)
                 printf("%s: %s\n%43s %10s %7s %10s %7s\n", group->name, group->job, "n",
                        "ms at 10n", "ratio", "KB at 10n", "ratio");
-            within += measure_shape(shape, rounds);
+            within += report_shape(shape, rounds);
         }
         if (measured > before)
             putchar('\n');

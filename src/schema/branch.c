@@ -93,15 +93,16 @@ void spl_branch_take_all(spl_schema *schema, spl_branch *self)
 
 spl_case spl_branch_as_case(spl_schema *schema, const spl_branch *self)
 {
-    spl_case made = {.types = self->types};
-    made.facts = spl_schema_take(schema, &schema->scratch, self->fact_count, sizeof *made.facts);
-    if (!made.facts || !spl_schema_work(schema, self->fact_count / 4))
-        return made;
-    made.count = self->fact_count;
+    static const spl_fact no_facts[1];
+    spl_fact *facts = spl_schema_take(schema, &schema->scratch, self->fact_count, sizeof *facts);
+    if (!facts || !spl_schema_work(schema, self->fact_count / 4))
+        return (spl_case){.types = self->types, .facts = no_facts};
+
+    spl_case made = {.types = self->types, .facts = facts, .count = self->fact_count};
     size_t at = made.count;
     for (const spl_claim *fact = self->facts; fact; fact = fact->next) {
         bool holds = fact->negated == fact->formula->flipped;
-        made.facts[--at] = (spl_fact){fact->formula, holds, fact->incidental};
+        facts[--at] = (spl_fact){fact->formula, holds, fact->incidental};
     }
     return made;
 }

@@ -18,7 +18,7 @@ typedef struct spl_fact {
 typedef struct spl_case {
     struct spl_case *next;
     spl_types types;
-    spl_fact *facts; /* in the order of the schema */
+    const spl_fact *facts; /* in the order of the schema; never NULL */
     size_t count;
 } spl_case;
 

@@ -45,7 +45,7 @@ const spl_common_terms *spl_any_json(spl_schema *schema)
     common->any_array = spl_container_term(schema, '[', any_entries(schema, entry), ']');
     common->any_object = spl_container_term(schema, '{', any_entries(schema, member), '}');
 
-    spl_fact unused;
+    spl_fact unused = {0};
     spl_case anything = {.types = SPL_TYPES_ALL, .facts = &unused};
     spl_term options[] = {spl_scalar_term(schema, &anything), common->any_array,
                           common->any_object};

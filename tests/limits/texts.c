@@ -4,7 +4,7 @@
 
 char *expand(const char *template, size_t count)
 {
-    char *text = expand_template(template, count);
+    char *text = expand_template(template, 0, count);
     assert_non_null(text);
     return text;
 }

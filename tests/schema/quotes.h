@@ -11,9 +11,7 @@ struct json_text {
 static inline struct json_text requote(const char *text)
 {
     struct json_text json = {{0}};
-    assert_true(strlen(text) < sizeof json.bytes);
-    for (size_t i = 0; text[i]; i++)
-        json.bytes[i] = text[i] == '\'' ? '"' : text[i];
+    with_double_quotes(text, json.bytes, sizeof json.bytes);
     return json;
 }
 
