@@ -27,12 +27,12 @@ static void choose_triggers(struct choices *choices, sampler_grammar_options *op
 
 sampler_grammar_options choose_grammar_options(struct choices *choices, struct faulty_heap *heap)
 {
-    static const size_t work_limits[] = {30000, 3000, 300, 1};
+    enum { AMPLE_WORK = 60000 };
     static const size_t cache_sizes[] = {0, 1, 20000};
     static const size_t gap_sizes[] = {2, 1, 0, SIZE_MAX};
 
     sampler_grammar_options options = {.size = sizeof options, .allocator = &heap->allocator};
-    options.max_work = CHOOSE_ITEM(choices, work_limits);
+    options.max_work = choose_below(choices, 4) < 3 ? AMPLE_WORK : 1 + choose_below(choices, 8000);
     options.cache_bytes = CHOOSE_ITEM(choices, cache_sizes);
     options.max_whitespace = CHOOSE_ITEM(choices, gap_sizes);
     options.strip_leading_space = choose_flag(choices);

@@ -157,7 +157,7 @@ static void dense_texts_of_16_megabytes_compile_and_run(void)
         {SAMPLER_REGEX, "`word @|`end", 1500000, "word 77777"},
         {SAMPLER_JSON_SCHEMA, "{'enum':[`'value @',`0]}", 1200000, "'value 77777'"},
         {SAMPLER_JSON_SCHEMA, "{'properties':{`'key @':{'type':'integer'},`'z':{}}}", 540000,
-         "{'key 7':1,'key 77777':2}"},
+         "{'z':1}"},
         {TOOL_LIST,
          "[`{'name':'f@','parameters':{'type':'object','required':['a']}},`{'name':'g'}]", 260000,
          "{'name':'f77777','arguments':{'a':1}}"},

@@ -49,6 +49,15 @@ static void what_can_be_enforced_has_its_limits(void)
     check_edges(SAMPLER_JSON_SCHEMA, SAMPLER_ERROR_UNSUPPORTED, edges, COUNT_OF(edges));
 }
 
+static void a_long_pointer_keeps_its_end(void)
+{
+    sampler_error error;
+    assert_null(try_template(NULL, SAMPLER_JSON_SCHEMA, "`{'properties':{'é@':`{'type':1}`}}`",
+                             1000, NULL, &error));
+    assert_contains(error.message, ": ...");
+    assert_contains(error.message, "/properties/é999/type: expected a string");
+}
+
 static void deep_schemas_need_little_stack(void)
 {
     enum { DEPTH = 1000 };
@@ -133,6 +142,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(counts_have_their_limits),
         TEST(what_can_be_enforced_has_its_limits),
+        TEST(a_long_pointer_keeps_its_end),
         TEST(deep_schemas_need_little_stack),
         TEST(all_kinds_of_depth_fit_on_the_stack_together),
         TEST(a_wide_union_with_tags_compiles),

@@ -2,6 +2,7 @@
 #include "limits/caps.h"
 #include "limits/hostile.h"
 #include "limits/texts.h"
+#include "support/heap.h"
 
 #include <stdio.h>
 
@@ -19,6 +20,43 @@ static void hostile_texts_stay_within_max_work(void)
     check_hostile_texts(1);
     check_hostile_texts(3000);
     check_hostile_texts(60000);
+}
+
+static void check_work_may_run_out_anywhere(sampler_syntax syntax, const char *source,
+                                            const char *sentence)
+{
+    size_t stride = 1 + 40 / test_rounds(1);
+    sampler_grammar *grammar = NULL;
+    for (size_t max_work = 1; !grammar; max_work += stride) {
+        struct heap heap;
+        heap_init(&heap);
+        sampler_grammar_options *options =
+            OPTIONS(.allocator = &heap.allocator, .max_work = max_work, .lenient = true);
+        sampler_error error;
+        grammar = try_template(NULL, syntax, source, 30, options, &error);
+        if (grammar)
+            assert_true(matches_template(grammar, sentence, 0));
+        else
+            assert_status(error.status, SAMPLER_ERROR_LIMIT);
+        sampler_grammar_free(grammar);
+        assert_int_equal(heap.live_bytes, 0);
+    }
+}
+
+static void the_work_may_run_out_anywhere(void)
+{
+    check_work_may_run_out_anywhere(
+        SAMPLER_GBNF, "root ::= r0 <[1,3-5]>? [^a-z]?\n`r@ ::= 'b' | r% 'c'\n`r@ ::= root", "bc");
+    check_work_may_run_out_anywhere(SAMPLER_REGEX, "(?!ab)(^a|\\p{Lu}){1,3}[^\\W\\d]$", "aÉb");
+    check_work_may_run_out_anywhere(
+        TOOL_LIST,
+        "[{'name':'f'},{'name':'g','parameters':{'$id':'s://h/a','$defs':{`'@':{},`'n':{'$id':'n',"
+        "'multipleOf':0.5,'maximum':9}},'properties':{'a':{'$ref':'n'},'b':{'format':'date'},"
+        "'c':{'uniqueItems':true},'d':{'$ref':'#/oneOf/0'},'e':{'contains':{'const':[1,{'k':2}]}},"
+        "'f':{'items':{'enum':[1,'x']},'uniqueItems':true},'h':{'unevaluatedProperties':false}},"
+        "'patternProperties':{'^x':{'pattern':'y','maxLength':3}},'dependencies':{'b':['c']},"
+        "'oneOf':[{'required':['g']},{'additionalProperties':{'type':'string'}}]}}]",
+        "{'name':'f','arguments':{}}");
 }
 
 static void only_the_default_grows_with_the_text(void)
@@ -145,6 +183,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(hostile_texts_stay_within_max_work),
+        TEST(the_work_may_run_out_anywhere),
         TEST(only_the_default_grows_with_the_text),
         TEST(memory_is_a_limit_of_its_own),
         TEST(sorting_a_class_is_work),
