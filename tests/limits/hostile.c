@@ -107,11 +107,6 @@ static const struct hostile hostile_tools[] = {
     {"[{`'x':0,`'name':'f'}]", 1000000, NULL},
 };
 
-static size_t promised_bytes(size_t max_work)
-{
-    return 64 * max_work + (1 << 20);
-}
-
 static bool goes_on(sampler_status status)
 {
     if (status != SAMPLER_ERROR_LIMIT)
@@ -119,7 +114,7 @@ static bool goes_on(sampler_status status)
     return status == SAMPLER_OK;
 }
 
-/* An array that grows is held twice for a moment, and the grammar's own terms share that array. */
+/* What is there before a token may be copied once, when its array grows. */
 static void generate(sampler_grammar *grammar, const char *output, struct heap *heap,
                      size_t max_work)
 {
@@ -131,7 +126,7 @@ static void generate(sampler_grammar *grammar, const char *output, struct heap *
         heap->peak_bytes = before;
         is_alive = goes_on(sampler_matcher_mask(matcher, bits, COUNT_OF(bits))) && output[i] &&
                    goes_on(sampler_matcher_accept(matcher, (unsigned char)output[i]));
-        assert_in_range(heap->peak_bytes, 0, 3 * before + 2 * promised_bytes(max_work));
+        assert_in_range(heap->peak_bytes, 0, 2 * before + 96 * max_work + 256 * BYTE_VOCAB_SIZE);
     }
     sampler_matcher_free(matcher);
 }
@@ -148,7 +143,7 @@ static void check_hostile(sampler_syntax syntax, const struct hostile *text, siz
                                                .cache_bytes = CACHE_BYTES, .lenient = true);
     sampler_error error;
     sampler_grammar *grammar = try_template(NULL, syntax, text->source, count, options, &error);
-    assert_in_range(heap.peak_bytes, 0, promised_bytes(max_work));
+    assert_in_range(heap.peak_bytes, 0, 64 * max_work + (1 << 20));
     if (goes_on(error.status)) {
         char *output = expand(text->output ? text->output : "", count);
         generate(grammar, output, &heap, max_work);
