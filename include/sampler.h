@@ -640,9 +640,12 @@ SAMPLER_API void sampler_set_scale(sampler_set *set, double factor);
 /* With d = logit - max, each logit becomes max + square * d^2 + cube * d^3, and stays live. */
 SAMPLER_API void sampler_set_bend(sampler_set *set, double square, double cube);
 
-/* With x = |probability - target| / width, each logit becomes peak - sharpness * x^2 / (1 + x). */
-SAMPLER_API void sampler_set_favour(sampler_set *set, double target, double width, double peak,
-                                    double sharpness);
+/*
+ * With x = |probability - target| / width, each logit becomes peak - sharpness * x^2 / (1 + x).
+ * Returns the log total that the set had before, which would otherwise take a pass of its own.
+ */
+SAMPLER_API double sampler_set_favour(sampler_set *set, double target, double width, double peak,
+                                      double sharpness);
 
 /*
  * With a and b the log-softmax of the set and of the row's `guidance`, each logit becomes
@@ -657,6 +660,14 @@ SAMPLER_API void sampler_set_keep_best(sampler_set *set, size_t count);
 /* Keeps the logits that are `threshold` or above, and at least `min_keep` tokens, which may be 0.
  */
 SAMPLER_API void sampler_set_keep_above(sampler_set *set, double threshold, size_t min_keep);
+
+/*
+ * Count or keep the tokens whose probability is at least exp(`log_factor`) times the best one to
+ * the power `exponent`. On a peaked row they are much faster than sampler_set_log_total.
+ */
+SAMPLER_API size_t sampler_set_count_probable(sampler_set *set, double log_factor, double exponent);
+SAMPLER_API void sampler_set_keep_probable(sampler_set *set, double log_factor, double exponent,
+                                           size_t min_keep);
 
 /*
  * Keep the fewest tokens that have more than `mass` of the probability and number `min_keep` or
@@ -1017,8 +1028,7 @@ typedef struct sampler_draft {
 /*
  * Verifies a draft against the target's count + 1 rows, laid out as for a batch. It emits, and
  * accepts, the draft tokens that pass and one more, so `emitted` needs room for count + 1. They are
- * distributed as the chain's own draws. It stops after a grammar's end token. If a draw is still
- * waiting for its accept, the call copies the stages with state, which can allocate.
+ * distributed as the chain's own draws. It stops after a grammar's end token.
  */
 SAMPLER_API sampler_status sampler_chain_verify(sampler_chain *chain, const sampler_row *first,
                                                 size_t stride, const sampler_draft *draft,

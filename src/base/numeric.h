@@ -46,6 +46,12 @@ static inline float spl_saturate(double x)
     return (float)x;
 }
 
+/* The nearest integer, ties to even, for a value from 0 to below 2^52. */
+static inline uint64_t spl_round_to_even(double value)
+{
+    return (uint64_t)(int64_t)((value + 0x1p52) - 0x1p52);
+}
+
 /* a - b, where two equal infinities are 0 apart. */
 static inline double spl_logit_gap(float a, float b)
 {

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "set/set.h"
+#include "stage/checkpoint.h"
 
 static sampler_chain *allocate_chain(size_t vocab_size, const sampler_allocator *allocator,
                                      sampler_error *error)
@@ -169,7 +170,9 @@ sampler_status sampler_chain_reserve(sampler_chain *chain, size_t length)
         return SAMPLER_ERROR_INVALID;
     if (reserve_accepts(chain, length, length) != SAMPLER_OK || !spl_chain_scratch(chain))
         return chain->error.status;
-    return SAMPLER_OK;
+
+    /* A verification saves the stages, should a draw be waiting for its accept. */
+    return spl_stage_save(chain->body, length, &chain->error);
 }
 
 const char *sampler_chain_error(const sampler_chain *chain)

@@ -62,18 +62,17 @@ static sampler_status fail_strict(sampler_set *set, const sampler_row *row)
 
 static sampler_status load_and_run(sampler_chain *chain, sampler_set *set, const sampler_row *row)
 {
-    uint32_t flags = spl_set_load_row(set, row);
-    chain->values.row_flags = flags;
+    spl_set_load_row(set, row);
     if (set->error.status != SAMPLER_OK) {
         spl_error_prefix(&set->error, "row: ");
         return set->error.status;
     }
-    if (flags && chain->values.strict)
+    if (chain->values.strict && spl_set_row_flags(set))
         return fail_strict(set, row);
-    if (sampler_set_max(set) == -INFINITY)
+    if (spl_set_is_empty(set))
         return spl_fail(&set->error, SAMPLER_ERROR_NO_CANDIDATE,
                         "no candidate: every logit of the row is -infinity%s",
-                        flags & SAMPLER_ROW_NAN ? " or NaN" : "");
+                        spl_set_row_flags(set) & SAMPLER_ROW_NAN ? " or NaN" : "");
     return spl_stage_sample(chain->body, set);
 }
 
@@ -93,6 +92,7 @@ static sampler_status run_step(sampler_chain *chain, sampler_set *set, const sam
         set->draw_rule = *rule;
 
     sampler_status status = load_and_run(chain, set, row);
+    chain->values.row_flags = spl_set_row_flags(set);
     if (status == SAMPLER_OK)
         return status;
     chain->error = set->error;

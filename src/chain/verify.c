@@ -133,7 +133,7 @@ static sampler_status emit_all_or_none(sampler_chain *chain, sampler_set *set,
 {
     spl_chain_values before = chain->values;
     if (spl_chain_make_room(chain, draft->count + 1) != SAMPLER_OK ||
-        (before.has_drawn && spl_stage_save(chain->body, &chain->error) != SAMPLER_OK))
+        (before.has_drawn && spl_stage_save(chain->body, 0, &chain->error) != SAMPLER_OK))
         return chain->error.status;
 
     sampler_status status = emit_tokens(chain, set, first, stride, draft);

@@ -39,6 +39,7 @@ enum { VECTORS = SPL_BLOCK / LANES, SIDE_BY_SIDE = 4 };
 #include "kernels/body_load.h"
 #include "kernels/body_maxima.h"
 #include "kernels/body_weights.h"
+#include "kernels/body_mass.h"
 #include "kernels/body_select.h"
 #include "kernels/body_edit.h"
 #include "kernels/body_reshape.h"
@@ -65,11 +66,12 @@ const spl_kernels KERNELS = {
     .favour = kernel_favour,
     .guide = kernel_guide,
     .split = kernel_split,
-    .count_bits = kernel_count_bits,
     .row_own = kernel_row_own,
-    .row_mask = kernel_row_mask,
+    .mask_block = kernel_mask_block,
+    .row_scan_masked = kernel_row_scan_masked,
     .row_count = kernel_row_count,
     .row_gather = kernel_row_gather,
-    .row_mass = kernel_row_mass,
-    .row_moment = kernel_row_moment,
+    .row_weights = kernel_row_weights,
+    .row_weigh = kernel_row_weigh,
+    .row_estimate = kernel_row_estimate,
 };

@@ -65,8 +65,7 @@ VECTOR_OP open_block view_at(const spl_row *row, size_t index, sampler_type type
 /* Any block as floats, which may lie in `buffer`. */
 VECTOR_OP open_block open_at(const spl_row *row, size_t index, float buffer[SPL_BLOCK])
 {
-    uint8_t state = row->state[index];
-    if (state == SPL_BLOCK_OWNED)
+    if (row->is_owned[index])
         return plain(row->owned + index * SPL_BLOCK);
 
     open_block block = {buffer, SAMPLER_F32, row->scale};
@@ -74,7 +73,7 @@ VECTOR_OP open_block open_at(const spl_row *row, size_t index, float buffer[SPL_
         block = view_at(row, index, SAMPLER_F32);
     else
         widen_block(view_at(row, index, row->type).values, row->type, buffer);
-    if (state == SPL_BLOCK_MASKED) {
+    if (row->is_masked) {
         store_allowed(block.values, row->allowed[index], buffer);
         block.values = buffer;
     }
@@ -94,9 +93,20 @@ static TARGET void kernel_widen(const void *logits, sampler_type type, size_t co
         out[i] = spl_logit_in(logits, type, i);
 }
 
+VECTOR_OP vm in_band(vf values, spl_band band)
+{
+    return vm_and(vm_at_least(values, vf_set(band.low)), vm_at_least(vf_set(band.high), values));
+}
+
 VECTOR_OP uint32_t lanes_in_band(vf values, spl_band band)
 {
-    vm above = vm_at_least(values, vf_set(band.low));
-    vm below = vm_at_least(vf_set(band.high), values);
-    return vm_bits(vm_and(above, below));
+    return vm_bits(in_band(values, band));
+}
+
+VECTOR_OP uint64_t bits_at_least(open_block block, float low)
+{
+    uint64_t bits = 0;
+    EACH_VECTOR (v)
+        bits |= (uint64_t)vm_bits(vm_at_least(vector_at(block, v), vf_set(low))) << (v * LANES);
+    return bits;
 }

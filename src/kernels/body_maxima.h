@@ -55,6 +55,36 @@ static TARGET bool kernel_scan_halves(const void *logits, sampler_type type, siz
     return highest > infinity || vk_min_lanes(lowest) < ~infinity;
 }
 
+/* A sum keeps NaN and +infinity, at one step a vector. It may also overflow, which is harmless. */
+VECTOR_OP bool scan_masked(spl_row row, size_t blocks, sampler_type type)
+{
+    vf sums[2] = {vf_set(0), vf_set(0)};
+    for (size_t b = 0; b < blocks; b++) {
+        const void *block = view_at(&row, b, type).values;
+        vf best[2] = {vf_set(-INFINITY), vf_set(-INFINITY)};
+        UNROLLED (half, 2) {
+            uint32_t allowed = (uint32_t)(row.allowed[b] >> 32 * half);
+            UNROLLED (v, VECTORS / 2) {
+                vf logits = load_typed(block, type, half * VECTORS / 2 + v);
+                sums[v % 2] = vf_add(sums[v % 2], logits);
+                best[v % 2] = vf_max(keep_allowed(allowed, v, logits), best[v % 2]);
+            }
+        }
+        row.block_max[b] = vf_max_lanes(vf_max(best[0], best[1])) * row.scale;
+    }
+    vm is_ordinary = vm_at_least(vf_set(FLT_MAX), vf_add(sums[0], sums[1]));
+    return vm_bits(is_ordinary) != lanes_within(LANES);
+}
+
+static TARGET bool kernel_row_scan_masked(spl_row *row, size_t blocks)
+{
+    if (row->type == SAMPLER_F16)
+        return scan_masked(*row, blocks, SAMPLER_F16);
+    if (row->type == SAMPLER_BF16)
+        return scan_masked(*row, blocks, SAMPLER_BF16);
+    return scan_masked(*row, blocks, SAMPLER_F32);
+}
+
 static TARGET float kernel_max(const float *values, size_t count)
 {
     vf best = vf_set(-INFINITY);
@@ -68,12 +98,17 @@ static TARGET float kernel_max(const float *values, size_t count)
 
 static TARGET float kernel_min(const float *values, size_t count)
 {
-    vf best = vf_set(-INFINITY);
-    for (size_t i = 0; i < count; i += LANES) {
-        vf negated = vf_sub(vf_set(0), vf_load(values + i));
-        best = vf_max(best, keep_lanes(lanes_within(count - i), negated));
+    vf least = vf_set(INFINITY);
+    size_t i = 0;
+    for (; i + 2 * LANES <= count; i += 2 * LANES)
+        least = vf_min(least, vf_min(vf_load(values + i), vf_load(values + i + LANES)));
+
+    vf negated = vf_sub(vf_set(0), least);
+    for (; i < count; i += LANES) {
+        vf next = vf_sub(vf_set(0), vf_load(values + i));
+        negated = vf_max(negated, keep_lanes(lanes_within(count - i), next));
     }
-    return -vf_max_lanes(best);
+    return -vf_max_lanes(negated);
 }
 
 static TARGET size_t kernel_find(const float *values, float value)

@@ -1,28 +1,25 @@
 /* Part of body.h. The spread of an array's logits, and formulas that replace every one of them. */
 
-VECTOR_OP vf distance_below_top(vf logits, const spl_ruler *ruler)
+VECTOR_OP vf distance_below_top(vf logits, spl_ruler ruler)
 {
-    vf root = vf_set(ruler->root_of_scale);
-    vf top = vf_mul(vf_mul(vf_set(ruler->top), root), root);
+    vf root = vf_set(ruler.root_of_scale);
+    vf top = vf_mul(vf_mul(vf_set(ruler.top), root), root);
     return vf_sub(top, vf_mul(vf_mul(logits, root), root));
 }
 
-static TARGET uint64_t kernel_spread(const float *logits, size_t count, const spl_ruler *ruler,
+static TARGET uint64_t kernel_spread(const float *logits, size_t count, spl_ruler ruler,
                                      bool squared)
 {
     uint64_t total = 0;
-    for (size_t first = 0; first < count; first += SPL_BLOCK) {
-        exact_sum sum = sum_start();
-        size_t end = spl_min(count, first + SPL_BLOCK);
-        for (size_t i = first; i < end; i += LANES) {
-            vf distance = distance_below_top(vf_load(logits + i), ruler);
-            vf offset = vf_sub(distance, vf_set(ruler->centre));
-            vf term = vf_mul(offset, squared ? offset : vf_set(SPL_RULER_LENGTH));
-            if (end - i < LANES)
-                term = vf_select(vm_from_bits(lanes_within(end - i), 0), term, vf_set(0));
-            sum = sum_add(sum, term);
+    for (size_t first = 0; first < count; first += SPL_RUN_LENGTH) {
+        _Alignas(vf) float terms[SPL_RUN_LENGTH];
+        size_t length = spl_min(count - first, SPL_RUN_LENGTH);
+        for (size_t i = 0; i < spl_round_up(length, SPL_BLOCK); i += LANES) {
+            vf distance = distance_below_top(vf_load(logits + first + i), ruler);
+            vf offset = vf_sub(distance, vf_set(ruler.centre));
+            vf_store(terms + i, vf_mul(offset, squared ? offset : vf_set(SPL_RULER_LENGTH)));
         }
-        total += sum_finish(sum, spl_divide_up(end - first, LANES));
+        total += sum_terms(terms, length);
     }
     return total;
 }
@@ -58,25 +55,17 @@ VECTOR_OP vf distance_to_target(vf weight, spl_favour favour)
     return vf_min(vf_mul(distance, vf_set(favour.per_width)), vf_set(FLT_MAX));
 }
 
-/* In short loops, for the reason given at RUN_BLOCKS. */
-VECTOR_OP void favour_run(float *logits, size_t blocks, spl_favour favour)
+/* In two short loops, for the reason given at store_gaps. */
+static TARGET void kernel_favour(float *logits, float *weights, size_t count, spl_favour favour)
 {
-    _Alignas(vf) float run[RUN_LENGTH];
-    weigh_run(logits, blocks, favour.top, run);
-    for (size_t i = 0; i < blocks * SPL_BLOCK; i += LANES)
-        vf_store(run + i, distance_to_target(vf_load(run + i), favour));
-    for (size_t i = 0; i < blocks * SPL_BLOCK; i += LANES) {
-        vf x = vf_load(run + i);
+    for (size_t i = 0; i < count; i += LANES)
+        vf_store(weights + i, distance_to_target(vf_load(weights + i), favour));
+    for (size_t i = 0; i < count; i += LANES) {
+        vf x = vf_load(weights + i);
         vf fall = vf_mul(x, vf_div(x, vf_add(x, vf_set(1))));
         vf favoured = vf_sub(vf_set(favour.peak), vf_mul(vf_set(favour.sharpness), fall));
         vf_store(logits + i, replace_live(vf_load(logits + i), favoured));
     }
-}
-
-static TARGET void kernel_favour(float *logits, size_t count, spl_favour favour)
-{
-    for (size_t i = 0; i < count; i += RUN_LENGTH)
-        favour_run(logits + i, spl_min(spl_divide_up(count - i, SPL_BLOCK), RUN_BLOCKS), favour);
 }
 
 /* Only a dead token, or a finite one beside +infinity, gets -infinity. */

@@ -7,35 +7,25 @@ static TARGET spl_split kernel_split(float *values, size_t count, spl_band band,
     for (size_t i = 0; i < count; i += LANES) {
         vf vector = vf_load(values + i);
         uint32_t within = lanes_within(count - i);
-        uint32_t in_band = lanes_in_band(vector, band);
+        uint32_t banded = lanes_in_band(vector, band);
         uint32_t is_pivot = vm_bits(vm_equal(vector, vf_set(pivot)));
         split.inside +=
-            vi_compress(inside + split.inside, vf_bits(vector), within & in_band & ~is_pivot);
-        split.outside += vi_compress(values + split.outside, vf_bits(vector), within & ~in_band);
+            vi_compress(inside + split.inside, vf_bits(vector), within & banded & ~is_pivot);
+        split.outside += vi_compress(values + split.outside, vf_bits(vector), within & ~banded);
     }
     return split;
 }
 
-VECTOR_OP uint64_t bits_at_least(open_block block, float low)
-{
-    uint64_t bits = 0;
-    EACH_VECTOR (v)
-        bits |= (uint64_t)vm_bits(vm_at_least(vector_at(block, v), vf_set(low))) << (v * LANES);
-    return bits;
-}
-
 /* Appends the part of a block that lies in `band` to the `count` pairs in `out`. */
-VECTOR_OP size_t gather_block(const spl_row *row, size_t index, const sampler_token *tokens,
+VECTOR_OP size_t gather_block(open_block block, size_t first, const sampler_token *tokens,
                               spl_band band, spl_pairs out, size_t count)
 {
-    float buffer[SPL_BLOCK];
-    open_block block = open_at(row, index, buffer);
     EACH_VECTOR (v) {
-        size_t first = index * SPL_BLOCK + v * LANES;
+        size_t at = first + v * LANES;
         vf logits = vector_at(block, v);
         uint32_t lanes = lanes_in_band(logits, band);
         if (out.tokens) {
-            vi ids = tokens ? vi_load(tokens + first) : vi_count_from((uint32_t)first);
+            vi ids = tokens ? vi_load(tokens + at) : vi_count_from((uint32_t)at);
             vi_compress(out.tokens + count, ids, lanes);
         }
         count += vi_compress(out.logits + count, vf_bits(logits), lanes);
@@ -43,9 +33,61 @@ VECTOR_OP size_t gather_block(const spl_row *row, size_t index, const sampler_to
     return count;
 }
 
+/* The same, and quicker where only one or two logits reach the band. */
+VECTOR_OP size_t gather_singly(open_block block, size_t first, const sampler_token *tokens,
+                               spl_band band, spl_pairs out, size_t count)
+{
+    for (uint64_t left = bits_at_least(block, band.low); left; left &= left - 1) {
+        size_t i = spl_lowest_bit(left);
+        float logit = spl_logit_in(block.values, SAMPLER_F32, i) * block.scale;
+        if (out.tokens)
+            out.tokens[count] = tokens ? tokens[first + i] : (sampler_token)(first + i);
+        out.logits[count] = logit;
+        count += logit <= band.high;
+    }
+    return count;
+}
+
+/* The same, and quicker, if the whole block lies in the band. If not, it appends nothing. */
+VECTOR_OP size_t gather_whole(open_block block, size_t first, const sampler_token *tokens,
+                              spl_band band, spl_pairs out, size_t count)
+{
+    vm inside = vm_at_least(vf_set(0), vf_set(0));
+    EACH_VECTOR (v)
+        inside = vm_and(inside, in_band(vector_at(block, v), band));
+    if (vm_bits(inside) != lanes_within(LANES))
+        return count;
+
+    EACH_VECTOR (v)
+        vf_store(out.logits + count + v * LANES, vector_at(block, v));
+    if (out.tokens && tokens) {
+        memmove(out.tokens + count, tokens + first, SPL_BLOCK * sizeof *tokens);
+    } else if (out.tokens) {
+        for (size_t i = 0; i < SPL_BLOCK; i++)
+            out.tokens[count + i] = (sampler_token)first + (sampler_token)i;
+    }
+    return count + SPL_BLOCK;
+}
+
+/* How many of the logits from `first` on are `edge`. */
+VECTOR_OP size_t count_ties(const float *logits, size_t first, size_t count, float edge)
+{
+    size_t ties = 0;
+    for (size_t i = first; i < count; i += LANES) {
+        uint32_t lanes = vm_bits(vm_equal(vf_load(logits + i), vf_set(edge)));
+        ties += spl_popcount(lanes & lanes_within(count - i));
+    }
+    return ties;
+}
+
 /* Drops the pairs from `first` on whose logit is `edge`, once `*quota` of them have stayed. */
 VECTOR_OP size_t ration_ties(spl_pairs pairs, size_t first, size_t count, float edge, size_t *quota)
 {
+    size_t ties = count - first > LANES ? count_ties(pairs.logits, first, count, edge) : SIZE_MAX;
+    if (ties <= *quota) {
+        *quota -= ties;
+        return count;
+    }
     size_t kept = first;
     for (size_t i = first; i < count; i++) {
         bool is_tie = pairs.logits[i] == edge;
@@ -63,20 +105,31 @@ static TARGET size_t kernel_row_gather(const spl_row *row, const sampler_token *
                                        spl_pairs out)
 {
     bool rations = cut.edge_quota > 0;
+    bool last_was_whole = false;
     size_t count = 0;
     for (size_t first = 0; first < row->blocks; first += SPL_BLOCK) {
-        open_block maxima = plain(row->block_max + first);
-        for (uint64_t remaining = bits_at_least(maxima, cut.band.low); remaining;
-             remaining &= remaining - 1) {
+        uint64_t remaining = bits_at_least(plain(row->block_max + first), cut.band.low);
+
+        /* Where most blocks have no token in the band, the others seldom have two. */
+        bool is_sparse = 2 * spl_popcount(remaining) < spl_min(row->blocks - first, SPL_BLOCK);
+        for (; remaining; remaining &= remaining - 1) {
+            float buffer[SPL_BLOCK];
+            size_t index = first + spl_lowest_bit(remaining);
+            open_block block = open_at(row, index, buffer);
             size_t before = count;
-            count =
-                gather_block(row, first + spl_lowest_bit(remaining), tokens, cut.band, out, count);
+            size_t at = index * SPL_BLOCK;
+            if (last_was_whole)
+                count = gather_whole(block, at, tokens, cut.band, out, count);
+            if (count == before && is_sparse)
+                count = gather_singly(block, at, tokens, cut.band, out, count);
+            else if (count == before)
+                count = gather_block(block, at, tokens, cut.band, out, count);
+            last_was_whole = count - before == SPL_BLOCK;
             if (!rations)
                 continue;
             count = ration_ties(out, before, count, cut.edge, &cut.edge_quota);
 
-            /* Now the band itself can shut out the other ties, and blocks that hold nothing else.
-             */
+            /* Now the band can shut out the other ties, and blocks that hold nothing else. */
             if (cut.edge_quota == 0 && cut.edge == cut.band.low && cut.edge < INFINITY) {
                 cut.band.low = nextafterf(cut.edge, INFINITY);
                 rations = false;

@@ -23,27 +23,54 @@
 /* Logits in a block: the unit of skipping and copying, and one word of a mask. */
 enum { SPL_BLOCK = 64 };
 
+/* A run of blocks is the unit of summing. */
+enum { SPL_RUN_BLOCKS = 16, SPL_RUN_LENGTH = SPL_RUN_BLOCKS * SPL_BLOCK };
+
 /* The weight of the top token. It is 10^12 as nearly as the polynomial comes. */
 #define SPL_TOP_WEIGHT 999999930368.0
 
-/* Where the logits of a block are. */
-enum {
-    SPL_BLOCK_VIEWED, /* in `source`, to be multiplied by `scale` */
-    SPL_BLOCK_MASKED, /* likewise, but -infinity where `allowed` has a 0 */
-    SPL_BLOCK_OWNED   /* in `owned`, as they are */
-};
-
 /* Logits in whole blocks, with edits that are applied only when a block is read. */
 typedef struct spl_row {
-    const void *source;
-    sampler_type type; /* of `source` */
-    float scale;
-    float *owned;
     size_t blocks;
-    uint8_t *state;
+    bool *is_owned; /* whether a block's logits lie in `owned`, as they are */
+    float *owned;
+
+    /* Another block's are `source` times `scale`, but if masked -infinity where `allowed` has a 0.
+     */
+    const void *source;
+    sampler_type type;
+    float scale;
+    bool is_masked;
     uint64_t *allowed;
-    float *block_max; /* exact, and padded with -infinity to whole blocks of its own */
+
+    float *block_max; /* padded with -infinity to whole blocks of its own */
 } spl_row;
+
+/* No weight below this rounds to more than 0, even when multiplied by its depth. */
+#define SPL_NEGLIGIBLE_PEAK 0x1p-7F
+
+/* See row_estimate. */
+#define SPL_ESTIMATE_REACH 1000.0F
+enum { SPL_ESTIMATE_PARTS = 50 };
+
+/* A run's mass is that of its weighed blocks, and at least the estimate for its others. */
+typedef struct spl_run_mass {
+    uint64_t weighed, estimated;
+} spl_run_mass;
+
+/* The sum of a row's weights, which takes its blocks in any order and over several calls. */
+typedef struct spl_weighing {
+    float top;
+    float *peaks; /* the weight of each `block_max`, or 0 once that block is weighed */
+    spl_run_mass *runs;
+
+    /* If wanted: the sum of weight * (top - logit), each term rounded to an integer. */
+    bool wants_moment;
+    uint64_t moment;
+
+    /* If not NULL, this gets each weight before it is rounded. One call must take every block. */
+    float *weights;
+} spl_weighing;
 
 /* The logits from `low` to `high`, both included. */
 typedef struct spl_band {
@@ -89,7 +116,7 @@ typedef struct spl_bend {
 } spl_bend;
 
 typedef struct spl_favour {
-    float top, per_weight, target, per_width, peak, sharpness;
+    float per_weight, target, per_width, peak, sharpness;
 } spl_favour;
 
 typedef struct spl_guide {
@@ -144,11 +171,11 @@ typedef struct spl_kernels {
     uint64_t (*sum)(const float *weights, size_t blocks);
 
     /* The sum of each distance times the ruler's length, or squared, rounded to an integer. */
-    uint64_t (*spread)(const float *logits, size_t count, const spl_ruler *ruler, bool squared);
+    uint64_t (*spread)(const float *logits, size_t count, spl_ruler ruler, bool squared);
 
-    /* These replace each live logit by a finite one. */
+    /* These replace each live logit by a finite one. `weights` is used up. */
     void (*bend)(float *logits, size_t count, spl_bend bend);
-    void (*favour)(float *logits, size_t count, spl_favour favour);
+    void (*favour)(float *logits, float *weights, size_t count, spl_favour favour);
     void (*guide)(float *logits, const float *guidance, size_t count, spl_guide guide);
 
     /*
@@ -157,14 +184,17 @@ typedef struct spl_kernels {
      */
     spl_split (*split)(float *values, size_t count, spl_band band, float pivot, float *inside);
 
-    /* The number of set bits, or any number above `enough` if there are more than that. */
-    size_t (*count_bits)(const uint32_t *bits, size_t words, size_t enough);
-
     /* Makes a block owned. NaN becomes -infinity. */
     void (*row_own)(spl_row *row, size_t block);
 
-    /* Removes the positions whose bit is 0 or missing. */
-    void (*row_mask)(spl_row *row, const uint32_t *bits, size_t words);
+    /* Removes the positions of an owned block whose bit is 0. */
+    void (*mask_block)(float *logits, uint64_t allowed);
+
+    /*
+     * Writes the maxima of the first `blocks` blocks of a masked row, as if none were owned.
+     * Returns false only if their source, allowed or not, holds neither NaN nor +infinity.
+     */
+    bool (*row_scan_masked)(spl_row *row, size_t blocks);
 
     /* How many logits are `low` or above. */
     size_t (*row_count)(const spl_row *row, float low);
@@ -176,11 +206,18 @@ typedef struct spl_kernels {
     size_t (*row_gather)(const spl_row *row, const sampler_token *tokens, spl_cut cut,
                          spl_pairs out);
 
-    /* The sum of the weights, in all and of each block. */
-    uint64_t (*row_mass)(const spl_row *row, float top, uint64_t *block_mass);
+    /* Writes the weights of some blocks, before they are rounded. */
+    void (*row_weights)(const spl_row *row, size_t first, size_t blocks, float top, float *out);
 
-    /* The sum of weight * (top - logit), each term rounded to an integer. */
-    uint64_t (*row_moment)(const spl_row *row, float top);
+    /* Weighs each block whose peak is `least_peak` or more. */
+    void (*row_weigh)(const spl_row *row, float least_peak, spl_weighing *weighing);
+
+    /*
+     * Estimates the other blocks, three times as fast. A run's estimate is short by at most one
+     * part in SPL_ESTIMATE_PARTS and 2 a token. The top and the row's scale must be within the
+     * reach of 0.
+     */
+    void (*row_estimate)(const spl_row *row, spl_weighing *weighing);
 } spl_kernels;
 
 extern const spl_kernels spl_kernels_scalar;

@@ -19,11 +19,11 @@ static sampler_status adaptive_p_sample(void *state, sampler_set *set)
 
     /* The mean is of the probabilities that the tokens had before the curve replaced them. */
     float max = sampler_set_max(set);
-    double log_total = sampler_set_log_total(set);
     spl_snapshot before = spl_snapshot_take(set);
 
     double aim = fmin(fmax(2 * target - mean->value, 0), 1);
-    sampler_set_favour(set, aim, ADAPTIVE_WIDTH, ADAPTIVE_PEAK, ADAPTIVE_SHARPNESS);
+    double log_total =
+        sampler_set_favour(set, aim, ADAPTIVE_WIDTH, ADAPTIVE_PEAK, ADAPTIVE_SHARPNESS);
     sampler_token token;
     sampler_status status = sampler_set_draw(set, &token);
     if (status == SAMPLER_OK && !sampler_set_step(set)->preview) {

@@ -55,13 +55,7 @@ static sampler_status top_n_sigma_sample(void *state, sampler_set *set)
 
 static void keep_log_probs_from(sampler_set *set, double least, size_t min_keep)
 {
-    double log_ratio = least + sampler_set_log_total(set) - SPL_ROUNDING_SLACK;
-
-    /* Added to a huge or infinite maximum, the ratio would be lost. */
-    if (log_ratio > 0)
-        sampler_set_keep_best(set, min_keep);
-    else
-        sampler_set_keep_above(set, sampler_set_max(set) + log_ratio, min_keep);
+    sampler_set_keep_probable(set, least - SPL_ROUNDING_SLACK, 0, min_keep);
 }
 
 static sampler_status epsilon_sample(void *state, sampler_set *set)
@@ -88,11 +82,10 @@ enum { TOP_A_FACTOR, TOP_A_EXPONENT, TOP_A_MIN_KEEP };
 static sampler_status top_a_sample(void *state, sampler_set *set)
 {
     double a = spl_value(state, TOP_A_FACTOR);
-    if (a > 0) {
-        double best_log_prob = -sampler_set_log_total(set);
-        double least = spl_log(a) + spl_value(state, TOP_A_EXPONENT) * best_log_prob;
-        keep_log_probs_from(set, least, spl_max((size_t)spl_value(state, TOP_A_MIN_KEEP), 1));
-    }
+    if (a > 0)
+        sampler_set_keep_probable(set, spl_log(a) - SPL_ROUNDING_SLACK,
+                                  spl_value(state, TOP_A_EXPONENT),
+                                  spl_max((size_t)spl_value(state, TOP_A_MIN_KEEP), 1));
     return SAMPLER_OK;
 }
 

@@ -6,11 +6,14 @@ enum { TAU, ETA, FITTED_TOKENS };
 
 static sampler_status draw_and_note_surprise(spl_feedback *feedback, sampler_set *set)
 {
+    /* Taken first, as the draw would otherwise spend time on bounds of it. */
+    double log_total = sampler_set_log_total(set);
     sampler_token token;
     sampler_status status = sampler_set_draw(set, &token);
     if (status == SAMPLER_OK && !sampler_set_step(set)->preview) {
+        double gap = spl_logit_gap(sampler_set_get(set, token), sampler_set_max(set));
         feedback->drawn = token;
-        feedback->observed = -sampler_set_log_prob(set, token) / SPL_LN2;
+        feedback->observed = -(gap - log_total) / SPL_LN2;
     }
     return status;
 }
@@ -62,11 +65,7 @@ static sampler_status mirostat_v1_sample(void *state, sampler_set *set)
 static sampler_status mirostat_v2_sample(void *state, sampler_set *set)
 {
     spl_feedback *feedback = state;
-    double log_ratio = sampler_set_log_total(set) - feedback->value * SPL_LN2;
-    if (log_ratio > 0)
-        sampler_set_keep_best(set, 1);
-    else
-        sampler_set_keep_above(set, sampler_set_max(set) + log_ratio, 1);
+    sampler_set_keep_probable(set, -feedback->value * SPL_LN2, 0, 1);
     return draw_and_note_surprise(feedback, set);
 }
 

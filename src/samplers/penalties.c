@@ -18,7 +18,10 @@ static float repetition_update(const void *state, float logit, uint32_t occurren
 {
     (void)occurrences;
     double penalty = spl_value(state, REPETITION_PENALTY);
-    return spl_saturate(logit > 0 ? logit / penalty : logit * penalty);
+
+    /* Both are worked out, since the sign of a logit is hard to predict. */
+    float lowered[2] = {spl_saturate(logit * penalty), spl_saturate(logit / penalty)};
+    return lowered[logit > 0];
 }
 
 static sampler_status repetition_sample(void *state, sampler_set *set)

@@ -72,11 +72,11 @@ spl_snapshot spl_snapshot_take(sampler_set *set)
 {
     free_the_scratch(set);
     const spl_row *row = &set->row;
-    spl_snapshot snapshot = {set, row->scale, set->spare.logits, (uint8_t *)set->spare.tokens};
-    memcpy(snapshot.block_states, row->state, row->blocks);
+    spl_snapshot snapshot = {set, row->scale, set->spare.logits, (bool *)set->spare.tokens};
+    memcpy(snapshot.is_owned, row->is_owned, row->blocks);
     for (size_t block = 0; block < row->blocks; block++) {
         size_t first = block * SPL_BLOCK;
-        if (row->state[block] == SPL_BLOCK_OWNED)
+        if (row->is_owned[block])
             memcpy(snapshot.owned + first, row->owned + first, SPL_BLOCK * sizeof(float));
     }
     return snapshot;
@@ -88,6 +88,6 @@ float spl_snapshot_logit(spl_snapshot snapshot, sampler_token token)
     sampler_set earlier = *snapshot.set;
     earlier.row.scale = snapshot.scale;
     earlier.row.owned = snapshot.owned;
-    earlier.row.state = snapshot.block_states;
+    earlier.row.is_owned = snapshot.is_owned;
     return spl_set_logit_at(&earlier, position);
 }

@@ -33,7 +33,7 @@ typedef struct spl_snapshot {
     sampler_set *set;
     float scale;
     float *owned;
-    uint8_t *block_states;
+    bool *is_owned;
 } spl_snapshot;
 
 spl_snapshot spl_snapshot_take(sampler_set *set);

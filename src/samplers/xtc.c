@@ -14,20 +14,10 @@ typedef struct xtc_survivor {
     float logit;
 } xtc_survivor;
 
-static xtc_survivor last_to_reach(sampler_set *set, double threshold)
+static xtc_survivor survivor_at(sampler_set *set, size_t rank)
 {
-    enum { FIRST_LOOK = 16, GROWTH = 16 };
-    double least_gap = spl_log(threshold) + sampler_set_log_total(set) - SPL_ROUNDING_SLACK;
-    for (size_t look = FIRST_LOOK;; look *= GROWTH) {
-        sampler_view best = sampler_set_peek(set, look);
-        size_t reach = 0;
-        while (reach < best.count && spl_logit_gap(best.logits[reach], best.logits[0]) >= least_gap)
-            reach++;
-        if (reach < look) {
-            size_t rank = reach > 0 ? reach - 1 : 0;
-            return (xtc_survivor){rank, best.tokens[rank], best.logits[rank]};
-        }
-    }
+    sampler_view best = sampler_set_peek(set, rank + 1);
+    return (xtc_survivor){rank, best.tokens[rank], best.logits[rank]};
 }
 
 static bool outranks_survivor(xtc_survivor survivor, sampler_token token, float logit)
@@ -65,7 +55,11 @@ static sampler_status xtc_sample(void *state, sampler_set *set)
     if (probability == 0 || threshold > 0.5 || sampler_set_random(set) >= probability)
         return SAMPLER_OK;
 
-    xtc_survivor survivor = last_to_reach(set, threshold);
+    size_t likely = sampler_set_count_probable(set, spl_log(threshold) - SPL_ROUNDING_SLACK, 0);
+    if (likely < 2)
+        return SAMPLER_OK;
+
+    xtc_survivor survivor = survivor_at(set, likely - 1);
     size_t min_keep = (size_t)spl_value(state, XTC_MIN_KEEP);
     if (min_keep > 1 && sampler_set_count(set) - survivor.rank < min_keep)
         return SAMPLER_OK;

@@ -125,17 +125,16 @@ static float bound_for_mass(sampler_set *set, uint64_t mass)
     }
 
     /* Otherwise, leave out tokens so light that a whole row of them could be spared. */
-    double spare_each = (double)(spl_set_mass(set) - mass) / (double)set->length - 1;
+    double spare_each = (double)(set->cache.mass.known - mass) / (double)set->length - 1;
     if (spare_each <= 0)
         return -INFINITY;
     return spl_float_below(top + spl_log(0.999 * spare_each / SPL_TOP_WEIGHT));
 }
 
-/* A logit below which the cut cannot lie, found without reading the row. */
-static float bound_for_goal(sampler_set *set, double centre, spl_amount goal)
+spl_cut spl_cut_contenders(sampler_set *set, double centre, spl_amount goal)
 {
     if (set->row.blocks < MIN_BLOCKS_TO_BOUND)
-        return -FLT_MAX;
+        return SPL_NO_CUT;
 
     /* Above this bound lies a start of the order, whatever the centre. */
     float bound = band_up_to(centre, sampler_set_max(set)).low;
@@ -143,38 +142,28 @@ static float bound_for_goal(sampler_set *set, double centre, spl_amount goal)
         bound = fminf(bound, bound_for_count(set, goal.count));
     if (goal.mass > 0)
         bound = fminf(bound, bound_for_mass(set, goal.mass));
-    return fmaxf(bound, -FLT_MAX);
+    if (!(bound > -FLT_MAX))
+        return SPL_NO_CUT;
+
+    /* On a flat row every token is at the bound, and a count needs only the first of them. */
+    bool is_by_count = centre == SPL_RANK_ORDER && goal.mass == 0;
+    return (spl_cut){{bound, INFINITY}, bound, is_by_count ? (size_t)goal.count : 0};
 }
 
-/*
- * `count` tokens reach `bound`. So only those above it need be compared, and if they are too few,
- * ties at the bound make up the rest: on a flat row that reads no block at all.
- */
-static spl_cut cut_above_bound(sampler_set *set, float bound, size_t count)
+spl_cut spl_cut_among(sampler_set *set, spl_cut contenders, double centre, spl_amount goal)
 {
-    spl_band above = {nextafterf(bound, INFINITY), INFINITY};
-    size_t found = spl_set_gather(set, above, (spl_pairs){NULL, set->spare.logits});
-    if (found < count)
-        return (spl_cut){{bound, INFINITY}, bound, count - found};
+    size_t count = spl_set_gather_cut(set, contenders, (spl_pairs){NULL, set->spare.logits});
+    spl_cut cut = SPL_NO_CUT;
+    select_cut(set, count, centre, goal, &cut);
+    cut.band.low = fmaxf(cut.band.low, -FLT_MAX);
 
-    spl_cut cut = {.band = above};
-    select_cut(set, found, SPL_RANK_ORDER, (spl_amount){count, 0}, &cut);
+    /* To keep every contender at the edge is not to keep every token there. */
+    if (cut.edge_quota == 0 && cut.edge == contenders.edge)
+        cut.edge_quota = contenders.edge_quota;
     return cut;
 }
 
 spl_cut spl_cut_find(sampler_set *set, double centre, spl_amount goal)
 {
-    spl_cut cut = {.band = SPL_LIVE_BAND};
-    if (goal.count >= set->length || (goal.mass > 0 && goal.mass > spl_set_mass(set)))
-        return cut;
-
-    float bound = bound_for_goal(set, centre, goal);
-    if (centre == SPL_RANK_ORDER && goal.mass == 0 && bound > -FLT_MAX && bound < INFINITY)
-        return cut_above_bound(set, bound, (size_t)goal.count);
-
-    spl_band contenders = {bound, INFINITY};
-    size_t count = spl_set_gather(set, contenders, (spl_pairs){NULL, set->spare.logits});
-    select_cut(set, count, centre, goal, &cut);
-    cut.band.low = fmaxf(cut.band.low, -FLT_MAX);
-    return cut;
+    return spl_cut_among(set, spl_cut_contenders(set, centre, goal), centre, goal);
 }

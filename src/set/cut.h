@@ -10,13 +10,22 @@
  */
 #define SPL_RANK_ORDER ((double)INFINITY)
 
+#define SPL_NO_CUT ((spl_cut){.band = {-FLT_MAX, INFINITY}})
+
 /* A number of tokens and a sum of weights. */
 typedef struct spl_amount {
     uint64_t count;
     uint64_t mass;
 } spl_amount;
 
-/* The shortest start of the order that has both parts of `goal`, or the whole set if none has. */
+/*
+ * The shortest start of the order that has both parts of `goal`, or the whole set if none has. The
+ * goal's mass must be within what has been weighed.
+ */
 spl_cut spl_cut_find(sampler_set *set, double centre, spl_amount goal);
+
+/* Its two halves. The first reads only the block maxima, and gives a cut that holds the other. */
+spl_cut spl_cut_contenders(sampler_set *set, double centre, spl_amount goal);
+spl_cut spl_cut_among(sampler_set *set, spl_cut contenders, double centre, spl_amount goal);
 
 #endif

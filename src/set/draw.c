@@ -3,34 +3,61 @@
  * Matias, 2023). Either way it follows the set's distribution, so a selector need not know which.
  */
 #include "base/numeric.h"
-#include "set/set.h"
+#include "set/mass.h"
 
-/* The first of a block's weights at which their running sum passes `target`. */
-static size_t index_at_mass(const float weights[SPL_BLOCK], uint64_t target)
+/* A draw is settled if it falls well within a token that is heavier than the doubt. */
+#define DRAW_TOLERANCE 0.005
+
+/* The first of the weights at which their running sum passes `*target`, which is left with the
+ * rest. */
+static size_t index_at_mass(const spl_kernels *kernels, const float *weights, size_t blocks,
+                            uint64_t *target)
 {
+    uint64_t left = *target;
     size_t i = 0;
-    for (; i + 1 < SPL_BLOCK; i++) {
-        /* Adding 2^52 rounds to an integer, ties to even, as the kernels' sums do. */
-        uint64_t weight = (uint64_t)(int64_t)((weights[i] + 0x1p52) - 0x1p52);
-        if (target < weight)
+    for (; i + SPL_BLOCK < blocks * SPL_BLOCK; i += SPL_BLOCK) {
+        uint64_t in_block = kernels->sum(weights + i, 1);
+        if (left < in_block)
             break;
-        target -= weight;
+        left -= in_block;
     }
+    for (size_t last = i + SPL_BLOCK - 1; i < last && left >= spl_round_to_even(weights[i]); i++)
+        left -= spl_round_to_even(weights[i]);
+    *target = left;
     return i;
 }
 
+/* The token that spans `target` and the `doubt` below it, if there is one. */
+static sampler_token token_spanning(sampler_set *set, uint64_t target, uint64_t doubt)
+{
+    const spl_run_mass *run = set->weighing.runs;
+    for (; target >= run->weighed + run->estimated; run++)
+        target -= run->weighed + run->estimated;
+
+    spl_row *row = &set->row;
+    size_t first = (size_t)(run - set->weighing.runs) * SPL_RUN_BLOCKS;
+    size_t blocks = spl_min(row->blocks - first, SPL_RUN_BLOCKS);
+    float weights[SPL_RUN_LENGTH];
+    set->kernels->row_weights(row, first, blocks, sampler_set_max(set), weights);
+    size_t position = first * SPL_BLOCK + index_at_mass(set->kernels, weights, blocks, &target);
+    return target >= doubt ? spl_set_token_at(set, position) : SAMPLER_NO_TOKEN;
+}
+
+/*
+ * Weight that is still in doubt may lie after the drawn token, which moves the target up, or before
+ * it, which moves the token up as well. Measured in known weight, the target is thus at most what
+ * the largest sum gives, and at most the doubt below that.
+ */
 static sampler_token draw_by_weight(sampler_set *set, double random)
 {
-    uint64_t target = spl_fraction_of(random, spl_set_mass(set));
-    size_t block = 0;
-    while (target >= set->block_mass[block])
-        target -= set->block_mass[block++];
-
-    float weights[SPL_BLOCK];
-    size_t first = block * SPL_BLOCK;
-    set->kernels->row_own(&set->row, block);
-    set->kernels->weights(set->row.owned + first, SPL_BLOCK, sampler_set_max(set), 1, weights);
-    return spl_set_token_at(set, first + index_at_mass(weights, target));
+    sampler_token token = SAMPLER_NO_TOKEN;
+    while (token == SAMPLER_NO_TOKEN) {
+        spl_mass_bounds mass = spl_set_narrow_mass(set, DRAW_TOLERANCE);
+        uint64_t target = spl_fraction_of(random, mass.known + mass.doubt);
+        if (target < mass.known)
+            token = token_spanning(set, target, mass.doubt);
+    }
+    return token;
 }
 
 /* ---- Against a draft ------------------------------------------------------------------------ */
@@ -94,12 +121,7 @@ static sampler_token draw_by_surplus(sampler_set *set, const sampler_distributio
         return draw_by_weight(set, random);
 
     uint64_t target = spl_fraction_of(random, total);
-    for (size_t first = 0;; first += SPL_BLOCK) {
-        uint64_t in_block = kernels->sum(surplus + first, 1);
-        if (target < in_block)
-            return spl_set_token_at(set, first + index_at_mass(surplus + first, target));
-        target -= in_block;
-    }
+    return spl_set_token_at(set, index_at_mass(kernels, surplus, set->row.blocks, &target));
 }
 
 static sampler_token judge_proposal(sampler_set *set, spl_draw_rule rule, double random)

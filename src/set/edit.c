@@ -47,9 +47,11 @@ static void write_logit(sampler_set *set, size_t position, float logit)
     if (logit == old)
         return;
 
-    if (row->state[block] != SPL_BLOCK_OWNED)
+    if (!row->is_owned[block])
         set->kernels->row_own(row, block);
     row->owned[position] = logit;
+    if (set->needs_scan)
+        return;
     if (logit > row->block_max[block])
         row->block_max[block] = logit;
     else if (old == row->block_max[block])
@@ -147,12 +149,8 @@ static void scale_lazily(sampler_set *set, float factor)
         spl_set_own_all(set);
     row->scale = factor;
 
-    const uint8_t *end = row->state + row->blocks;
-    const uint8_t *state = row->state;
-    while ((state = memchr(state, SPL_BLOCK_OWNED, (size_t)(end - state)))) {
-        multiply_block(row->owned + (state - row->state) * SPL_BLOCK, factor);
-        state++;
-    }
+    for (size_t b = 0; (b = spl_next_owned(row, b)) < row->blocks; b++)
+        multiply_block(row->owned + b * SPL_BLOCK, factor);
     for (size_t b = 0; b < row->blocks; b += SPL_BLOCK)
         multiply_block(row->block_max + b, factor);
     set->cache = (spl_set_cache){0};

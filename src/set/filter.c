@@ -1,60 +1,21 @@
-/* Removing tokens: by a mask, by rank, by threshold and by mass. */
+/* Removing tokens: by rank, by threshold and by mass. */
 #include "base/numeric.h"
 #include "set/cut.h"
+#include "set/mass.h"
 #include "set/sort.h"
-
-/* A mask that allows at most one token in this many goes straight to a compact set. */
-enum { SPARSE_MASK_RATIO = 16 };
-
-static void mask_compact(sampler_set *set, const uint32_t *bits, size_t words)
-{
-    spl_pairs pairs = spl_set_pairs(set);
-    size_t kept = 0;
-    for (size_t i = 0; i < set->length; i++) {
-        size_t token = (size_t)pairs.tokens[i];
-        bool allowed = token / 32 < words && bits[token / 32] >> token % 32 & 1;
-        pairs.tokens[kept] = pairs.tokens[i];
-        pairs.logits[kept] = pairs.logits[i];
-        kept += allowed && pairs.logits[i] > -INFINITY;
-    }
-    spl_set_adopt(set, kept);
-}
-
-static void pick_allowed(sampler_set *set, const uint32_t *bits, size_t words)
-{
-    spl_pairs pairs = spl_set_pairs(set);
-    size_t kept = 0;
-    for (size_t word = 0; word < words; word++) {
-        for (uint32_t remaining = bits[word]; remaining; remaining &= remaining - 1) {
-            size_t token = 32 * word + spl_lowest_bit(remaining);
-            float logit = spl_set_logit_at(set, token); /* past the end lies padding */
-            pairs.tokens[kept] = (sampler_token)token;
-            pairs.logits[kept] = logit;
-            kept += logit > -INFINITY;
-        }
-    }
-    spl_set_adopt(set, kept);
-}
-
-void sampler_set_mask(sampler_set *set, const uint32_t *bits, size_t words)
-{
-    spl_set_settle(set);
-    words = spl_min(words, spl_divide_up(set->limit, 32));
-    size_t sparse = set->limit / SPARSE_MASK_RATIO;
-
-    if (set->compact) {
-        mask_compact(set, bits, words);
-    } else if (set->kernels->count_bits(bits, words, sparse) <= sparse) {
-        pick_allowed(set, bits, words);
-    } else {
-        set->kernels->row_mask(&set->row, bits, words);
-        set->cache = (spl_set_cache){0};
-    }
-}
 
 static void keep_cut(sampler_set *set, spl_cut cut)
 {
     spl_set_adopt(set, spl_set_gather_cut(set, cut, spl_set_pairs(set)));
+}
+
+/* The contenders are kept first, so that the row is read once and the rest works on a few. */
+static void keep_goal(sampler_set *set, double centre, spl_amount goal)
+{
+    spl_cut contenders = spl_cut_contenders(set, centre, goal);
+    if (contenders.band.low > -FLT_MAX)
+        keep_cut(set, contenders);
+    keep_cut(set, spl_cut_among(set, SPL_NO_CUT, centre, goal));
 }
 
 /* `count` must be 1 or more. */
@@ -65,14 +26,14 @@ static spl_cut cut_after_best(sampler_set *set, size_t count)
 
 void sampler_set_keep_best(sampler_set *set, size_t count)
 {
-    spl_set_settle(set);
+    spl_set_scan(set);
     if (count >= set->length)
         return;
     if (set->sorted || count == 0) {
         spl_set_squeeze(set);
         spl_set_adopt(set, spl_min(count, set->length));
     } else {
-        keep_cut(set, cut_after_best(set, count));
+        keep_goal(set, SPL_RANK_ORDER, (spl_amount){count, 0});
     }
 }
 
@@ -105,12 +66,45 @@ static bool mass_can_cut(sampler_set *set, double mass)
     return mass < 1 && sampler_set_max(set) > -INFINITY;
 }
 
-static void keep_mass_around(sampler_set *set, double centre, double mass, size_t min_keep)
+static spl_amount goal_for(double share, uint64_t mass, size_t min_keep)
 {
-    spl_amount goal = {spl_max(min_keep, 1), 0};
-    if (mass >= 0)
-        goal.mass = spl_fraction_of(mass, spl_set_mass(set)) + 1;
-    keep_cut(set, spl_cut_find(set, centre, goal));
+    return (spl_amount){spl_max(min_keep, 1), share >= 0 ? spl_fraction_of(share, mass) + 1 : 0};
+}
+
+static double weight_at(sampler_set *set, float logit)
+{
+    return SPL_TOP_WEIGHT * spl_exp(spl_logit_gap(logit, sampler_set_max(set)));
+}
+
+static uint64_t mass_of_cut(sampler_set *set, spl_cut cut)
+{
+    size_t count = spl_set_gather_cut(set, cut, (spl_pairs){NULL, set->spare.logits});
+    return set->kernels->mass(set->spare.logits, count, sampler_set_max(set));
+}
+
+/*
+ * The cut for the least that the sum can be stands, if it also meets the goal for the most. That is
+ * worth a try only where the token at the cut may be heavier than the doubt.
+ */
+static void keep_mass_around(sampler_set *set, double centre, double share, size_t min_keep)
+{
+    double tolerance = (1 - share) / 32;
+    for (;;) {
+        spl_mass_bounds mass = spl_set_narrow_mass(set, tolerance);
+        spl_amount goal = goal_for(share, mass.known, min_keep);
+        if (mass.doubt == 0) {
+            keep_goal(set, centre, goal);
+            return;
+        }
+        spl_cut contenders = spl_cut_contenders(set, centre, goal);
+        if (weight_at(set, contenders.band.low) < (double)mass.doubt / 4)
+            continue;
+        spl_cut cut = spl_cut_among(set, contenders, centre, goal);
+        if (mass_of_cut(set, cut) >= goal_for(share, mass.known + mass.doubt, min_keep).mass) {
+            keep_cut(set, cut);
+            return;
+        }
+    }
 }
 
 void sampler_set_keep_mass(sampler_set *set, double mass, size_t min_keep)
@@ -128,7 +122,7 @@ void sampler_set_keep_typical(sampler_set *set, double mass, size_t min_keep)
 
 sampler_view sampler_set_peek(sampler_set *set, size_t count)
 {
-    spl_set_settle(set);
+    spl_set_scan(set);
     if (set->sorted || count > set->limit / 2) {
         sampler_view all = sampler_set_sort(set);
         all.count = spl_min(all.count, count);

@@ -2,49 +2,33 @@
 #include "base/error.h"
 #include "set/set.h"
 
-static uint32_t flags_of(bool has_nan, bool has_infinity)
+static void view_dense_row(sampler_set *set)
 {
-    return (has_nan ? SAMPLER_ROW_NAN : 0U) | (has_infinity ? SAMPLER_ROW_INFINITY : 0U);
-}
-
-static uint32_t view_dense_row(sampler_set *set)
-{
-    const spl_kernels *kernels = set->kernels;
-    const void *logits = set->input.logits;
-    sampler_type type = set->input.type;
+    const sampler_row *input = &set->input;
     spl_row *row = &set->row;
-
-    set->limit = spl_min(set->input.count, set->step.vocab_size);
-    spl_set_view(set, logits, type);
-    size_t whole = set->limit / SPL_BLOCK;
-    bool has_nan = type == SAMPLER_F32 ? kernels->scan(logits, whole, row->block_max)
-                                       : kernels->scan_halves(logits, type, whole, row->block_max);
+    set->limit = spl_min(input->count, set->step.vocab_size);
+    spl_set_view(set, input->logits, input->type);
+    set->has_row_flags = false;
 
     /* Owning a short last block spares every kernel a tail, and the caller an over-read. */
-    if (whole < row->blocks) {
-        size_t first = whole * SPL_BLOCK;
+    size_t first = set->limit / SPL_BLOCK * SPL_BLOCK;
+    if (first < set->limit) {
         float *tail = row->owned + first;
-        kernels->widen(spl_logits_from(logits, type, first), type, set->limit - first, tail);
+        set->kernels->widen(spl_logits_from(input->logits, input->type, first), input->type,
+                            set->limit - first, tail);
         spl_pad_to_block(row->owned, set->limit);
-        row->state[whole] = SPL_BLOCK_OWNED;
-        has_nan |= kernels->scan(tail, 1, row->block_max + whole);
+        set->row_flags = spl_flag_and_clean(set->kernels, tail);
+        row->is_owned[first / SPL_BLOCK] = true;
     }
-    if (has_nan) {
-        for (size_t b = 0; b < row->blocks; b++)
-            kernels->row_own(row, b);
-        kernels->scan(row->owned, row->blocks, row->block_max);
-    }
-    return flags_of(has_nan, sampler_set_max(set) == INFINITY);
 }
 
-static uint32_t copy_sparse_row(sampler_set *set)
+static void copy_sparse_row(sampler_set *set)
 {
     const sampler_row *input = &set->input;
     spl_pairs pairs = spl_set_pairs(set);
     set->limit = set->step.vocab_size;
 
     /* One entry more than there are tokens is enough to hold a repeat, and there is room for it. */
-    bool has_nan = false;
     size_t count = 0;
     for (size_t i = 0; i < input->count && count <= set->limit; i++) {
         bool is_padding = input->tokens[i] >= (sampler_token)set->limit;
@@ -52,17 +36,22 @@ static uint32_t copy_sparse_row(sampler_set *set)
             continue;
         pairs.tokens[count] = input->tokens[i];
         pairs.logits[count] = spl_logit_in(input->logits, input->type, i);
-        has_nan |= isnan(pairs.logits[count]);
+        if (!(pairs.logits[count] < INFINITY))
+            set->row_flags |= isnan(pairs.logits[count]) ? SAMPLER_ROW_NAN : SAMPLER_ROW_INFINITY;
         count++;
     }
     spl_set_take_unchecked(set, count);
-    return flags_of(has_nan, sampler_set_max(set) == INFINITY);
+    set->has_row_flags = true;
 }
 
-uint32_t spl_set_load_row(sampler_set *set, const sampler_row *row)
+void spl_set_load_row(sampler_set *set, const sampler_row *row)
 {
     set->input = *row;
-    return row->tokens ? copy_sparse_row(set) : view_dense_row(set);
+    set->row_flags = 0;
+    if (row->tokens)
+        copy_sparse_row(set);
+    else
+        view_dense_row(set);
 }
 
 void spl_set_expand_guidance(const sampler_set *set, float *by_id)

@@ -5,15 +5,18 @@
 
 #include <string.h>
 
-/* Gives the row `length` positions, with every block in `state` and nothing pending or cached. */
-static void start_layout(sampler_set *set, size_t length, uint8_t state)
+/* Gives the row `length` positions, with every block owned or none, and nothing pending or cached.
+ */
+static void start_layout(sampler_set *set, size_t length, bool is_owned)
 {
     spl_row *row = &set->row;
     set->length = length;
     set->cache = (spl_set_cache){0};
     row->blocks = spl_divide_up(length, SPL_BLOCK);
     row->scale = 1;
-    memset(row->state, state, row->blocks);
+    row->is_masked = false;
+    set->needs_scan = !is_owned;
+    memset(row->is_owned, is_owned, row->blocks);
     spl_pad_to_block(row->block_max, row->blocks);
 }
 
@@ -23,13 +26,13 @@ void spl_set_view(sampler_set *set, const void *logits, sampler_type type)
     set->sorted = false;
     set->row.source = logits;
     set->row.type = type;
-    start_layout(set, set->limit, SPL_BLOCK_VIEWED);
+    start_layout(set, set->limit, false);
 }
 
 void spl_set_own_all(sampler_set *set)
 {
     for (size_t b = 0; b < set->row.blocks; b++) {
-        if (set->row.state[b] != SPL_BLOCK_OWNED)
+        if (!set->row.is_owned[b])
             set->kernels->row_own(&set->row, b);
     }
 }
@@ -38,7 +41,7 @@ void spl_set_adopt(sampler_set *set, size_t count)
 {
     spl_row *row = &set->row;
     set->compact = true;
-    start_layout(set, count, SPL_BLOCK_OWNED);
+    start_layout(set, count, true);
     set->cache.count = count;
     spl_pad_to_block(row->owned, count);
     set->kernels->scan(row->owned, row->blocks, row->block_max);
@@ -48,7 +51,13 @@ void spl_set_clear(sampler_set *set)
 {
     /* Any readable memory will do, as all of it is masked. */
     spl_set_view(set, set->row.owned, SAMPLER_F32);
-    set->kernels->row_mask(&set->row, NULL, 0);
+    spl_row *row = &set->row;
+    row->is_masked = true;
+    for (size_t b = 0; b < row->blocks; b++) {
+        row->allowed[b] = 0;
+        row->block_max[b] = -INFINITY;
+    }
+    set->needs_scan = false;
 }
 
 void spl_set_squeeze(sampler_set *set)
@@ -123,6 +132,7 @@ void spl_set_take_unchecked(sampler_set *set, size_t count)
 void spl_set_load_array(sampler_set *set, const sampler_array *array, size_t limit)
 {
     set->limit = limit;
+    set->has_row_flags = true;
     memcpy(set->tokens, array->tokens, array->count * sizeof *array->tokens);
     memcpy(set->row.owned, array->logits, array->count * sizeof *array->logits);
     spl_set_take_unchecked(set, array->count);
@@ -132,7 +142,7 @@ void spl_set_load_array(sampler_set *set, const sampler_array *array, size_t lim
 
 sampler_view sampler_set_read(sampler_set *set)
 {
-    spl_set_settle(set);
+    spl_set_scan(set);
     spl_set_squeeze(set);
     return (sampler_view){set->tokens, set->row.owned, NULL, set->length, set->sorted};
 }

@@ -1,10 +1,10 @@
 /* Figures of the whole set. */
 #include "base/numeric.h"
-#include "set/set.h"
+#include "set/mass.h"
 
 size_t sampler_set_count(sampler_set *set)
 {
-    spl_set_settle(set);
+    spl_set_scan(set);
     if (set->cache.count == 0)
         set->cache.count = set->kernels->row_count(&set->row, -FLT_MAX);
     return set->cache.count;
@@ -12,7 +12,7 @@ size_t sampler_set_count(sampler_set *set)
 
 float sampler_set_max(sampler_set *set)
 {
-    spl_set_settle(set);
+    spl_set_scan(set);
     if (!set->cache.has_max) {
         /* Adding 0 hides which of -0 and +0 an instruction set happened to pick. */
         set->cache.max = set->kernels->max(set->row.block_max, set->row.blocks) + 0.0F;
@@ -33,23 +33,9 @@ sampler_token sampler_set_best(sampler_set *set)
     return spl_set_token_at(set, position);
 }
 
-uint64_t spl_set_mass(sampler_set *set)
-{
-    float max = sampler_set_max(set);
-    if (set->cache.mass == 0 && max > -INFINITY)
-        set->cache.mass = set->kernels->row_mass(&set->row, max, set->block_mass);
-    return set->cache.mass;
-}
-
-double spl_set_mean_gap(sampler_set *set)
-{
-    uint64_t mass = spl_set_mass(set);
-    return (double)set->kernels->row_moment(&set->row, sampler_set_max(set)) / (double)mass;
-}
-
 double sampler_set_log_total(sampler_set *set)
 {
-    return spl_log((double)spl_set_mass(set) / SPL_TOP_WEIGHT);
+    return spl_log_total_of(spl_set_mass(set));
 }
 
 double sampler_set_log_prob(sampler_set *set, sampler_token token)
@@ -64,17 +50,20 @@ double sampler_set_entropy(sampler_set *set)
 {
     if (sampler_set_max(set) == -INFINITY)
         return 0;
-    return sampler_set_log_total(set) + spl_set_mean_gap(set);
+    double mean_gap = spl_set_mean_gap(set);
+    return sampler_set_log_total(set) + mean_gap;
 }
 
 /* In two passes, for the mean and around it, each of which sums integers. */
 double sampler_set_deviation(sampler_set *set)
 {
-    spl_set_settle(set);
+    spl_set_scan(set);
     const spl_kernels *kernels = set->kernels;
     float *logits = set->spare.logits;
     size_t count = spl_set_gather(set, (spl_band){-FLT_MAX, FLT_MAX}, (spl_pairs){NULL, logits});
-    float top = kernels->max(logits, count);
+    float top = sampler_set_max(set);
+    if (top == INFINITY)
+        top = kernels->max(logits, count);
     double range = (double)top - kernels->min(logits, count);
     if (!(range > 0))
         return 0;
@@ -85,9 +74,9 @@ double sampler_set_deviation(sampler_set *set)
     double root = ldexp(1, (int)floor(-exponent / 2.0));
     spl_ruler ruler = {top, (float)root, 0};
 
-    double sum = (double)kernels->spread(logits, count, &ruler, false) / SPL_RULER_LENGTH;
+    double sum = (double)kernels->spread(logits, count, ruler, false) / SPL_RULER_LENGTH;
     ruler.centre = (float)(sum / (double)count);
-    double squares = (double)kernels->spread(logits, count, &ruler, true);
+    double squares = (double)kernels->spread(logits, count, ruler, true);
     return sqrt(squares / (double)count) / (root * root);
 }
 

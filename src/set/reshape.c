@@ -1,6 +1,6 @@
 /* Formulas that give every live token a new logit. */
 #include "base/numeric.h"
-#include "set/set.h"
+#include "set/mass.h"
 
 /* Blocks that are copied, reshaped and scanned together, while they lie in the nearest cache. */
 enum { RESHAPE_BLOCKS = 32 };
@@ -27,7 +27,7 @@ static bool next_part(sampler_set *set, reshape_part *part)
     part->logits = row->owned + part->first_block * SPL_BLOCK;
     part->count = part->blocks * SPL_BLOCK;
     for (size_t b = part->first_block; b < part->first_block + part->blocks; b++) {
-        if (row->state[b] != SPL_BLOCK_OWNED)
+        if (!row->is_owned[b])
             set->kernels->row_own(row, b);
     }
     return part->blocks > 0;
@@ -47,26 +47,30 @@ void sampler_set_bend(sampler_set *set, double square, double cube)
         set->kernels->bend(part.logits, part.count, bend);
 }
 
-void sampler_set_favour(sampler_set *set, double target, double width, double peak,
-                        double sharpness)
+double sampler_set_favour(sampler_set *set, double target, double width, double peak,
+                          double sharpness)
 {
     if (!(isfinite(target) && isfinite(peak) && isfinite(sharpness) && width > 0)) {
         sampler_set_fail(set, SAMPLER_ERROR_INVALID,
                          "favouring needs finite numbers and a width above 0");
-        return;
+        return -INFINITY;
     }
     if (sampler_set_max(set) == -INFINITY)
-        return;
+        return -INFINITY;
+    spl_set_order_by_id(set);
+    float *weights = set->work;
+    uint64_t mass = spl_set_write_weights(set, weights);
     spl_favour favour = {
-        .top = sampler_set_max(set),
-        .per_weight = (float)(1 / (double)spl_set_mass(set)),
+        .per_weight = (float)(1 / (double)mass),
         .target = spl_saturate(target),
         .per_width = (float)fmin(1 / width, FLT_MAX),
         .peak = spl_saturate(peak),
         .sharpness = spl_saturate(sharpness),
     };
     for (reshape_part part = {0}; next_part(set, &part);)
-        set->kernels->favour(part.logits, part.count, favour);
+        set->kernels->favour(part.logits, weights + part.first_block * SPL_BLOCK, part.count,
+                             favour);
+    return spl_log_total_of(mass);
 }
 
 /* The guidance logit of each position of the set, and what normalises the whole of that row. */

@@ -4,8 +4,11 @@
  *   dense     position t is token t, and blocks that nobody edited still lie in the caller's row
  *   compact   `tokens` names the token at each position, and every block is owned
  *
- * Either may hold dead positions, whose logit is -infinity; neither holds NaN. Live positions are
- * in id order or in rank order, so among equal logits the earlier position has the smaller id.
+ * Either may hold dead positions, whose logit is -infinity. Live positions are in id order or in
+ * rank order, so among equal logits the earlier position has the smaller id.
+ *
+ * A dense set is *scanned* only when an operation needs its block maxima, so edits and masks that
+ * come first share that one read of the row. Until then the caller's blocks may hold NaN.
  */
 #ifndef SPL_SET_SET_H
 #define SPL_SET_SET_H
@@ -24,12 +27,29 @@ typedef struct spl_stream {
 
 enum { SPL_MAX_STREAMS = 16 };
 
+/* A sum of weights that lies from `known` to `known` + `doubt`. */
+typedef struct spl_mass_bounds {
+    uint64_t known, doubt;
+} spl_mass_bounds;
+
+/* How far the set's `weighing` has come: see mass.c. */
+typedef enum spl_weighed {
+    SPL_UNWEIGHED, /* it holds nothing */
+    SPL_WEIGHED_NONE,
+    SPL_WEIGHED_HEAVIEST,
+    SPL_WEIGHED_HEAVY,
+    SPL_WEIGHED_ROUGHLY,
+    SPL_WEIGHED_ALL
+} spl_weighed;
+
 /* Figures of the live logits, each worked out when first needed. All zeros knows nothing. */
 typedef struct spl_set_cache {
     bool has_max;
     float max;
     size_t count;
-    uint64_t mass; /* if known, `block_mass` is too */
+    spl_weighed weighed;
+    uint64_t peak_sum; /* of the blocks not yet weighed */
+    spl_mass_bounds mass;
 } spl_set_cache;
 
 /* How the step's draw is made. All zeros is the ordinary way. */
@@ -54,8 +74,11 @@ struct sampler_set {
     sampler_token *tokens;
     bool compact;
     bool sorted;
+    bool needs_scan;
+    bool has_row_flags;
+    uint32_t row_flags;
     spl_set_cache cache;
-    uint64_t *block_mass;
+    spl_weighing weighing;
 
     /* Scratch within one operation. Each array has `capacity` entries and a block to spare. */
     size_t capacity;
@@ -90,10 +113,13 @@ sampler_status spl_check_vocab_size(size_t vocab_size, sampler_error *error);
 void spl_set_begin(sampler_set *set, const spl_kernels *kernels, sampler_step step, uint64_t seed);
 
 /*
- * Views a dense row or copies a sparse one, as far as the step's vocabulary goes, and returns its
- * SAMPLER_ROW_* flags. It must not be empty. A repeated or negative id fails the step.
+ * Views a dense row or copies a sparse one, as far as the step's vocabulary goes. It must not be
+ * empty. A repeated or negative id fails the step.
  */
-uint32_t spl_set_load_row(sampler_set *set, const sampler_row *row);
+void spl_set_load_row(sampler_set *set, const sampler_row *row);
+
+/* The SAMPLER_ROW_* flags of the loaded row. It may scan. */
+uint32_t spl_set_row_flags(sampler_set *set);
 
 /* Copies an array of at most `limit` entries. A repeated or unknown id fails the step. */
 void spl_set_load_array(sampler_set *set, const sampler_array *array, size_t limit);
@@ -104,13 +130,23 @@ void spl_set_expand_guidance(const sampler_set *set, float *by_id);
 /* Takes the arrays back from a sampler that edited them. Every public operation starts here. */
 void spl_set_settle(sampler_set *set);
 
+/* The same, and brings the block maxima up to date. All that reads more than a token starts here.
+ */
+void spl_set_scan(sampler_set *set);
+
+/* It usually needs no scan. */
+bool spl_set_is_empty(sampler_set *set);
+
+/* Returns the SAMPLER_ROW_* flags of one block, and replaces its NaN by -infinity. */
+uint32_t spl_flag_and_clean(const spl_kernels *kernels, float *block);
+
 /* Makes the set the first `count` entries of its own arrays, all of them live. */
 void spl_set_adopt(sampler_set *set, size_t count);
 
 /* The same for entries in any order, live or not. A repeated or unknown id fails the step. */
 void spl_set_take_unchecked(sampler_set *set, size_t count);
 
-/* Makes the set a dense view of `limit` logits. The block maxima are left to the caller. */
+/* Makes the set a dense view of `limit` logits, not yet scanned. */
 void spl_set_view(sampler_set *set, const void *logits, sampler_type type);
 
 /* Brings every block into the set's own array. */
@@ -123,7 +159,6 @@ void spl_set_clear(sampler_set *set);
 void spl_set_squeeze(sampler_set *set);
 
 void spl_set_order_by_id(sampler_set *set);
-uint64_t spl_set_mass(sampler_set *set);
 
 /* Where a token is, live or not, or SPL_NOWHERE. It may bring the set into id order. */
 #define SPL_NOWHERE SIZE_MAX
@@ -131,9 +166,6 @@ size_t spl_set_position_of(sampler_set *set, sampler_token token);
 
 /* The next number of the stream with this name. */
 double spl_set_take_random(sampler_set *set, const char *name);
-
-/* The mean of max - logit, under the set's own distribution. */
-double spl_set_mean_gap(sampler_set *set);
 
 /* Adds the probabilities to a view of the set or of a part of it. */
 sampler_view spl_set_with_probs(sampler_set *set, sampler_view view);
@@ -181,11 +213,19 @@ static inline float spl_set_logit_at(const sampler_set *set, size_t position)
 {
     const spl_row *row = &set->row;
     size_t block = position / SPL_BLOCK;
-    if (row->state[block] == SPL_BLOCK_OWNED)
+    if (row->is_owned[block])
         return row->owned[position];
-    if (row->state[block] == SPL_BLOCK_MASKED && !(row->allowed[block] >> position % SPL_BLOCK & 1))
+    if (row->is_masked && !(row->allowed[block] >> position % SPL_BLOCK & 1))
         return -INFINITY;
-    return spl_logit_in(row->source, row->type, position) * row->scale;
+    float logit = spl_logit_in(row->source, row->type, position) * row->scale;
+    return isnan(logit) ? -INFINITY : logit;
+}
+
+/* The first owned block from `block` on, or else the number of blocks. */
+static inline size_t spl_next_owned(const spl_row *row, size_t block)
+{
+    const bool *found = memchr(row->is_owned + block, true, row->blocks - block);
+    return found ? (size_t)(found - row->is_owned) : row->blocks;
 }
 
 #endif

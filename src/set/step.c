@@ -52,6 +52,7 @@ double sampler_set_random(sampler_set *set)
 
 sampler_status sampler_set_select(sampler_set *set, sampler_token token)
 {
+    spl_set_scan(set); /* for the flags of the row, which is about to go */
     float logit = sampler_set_get(set, token);
     if (logit == -INFINITY)
         return spl_fail(&set->error, SAMPLER_ERROR_NO_CANDIDATE,

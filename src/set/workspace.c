@@ -31,10 +31,11 @@ static size_t lay_out(sampler_set *set, char *memory, size_t vocab_size)
     set->spare.logits = carve(&from, entries, sizeof(float));
     set->spare.tokens = carve(&from, entries, sizeof(sampler_token));
     set->work = carve(&from, entries, sizeof(float));
-    set->row.state = carve(&from, blocks, sizeof(uint8_t));
+    set->row.is_owned = carve(&from, blocks, sizeof(bool));
     set->row.allowed = carve(&from, blocks, sizeof(uint64_t));
     set->row.block_max = carve(&from, spl_round_up(blocks, SPL_BLOCK), sizeof(float));
-    set->block_mass = carve(&from, blocks, sizeof(uint64_t));
+    set->weighing.peaks = carve(&from, spl_round_up(blocks, SPL_BLOCK), sizeof(float));
+    set->weighing.runs = carve(&from, spl_divide_up(blocks, SPL_RUN_BLOCKS), sizeof(spl_run_mass));
     return from.used;
 }
 

@@ -15,23 +15,32 @@ static bool copy_state(const sampler_vtable *vtable, void *to, const void *from)
            vtable->copy(to, from, true) == SAMPLER_OK;
 }
 
-sampler_status spl_stage_save(sampler_stage *stage, sampler_error *error)
+static bool save_state(sampler_stage *stage)
+{
+    if (stage->saved && copy_state(&stage->vtable, stage->saved, stage->state))
+        return true;
+    if (stage->saved)
+        stage->vtable.free(stage->saved);
+    stage->saved = stage->vtable.clone(stage->state, &stage->allocator);
+    return stage->saved != NULL;
+}
+
+sampler_status spl_stage_save(sampler_stage *stage, size_t room, sampler_error *error)
 {
     const spl_group *group = spl_group_of(stage);
     if (group) {
         sampler_status status = SAMPLER_OK;
         for (size_t i = 0; i < spl_group_length(group) && status == SAMPLER_OK; i++)
-            status = spl_stage_save(spl_group_at(group, i), error);
+            status = spl_stage_save(spl_group_at(group, i), room, error);
         return status;
     }
     if (!needs_saving(stage))
         return SAMPLER_OK;
-    if (stage->saved && copy_state(&stage->vtable, stage->saved, stage->state))
-        return SAMPLER_OK;
-    if (stage->saved)
-        stage->vtable.free(stage->saved);
-    stage->saved = stage->vtable.clone(stage->state, &stage->allocator);
-    return stage->saved ? SAMPLER_OK : spl_fail_memory(error);
+    bool wants_room = room > 0 && stage->vtable.reserve;
+    if (!save_state(stage) ||
+        (wants_room && stage->vtable.reserve(stage->saved, room) != SAMPLER_OK))
+        return spl_fail_memory(error);
+    return SAMPLER_OK;
 }
 
 void spl_stage_restore(sampler_stage *stage)

@@ -9,9 +9,9 @@
 
 /*
  * Saves the state of each stage, at any depth, that may remember a draw and can be copied. A stage
- * keeps the memory for the next time.
+ * keeps the memory for the next time, with `room` for the state after that many more accepts.
  */
-sampler_status spl_stage_save(sampler_stage *stage, sampler_error *error);
+sampler_status spl_stage_save(sampler_stage *stage, size_t room, sampler_error *error);
 
 /* Gives those stages their saved state back. All later accepts must have been rolled back. */
 void spl_stage_restore(sampler_stage *stage);

@@ -131,7 +131,7 @@ sampler_status spl_stage_sample(sampler_stage *stage, sampler_set *set)
     if (runs_others(stage))
         return status;
 
-    bool is_empty = sampler_set_max(set) == -INFINITY;
+    bool is_empty = spl_set_is_empty(set);
     if (set->error.status == SAMPLER_OK) {
         if (status == SAMPLER_OK && !is_empty)
             return SAMPLER_OK;

@@ -311,8 +311,11 @@ static void a_reserved_chain_allocates_nothing(void)
     sampler_chain *chain = new_chain_on(&heap, COUNT, 0, "repetition(1.1) | mirostat_v2");
     assert_ok(sampler_chain_reserve(chain, 3 * ROUNDS));
     heap_refuse_all(&heap);
-    for (size_t round = 0; round < ROUNDS; round++)
+    for (size_t round = 0; round < ROUNDS; round++) {
+        if (round % 2)
+            draw(chain, row, COUNT);
         verify(chain, row, 0, DRAFT(PROPOSING(5, 6), .drawn_from = drawn_from));
+    }
     assert_int_equal(heap.refusals, 0);
     sampler_chain_free(chain);
 }

@@ -206,6 +206,44 @@ static void previews_and_failures_leave_the_next_draw_alone(void)
     sampler_chain_free(quiet);
 }
 
+static void a_row_has_its_flags_whatever_the_stages_hide(void)
+{
+    enum { VOCAB = 6000 };
+    static const char *const chains[] = {
+        "dist",
+        "allow(0..9) | greedy",
+        "bias(70:-inf, 5999:-inf) | allow(0..99) | allow(3)",
+        "temperature(2) | allow(0..9)",
+        "reasoning_budget(0, started=true, end=[1])",
+    };
+    const struct {
+        float logit;
+        uint32_t flags;
+    } oddities[] = {{NAN, SAMPLER_ROW_NAN}, {INFINITY, SAMPLER_ROW_INFINITY}, {-INFINITY, 0}};
+
+    /* So large that the masked scan's sum overflows, which must raise no flag. */
+    float *logits = new_array(VOCAB, sizeof *logits);
+    for (size_t i = 0; i < VOCAB; i++)
+        logits[i] = i % 2 ? 1e37F : 0;
+    for (size_t i = 0; i < COUNT_OF(chains) * COUNT_OF(oddities) * 2 * isa_count(); i++) {
+        const char *text = chains[i % COUNT_OF(chains)];
+        size_t oddity = i / COUNT_OF(chains) % COUNT_OF(oddities);
+        size_t rest = i / COUNT_OF(chains) / COUNT_OF(oddities);
+        size_t token = rest % 2 ? 70 : VOCAB - 1;
+        note_case("%s on %s, with %g at %zu", text, isa_name(rest / 2), oddities[oddity].logit,
+                  token);
+
+        sampler_chain *chain = new_chain(VOCAB, 1, text);
+        assert_ok(sampler_chain_set_isa(chain, isa_name(rest / 2)));
+        logits[token] = oddities[oddity].logit;
+        draw(chain, logits, VOCAB);
+        assert_int_equal(sampler_chain_row_flags(chain), oddities[oddity].flags);
+        logits[token] = 0;
+        sampler_chain_free(chain);
+    }
+    free(logits);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -222,6 +260,7 @@ int main(void)
         TEST(a_bad_value_is_noticed_anywhere_in_the_row),
         TEST(candidates_stop_at_the_capacity),
         TEST(previews_and_failures_leave_the_next_draw_alone),
+        TEST(a_row_has_its_flags_whatever_the_stages_hide),
     };
     return cmocka_run_group_tests(tests, print_isas, NULL);
 }

@@ -1,0 +1,59 @@
+/* Removing the tokens that a mask forbids. */
+#include "set/set.h"
+
+static void mask_compact(sampler_set *set, const uint32_t *bits, size_t words)
+{
+    spl_pairs pairs = spl_set_pairs(set);
+    size_t kept = 0;
+    for (size_t i = 0; i < set->length; i++) {
+        size_t token = (size_t)pairs.tokens[i];
+        bool allowed = token / 32 < words && bits[token / 32] >> token % 32 & 1;
+        pairs.tokens[kept] = pairs.tokens[i];
+        pairs.logits[kept] = pairs.logits[i];
+        kept += allowed && pairs.logits[i] > -INFINITY;
+    }
+    spl_set_adopt(set, kept);
+}
+
+static uint64_t two_words(const uint32_t *bits)
+{
+    return (uint64_t)bits[1] << 32 | bits[0];
+}
+
+/* A block's bits, of a mask that may end early. */
+static uint64_t bits_of_block(const uint32_t *bits, size_t words, size_t block)
+{
+    if (2 * block + 1 < words)
+        return two_words(bits + 2 * block);
+    return 2 * block < words ? bits[2 * block] : 0;
+}
+
+/* It only notes the mask, which the next scan applies at almost no cost. */
+static void mask_dense(sampler_set *set, const uint32_t *bits, size_t words)
+{
+    spl_row *row = &set->row;
+    uint64_t *allowed = row->allowed;
+    size_t blocks = row->blocks;
+    if (!row->is_masked)
+        memset(allowed, 0xFF, blocks * sizeof *allowed);
+    for (size_t b = 0; b < words / 2; b++)
+        allowed[b] &= two_words(bits + 2 * b);
+    for (size_t b = words / 2; b < blocks; b++)
+        allowed[b] &= bits_of_block(bits, words, b);
+    row->is_masked = true;
+
+    for (size_t b = 0; (b = spl_next_owned(row, b)) < blocks; b++)
+        set->kernels->mask_block(row->owned + b * SPL_BLOCK, bits_of_block(bits, words, b));
+    set->needs_scan = true;
+    set->cache = (spl_set_cache){0};
+}
+
+void sampler_set_mask(sampler_set *set, const uint32_t *bits, size_t words)
+{
+    spl_set_settle(set);
+    words = spl_min(words, spl_divide_up(set->limit, 32));
+    if (set->compact)
+        mask_compact(set, bits, words);
+    else
+        mask_dense(set, bits, words);
+}

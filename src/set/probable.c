@@ -1,0 +1,77 @@
+/* Finding the tokens whose probability reaches a floor. */
+#include "base/numeric.h"
+#include "set/mass.h"
+
+/* More than spl_log can err by. */
+#define LOG_ERROR 1e-12
+
+typedef struct probability_floor {
+    double log_factor, exponent;
+} probability_floor;
+
+/* How far above the largest logit the floor lies, so usually below 0. */
+static double height_of(probability_floor level, double log_total)
+{
+    return level.log_factor + (1 - level.exponent) * log_total;
+}
+
+/* The least logit that reaches `height`. Added to a huge or infinite maximum, that would be lost.
+ */
+static float logit_at_height(sampler_set *set, double height)
+{
+    if (height == -INFINITY)
+        return -FLT_MAX;
+    return fmaxf(spl_float_above(sampler_set_max(set) + height), -FLT_MAX);
+}
+
+static size_t count_from_height(sampler_set *set, double height)
+{
+    return height > 0 ? 0 : set->kernels->row_count(&set->row, logit_at_height(set, height));
+}
+
+/* The height of the floor, or another that has the same tokens above it. */
+static double settle_height(sampler_set *set, probability_floor level)
+{
+    /* Tokens of probability p usually lie about 4p apart, in nats. */
+    double tolerance = 4 * spl_exp(fmin(level.log_factor, -4));
+    for (;;) {
+        spl_mass_bounds mass = spl_set_narrow_mass(set, tolerance);
+        double least_total = spl_log_total_of(mass.known);
+        if (mass.doubt == 0)
+            return height_of(level, least_total);
+
+        double one_end = height_of(level, least_total - LOG_ERROR);
+        double other_end = height_of(level, spl_log_total_of(mass.known + mass.doubt) + LOG_ERROR);
+        if (count_from_height(set, one_end) == count_from_height(set, other_end))
+            return one_end;
+    }
+}
+
+static bool has_floor(sampler_set *set, probability_floor level)
+{
+    if (isnan(level.log_factor) || !isfinite(level.exponent)) {
+        sampler_set_fail(set, SAMPLER_ERROR_INVALID,
+                         "the factor must be a number, and the exponent must be finite");
+        return false;
+    }
+    return sampler_set_max(set) > -INFINITY;
+}
+
+size_t sampler_set_count_probable(sampler_set *set, double log_factor, double exponent)
+{
+    probability_floor level = {log_factor, exponent};
+    return has_floor(set, level) ? count_from_height(set, settle_height(set, level)) : 0;
+}
+
+void sampler_set_keep_probable(sampler_set *set, double log_factor, double exponent,
+                               size_t min_keep)
+{
+    probability_floor level = {log_factor, exponent};
+    if (!has_floor(set, level))
+        return;
+    double height = settle_height(set, level);
+    if (height > 0)
+        sampler_set_keep_best(set, min_keep);
+    else
+        sampler_set_keep_above(set, logit_at_height(set, height), min_keep);
+}

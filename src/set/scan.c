@@ -1,0 +1,89 @@
+/* The one read of a dense row, which finds its block maxima and notices NaN and +infinity. */
+#include "set/set.h"
+
+uint32_t spl_flag_and_clean(const spl_kernels *kernels, float *block)
+{
+    float max;
+    bool has_nan = kernels->scan(block, 1, &max);
+    if (has_nan) {
+        kernels->clean(block, SPL_BLOCK, block);
+        kernels->scan(block, 1, &max);
+    }
+    return (has_nan ? SAMPLER_ROW_NAN : 0U) | (max == INFINITY ? SAMPLER_ROW_INFINITY : 0U);
+}
+
+/* Writes maxima as if no block were owned. Returns whether the source may deserve a flag. */
+static bool scan_source(sampler_set *set, size_t blocks)
+{
+    const spl_kernels *kernels = set->kernels;
+    spl_row *row = &set->row;
+    if (row->is_masked)
+        return kernels->row_scan_masked(row, blocks);
+
+    /* Only a mask calls for a second scan, and a scale comes after the first, so there is none. */
+    bool has_nan = row->type == SAMPLER_F32
+                       ? kernels->scan(row->source, blocks, row->block_max)
+                       : kernels->scan_halves(row->source, row->type, blocks, row->block_max);
+    return has_nan || kernels->max(row->block_max, blocks) == INFINITY;
+}
+
+/* Notes the source's flags, and owns each block with NaN, which no other kernel expects. */
+static void inspect_source(sampler_set *set, size_t blocks)
+{
+    spl_row *row = &set->row;
+    for (size_t b = 0; b < blocks; b++) {
+        float block[SPL_BLOCK];
+        set->kernels->widen(spl_logits_from(row->source, row->type, b * SPL_BLOCK), row->type,
+                            SPL_BLOCK, block);
+        uint32_t flags = spl_flag_and_clean(set->kernels, block);
+        if (flags & SAMPLER_ROW_NAN)
+            set->kernels->row_own(row, b);
+        set->row_flags |= flags;
+    }
+}
+
+void spl_set_scan(sampler_set *set)
+{
+    spl_set_settle(set);
+    if (!set->needs_scan)
+        return;
+
+    spl_row *row = &set->row;
+    size_t whole_blocks = set->limit / SPL_BLOCK;
+    if (scan_source(set, whole_blocks) && !set->has_row_flags)
+        inspect_source(set, whole_blocks);
+    for (size_t b = 0; (b = spl_next_owned(row, b)) < row->blocks; b++)
+        set->kernels->scan(row->owned + b * SPL_BLOCK, 1, row->block_max + b);
+    set->needs_scan = false;
+    set->has_row_flags = true;
+}
+
+uint32_t spl_set_row_flags(sampler_set *set)
+{
+    if (!set->has_row_flags)
+        spl_set_scan(set);
+    return set->row_flags;
+}
+
+/* Tries the first few tokens that the mask allows. */
+static bool shows_a_live_token(const sampler_set *set)
+{
+    enum { TRIES = 512 };
+    const spl_row *row = &set->row;
+    size_t tries = 0;
+    for (size_t b = 0; b < row->blocks && tries < TRIES; b++) {
+        uint64_t left = row->is_masked ? row->allowed[b] : UINT64_MAX;
+        for (; left; left &= left - 1, tries++) {
+            if (spl_set_logit_at(set, b * SPL_BLOCK + spl_lowest_bit(left)) > -INFINITY)
+                return true;
+        }
+    }
+    return false;
+}
+
+bool spl_set_is_empty(sampler_set *set)
+{
+    if (set->needs_scan && shows_a_live_token(set))
+        return false;
+    return sampler_set_max(set) == -INFINITY;
+}
