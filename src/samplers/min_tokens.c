@@ -2,14 +2,30 @@
 #include "samplers/builtin.h"
 #include "samplers/scratch.h"
 
+#include <string.h>
+
 enum { MINIMUM_OUTPUT };
 
+/* The first flag from `from` on that is `wanted`, or else `end`. */
+static const bool *find_flag(const bool *from, const bool *end, bool wanted)
+{
+    const bool *found = memchr(from, wanted, (size_t)(end - from));
+    return found ? found : end;
+}
+
+/* Run by run, so that a long prompt costs next to nothing. */
 static size_t count_output_tokens(sampler_history history)
 {
-    size_t prompt_tokens = 0;
-    for (size_t i = 0; history.is_prompt && i < history.count; i++)
-        prompt_tokens += history.is_prompt[i];
-    return history.count - prompt_tokens;
+    if (!history.is_prompt)
+        return history.count;
+    size_t count = 0;
+    const bool *end = history.is_prompt + history.count;
+    for (const bool *prompt = history.is_prompt; prompt < end;) {
+        const bool *output = find_flag(prompt, end, false);
+        prompt = find_flag(output, end, true);
+        count += (size_t)(prompt - output);
+    }
+    return count;
 }
 
 static sampler_status min_tokens_sample(void *state, sampler_set *set)

@@ -20,7 +20,7 @@ static bool scan_source(sampler_set *set, size_t blocks)
     if (row->is_masked)
         return kernels->row_scan_masked(row, blocks);
 
-    /* Only a mask calls for a second scan, and a scale comes after the first, so there is none. */
+    /* Without a mask this is the first scan, so no scale is pending. */
     bool has_nan = row->type == SAMPLER_F32
                        ? kernels->scan(row->source, blocks, row->block_max)
                        : kernels->scan_halves(row->source, row->type, blocks, row->block_max);
@@ -50,7 +50,8 @@ void spl_set_scan(sampler_set *set)
 
     spl_row *row = &set->row;
     size_t whole_blocks = set->limit / SPL_BLOCK;
-    if (scan_source(set, whole_blocks) && !set->has_row_flags)
+    bool may_deserve_flag = scan_source(set, whole_blocks);
+    if (!set->has_row_flags && may_deserve_flag)
         inspect_source(set, whole_blocks);
     for (size_t b = 0; (b = spl_next_owned(row, b)) < row->blocks; b++)
         set->kernels->scan(row->owned + b * SPL_BLOCK, 1, row->block_max + b);
