@@ -1,4 +1,4 @@
-/* Part of body.h. Copying and masking. */
+/* Part of body.h. Copying and masking blocks. */
 
 VECTOR_OP vf without_nan(vf logits)
 {

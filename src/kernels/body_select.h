@@ -16,57 +16,67 @@ static TARGET spl_split kernel_split(float *values, size_t count, spl_band band,
     return split;
 }
 
-/* Appends the part of a block that lies in `band` to the `count` pairs in `out`. */
-VECTOR_OP size_t gather_block(open_block block, size_t first, const sampler_token *tokens,
-                              spl_band band, spl_pairs out, size_t count)
+/* One block's turn in a gathering: its logits in `band` go after the `count` pairs in `out`. */
+typedef struct gathering {
+    open_block block;
+    size_t first;                /* the block's first position */
+    const sampler_token *tokens; /* NULL if a position is its token */
+    spl_band band;
+    spl_pairs out;
+    size_t count;
+} gathering;
+
+/* Three ways to do that, which return the new count. */
+VECTOR_OP size_t gather_by_vectors(gathering job)
 {
     EACH_VECTOR (v) {
-        size_t at = first + v * LANES;
-        vf logits = vector_at(block, v);
-        uint32_t lanes = lanes_in_band(logits, band);
-        if (out.tokens) {
-            vi ids = tokens ? vi_load(tokens + at) : vi_count_from((uint32_t)at);
-            vi_compress(out.tokens + count, ids, lanes);
+        size_t at = job.first + v * LANES;
+        vf logits = vector_at(job.block, v);
+        uint32_t lanes = lanes_in_band(logits, job.band);
+        if (job.out.tokens) {
+            vi ids = job.tokens ? vi_load(job.tokens + at) : vi_count_from((uint32_t)at);
+            vi_compress(job.out.tokens + job.count, ids, lanes);
         }
-        count += vi_compress(out.logits + count, vf_bits(logits), lanes);
+        job.count += vi_compress(job.out.logits + job.count, vf_bits(logits), lanes);
     }
-    return count;
+    return job.count;
 }
 
-/* The same, and quicker where only one or two logits reach the band. */
-VECTOR_OP size_t gather_singly(open_block block, size_t first, const sampler_token *tokens,
-                               spl_band band, spl_pairs out, size_t count)
+/* Quicker where only one or two logits reach the band. */
+VECTOR_OP size_t gather_singly(gathering job)
 {
-    for (uint64_t left = bits_at_least(block, band.low); left; left &= left - 1) {
+    for (uint64_t left = bits_at_least(job.block, job.band.low); left; left &= left - 1) {
         size_t i = spl_lowest_bit(left);
-        float logit = spl_logit_in(block.values, SAMPLER_F32, i) * block.scale;
-        if (out.tokens)
-            out.tokens[count] = tokens ? tokens[first + i] : (sampler_token)(first + i);
-        out.logits[count] = logit;
-        count += logit <= band.high;
+        size_t at = job.first + i;
+        float logit = spl_logit_in(job.block.values, SAMPLER_F32, i) * job.block.scale;
+        if (job.out.tokens)
+            job.out.tokens[job.count] = job.tokens ? job.tokens[at] : (sampler_token)at;
+        job.out.logits[job.count] = logit;
+        job.count += logit <= job.band.high;
     }
-    return count;
+    return job.count;
 }
 
-/* The same, and quicker, if the whole block lies in the band. If not, it appends nothing. */
-VECTOR_OP size_t gather_whole(open_block block, size_t first, const sampler_token *tokens,
-                              spl_band band, spl_pairs out, size_t count)
+VECTOR_OP bool lies_in_band(open_block block, spl_band band)
 {
-    vm inside = vm_at_least(vf_set(0), vf_set(0));
+    vm inside = in_band(vector_at(block, 0), band);
     EACH_VECTOR (v)
         inside = vm_and(inside, in_band(vector_at(block, v), band));
-    if (vm_bits(inside) != lanes_within(LANES))
-        return count;
+    return vm_bits(inside) == lanes_within(LANES);
+}
 
+/* For a block that lies in the band. */
+VECTOR_OP size_t gather_whole(gathering job)
+{
     EACH_VECTOR (v)
-        vf_store(out.logits + count + v * LANES, vector_at(block, v));
-    if (out.tokens && tokens) {
-        memmove(out.tokens + count, tokens + first, SPL_BLOCK * sizeof *tokens);
-    } else if (out.tokens) {
+        vf_store(job.out.logits + job.count + v * LANES, vector_at(job.block, v));
+    if (job.out.tokens && job.tokens) {
+        memmove(job.out.tokens + job.count, job.tokens + job.first, SPL_BLOCK * sizeof *job.tokens);
+    } else if (job.out.tokens) {
         for (size_t i = 0; i < SPL_BLOCK; i++)
-            out.tokens[count + i] = (sampler_token)first + (sampler_token)i;
+            job.out.tokens[job.count + i] = (sampler_token)job.first + (sampler_token)i;
     }
-    return count + SPL_BLOCK;
+    return job.count + SPL_BLOCK;
 }
 
 /* How many of the logits from `first` on are `edge`. */
@@ -115,19 +125,16 @@ static TARGET size_t kernel_row_gather(const spl_row *row, const sampler_token *
         for (; remaining; remaining &= remaining - 1) {
             float buffer[SPL_BLOCK];
             size_t index = first + spl_lowest_bit(remaining);
-            open_block block = open_at(row, index, buffer);
-            size_t before = count;
-            size_t at = index * SPL_BLOCK;
-            if (last_was_whole)
-                count = gather_whole(block, at, tokens, cut.band, out, count);
-            if (count == before && is_sparse)
-                count = gather_singly(block, at, tokens, cut.band, out, count);
-            else if (count == before)
-                count = gather_block(block, at, tokens, cut.band, out, count);
-            last_was_whole = count - before == SPL_BLOCK;
+            gathering job = {
+                open_at(row, index, buffer), index * SPL_BLOCK, tokens, cut.band, out, count};
+            if (last_was_whole && lies_in_band(job.block, cut.band))
+                count = gather_whole(job);
+            else
+                count = is_sparse ? gather_singly(job) : gather_by_vectors(job);
+            last_was_whole = count - job.count == SPL_BLOCK;
             if (!rations)
                 continue;
-            count = ration_ties(out, before, count, cut.edge, &cut.edge_quota);
+            count = ration_ties(out, job.count, count, cut.edge, &cut.edge_quota);
 
             /* Now the band can shut out the other ties, and blocks that hold nothing else. */
             if (cut.edge_quota == 0 && cut.edge == cut.band.low && cut.edge < INFINITY) {
