@@ -1,5 +1,6 @@
 /* Grammars in every spelling, their triggers, the reasoning before them, and the look-up. */
 #include "preset/requests.h"
+#include "support/grammar.h"
 
 #include <stdio.h>
 
@@ -267,6 +268,32 @@ static void equal_constraints_share_a_grammar_and_no_others_do(void)
         sampler_grammar_free(shelf.entries[i].grammar);
 }
 
+static void the_callers_triggers_hold_unless_the_request_is_lazy(void)
+{
+    sampler_trigger bracket = {.kind = SAMPLER_TRIGGER_STRING, .text = {"<", 1}};
+    sampler_request_options options = engine_options();
+    options.grammar_options = OPTIONS(.triggers = &bracket, .trigger_count = 1);
+    const char *json = "{'grammar': 'root ::= [<(] [0-9]'}";
+    assert_true(may_output(LLAMA, json, &options, "(x <1"));
+    assert_false(may_output(LLAMA, json, &options, "(x <x"));
+
+    json = lazy_request("root ::= [<(] [0-9]", "{'type': 1, 'value': '('}");
+    assert_true(may_output(LLAMA, json, &options, "<x (1"));
+    assert_false(may_output(LLAMA, json, &options, "<x (x"));
+}
+
+static void the_callers_own_mistakes_are_named(void)
+{
+    const char *json = "{'guided_regex': 'a'}";
+    sampler_request_options options = engine_options();
+    options.reasoning = &(sampler_budget_options){sizeof(sampler_budget_options), .started = true};
+    assert_request_fails(VLLM, json, &options, SAMPLER_ERROR_INVALID, "it has no end marker");
+    options.reasoning = &(sampler_budget_options){.size = 0};
+    assert_request_fails(VLLM, json, &options, SAMPLER_ERROR_INVALID, "reasoning");
+    options.grammar_options = &(sampler_grammar_options){.size = 0};
+    assert_request_fails(VLLM, json, &options, SAMPLER_ERROR_INVALID, "grammar_options");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -279,6 +306,8 @@ int main(void)
         TEST(a_budget_forces_its_end_and_then_the_grammar_starts),
         TEST(a_grammar_waits_for_a_block_that_the_prompt_opened),
         TEST(equal_constraints_share_a_grammar_and_no_others_do),
+        TEST(the_callers_triggers_hold_unless_the_request_is_lazy),
+        TEST(the_callers_own_mistakes_are_named),
     };
     return cmocka_run_group_tests(tests, start_engine, stop_engine);
 }

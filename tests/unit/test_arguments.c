@@ -233,12 +233,13 @@ static void a_mistake_in_json_has_its_cause(void)
         {"{\xC2\xA0}", "not a no-break space"},   {"{\"a\" 1}", "':' after the key"},
         {"\"\\u12\"", "four hexadecimal digits"}, {"\"\\ud83d\\u12\"", "four hexadecimal digits"},
         {"\"a\nb\"", "control character"},        {"\"\\n\tb\"", "control character"},
-        {"1e001234567890", "more than 9 digits"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         error = compile_error(NULL, SAMPLER_JSON_SCHEMA, cases[i][0], NULL);
         assert_failed(SAMPLER_ERROR_SYNTAX, cases[i][1]);
     }
+    error = compile_error(NULL, SAMPLER_JSON_SCHEMA, "1e001234567890", NULL);
+    assert_failed(SAMPLER_ERROR_LIMIT, "more than 9 digits");
 }
 
 static void a_mistake_in_a_stage_has_its_cause(void)
