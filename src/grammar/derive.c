@@ -74,7 +74,7 @@ static bool attach_memo(spl_terms *terms, spl_term term, const spl_partition *pa
     spl_memo *memo = spl_terms_remember(terms, sizeof *memo + partition->classes * sizeof term);
     if (!memo)
         return false;
-    *memo = (spl_memo){.partition = partition, .unfolded = unfolded, .relaxed = SPL_UNKNOWN};
+    *memo = (spl_memo){.partition = partition, .unfolded = unfolded};
     memo->next[0] = SPL_NOTHING;
     for (size_t i = 1; i < partition->classes; i++)
         memo->next[i] = SPL_UNKNOWN;

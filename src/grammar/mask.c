@@ -97,15 +97,10 @@ static void serve_visit(spl_masker *masker, spl_visit visit)
         spl_walk_beside(&masker->walker, visit, s.left, s.cover);
 }
 
-const spl_recipe *spl_recipe_of(spl_masker *masker, spl_term state)
+static const spl_recipe *find_recipe(spl_masker *masker, spl_term state)
 {
     spl_walker *walker = &masker->walker;
     spl_terms *terms = walker->terms;
-    state = spl_relax(terms, state);
-    spl_memo *memo = spl_terms_ok(terms) ? spl_memo_of(terms, state) : NULL;
-    if (!memo || memo->mask)
-        return memo ? memo->mask : NULL;
-
     spl_walker_begin(walker);
     masker->heads_left = MAX_HEADS;
     spl_walk_narrow(walker, (spl_visit){spl_vocab_root(walker->vocab), state});
@@ -113,8 +108,23 @@ const spl_recipe *spl_recipe_of(spl_masker *masker, spl_term state)
         walker->visits.size -= sizeof(spl_visit);
         serve_visit(masker, *(spl_visit *)((char *)walker->visits.data + walker->visits.size));
     }
-    if (spl_terms_ok(terms))
-        memo->mask = spl_keep_recipe(terms, &walker->found);
+    return spl_terms_ok(terms) ? spl_keep_recipe(terms, &walker->found) : NULL;
+}
+
+const spl_recipe *spl_recipe_of(spl_masker *masker, spl_term state)
+{
+    spl_terms *terms = masker->walker.terms;
+    spl_memo *memo = spl_memo_of(terms, state);
+    if (!memo || memo->mask)
+        return memo ? memo->mask : NULL;
+
+    spl_term relaxed = spl_relax(terms, state);
+    spl_memo *shared = spl_terms_ok(terms) ? spl_memo_of(terms, relaxed) : NULL;
+    if (!shared)
+        return NULL;
+    if (!shared->mask)
+        shared->mask = find_recipe(masker, relaxed);
+    memo->mask = shared->mask;
     return memo->mask;
 }
 

@@ -69,7 +69,6 @@ typedef struct spl_memo {
     spl_charset exits_from; /* the characters that `exits` is for */
     uint32_t exits;
     spl_term unfolded;
-    spl_term relaxed;
     bool was_followed; /* in search of a loop */
     spl_term next[];   /* the derivative by each class */
 } spl_memo;

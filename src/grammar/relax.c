@@ -1,20 +1,24 @@
 /* Counters make every state new, but far from their bounds all those states have one mask. */
 #include "grammar/algebra.h"
-#include "grammar/derive.h"
 #include "grammar/evaluate.h"
 
-static bool is_relaxed(const spl_terms *terms, spl_term term)
+/* For its place in the map. */
+enum { WORK_PER_RELAXATION = 2 };
+
+/* SPL_UNKNOWN if it is not worked out. It is not in the memo, since making that unfolds a bag. */
+static spl_term relaxed_form(const spl_terms *terms, spl_term term)
 {
-    const spl_memo *memo = spl_node_of(terms, term)->memo;
-    return memo && memo->relaxed != SPL_UNKNOWN;
+    if (!spl_term_has(terms, term, SPL_HAS_FAR_BOUND))
+        return term;
+    const spl_term *relaxed = spl_tuple_map_get(&terms->relaxations, &term, 1);
+    return relaxed ? *relaxed : SPL_UNKNOWN;
 }
 
 static bool relax_step(spl_job *job, spl_term term)
 {
     spl_terms *terms = job->terms;
-    spl_memo *memo = spl_memo_of(terms, term);
-    if (!memo || memo->relaxed != SPL_UNKNOWN)
-        return memo != NULL;
+    if (relaxed_form(terms, term) != SPL_UNKNOWN)
+        return true;
 
     spl_node node = *spl_node_of(terms, term);
     spl_term relaxed = node.arg[0]; /* which is right for a bound on length */
@@ -26,9 +30,11 @@ static bool relax_step(spl_job *job, spl_term term)
         bool is_ready = true;
         spl_term part;
         for (size_t i = 0; (part = spl_child_at(terms, term, i)) != SPL_UNKNOWN; i++) {
-            bool is_far = spl_term_has(terms, part, SPL_HAS_FAR_BOUND);
-            is_ready &= !is_far || is_relaxed(terms, part) || spl_need(job, part);
-            spl_push(terms, is_far && is_ready ? spl_node_of(terms, part)->memo->relaxed : part);
+            spl_term form = relaxed_form(terms, part);
+            if (form == SPL_UNKNOWN && spl_need(job, part))
+                form = relaxed_form(terms, part);
+            is_ready &= form != SPL_UNKNOWN;
+            spl_push(terms, form);
         }
         if (!is_ready) {
             spl_scratch_cut(terms, base);
@@ -36,15 +42,14 @@ static bool relax_step(spl_job *job, spl_term term)
         }
         relaxed = spl_rebuild(terms, term, base);
     }
-    if (spl_terms_ok(terms))
-        memo->relaxed = relaxed;
-    return spl_terms_ok(terms);
+    const spl_term *kept = spl_terms_copy(terms, &relaxed, sizeof relaxed);
+    return spl_terms_work(terms, WORK_PER_RELAXATION) &&
+           spl_terms_file(terms, &terms->relaxations, &term, 1, kept);
 }
 
 spl_term spl_relax(spl_terms *terms, spl_term term)
 {
     if (!spl_term_has(terms, term, SPL_HAS_FAR_BOUND))
         return term;
-    return spl_evaluate(terms, term, relax_step, NULL) ? spl_node_of(terms, term)->memo->relaxed
-                                                       : SPL_NOTHING;
+    return spl_evaluate(terms, term, relax_step, NULL) ? relaxed_form(terms, term) : SPL_NOTHING;
 }

@@ -180,10 +180,13 @@ static bool size_table(spl_terms *terms)
     return true;
 }
 
-/* Doubles only the part beyond `permanent`, so that a large grammar does not inflate its cache. */
+/*
+ * Doubles only the part beyond `permanent`, so that a large grammar does not inflate its cache. An
+ * eighth of all is the least, since growing copies all.
+ */
 static size_t roomy_capacity(size_t size, size_t permanent)
 {
-    return size + spl_max(size - permanent, FIRST_NODES * sizeof(spl_node) / 4);
+    return size + spl_max(spl_max(size - permanent, size / 8), FIRST_NODES * sizeof(spl_node) / 4);
 }
 
 static bool make_room(spl_terms *terms, spl_buffer *buffer, size_t more, size_t permanent)
@@ -279,6 +282,7 @@ static void free_memos(spl_terms *terms)
 {
     spl_arena_free(&terms->memos, &terms->allocator);
     spl_tuple_map_free(&terms->refinements, &terms->allocator);
+    spl_tuple_map_free(&terms->relaxations, &terms->allocator);
     spl_buffer_free(&terms->pending, &terms->allocator);
     terms->draft = NULL;
     terms->partition_count = 0;
@@ -321,7 +325,8 @@ void spl_terms_seal(spl_terms *terms)
 size_t spl_terms_cache_bytes(const spl_terms *terms)
 {
     size_t growth = array_bytes(terms) - terms->bytes_after_collection;
-    return terms->memos.bytes + 3 * (growth + terms->refinements.slots.size);
+    size_t maps = terms->refinements.slots.size + terms->relaxations.slots.size;
+    return terms->memos.bytes + 3 * (growth + maps);
 }
 
 /* ---- Collection. Children come first, so plain sweeps need no stack. ------------------------ */

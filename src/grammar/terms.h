@@ -98,6 +98,7 @@ struct spl_terms {
     /* What has been worked out. It can all be forgotten. */
     spl_arena memos;
     spl_tuple_map refinements;
+    spl_tuple_map relaxations;
     uint32_t partition_count;
     struct spl_draft *draft; /* of a partition */
     size_t bytes_after_collection;

@@ -92,7 +92,10 @@ enum { ROSTER_SEPARATOR, ROSTER_FILLER, ROSTER_ITEMS };
 
 enum { BAG_ANY_ORDER = 1, BAG_FILLER_LAST = 2, BAG_STARTED = 4, BAG_FILLER_COUNTED = 8 };
 
-/* A bag term has its roster, and these words. In any order, a bit for each item used follows. */
+/*
+ * A bag term has its roster, and these words. In any order, the items used follow: as a rising
+ * list while that is shorter than a bit for each item, and then as those bits.
+ */
 typedef struct bag_state {
     uint32_t flags;
     uint32_t min, max;
@@ -125,10 +128,47 @@ static bool is_required(const spl_terms *terms, spl_term roster, size_t item)
     return spl_child_at(terms, roster, ROSTER_ITEMS + 2 * item + 1) == SPL_NOTHING;
 }
 
+static size_t bitset_words(const spl_terms *terms, spl_term roster)
+{
+    return spl_divide_up(item_count(terms, roster), 32);
+}
+
 static bool is_used(const spl_terms *terms, const spl_node *bag, size_t item)
 {
-    size_t word = BAG_WORDS + item / 32;
-    return word < spl_list_length(bag) && spl_list_of(terms, bag)[word] >> item % 32 & 1;
+    const uint32_t *used = spl_list_of(terms, bag) + BAG_WORDS;
+    size_t length = spl_list_length(bag) - BAG_WORDS;
+    if (length == bitset_words(terms, bag->arg[0]))
+        return used[item / 32] >> item % 32 & 1;
+    for (size_t i = 0; i < length; i++) {
+        if (used[i] == item)
+            return true;
+    }
+    return false;
+}
+
+static void push_used(spl_terms *terms, const spl_node *before, ptrdiff_t item)
+{
+    const uint32_t *used = spl_list_of(terms, before) + BAG_WORDS;
+    size_t length = spl_list_length(before) - BAG_WORDS;
+    size_t words = bitset_words(terms, before->arg[0]);
+    size_t base = spl_scratch_top(terms);
+    if (length == words || length + 1 < words || item == NO_ITEM) {
+        spl_terms_append(terms, &terms->scratch, used, length * sizeof *used);
+    } else {
+        for (size_t word = 0; word < words; word++)
+            spl_push(terms, 0);
+        for (size_t i = 0; i < length && spl_terms_ok(terms); i++)
+            spl_mask_set(spl_scratch_at(terms, base), (sampler_token)used[i]);
+    }
+    if (item == NO_ITEM || !spl_terms_ok(terms))
+        return;
+
+    if (spl_scratch_top(terms) - base == words) {
+        spl_mask_set(spl_scratch_at(terms, base), (sampler_token)item);
+    } else {
+        spl_push(terms, (uint32_t)item);
+        spl_sort_tuples(spl_scratch_at(terms, base), spl_scratch_top(terms) - base, 1);
+    }
 }
 
 /* Marks as used the items of `before`, if there is one, and `item`. */
@@ -151,14 +191,8 @@ static spl_term make_bag(spl_terms *terms, spl_term roster, bag_state state, con
 
     size_t base = spl_scratch_top(terms);
     spl_terms_append(terms, &terms->scratch, &state, sizeof state);
-    if (before && state.flags & BAG_ANY_ORDER && state.open > 0) {
-        for (size_t word = 0; word < spl_divide_up(item_count(terms, roster), 32); word++) {
-            bool is_stored = BAG_WORDS + word < spl_list_length(before);
-            uint32_t used = is_stored ? spl_list_of(terms, before)[BAG_WORDS + word] : 0;
-            bool has_item = item != NO_ITEM && (size_t)item / 32 == word;
-            spl_push(terms, used | (has_item ? UINT32_C(1) << item % 32 : 0));
-        }
-    }
+    if (before && state.flags & BAG_ANY_ORDER && state.open > 0)
+        push_used(terms, before, item);
     return spl_intern_list(terms, SPL_TERM_BAG, roster, base);
 }
 
