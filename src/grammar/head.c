@@ -72,7 +72,7 @@ static head_record *record_of(spl_walker *walker, spl_tuple_map *known, spl_visi
             return NULL;
         *record = (head_record){.survey.follow = first};
         if (follow)
-            record->survey.follow_groups = follow->first_groups | spl_group_bit(SPL_IRREGULAR);
+            record->survey.follow_groups = spl_charset_groups(first) | spl_group_bit(SPL_IRREGULAR);
         fill_record(walker, head, record);
         if (!spl_terms_file(terms, known, key, SPL_COUNT_OF(key), record))
             return NULL;
@@ -128,9 +128,11 @@ static bool leads_to_exit(spl_terms *terms, spl_term term, const spl_trie_node *
     const spl_memo *memo = spl_memo_of(terms, term);
     if (!memo || depth == MAX_REMOVED_DEPTH)
         return true;
-    for (size_t i = 0; i < node->child_count; i++) {
-        const spl_trie_node *child = &node->children[i];
-        if (memo->partition->class_of[child->byte] == 0 || child->child_count == 0 ||
+    const spl_partition *partition = memo->partition;
+    for (unsigned byte = spl_next_byte(partition, 0); byte <= UINT8_MAX;
+         byte = spl_next_byte(partition, byte + 1)) {
+        const spl_trie_node *child = spl_trie_child(node, byte);
+        if (!child || child->child_count == 0 ||
             !(spl_vocab_subtree(terms->vocab, child)->groups & exits))
             continue;
         spl_term rest = spl_derive(terms, term, child->byte);

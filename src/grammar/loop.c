@@ -342,7 +342,7 @@ static bool exits_step(spl_job *job, spl_term term)
     spl_charset first = memo->partition->first;
     uint32_t exits = 0;
     if (!spl_charsets_meet(first, run)) {
-        exits = memo->partition->first_groups;
+        exits = spl_charset_groups(first);
     } else if (spl_term_is(terms, term, SPL_TERM_CHARS)) {
         exits = spl_charset_groups(spl_charset_without(first, run)) | SPL_LETS_RUN_THROUGH;
     } else if (loop && loop->was_followed && spl_charset_covers(loop->characters, run)) {

@@ -21,7 +21,6 @@ typedef struct spl_partition {
 
     /* What may come first. Both non-ASCII members are in it if any such character may. */
     spl_charset first;
-    spl_groups first_groups;
     bool is_wide;  /* `first` is worth a slice */
     bool is_plain; /* every byte that may come is an ASCII member of `first` */
 
@@ -36,6 +35,17 @@ typedef struct spl_partition {
     bool is_marked;       /* within one refinement */
     uint16_t class_of[];
 } spl_partition;
+
+/* The first byte from `byte` on that is outside class 0. Above 255 if there is none. */
+static inline unsigned spl_next_byte(const spl_partition *partition, unsigned byte)
+{
+    for (; byte <= UINT8_MAX; byte = (byte | 63) + 1) {
+        uint64_t live = ~partition->sets[byte / 64] >> byte % 64;
+        if (live)
+            return byte + spl_lowest_bit(live);
+    }
+    return byte;
+}
 
 /* These are for any class but 0. */
 spl_charset spl_class_members(const spl_partition *partition, size_t number);

@@ -6,6 +6,10 @@
 
 enum { FIRST_NODES = 1024, MAX_TERMS = 1 << 27, MAX_WORDS = 1 << 29 };
 
+/* Above its term, a slot of the table has the top of the hash, which spares a look at most nodes.
+ */
+#define TAG_BITS (~(uint32_t)(MAX_TERMS - 1))
+
 /* Making a term is worth this many steps, so that the work limit also bounds memory. */
 enum { WORK_PER_TERM = 2 };
 
@@ -157,10 +161,11 @@ static void refill_table(spl_terms *terms)
 {
     memset(terms->table.data, 0, terms->table.size);
     for (spl_term term = SPL_EMPTY + 1; term < spl_terms_count(terms); term++) {
-        size_t index = spl_node_of(terms, term)->hash;
+        uint32_t hash = spl_node_of(terms, term)->hash;
+        size_t index = hash;
         while (*slot_at(terms, index))
             index++;
-        *slot_at(terms, index) = term;
+        *slot_at(terms, index) = term | (hash & TAG_BITS);
     }
 }
 
@@ -214,8 +219,8 @@ SPL_INLINE spl_term add_node(spl_terms *terms, spl_node node, const uint32_t *li
     terms->nodes.size += sizeof node;
     *spl_node_of(terms, (spl_term)count) = node;
     spl_describe(terms, spl_node_of(terms, (spl_term)count));
-    *slot = (spl_term)count;
-    return *slot;
+    *slot = (spl_term)count | (node.hash & TAG_BITS);
+    return (spl_term)count;
 }
 
 SPL_INLINE bool is_same_node(const spl_terms *terms, const spl_node *old, const spl_node *node,
@@ -243,8 +248,9 @@ SPL_INLINE spl_term intern_node(spl_terms *terms, spl_node node, const uint32_t 
         spl_term *slot = slot_at(terms, node.hash + probes);
         if (!*slot)
             return add_node(terms, node, list, slot);
-        if (is_same_node(terms, spl_node_of(terms, *slot), &node, list))
-            return *slot;
+        spl_term old = *slot ^ (node.hash & TAG_BITS);
+        if (old < MAX_TERMS && is_same_node(terms, spl_node_of(terms, old), &node, list))
+            return old;
     }
     return SPL_NOTHING;
 }

@@ -85,7 +85,7 @@ struct spl_terms {
 
     spl_buffer nodes;
     spl_buffer words;
-    spl_buffer table; /* spl_term: open addressing, with 0 for a free slot */
+    spl_buffer table; /* of terms, with tags: open addressing, with 0 for a free slot */
     size_t permanent; /* terms of the grammar itself, which are never collected */
     size_t permanent_words;
     spl_term ascii[128]; /* the terms of single characters, once made */

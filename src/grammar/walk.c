@@ -178,29 +178,43 @@ typedef struct slice_offer {
     size_t length;
 } slice_offer;
 
-static size_t collect_offers(spl_terms *terms, spl_term state, slice_offer *offers)
+/* Its `first` is empty if the class leads to no loop. */
+static slice_offer offer_of_class(spl_terms *terms, spl_term state, size_t number)
 {
     const spl_partition *partition = spl_node_of(terms, state)->memo->partition;
-    size_t count = 0;
-    for (size_t i = 1; i < partition->classes; i++) {
-        spl_charset members = spl_class_members(partition, i);
-        if (spl_charset_is_empty(members))
-            continue;
-        spl_term next = spl_derive(terms, state, spl_class_example(partition, i));
-        const spl_loop *loop = spl_loop_of(terms, next);
-        if (!loop)
-            continue;
+    spl_charset members = spl_class_members(partition, number);
+    if (spl_charset_is_empty(members))
+        return (slice_offer){.length = 0};
+    spl_term next = spl_derive(terms, state, spl_class_example(partition, number));
+    const spl_loop *loop = spl_loop_of(terms, next);
+    if (loop)
+        return (slice_offer){members, loop->characters, spl_min(loop->length, SPL_SLICE_DEPTH)};
 
-        size_t length = spl_min(loop->length, SPL_SLICE_DEPTH);
+    /* Even one character beyond ASCII spells thousands of tokens. It is a loop of no turns. */
+    const spl_memo *after = spl_node_of(terms, next)->memo;
+    if (next == SPL_NOTHING || !after || !after->partition->is_plain ||
+        !spl_charset_has(members, SPL_COMMON))
+        return (slice_offer){.length = 0};
+    spl_charset beyond_ascii = {members.low & SPL_NOT_ASCII, 0};
+    return (slice_offer){beyond_ascii, beyond_ascii, 0};
+}
+
+static size_t collect_offers(spl_terms *terms, spl_term state, slice_offer *offers)
+{
+    size_t classes = spl_node_of(terms, state)->memo->partition->classes;
+    size_t count = 0;
+    for (size_t number = 1; number < classes; number++) {
+        slice_offer fresh = offer_of_class(terms, state, number);
+        if (spl_charset_is_empty(fresh.first))
+            continue;
         slice_offer *offer = offers;
         while (offer < offers + count &&
-               !(offer->length == length && spl_charset_equal(offer->loop, loop->characters)))
+               !(offer->length == fresh.length && spl_charset_equal(offer->loop, fresh.loop)))
             offer++;
-        if (offer == offers + MAX_OFFERS)
-            continue;
-        if (offer == offers + count)
-            offers[count++] = (slice_offer){.loop = loop->characters, .length = length};
-        offer->first = spl_charset_or(offer->first, members);
+        if (offer < offers + count)
+            offer->first = spl_charset_or(offer->first, fresh.first);
+        else if (count < MAX_OFFERS)
+            offers[count++] = fresh;
     }
     return count;
 }
