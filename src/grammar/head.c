@@ -6,8 +6,10 @@
 /* A repeat with fewer turns is soon walked, and seldom like one without a bound. */
 enum { MIN_SHARED_TURNS = 4 };
 
+/* With more, a head without a loop is better sliced together with the loop that it leads into. */
 enum { MAX_HANDOVERS_INTO_LOOP = 4 };
 
+/* How far the texts that a difference takes away are looked up in the trie. */
 enum { MAX_REMOVED_DEPTH = 8 };
 
 /* Few tokens have more characters. */
@@ -25,7 +27,7 @@ typedef struct head_record {
 
 /* How a record serves a head, which may be another than its own. */
 typedef struct head_use {
-    head_record *record; /* NULL if none does */
+    const head_record *record; /* NULL if none does */
     const uint32_t *limit;
     bool hands_over;
     size_t serves_up_to; /* 0, or the characters past which a token must be walked */
@@ -57,8 +59,8 @@ static void fill_record(spl_walker *walker, spl_visit head, head_record *record)
 }
 
 /* `follow` is the partition of the tail, if any. NULL on failure, or if the walk was abandoned. */
-static head_record *record_of(spl_walker *walker, spl_tuple_map *known, spl_visit head,
-                              const spl_partition *follow)
+static const head_record *record_of(spl_walker *walker, spl_tuple_map *known, spl_visit head,
+                                    const spl_partition *follow)
 {
     spl_terms *terms = walker->terms;
     uint32_t place = (uint32_t)(head.node->children - spl_vocab_root(walker->vocab));
@@ -97,7 +99,7 @@ static head_use use_for_repeat(spl_walker *walker, spl_tuple_map *known, spl_vis
     if (max < MIN_SHARED_TURNS)
         return (head_use){0};
     head.state = spl_term_repeat(terms, body, 0, SPL_UNBOUNDED);
-    head_record *record = record_of(walker, known, head, follow);
+    const head_record *record = record_of(walker, known, head, follow);
     if (!record)
         return (head_use){0};
 
@@ -126,7 +128,7 @@ static bool leads_to_exit(spl_terms *terms, spl_term term, const spl_trie_node *
                           spl_groups exits, unsigned depth)
 {
     const spl_memo *memo = spl_memo_of(terms, term);
-    if (!memo || depth == MAX_REMOVED_DEPTH)
+    if (!memo || depth == MAX_REMOVED_DEPTH || !spl_terms_work(terms, 1))
         return true;
     const spl_partition *partition = memo->partition;
     for (unsigned byte = spl_next_byte(partition, 0); byte <= UINT8_MAX;
@@ -154,7 +156,7 @@ static head_use use_for_difference(spl_walker *walker, spl_tuple_map *known, spl
     if (kept->kind != SPL_TERM_REPEAT || kept->arg[2] != SPL_UNBOUNDED ||
         !spl_term_has(terms, removed, SPL_FINITE))
         return (head_use){0};
-    head_record *record = record_of(walker, known, (spl_visit){head.node, arg[0]}, follow);
+    const head_record *record = record_of(walker, known, (spl_visit){head.node, arg[0]}, follow);
     if (!record || leads_to_exit(terms, removed, head.node, record->survey.follow_groups, 0))
         return (head_use){0};
     return (head_use){.record = record, .hands_over = true};
@@ -187,7 +189,7 @@ static head_use use_for_bound(spl_walker *walker, spl_tuple_map *known, spl_visi
     if (max - span < USUAL_TOKEN_LENGTH && !narrows_loop(terms, head.state, body))
         return (head_use){0};
 
-    head_record *record = record_of(walker, known, (spl_visit){head.node, body}, follow);
+    const head_record *record = record_of(walker, known, (spl_visit){head.node, body}, follow);
     size_t masks = spl_min(walker->vocab->longest, SPL_SLICE_DEPTH);
     if (!record || record->survey.deepest_handover > max || masks < 2)
         return (head_use){0};
@@ -207,9 +209,9 @@ static head_use use_for(spl_walker *walker, spl_tuple_map *known, spl_visit head
         use = use_for_difference(walker, known, head, follow);
     else if (spl_term_is(walker->terms, head.state, SPL_TERM_WITHIN))
         use = use_for_bound(walker, known, head, follow);
-    return use.record
-               ? use
-               : (head_use){.record = record_of(walker, known, head, follow), .hands_over = true};
+    if (use.record)
+        return use;
+    return (head_use){.record = record_of(walker, known, head, follow), .hands_over = true};
 }
 
 bool spl_walk_head(spl_walker *walker, spl_tuple_map *known, spl_visit head, spl_term tail,
@@ -223,9 +225,6 @@ bool spl_walk_head(spl_walker *walker, spl_tuple_map *known, spl_visit head, spl
     head_use use = use_for(walker, known, head, tail == SPL_EMPTY ? NULL : after);
     if (!use.record || spl_charsets_meet(use.record->survey.looped, after->first))
         return false;
-
-    /* A head without a loop may lead into one, whose slice would serve all its handovers at once.
-     */
     if (after->is_wide && spl_charset_is_empty(use.record->survey.spelt) &&
         use.record->handover_count > MAX_HANDOVERS_INTO_LOOP)
         return false;

@@ -38,9 +38,11 @@ static void leave_part(split *s, spl_term part)
     s->needs_whole_walk |= partition->is_wide || !partition->is_plain;
 }
 
-static bool is_shareable(const spl_terms *terms, spl_term term)
+/* A head is the largest part that other states may have too. Bags and stacks are seldom alike. */
+static bool comes_apart(const spl_terms *terms, spl_term part, spl_term tail)
 {
-    return !spl_term_has(terms, term, SPL_HAS_BAG) && !spl_holds_stack(terms, term);
+    return tail == SPL_EMPTY || spl_term_has(terms, part, SPL_HAS_BAG) ||
+           spl_holds_stack(terms, part);
 }
 
 static void split_part(split *s, spl_term part, spl_term tail, unsigned depth);
@@ -62,20 +64,17 @@ static void split_part(split *s, spl_term part, spl_term tail, unsigned depth)
 {
     spl_masker *masker = s->masker;
     spl_terms *terms = masker->walker.terms;
-    if (part == SPL_EMPTY || !spl_terms_ok(terms))
+    if (part == SPL_EMPTY || s->needs_whole_walk || !spl_terms_work(terms, 1))
         return;
     spl_node node = *spl_node_of(terms, part);
     if (!node.memo->partition->is_wide || depth == MAX_SPLIT_DEPTH || masker->heads_left == 0) {
         leave_part(s, part);
     } else if (spl_is_folded(terms, part)) {
         split_part(s, node.memo->unfolded, tail, depth + 1);
-    } else if (node.kind == SPL_TERM_THEN && (tail == SPL_EMPTY || !is_shareable(terms, part))) {
+    } else if (node.kind == SPL_TERM_THEN && comes_apart(terms, part, tail)) {
         split_sequence(s, node, tail, depth);
-    } else if (node.kind == SPL_TERM_CHOICE && (tail == SPL_EMPTY || !is_shareable(terms, part))) {
-        if (count_wide_options(terms, &node) > MAX_WIDE_OPTIONS) {
-            leave_part(s, part);
-            return;
-        }
+    } else if (node.kind == SPL_TERM_CHOICE && comes_apart(terms, part, tail)) {
+        s->needs_whole_walk = count_wide_options(terms, &node) > MAX_WIDE_OPTIONS;
         for (size_t i = 0; i < spl_list_length(&node); i++)
             split_part(s, spl_list_of(terms, &node)[i], tail, depth + 1);
     } else {

@@ -13,6 +13,7 @@ sampler_sources += files(
   'loop.c',
   'mask.c',
   'matcher.c',
+  'offer.c',
   'partition.c',
   'recipe.c',
   'relax.c',

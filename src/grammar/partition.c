@@ -8,16 +8,16 @@ enum { WORK_PER_PARTITION = 8 };
 enum { SYMBOLS_PER_WORD = 64 };
 
 /* A partition in the making. Class 0 has a set here too, and is the only one that may be empty. */
-typedef struct spl_draft {
+typedef struct spl_partition_draft {
     size_t symbols;
     size_t words; /* in a set of symbols */
     size_t classes;
     uint16_t *class_of;
     uint64_t *rest, *moved; /* two sets to work in */
     uint64_t *sets;
-} spl_draft;
+} spl_partition_draft;
 
-static uint64_t *set_of(const spl_draft *draft, size_t number)
+static uint64_t *set_of(const spl_partition_draft *draft, size_t number)
 {
     return draft->sets + number * draft->words;
 }
@@ -28,7 +28,7 @@ static uint64_t symbol_bit(size_t symbol)
 }
 
 /* NULL on failure. Its contents are those of the last partition that was made. */
-static spl_draft *take_draft(spl_terms *terms)
+static spl_partition_draft *take_draft(spl_terms *terms)
 {
     size_t symbols = SPL_SYMBOL_TOKEN + terms->token_intervals.size / sizeof(spl_range);
     size_t words = spl_divide_up(symbols, SYMBOLS_PER_WORD);
@@ -39,18 +39,19 @@ static spl_draft *take_draft(spl_terms *terms)
 
     /* A class for each symbol, class 0, and the two to work in. */
     size_t set_words = (symbols + 3) * words;
-    size_t size = sizeof(spl_draft) + set_words * sizeof(uint64_t) + symbols * sizeof(uint16_t);
+    size_t size =
+        sizeof(spl_partition_draft) + set_words * sizeof(uint64_t) + symbols * sizeof(uint16_t);
     uint64_t *sets = spl_terms_remember(terms, size);
     if (!sets)
         return NULL;
-    spl_draft *draft = (spl_draft *)(sets + set_words);
-    *draft = (spl_draft){symbols,      words,           0, (uint16_t *)(draft + 1), sets,
-                         sets + words, sets + 2 * words};
+    spl_partition_draft *draft = (spl_partition_draft *)(sets + set_words);
+    *draft = (spl_partition_draft){symbols,      words,           0, (uint16_t *)(draft + 1), sets,
+                                   sets + words, sets + 2 * words};
     terms->draft = draft;
     return draft;
 }
 
-static uint16_t open_class(spl_draft *draft)
+static uint16_t open_class(spl_partition_draft *draft)
 {
     uint64_t *set = set_of(draft, draft->classes);
     for (size_t word = 0; word < draft->words; word++)
@@ -59,14 +60,14 @@ static uint16_t open_class(spl_draft *draft)
 }
 
 /* Puts every symbol into class 0. Bits past the last symbol are in it too, and stay there. */
-static void clear_draft(spl_draft *draft)
+static void clear_draft(spl_partition_draft *draft)
 {
     memset(draft->class_of, 0, draft->symbols * sizeof *draft->class_of);
     memset(draft->sets, 0xFF, draft->words * sizeof *draft->sets);
     draft->classes = 1;
 }
 
-static void move_symbol(spl_draft *draft, size_t symbol, uint16_t number)
+static void move_symbol(spl_partition_draft *draft, size_t symbol, uint16_t number)
 {
     set_of(draft, draft->class_of[symbol])[symbol / SYMBOLS_PER_WORD] &= ~symbol_bit(symbol);
     set_of(draft, number)[symbol / SYMBOLS_PER_WORD] |= symbol_bit(symbol);
@@ -74,7 +75,8 @@ static void move_symbol(spl_draft *draft, size_t symbol, uint16_t number)
 }
 
 /* Moves some symbols of one class, which may be given as its own set, into another. */
-static void move_symbols(spl_draft *draft, const uint64_t *symbols, size_t from, uint16_t to)
+static void move_symbols(spl_partition_draft *draft, const uint64_t *symbols, size_t from,
+                         uint16_t to)
 {
     for (size_t word = 0; word < draft->words; word++) {
         uint64_t bits = symbols[word];
@@ -86,7 +88,7 @@ static void move_symbols(spl_draft *draft, const uint64_t *symbols, size_t from,
 }
 
 /* Moves into class 0 all symbols outside the set. */
-static void keep_only(spl_draft *draft, const uint64_t *kept)
+static void keep_only(spl_partition_draft *draft, const uint64_t *kept)
 {
     for (size_t number = draft->classes; number-- > 1;) {
         uint64_t dropped = 0;
@@ -122,7 +124,7 @@ static void describe_start(spl_partition *partition)
 
 static const spl_partition *finish_draft(spl_terms *terms, unsigned mixed, bool is_inexact)
 {
-    spl_draft *draft = terms->draft;
+    spl_partition_draft *draft = terms->draft;
     if (mixed) {
         memset(draft->rest, 0xFF, draft->words * sizeof *draft->rest);
         draft->rest[SPL_SYMBOL_CHARACTER / SYMBOLS_PER_WORD] ^= mixed;
@@ -182,7 +184,7 @@ typedef struct whole_blocks {
     uint16_t classes[4];
 } whole_blocks;
 
-static void put_whole_block(spl_draft *draft, whole_blocks *whole, size_t symbol,
+static void put_whole_block(spl_partition_draft *draft, whole_blocks *whole, size_t symbol,
                             unsigned following)
 {
     if (whole->classes[following] == 0)
@@ -191,8 +193,8 @@ static void put_whole_block(spl_draft *draft, whole_blocks *whole, size_t symbol
 }
 
 /* The bytes from `first_byte` on stand for the blocks of code points from 0 on. */
-static void put_blocks(spl_draft *draft, whole_blocks *whole, spl_range range, unsigned first_byte,
-                       unsigned following)
+static void put_blocks(spl_partition_draft *draft, whole_blocks *whole, spl_range range,
+                       unsigned first_byte, unsigned following)
 {
     unsigned shift = 6 * following;
     for (uint32_t block = range.first >> shift; block <= range.last >> shift; block++) {
@@ -204,8 +206,8 @@ static void put_blocks(spl_draft *draft, whole_blocks *whole, spl_range range, u
 }
 
 /* Places the symbol for a class of characters, and returns its bit if they are mixed. */
-static unsigned put_characters(spl_draft *draft, whole_blocks *whole, const spl_range *ranges,
-                               size_t count, unsigned member)
+static unsigned put_characters(spl_partition_draft *draft, whole_blocks *whole,
+                               const spl_range *ranges, size_t count, unsigned member)
 {
     const spl_range *parts = member == SPL_ODD ? spl_odd_characters : spl_common_characters;
     size_t part_count = member == SPL_ODD ? SPL_ODD_RANGES : SPL_COMMON_RANGES;
@@ -221,7 +223,8 @@ static unsigned put_characters(spl_draft *draft, whole_blocks *whole, const spl_
 }
 
 /* Returns the bits of the mixed classes of characters. */
-static unsigned put_chars(spl_draft *draft, const spl_range *ranges, size_t count, unsigned due)
+static unsigned put_chars(spl_partition_draft *draft, const spl_range *ranges, size_t count,
+                          unsigned due)
 {
     /* For each length of UTF-8, the code points, and the first byte of a block at 0. */
     static const spl_range lengths[] = {
@@ -249,7 +252,7 @@ static unsigned put_chars(spl_draft *draft, const spl_range *ranges, size_t coun
 
 const spl_partition *spl_partition_of_terminal(spl_terms *terms, spl_term term)
 {
-    spl_draft *draft = take_draft(terms);
+    spl_partition_draft *draft = take_draft(terms);
     if (!draft)
         return NULL;
     clear_draft(draft);
@@ -280,7 +283,7 @@ static const spl_partition *partition_at(const spl_terms *terms, size_t index)
 
 /* Afterwards each class lies inside the set or outside it, and class 0 outside. Returns the work.
  */
-static size_t split_classes(spl_draft *draft, const uint64_t *set)
+static size_t split_classes(spl_partition_draft *draft, const uint64_t *set)
 {
     size_t classes_met = 0;
     uint64_t left = 1;
@@ -311,7 +314,7 @@ static size_t required_parts(spl_refinement how)
 /* Starts from the finest part, whose symbols then need not be moved one by one. */
 static const spl_partition *start_from_finest(spl_terms *terms, size_t base, size_t count)
 {
-    spl_draft *draft = terms->draft;
+    spl_partition_draft *draft = terms->draft;
     if (count == 0) {
         clear_draft(draft);
         return NULL;
@@ -327,7 +330,7 @@ static const spl_partition *start_from_finest(spl_terms *terms, size_t base, siz
     return finest;
 }
 
-static void admit_all_text(spl_draft *draft)
+static void admit_all_text(spl_partition_draft *draft)
 {
     uint16_t others = 0;
     for (size_t symbol = 0; symbol < SPL_SYMBOL_TOKEN; symbol++) {
@@ -341,7 +344,7 @@ static void admit_all_text(spl_draft *draft)
 static const spl_partition *refine_anew(spl_terms *terms, size_t base, size_t count,
                                         spl_refinement how)
 {
-    spl_draft *draft = take_draft(terms);
+    spl_partition_draft *draft = take_draft(terms);
     if (!draft)
         return NULL;
     const spl_partition *finest = start_from_finest(terms, base, count);

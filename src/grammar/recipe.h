@@ -8,7 +8,7 @@
 #include "grammar/terms.h"
 #include "vocab/slice.h"
 
-/* Tokens in memory that outlasts the memos' use of it. It has no padding. */
+/* Tokens that last as long as the memos do. It has no padding. */
 typedef struct spl_layer {
     const uint32_t *words; /* a bitset, or a list of ids */
     size_t listed;         /* the length of the list; 0 for a bitset */
@@ -26,7 +26,7 @@ typedef struct spl_findings {
 
 void spl_add_layer(spl_terms *terms, spl_findings *found, spl_layer layer);
 
-/* Pops the tokens from `base` on into lasting memory. Its words are NULL if there are none. */
+/* Pops the tokens from byte `base` on into lasting memory. Its words are NULL if there are none. */
 spl_layer spl_layer_of_tokens(spl_terms *terms, spl_findings *found, size_t base);
 
 /* Turns a long list of tokens into a layer. */

@@ -46,8 +46,8 @@ enum {
     SPL_HAS_CALL = 1 << 4,      /* can nest without bound */
     SPL_IS_OPAQUE = 1 << 5,     /* `shortest` and `span` are only guesses */
     SPL_HAS_FAR_BOUND = 1 << 6, /* of a counter, further off than any token reaches */
-    SPL_HAS_BAG = 1 << 7,
-    SPL_STARTS_FLAT = 1 << 8, /* reads its next symbol in parts without calls, that lie close by */
+    SPL_HAS_BAG = 1 << 7,       /* and so is seldom part of another state too */
+    SPL_STARTS_FLAT = 1 << 8, /* reads its next symbol without a call, and without a long search */
 
     /* What has been found out about an intersection or difference. */
     SPL_IS_VIABLE = 1 << 9,
@@ -100,7 +100,7 @@ struct spl_terms {
     spl_tuple_map refinements;
     spl_tuple_map relaxations;
     uint32_t partition_count;
-    struct spl_draft *draft; /* of a partition */
+    struct spl_partition_draft *draft; /* of a partition */
     size_t bytes_after_collection;
 
     /* Stacks. Whoever pushes onto one restores its size. */
@@ -130,7 +130,7 @@ static inline bool spl_terms_ok(const spl_terms *terms)
     return terms->status == SAMPLER_OK;
 }
 
-/* These record a failure of their own. */
+/* These record a failure of their own. The first two take memory among the memos, as work. */
 void *spl_terms_remember(spl_terms *terms, size_t size);
 void *spl_terms_copy(spl_terms *terms, const void *data, size_t size);
 bool spl_terms_grow(spl_terms *terms, spl_buffer *buffer, size_t more);

@@ -6,7 +6,8 @@
 
 /*
  * Bags and multiples are folded. So are a choice between stacks, and a sequence whose head holds a
- * stack: deriving their parts one by one would grow stacks that no other parse shares.
+ * stack: deriving their parts one by one would grow stacks that no other parse shares. A choice
+ * that starts flat grows none.
  */
 static inline bool spl_is_folded(const spl_terms *terms, spl_term term)
 {

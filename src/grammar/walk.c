@@ -1,13 +1,10 @@
 #include "grammar/walk.h"
 
 #include "grammar/derive.h"
-#include "grammar/loop.h"
+#include "grammar/offer.h"
 #include "vocab/suffixes.h"
 
 #include <string.h>
-
-/* Slices that one node of the trie can use for one state. */
-enum { MAX_OFFERS = 4 };
 
 /* Past this, one mask does without new slices, which bounds its memory. */
 enum { NEW_SLICE_BYTES_PER_TOKEN = 128 };
@@ -113,7 +110,7 @@ static void survey_node(spl_walker *walker, spl_visit visit, uint32_t depth)
     }
 }
 
-/* It may hold more. */
+/* Those of the way to a heavy node, and perhaps more. */
 static spl_charset characters_above(const sampler_vocab *vocab, const spl_trie_node *node)
 {
     const spl_subtree *subtree = spl_vocab_subtree(vocab, node);
@@ -171,97 +168,12 @@ static const spl_slice *hold_slice(spl_walker *walker, const spl_trie_node *node
                                                                                         : NULL;
 }
 
-/* Characters after each of which a state has the same loop. */
-typedef struct slice_offer {
-    spl_charset first;
-    spl_charset loop;
-    size_t length;
-} slice_offer;
-
-/* Its `first` is empty if the class leads to no loop. */
-static slice_offer offer_of_class(spl_terms *terms, spl_term state, size_t number)
-{
-    const spl_partition *partition = spl_node_of(terms, state)->memo->partition;
-    spl_charset members = spl_class_members(partition, number);
-    if (spl_charset_is_empty(members))
-        return (slice_offer){.length = 0};
-    spl_term next = spl_derive(terms, state, spl_class_example(partition, number));
-    const spl_loop *loop = spl_loop_of(terms, next);
-    if (loop)
-        return (slice_offer){members, loop->characters, spl_min(loop->length, SPL_SLICE_DEPTH)};
-
-    /* Even one character beyond ASCII spells thousands of tokens. It is a loop of no turns. */
-    const spl_memo *after = spl_node_of(terms, next)->memo;
-    if (next == SPL_NOTHING || !after || !after->partition->is_plain ||
-        !spl_charset_has(members, SPL_COMMON))
-        return (slice_offer){.length = 0};
-    spl_charset beyond_ascii = {members.low & SPL_NOT_ASCII, 0};
-    return (slice_offer){beyond_ascii, beyond_ascii, 0};
-}
-
-static size_t collect_offers(spl_terms *terms, spl_term state, slice_offer *offers)
-{
-    size_t classes = spl_node_of(terms, state)->memo->partition->classes;
-    size_t count = 0;
-    for (size_t number = 1; number < classes; number++) {
-        slice_offer fresh = offer_of_class(terms, state, number);
-        if (spl_charset_is_empty(fresh.first))
-            continue;
-        slice_offer *offer = offers;
-        while (offer < offers + count &&
-               !(offer->length == fresh.length && spl_charset_equal(offer->loop, fresh.loop)))
-            offer++;
-        if (offer < offers + count)
-            offer->first = spl_charset_or(offer->first, fresh.first);
-        else if (count < MAX_OFFERS)
-            offers[count++] = fresh;
-    }
-    return count;
-}
-
-static spl_groups exits_of_offer(spl_terms *terms, spl_term state, const slice_offer *offer)
-{
-    /* A first character that is odd may leave the slice before any loop has a say. */
-    spl_groups exits = spl_group_bit(SPL_IRREGULAR);
-    if (spl_charset_has(offer->first, SPL_COMMON))
-        exits |= spl_group_bit(SPL_ODD);
-
-    const spl_partition *partition = spl_node_of(terms, state)->memo->partition;
-    for (size_t i = 1; i < partition->classes && spl_terms_ok(terms); i++) {
-        if (spl_charsets_meet(spl_class_members(partition, i), offer->first))
-            exits |= spl_loop_exits(terms, spl_node_of(terms, state)->memo->next[i], offer->loop);
-    }
-    return exits;
-}
-
-/* The one state that all these characters lead to, or SPL_NOTHING. */
-static spl_term sole_successor(spl_terms *terms, spl_term state, spl_charset characters)
-{
-    const spl_partition *partition = spl_node_of(terms, state)->memo->partition;
-    spl_term sole = SPL_NOTHING;
-    for (size_t i = 1; i < partition->classes; i++) {
-        spl_charset members = spl_class_members(partition, i);
-        if (!spl_charsets_meet(members, characters))
-            continue;
-        spl_term next = spl_derive(terms, state, spl_class_example(partition, i));
-        if (next == SPL_NOTHING || (sole != SPL_NOTHING && next != sole))
-            return SPL_NOTHING;
-        sole = next;
-        characters = spl_charset_without(characters, members);
-    }
-    return spl_charset_is_empty(characters) ? sole : SPL_NOTHING;
-}
-
-/* Takes the ASCII exits by their suffixes, if every run leads to one state. */
-static bool push_suffixes(spl_walker *walker, const spl_slice *slice, spl_term state,
+/* Takes a slice's ASCII exits by their suffixes, in the state that every run leads to. */
+static void push_suffixes(spl_walker *walker, const spl_slice *slice, spl_term state,
                           uint32_t depth)
 {
     spl_terms *terms = walker->terms;
     const spl_trie_node *root = &slice->suffixes;
-    state = root->is_merged ? sole_successor(terms, state, slice->key.first) : SPL_NOTHING;
-    if (state == SPL_NOTHING || sole_successor(terms, state, slice->key.loop) != state)
-        return false;
-
     const spl_partition *partition = spl_node_of(terms, state)->memo->partition;
     bool may_hand_over = walker->survey && spl_term_has(terms, state, SPL_NULLABLE);
     size_t run_to_handover = 0;
@@ -275,33 +187,22 @@ static bool push_suffixes(spl_walker *walker, const spl_slice *slice, spl_term s
     }
     if (run_to_handover > 0)
         note_handover(walker, root, depth + (uint32_t)run_to_handover);
-    return true;
 }
 
 /* Returns the first characters that the slice has dealt with. */
-static spl_charset take_offer(spl_walker *walker, spl_visit visit, uint32_t depth,
-                              slice_offer offer)
+static spl_charset take_offer(spl_walker *walker, spl_visit visit, uint32_t depth, spl_offer offer)
 {
     spl_terms *terms = walker->terms;
     const sampler_vocab *vocab = walker->vocab;
     const spl_trie_node *node = visit.node;
 
-    /* A slice judges the later bytes of a first character by its loop, so the two must agree. */
-    if (spl_charset_has(offer.first, SPL_COMMON))
-        offer.loop.low &= offer.first.low | ~(uint64_t)SPL_NOT_ASCII;
-    uint64_t beyond_ascii = offer.loop.low & SPL_NOT_ASCII;
-    if ((offer.first.low & beyond_ascii) != beyond_ascii)
-        beyond_ascii = 0;
-    offer.first.low = (offer.first.low & ~(uint64_t)SPL_NOT_ASCII) | beyond_ascii;
-    if (spl_charset_worth(offer.first) < SPL_WORTH_A_SLICE)
-        return no_characters;
-
-    /* Most words start with a space. If they leave this loop, slices at that space serve better. */
-    spl_groups exits = exits_of_offer(terms, visit.state, &offer);
+    spl_groups exits = offer.exits;
     if (walker->survey && exits & SPL_LETS_RUN_THROUGH) {
         exits |= walker->survey->follow_groups;
         walker->survey->looped = spl_charset_or(walker->survey->looped, offer.loop);
     }
+
+    /* Most words start with a space. If they leave this loop, slices at that space serve better. */
     if (node == spl_vocab_root(vocab) && exits & spl_group_bit('a') &&
         !spl_charset_has(offer.loop, 'a'))
         offer.first.low &= ~(UINT64_C(1) << ' ');
@@ -318,8 +219,10 @@ static spl_charset take_offer(spl_walker *walker, spl_visit visit, uint32_t dept
     if (walker->survey)
         survey_slice(walker, node, depth, slice, !layer.limit);
 
-    if (push_suffixes(walker, slice, visit.state, depth))
+    if (offer.resting != SPL_NOTHING && slice->suffixes.is_merged) {
+        push_suffixes(walker, slice, offer.resting, depth);
         exits &= spl_group_bit(SPL_COMMON) | spl_group_bit(SPL_ODD) | spl_group_bit(SPL_IRREGULAR);
+    }
     push_frame(walker, &slice->exits, visit.state, depth, exits, no_characters);
     return offer.first;
 }
@@ -327,8 +230,8 @@ static spl_charset take_offer(spl_walker *walker, spl_visit visit, uint32_t dept
 static spl_charset apply_slices(spl_walker *walker, spl_visit visit, uint32_t depth)
 {
     spl_charset sliced = no_characters;
-    slice_offer offers[MAX_OFFERS];
-    size_t count = collect_offers(walker->terms, visit.state, offers);
+    spl_offer offers[SPL_MAX_OFFERS];
+    size_t count = spl_offers_of(walker->terms, visit.state, offers);
     for (size_t i = 0; i < count && spl_terms_ok(walker->terms); i++)
         sliced = spl_charset_or(sliced, take_offer(walker, visit, depth, offers[i]));
     return sliced;
@@ -364,7 +267,10 @@ SPL_INLINE void enter_node(spl_walker *walker, spl_visit visit, uint32_t depth, 
 SPL_INLINE void allow_child(spl_walker *walker, const walk_frame *frame, const spl_trie_node *node)
 {
     if (!node->is_merged) {
-        spl_allow_node(walker, node);
+        for (sampler_token token = node->token; token != SAMPLER_NO_TOKEN;) {
+            spl_push_word(walker->terms, &walker->found.tokens, (uint32_t)token);
+            token = node->has_twins ? spl_vocab_twin(walker->vocab, token) : SAMPLER_NO_TOKEN;
+        }
     } else if (node->token_count > 0) {
         spl_layer layer = {spl_merged_tokens(node), node->token_count, NULL};
         spl_add_layer(walker->terms, &walker->found, layer);

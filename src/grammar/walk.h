@@ -64,7 +64,7 @@ void spl_walker_clear(spl_walker *walker);
 /* Puts nothing off. */
 void spl_walk_all(spl_walker *walker, spl_visit visit);
 
-/* The same, for a term with a memo. Fills in the survey, and lists the handovers below the node. */
+/* The same, and fills in the survey and lists the handovers below the node. */
 void spl_walk_surveying(spl_walker *walker, spl_visit visit, spl_survey *survey);
 
 /* Puts nothing off, and may leave out the tokens with at most so many characters, from 1 to 254. */
@@ -73,18 +73,8 @@ void spl_walk_long(spl_walker *walker, spl_visit visit, size_t characters);
 /* Puts off the places where both the trie and the state are wide, this one included. */
 void spl_walk_narrow(spl_walker *walker, spl_visit visit);
 
-/* Likewise, but only for the ASCII children in `first`, and without the tokens of `cover`, if
- * given. */
+/* Likewise, but only for the children in `first`, which is ASCII, and outside any `cover`. */
 void spl_walk_beside(spl_walker *walker, spl_visit visit, spl_charset first,
                      const spl_slice *cover);
-
-/* Adds the tokens that end at a prefix. */
-static inline void spl_allow_node(spl_walker *walker, const spl_trie_node *node)
-{
-    for (sampler_token token = node->token; token != SAMPLER_NO_TOKEN;) {
-        spl_push_word(walker->terms, &walker->found.tokens, (uint32_t)token);
-        token = node->has_twins ? spl_vocab_twin(walker->vocab, token) : SAMPLER_NO_TOKEN;
-    }
-}
 
 #endif

@@ -57,7 +57,7 @@ static uint32_t place_tokens(spl_suffixes *s, size_t first, size_t end)
     return (uint32_t)((s->placed.size - start) / sizeof(sampler_token));
 }
 
-/* One node for those from `first` to `end`, whose children lie on the stack from `base` on. */
+/* One node for those from `first` to `end`. Their children, from `base` on, are popped. */
 static spl_trie_node merge_nodes(spl_suffixes *s, size_t first, size_t end, size_t base,
                                  unsigned depth)
 {
