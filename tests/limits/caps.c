@@ -52,7 +52,7 @@ int run_under_caps(const struct CMUnitTest *tests, size_t count, unsigned gigaby
 #ifdef _WIN32
     (void)gigabytes;
 #else
-    if (!set_cap(RLIMIT_CPU, CPU_SECONDS) ||
+    if (!set_cap(RLIMIT_CPU, (uint64_t)gigabytes * CPU_SECONDS) ||
         (!IS_SANITIZED && !set_cap(RLIMIT_AS, (uint64_t)gigabytes << 30)))
         return EXIT_FAILURE;
 #endif

@@ -4,7 +4,7 @@
 
 #include "support/test.h"
 
-/* What main returns. The address space of the process is capped at so many gigabytes. */
+/* What main returns. The process gets so many gigabytes, and five minutes for each of them. */
 #define RUN_UNDER_CAPS(tests, gigabytes) run_under_caps(tests, COUNT_OF(tests), gigabytes)
 
 int run_under_caps(const struct CMUnitTest *tests, size_t count, unsigned gigabytes);

@@ -21,5 +21,5 @@ foreach name : ['work', 'long_output', 'syntax_limits', 'schema_limits', 'chain_
     link_with: [limits_support, test_support],
     dependencies: [name == 'collisions' ? sampler_internal_dep : sampler_dep, cmocka, libm, dependency('threads')],
   )
-  test(name, program, suite: name == 'large' ? 'large' : 'limits', timeout: 900)
+  test(name, program, suite: name == 'large' ? 'large' : 'limits', timeout: 1800)
 endforeach

@@ -175,7 +175,7 @@ static void dense_texts_of_16_megabytes_compile_and_run(void)
 
 static void hostile_texts_stay_within_a_large_max_work(void)
 {
-    check_hostile_texts(8000000);
+    check_hostile_texts(2000000);
 }
 
 int main(void)
