@@ -43,14 +43,32 @@ static void put_part(struct output *output, const char *part, size_t length, siz
     }
 }
 
+/* A part that is the same in each round is copied, since there may be millions. */
+static void put_rounds(struct output *output, const char *part, size_t length, size_t first,
+                       size_t count)
+{
+    if (count == 0 || strcspn(part, "@%&") < length) {
+        for (size_t round = first; round < first + count; round++)
+            put_part(output, part, length, round);
+        return;
+    }
+    size_t start = output->length;
+    put_part(output, part, length, first);
+    output->length = start + count * length;
+    for (size_t done = length; output->bytes && done < count * length; done *= 2) {
+        size_t left = count * length - done;
+        memcpy(output->bytes + start + done, output->bytes + start, left < done ? left : done);
+    }
+}
+
 static void put_template(struct output *output, const char *template, size_t first, size_t count)
 {
     for (size_t index = 0; *template; index++) {
         size_t length = strcspn(template, "`");
         if (index % 2 == 0)
             put_part(output, template, length, first + count);
-        for (size_t round = 0; index % 2 == 1 && round < count; round++)
-            put_part(output, template, length, first + round);
+        else
+            put_rounds(output, template, length, first, count);
         template += length + (template[length] != '\0');
     }
 }

@@ -91,6 +91,16 @@ static void filter_set(sampler_set *set, struct choices *script)
         CHOOSE_ITEM(script, filters)(set, value, count);
 }
 
+static void keep_probable(sampler_set *set, struct choices *script)
+{
+    float log_factor = choose_float(script);
+    float exponent = choose_float(script);
+    size_t probable = sampler_set_count_probable(set, log_factor, exponent);
+    REQUIRE(probable <= sampler_set_count(set));
+    sampler_set_keep_probable(set, log_factor, exponent, choose_below(script, 3));
+    REQUIRE(sampler_set_count(set) >= probable);
+}
+
 static void mask_set(sampler_set *set, struct choices *script)
 {
     struct bits bits = choose_bits(script);
@@ -112,7 +122,7 @@ static void edit_arrays(sampler_set *set, struct choices *script)
 static sampler_status play(void *state, sampler_set *set)
 {
     static void (*const operations[])(sampler_set *, struct choices *) = {
-        read_set, view_set, change_logits, filter_set, mask_set, edit_arrays};
+        read_set, view_set, change_logits, filter_set, keep_probable, mask_set, edit_arrays};
     struct choices script = {state, SCRIPT_BYTES};
     size_t ending = choose_below(&script, 8);
     while (script.count > 0)
