@@ -93,8 +93,10 @@ static bool memo_step(spl_job *job, spl_term term)
 
     spl_term head = sole_head(terms, term);
     if (head != SPL_NOTHING) {
-        return (spl_node_of(terms, head)->memo || spl_need(job, head)) &&
-               attach_memo(terms, term, spl_node_of(terms, head)->memo->partition, SPL_UNKNOWN);
+        if (!spl_node_of(terms, head)->memo)
+            spl_need(job, head);
+        const spl_memo *memo = spl_node_of(terms, head)->memo;
+        return memo && attach_memo(terms, term, memo->partition, SPL_UNKNOWN);
     }
 
     size_t base = spl_scratch_top(terms);

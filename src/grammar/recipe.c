@@ -50,7 +50,7 @@ static void write_layers(const spl_layer *layers, size_t count, uint32_t *bits, 
 {
     bool is_first = true;
     for (const spl_layer *layer = layers; layer < layers + count; layer++) {
-        if (layer->listed > 0)
+        if (layer->listed > 0 || !layer->words)
             continue;
         if (!is_first)
             write_bitset(bits, *layer, words, false);

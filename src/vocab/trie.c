@@ -158,21 +158,30 @@ static size_t count_characters(sampler_piece piece)
     return characters;
 }
 
+static void sum_up_children(const sampler_vocab *vocab, const spl_trie_node *node, spl_subtree *sum)
+{
+    size_t longest = 0;
+    for (size_t i = 0; i < node->child_count; i++) {
+        const spl_trie_node *child = &node->children[i];
+        sum->groups |= spl_group_bit(child->member);
+        if (child->child_count > 0) {
+            sum->groups |= spl_vocab_subtree(vocab, child)->groups;
+            longest = spl_max(longest, spl_vocab_subtree(vocab, child)->longest);
+        } else {
+            longest = spl_max(longest, count_characters(spl_vocab_piece(vocab, child->token)));
+        }
+    }
+    sum->longest = (uint8_t)spl_min(longest, UINT8_MAX);
+}
+
 /* Children come after their parents, so a backward pass meets them first. */
 static void sum_up_subtrees(sampler_vocab *vocab, size_t count)
 {
     const spl_trie_node *nodes = vocab->nodes.data;
+    spl_subtree *subtrees = vocab->subtrees.data;
     while (count-- > 0) {
-        const spl_trie_node *node = &nodes[count];
-        spl_subtree *subtree = (spl_subtree *)vocab->subtrees.data + (node->children - nodes);
-        for (size_t i = 0; i < node->child_count; i++) {
-            const spl_trie_node *child = &node->children[i];
-            const spl_subtree *below = child->child_count ? spl_vocab_subtree(vocab, child) : NULL;
-            size_t longest =
-                below ? below->longest : count_characters(spl_vocab_piece(vocab, child->token));
-            subtree->groups |= spl_group_bit(child->member) | (below ? below->groups : 0);
-            subtree->longest = (uint8_t)spl_min(spl_max(subtree->longest, longest), UINT8_MAX);
-        }
+        if (nodes[count].child_count > 0)
+            sum_up_children(vocab, &nodes[count], &subtrees[nodes[count].children - nodes]);
     }
 }
 

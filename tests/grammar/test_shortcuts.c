@@ -3,6 +3,7 @@
  * of that is used to try a single token, so the two must agree on every token.
  */
 #include "support/grammar.h"
+#include "support/heap.h"
 #include "support/random.h"
 
 #include <stdio.h>
@@ -61,7 +62,7 @@ static void spell_token(struct random *random, struct text *text, size_t edge_od
     }
 }
 
-static sampler_vocab *new_edgy_vocab(struct random *random)
+static sampler_vocab *new_edgy_vocab(struct random *random, struct heap *heap)
 {
     char(*bytes)[MAX_TOKEN_BYTES] = new_array(VOCAB_SIZE, sizeof *bytes);
     sampler_piece *pieces = new_array(VOCAB_SIZE, sizeof *pieces);
@@ -77,7 +78,8 @@ static sampler_vocab *new_edgy_vocab(struct random *random)
         memset(bytes[VOCAB_SIZE - 1], 'a', MAX_TOKEN_BYTES);
         pieces[VOCAB_SIZE - 1].length = MAX_TOKEN_BYTES;
     }
-    sampler_vocab *vocab = new_vocab_of_pieces(pieces, VOCAB_SIZE);
+    sampler_vocab *vocab = sampler_vocab_new(pieces, VOCAB_SIZE, &heap->allocator, NULL);
+    assert_non_null(vocab);
     free(pieces);
     free(bytes);
     return vocab;
@@ -204,6 +206,18 @@ static size_t check_mask(sampler_matcher *matcher, const sampler_vocab *vocab,
     return count;
 }
 
+/* A mask that runs out of memory half way must leave nothing wrong behind. */
+static void interrupt_mask(struct random *random, sampler_matcher *matcher, struct heap *heap)
+{
+    uint32_t bits[VOCAB_SIZE / 32 + 1];
+    size_t refusals = heap->refusals;
+    heap->refuse_from = heap->requests + random_size(random, 60) - 1;
+    heap->refuse_to = heap->refuse_from + 1;
+    sampler_status status = sampler_matcher_mask(matcher, bits, COUNT_OF(bits));
+    assert_int_equal(status == SAMPLER_ERROR_NO_MEMORY, heap->refusals > refusals);
+    heap_refuse_none(heap);
+}
+
 /* Quotes, letters that start keys and the like come far more often than by chance. */
 static sampler_token pick_token(struct random *random, sampler_matcher *matcher,
                                 const sampler_token *allowed, size_t count)
@@ -219,24 +233,30 @@ static void check_family(uint64_t first_seed, size_t cases,
                          sampler_grammar *(*make)(struct random *, const sampler_vocab *))
 {
     sampler_token *allowed = new_array(VOCAB_SIZE, sizeof *allowed);
+    struct heap heap;
+    heap_init(&heap);
     sampler_vocab *vocab = NULL;
     for (size_t i = 0; i < test_rounds(cases); i++) {
         struct random random = {first_seed + i};
         if (i % CASES_A_VOCABULARY == 0) {
             sampler_vocab_free(vocab);
-            vocab = new_edgy_vocab(&random);
+            vocab = new_edgy_vocab(&random, &heap);
         }
         sampler_grammar *grammar = make(&random, vocab);
         sampler_matcher *matcher = new_matcher(grammar);
-        size_t count;
-        for (size_t step = 0; step < MAX_STEPS && (count = check_mask(matcher, vocab, allowed)) > 0;
-             step++)
+        for (size_t step = 0; step < MAX_STEPS; step++) {
+            interrupt_mask(&random, matcher, &heap);
+            size_t count = check_mask(matcher, vocab, allowed);
+            if (count == 0)
+                break;
             assert_ok(
                 sampler_matcher_accept(matcher, pick_token(&random, matcher, allowed, count)));
+        }
         sampler_matcher_free(matcher);
         sampler_grammar_free(grammar);
     }
     sampler_vocab_free(vocab);
+    assert_int_equal(heap.live_bytes, 0);
     free(allowed);
 }
 
