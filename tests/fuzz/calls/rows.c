@@ -116,8 +116,8 @@ static void sample_batch(struct objects *objects)
     sampler_token tokens[] = {SAMPLER_NO_TOKEN, SAMPLER_NO_TOKEN};
     sampler_status statuses[] = {SAMPLER_ERROR_INVALID, SAMPLER_ERROR_INVALID};
     sampler_workspace *workspace = choose_flag(objects->choices) ? objects->workspace : NULL;
-    sampler_batch_sample(chains, COUNT_OF(chains), &any.row, 0, workspace, tokens, statuses);
-    for (size_t i = 0; i < COUNT_OF(chains); i++)
+    sampler_batch_sample(chains, COUNT_OF(tokens), &any.row, 0, workspace, tokens, statuses);
+    for (size_t i = 0; i < COUNT_OF(tokens); i++)
         REQUIRE((statuses[i] == SAMPLER_OK) == (tokens[i] != SAMPLER_NO_TOKEN));
 }
 
