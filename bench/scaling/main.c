@@ -7,13 +7,13 @@
 #include <malloc.h>
 #endif
 
-enum { GROWTH = 10, TARGET = 12, PHASES = 4, DEFAULT_ROUNDS = 3 };
+enum { GROWTH = 10, TARGET = 12, PHASES = 4, DEFAULT_ROUNDS = 2 };
 
 static const char usage[] =
     "Usage: ./run bench --scaling [--rounds N] [WORD]\n"
     "\n"
     "Shows what ten times the vocabulary, history, output or schema costs, in processor time and\n"
-    "in peak bytes. A time is the best of N rounds (3). WORD picks the groups and shapes that "
+    "in peak bytes. A time is the best of N rounds (2). WORD picks the groups and shapes that "
     "have\n"
     "it in their name.\n";
 

@@ -53,7 +53,7 @@ static const struct shape schema[] = {
      "{`'key@':1,`'z':2}"},
     {"enum of strings", 1000, follow_schema, "{'enum':[`'value @',`'z']}", "'value 100001'"},
     {"enum of numbers", 1000, follow_schema, "{'enum':[`@,`0.5]}", "100001"},
-    {"unique items", 50, follow_schema, "{'items':{'enum':[`@,`'z']},'uniqueItems':true}",
+    {"unique items", 300, follow_schema, "{'items':{'enum':[`@,`'z']},'uniqueItems':true}",
      "[100001,'z']"},
     {"definitions", 300, follow_schema,
      "{'$ref':'#/$defs/100000','$defs':{`'@':{'properties':{'a@':{'$ref':'#/$defs/%'}}},`'@':{}}}",
