@@ -5,10 +5,19 @@
 /* For its place in the map. */
 enum { WORK_PER_RELAXATION = 2 };
 
+/* In the grammar's own sequences and choices no counter has started, so they need no copy. */
+static bool stays_as_it_is(const spl_terms *terms, spl_term term)
+{
+    bool is_counter =
+        spl_term_is(terms, term, SPL_TERM_REPEAT) || spl_term_is(terms, term, SPL_TERM_WITHIN);
+    return !spl_term_has(terms, term, SPL_HAS_FAR_BOUND) ||
+           (term < terms->permanent && !is_counter);
+}
+
 /* SPL_UNKNOWN if it is not worked out. It is not in the memo, since making that unfolds a bag. */
 static spl_term relaxed_form(const spl_terms *terms, spl_term term)
 {
-    if (!spl_term_has(terms, term, SPL_HAS_FAR_BOUND))
+    if (stays_as_it_is(terms, term))
         return term;
     const spl_term *relaxed = spl_tuple_map_get(&terms->relaxations, &term, 1);
     return relaxed ? *relaxed : SPL_UNKNOWN;
@@ -49,7 +58,7 @@ static bool relax_step(spl_job *job, spl_term term)
 
 spl_term spl_relax(spl_terms *terms, spl_term term)
 {
-    if (!spl_term_has(terms, term, SPL_HAS_FAR_BOUND))
+    if (stays_as_it_is(terms, term))
         return term;
     return spl_evaluate(terms, term, relax_step, NULL) ? relaxed_form(terms, term) : SPL_NOTHING;
 }
