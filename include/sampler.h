@@ -669,6 +669,10 @@ SAMPLER_API size_t sampler_set_count_probable(sampler_set *set, double log_facto
 SAMPLER_API void sampler_set_keep_probable(sampler_set *set, double log_factor, double exponent,
                                            size_t min_keep);
 
+/* Keeps the logits within so many times sampler_set_deviation of the best, and is faster than it.
+ */
+SAMPLER_API void sampler_set_keep_near_best(sampler_set *set, double deviations, size_t min_keep);
+
 /*
  * Keep the fewest tokens that have more than `mass` of the probability and number `min_keep` or
  * more: the first in rank order, or those whose surprise is nearest to the entropy.

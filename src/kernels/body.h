@@ -42,6 +42,7 @@ enum { VECTORS = SPL_BLOCK / LANES, SIDE_BY_SIDE = 4 };
 #include "kernels/body_mass.h"
 #include "kernels/body_select.h"
 #include "kernels/body_edit.h"
+#include "kernels/body_spread.h"
 #include "kernels/body_reshape.h"
 // clang-format on
 
@@ -70,6 +71,7 @@ const spl_kernels KERNELS = {
     .mask_block = kernel_mask_block,
     .row_scan_masked = kernel_row_scan_masked,
     .row_count = kernel_row_count,
+    .row_depths = kernel_row_depths,
     .row_gather = kernel_row_gather,
     .row_weights = kernel_row_weights,
     .row_weigh = kernel_row_weigh,

@@ -110,3 +110,15 @@ VECTOR_OP uint64_t bits_at_least(open_block block, float low)
         bits |= (uint64_t)vm_bits(vm_at_least(vector_at(block, v), vf_set(low))) << (v * LANES);
     return bits;
 }
+
+VECTOR_OP vm is_live(vf logits) { return vm_at_least(logits, vf_set(-FLT_MAX)); }
+
+VECTOR_OP double sum_of_lanes(vf a)
+{
+    float lanes[LANES];
+    vf_store(lanes, a);
+    double total = 0;
+    for (size_t lane = 0; lane < LANES; lane++)
+        total += lanes[lane];
+    return total;
+}

@@ -88,11 +88,7 @@ VECTOR_OP rough_sum rough_add(rough_sum sum, vf fixed_point)
 VECTOR_OP double rough_finish(rough_sum one, rough_sum other)
 {
     vf off_step = vf_mul(vf_add(one.off_step, other.off_step), vf_set(0.70710678F));
-    float lanes[LANES];
-    vf_store(lanes, vf_add(vf_add(one.on_step, other.on_step), off_step));
-    float total = 0;
-    for (size_t lane = 0; lane < LANES; lane++)
-        total += lanes[lane];
+    double total = sum_of_lanes(vf_add(vf_add(one.on_step, other.on_step), off_step));
     return total * (SPL_TOP_WEIGHT / (2 * ROUGH_UNIT * ROUGH_EXCESS));
 }
 

@@ -1,30 +1,4 @@
-/* Part of body.h. The spread of an array's logits, and formulas that replace every one of them. */
-
-VECTOR_OP vf distance_below_top(vf logits, spl_ruler ruler)
-{
-    vf root = vf_set(ruler.root_of_scale);
-    vf top = vf_mul(vf_mul(vf_set(ruler.top), root), root);
-    return vf_sub(top, vf_mul(vf_mul(logits, root), root));
-}
-
-static TARGET uint64_t kernel_spread(const float *logits, size_t count, spl_ruler ruler,
-                                     bool squared)
-{
-    uint64_t total = 0;
-    for (size_t first = 0; first < count; first += SPL_RUN_LENGTH) {
-        _Alignas(vf) float terms[SPL_RUN_LENGTH];
-        size_t length = spl_min(count - first, SPL_RUN_LENGTH);
-        for (size_t i = 0; i < spl_round_up(length, SPL_BLOCK); i += LANES) {
-            vf distance = distance_below_top(vf_load(logits + first + i), ruler);
-            vf offset = vf_sub(distance, vf_set(ruler.centre));
-            vf_store(terms + i, vf_mul(offset, squared ? offset : vf_set(SPL_RULER_LENGTH)));
-        }
-        total += sum_terms(terms, length);
-    }
-    return total;
-}
-
-VECTOR_OP vm is_live(vf logits) { return vm_at_least(logits, vf_set(-FLT_MAX)); }
+/* Part of body.h. Formulas that replace every logit of an array. */
 
 /* The new logits, made finite, of the tokens whose old ones were live. */
 VECTOR_OP vf replace_live(vf old, vf new_logits)

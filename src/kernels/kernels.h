@@ -105,6 +105,13 @@ typedef struct spl_ruler {
 
 #define SPL_RULER_LENGTH 0x1p19F
 
+/* The number of live logits, and sums of top - logit and of its square, good to that share. */
+typedef struct spl_depths {
+    double count, sum, squares;
+} spl_depths;
+
+#define SPL_DEPTHS_ERROR 5e-6
+
 /* A logit's log-probability is logit - top - log_total. */
 typedef struct spl_normaliser {
     float top, log_total;
@@ -195,6 +202,9 @@ typedef struct spl_kernels {
      * Returns false only if their source, allowed or not, holds neither NaN nor +infinity.
      */
     bool (*row_scan_masked)(spl_row *row, size_t blocks);
+
+    /* The last bits differ between instruction sets. `top` must be below +infinity. */
+    spl_depths (*row_depths)(const spl_row *row, float top);
 
     /* How many logits are `low` or above. */
     size_t (*row_count)(const spl_row *row, float low);

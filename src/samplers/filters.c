@@ -44,10 +44,8 @@ static sampler_status typical_sample(void *state, sampler_set *set)
 static sampler_status top_n_sigma_sample(void *state, sampler_set *set)
 {
     double n = spl_value(state, CUT);
-    if (n > 0) {
-        double reach = n * sampler_set_deviation(set);
-        sampler_set_keep_above(set, sampler_set_max(set) - reach, min_keep_of(state));
-    }
+    if (n > 0)
+        sampler_set_keep_near_best(set, n, min_keep_of(state));
     return SAMPLER_OK;
 }
 

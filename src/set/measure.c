@@ -54,32 +54,6 @@ double sampler_set_entropy(sampler_set *set)
     return sampler_set_log_total(set) + mean_gap;
 }
 
-/* In two passes, for the mean and around it, each of which sums integers. */
-double sampler_set_deviation(sampler_set *set)
-{
-    spl_set_scan(set);
-    const spl_kernels *kernels = set->kernels;
-    float *logits = set->spare.logits;
-    size_t count = spl_set_gather(set, (spl_band){-FLT_MAX, FLT_MAX}, (spl_pairs){NULL, logits});
-    float top = sampler_set_max(set);
-    if (top == INFINITY)
-        top = kernels->max(logits, count);
-    double range = (double)top - kernels->min(logits, count);
-    if (!(range > 0))
-        return 0;
-
-    /* The largest even power of two that fits the range on the ruler. */
-    int exponent;
-    (void)frexp(range / SPL_RULER_LENGTH, &exponent);
-    double root = ldexp(1, (int)floor(-exponent / 2.0));
-    spl_ruler ruler = {top, (float)root, 0};
-
-    double sum = (double)kernels->spread(logits, count, ruler, false) / SPL_RULER_LENGTH;
-    ruler.centre = (float)(sum / (double)count);
-    double squares = (double)kernels->spread(logits, count, ruler, true);
-    return sqrt(squares / (double)count) / (root * root);
-}
-
 sampler_view spl_set_with_probs(sampler_set *set, sampler_view view)
 {
     float mass = (float)spl_set_mass(set);

@@ -1,5 +1,6 @@
 sampler_sources += files(
   'cut.c',
+  'deviation.c',
   'draw.c',
   'edit.c',
   'filter.c',

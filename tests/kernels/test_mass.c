@@ -1,4 +1,4 @@
-/* Bounds on the sum of a set's weights: they hold, and what they settle is what the sum would. */
+/* Bounds on a set's figures: they hold, and what they settle is what the exact figure would. */
 #include "set/mass.h"
 #include "support/rows.h"
 #include "support/test.h"
@@ -178,12 +178,44 @@ static void bounds_cut_as_the_sum_does(void)
     check_near_steps(how_many_have_the_mass);
 }
 
+static size_t how_many_are_within(sampler_set *set, const struct scene *scene, double deviations)
+{
+    load_scene(set, scene);
+    sampler_set_keep_near_best(set, deviations, 1);
+    size_t count = sampler_set_count(set);
+
+    load_scene(set, scene);
+    sampler_set_keep_above(set, sampler_set_max(set) - deviations * sampler_set_deviation(set), 1);
+    assert_int_equal(count, sampler_set_count(set));
+    return count;
+}
+
+static void bounds_cut_as_the_deviation_does(void)
+{
+    sampler_workspace *workspace = sampler_workspace_new(VOCAB, NULL, NULL);
+    struct random random = {3};
+    for (size_t round = 0; round < test_rounds(100); round++) {
+        struct scene scene;
+        choose_scene(&random, round, &scene);
+        double inside = random_between(&random, 0, 6);
+        double outside = 200;
+        size_t answer = how_many_are_within(&workspace->set, &scene, inside);
+        for (size_t halvings = 0; halvings < 36; halvings++) {
+            double middle = (inside + outside) / 2;
+            bool is_same = how_many_are_within(&workspace->set, &scene, middle) == answer;
+            *(is_same ? &inside : &outside) = middle;
+        }
+    }
+    sampler_workspace_free(workspace);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(the_sum_lies_within_every_bound),
         TEST(bounds_draw_as_the_sum_does),
         TEST(bounds_cut_as_the_sum_does),
+        TEST(bounds_cut_as_the_deviation_does),
     };
     return cmocka_run_group_tests(tests, print_isas, NULL);
 }

@@ -166,6 +166,8 @@ static sampler_status misuse_the_set(void *state, sampler_set *set)
         sampler_set_keep_mass(set, NAN, 1);
     if (strstr(words, "exponent"))
         sampler_set_keep_probable(set, 0, INFINITY, 1);
+    if (strstr(words, "deviations"))
+        sampler_set_keep_near_best(set, NAN, 1);
     if (strstr(words, "grew"))
         sampler_set_edit(set)->count++;
     return SAMPLER_OK;
@@ -173,8 +175,9 @@ static sampler_status misuse_the_set(void *state, sampler_set *set)
 
 static void a_senseless_operation_fails_the_step(void)
 {
-    static char cases[][24] = {"a scale factor must", "the threshold is NaN", "the mass is NaN",
-                               "exponent must be finite", "grew from 2 to 3"};
+    static char cases[][24] = {"a scale factor must", "the threshold is NaN",
+                               "the mass is NaN",     "exponent must be finite",
+                               "deviations must be",  "grew from 2 to 3"};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         sampler_token token;
         sampler_chain *chain = new_chain(2, 0, "");
@@ -192,6 +195,7 @@ static sampler_status work_on_nothing(void *state, sampler_set *set)
     sampler_set_bend(set, 1, 1);
     sampler_set_favour(set, 0.5, 1, 1, 1);
     sampler_set_guide(set, 2);
+    sampler_set_keep_near_best(set, 1, 1);
     sampler_set_keep_probable(set, -1, 0, 1);
     assert_int_equal(sampler_set_count_probable(set, -1, 0), 0);
     assert_int_equal(sampler_set_count(set), 0);

@@ -1,0 +1,77 @@
+/* The standard deviation of the logits, and the cut that it gives. */
+#include "base/numeric.h"
+#include "set/set.h"
+
+/* In two passes, for the mean and around it, each of which sums integers. */
+double sampler_set_deviation(sampler_set *set)
+{
+    spl_set_scan(set);
+    const spl_kernels *kernels = set->kernels;
+    float *logits = set->spare.logits;
+    size_t count = spl_set_gather(set, (spl_band){-FLT_MAX, FLT_MAX}, (spl_pairs){NULL, logits});
+    float top = sampler_set_max(set);
+    if (top == INFINITY)
+        top = kernels->max(logits, count);
+    double range = (double)top - kernels->min(logits, count);
+    if (!(range > 0))
+        return 0;
+
+    /* The largest even power of two that fits the range on the ruler. */
+    int exponent;
+    (void)frexp(range / SPL_RULER_LENGTH, &exponent);
+    double root = ldexp(1, (int)floor(-exponent / 2.0));
+    spl_ruler ruler = {top, (float)root, 0};
+
+    double sum = (double)kernels->spread(logits, count, ruler, false) / SPL_RULER_LENGTH;
+    ruler.centre = (float)(sum / (double)count);
+    double squares = (double)kernels->spread(logits, count, ruler, true);
+    return sqrt(squares / (double)count) / (root * root);
+}
+
+/* The deviation lies from `least` to `most`. */
+typedef struct deviation_bounds {
+    double least, most;
+} deviation_bounds;
+
+/* From one pass in floats. It gives up where a square may have overflowed or vanished. */
+static bool bound_deviation(sampler_set *set, deviation_bounds *bounds)
+{
+    spl_depths depths = set->kernels->row_depths(&set->row, sampler_set_max(set));
+    double mean = depths.sum / depths.count;
+    double mean_square = depths.squares / depths.count;
+    if (!(mean_square > 1e-20 && mean_square < 1e20))
+        return false;
+
+    /* The second part is the exact way's own rounding, whose unit is at most 2^-17 of the range. */
+    double error = (4 * SPL_DEPTHS_ERROR + depths.count * 0x1p-34) * mean_square;
+    double variance = mean_square - mean * mean;
+    *bounds = (deviation_bounds){sqrt(fmax(variance - error, 0)), sqrt(variance + error)};
+    return true;
+}
+
+static size_t count_within(sampler_set *set, double reach)
+{
+    float low = spl_float_above(sampler_set_max(set) - reach);
+    return set->kernels->row_count(&set->row, fmaxf(low, -FLT_MAX));
+}
+
+/* The deviation, or another with the same tokens within that many of the best. */
+static double settle_deviation(sampler_set *set, double deviations)
+{
+    deviation_bounds bounds;
+    if (sampler_set_max(set) < INFINITY && bound_deviation(set, &bounds) &&
+        count_within(set, deviations * bounds.least) == count_within(set, deviations * bounds.most))
+        return bounds.least;
+    return sampler_set_deviation(set);
+}
+
+void sampler_set_keep_near_best(sampler_set *set, double deviations, size_t min_keep)
+{
+    if (!(deviations >= 0 && deviations <= FLT_MAX)) {
+        sampler_set_fail(set, SAMPLER_ERROR_INVALID,
+                         "the deviations must be finite, and 0 or more");
+        return;
+    }
+    double reach = deviations * settle_deviation(set, deviations);
+    sampler_set_keep_above(set, sampler_set_max(set) - reach, min_keep);
+}
