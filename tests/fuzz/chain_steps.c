@@ -2,15 +2,15 @@
 
 #include <math.h>
 
-void choose_logits(struct choices *choices, float logits[VOCAB_SIZE])
+void choose_logits(struct choices *choices, float *logits, size_t count)
 {
     float base = choose_float(choices);
     float slope = choose_flag(choices) ? choose_float(choices) : 0.125F;
-    for (size_t token = 0; token < VOCAB_SIZE; token++)
+    for (size_t token = 0; token < count; token++)
         logits[token] = base + slope * (float)(token * 37 % 101);
 
     for (size_t left = choose_below(choices, 8); left > 0; left--) {
-        size_t token = choose_below(choices, VOCAB_SIZE);
+        size_t token = choose_below(choices, count);
         logits[token] = choose_float(choices);
     }
 }
@@ -34,7 +34,7 @@ void step_chain(sampler_chain *chain, struct choices *choices)
 {
     float logits[VOCAB_SIZE];
     float probs[VOCAB_SIZE];
-    choose_logits(choices, logits);
+    choose_logits(choices, logits, VOCAB_SIZE);
     size_t count = VOCAB_SIZE - choose_byte(choices);
     if (sampler_chain_probs(chain, logits, count, probs) == SAMPLER_OK)
         require_distribution(probs, count);

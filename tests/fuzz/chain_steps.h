@@ -6,7 +6,7 @@
 #include "vocabulary.h"
 
 /* A slope or a constant, with some chosen values strewn in. */
-void choose_logits(struct choices *choices, float logits[VOCAB_SIZE]);
+void choose_logits(struct choices *choices, float *logits, size_t count);
 
 /* A sampler of one's own can put in a token that the row does not offer. */
 bool may_add_tokens(sampler_chain *chain);

@@ -81,8 +81,9 @@ static void change_logits(sampler_set *set, struct choices *script)
 
 static void filter_set(sampler_set *set, struct choices *script)
 {
-    static void (*const filters[])(sampler_set *, double, size_t) = {
-        sampler_set_keep_above, sampler_set_keep_mass, sampler_set_keep_typical};
+    static void (*const filters[])(sampler_set *, double,
+                                   size_t) = {sampler_set_keep_above, sampler_set_keep_mass,
+                                              sampler_set_keep_typical, sampler_set_keep_near_best};
     size_t count = (size_t)choose_integer(script);
     float value = choose_float(script);
     if (choose_flag(script))

@@ -13,12 +13,12 @@ struct any_row {
 
 static void choose_row(struct choices *choices, struct any_row *any)
 {
-    choose_logits(choices, any->logits);
+    choose_logits(choices, any->logits, VOCAB_SIZE);
     any->sparse = choose_tokens(choices);
     any->row = (sampler_row){.size = sizeof any->row, .logits = any->logits, .count = VOCAB_SIZE};
     any->row.type = (sampler_type)choose_below(choices, 4);
     if (choose_flag(choices)) {
-        choose_logits(choices, any->guidance);
+        choose_logits(choices, any->guidance, VOCAB_SIZE);
         any->row.guidance = any->guidance;
     }
     if (any->sparse.count > 0) {
@@ -56,7 +56,7 @@ static void sample_any_row(struct objects *objects)
 static void verify_draft(struct objects *objects)
 {
     float logits[VOCAB_SIZE];
-    choose_logits(objects->choices, logits);
+    choose_logits(objects->choices, logits, VOCAB_SIZE);
     sampler_row row = {.size = sizeof row, .logits = logits, .count = VOCAB_SIZE};
     struct token_list list = choose_tokens(objects->choices);
     sampler_distribution drawn_from[MOST_TOKENS];
@@ -93,7 +93,7 @@ static void preview_any_row(struct objects *objects)
 static void list_candidates(struct objects *objects)
 {
     float logits[VOCAB_SIZE];
-    choose_logits(objects->choices, logits);
+    choose_logits(objects->choices, logits, VOCAB_SIZE);
     sampler_candidate best[MOST_TOKENS];
     size_t survivors;
     if (sampler_chain_candidates(objects->chain, logits, VOCAB_SIZE, best, COUNT_OF(best),
@@ -125,7 +125,7 @@ static void take_softmax(struct objects *objects)
 {
     float logits[VOCAB_SIZE];
     float probs[VOCAB_SIZE];
-    choose_logits(objects->choices, logits);
+    choose_logits(objects->choices, logits, VOCAB_SIZE);
     size_t count = choose_below(objects->choices, VOCAB_SIZE + 1);
     sampler_status status = sampler_softmax(logits, count, probs);
     REQUIRE(sampler_log_softmax(logits, count, logits) == status);

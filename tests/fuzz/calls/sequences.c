@@ -61,7 +61,7 @@ static void lend_workspace(struct objects *objects)
 static void compare_with_twin(struct objects *objects)
 {
     float logits[VOCAB_SIZE];
-    choose_logits(objects->choices, logits);
+    choose_logits(objects->choices, logits, VOCAB_SIZE);
     sampler_chain *twin = sampler_chain_clone(objects->chain);
     sampler_chain_set_isa(twin, "scalar");
     sampler_token token;
