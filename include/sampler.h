@@ -203,7 +203,8 @@ SAMPLER_API size_t sampler_chain_vocab_size(const sampler_chain *chain);
 
 /*
  * Allocates now what the present stages need for sampling and for a history of `length` tokens.
- * Otherwise the first row allocates the scratch memory, and the history grows by doubling.
+ * Otherwise the first row allocates the scratch memory, whose pages the system then maps as steps
+ * first use them, and the history grows by doubling.
  */
 SAMPLER_API sampler_status sampler_chain_reserve(sampler_chain *chain, size_t length);
 

@@ -168,8 +168,11 @@ sampler_status sampler_chain_reserve(sampler_chain *chain, size_t length)
 {
     if (!chain)
         return SAMPLER_ERROR_INVALID;
+    bool had_scratch = chain->workspace || chain->borrowed;
     if (reserve_accepts(chain, length, length) != SAMPLER_OK || !spl_chain_scratch(chain))
         return chain->error.status;
+    if (!had_scratch)
+        spl_workspace_touch(chain->workspace);
 
     /* A verification saves the stages, should a draw be waiting for its accept. */
     return spl_stage_save(chain->body, length, &chain->error);

@@ -46,6 +46,15 @@ VECTOR_OP float vf_max_lanes(vf a)
     return _mm_cvtss_f32(_mm_max_ss(two, _mm_movehdup_ps(two)));
 }
 
+#define HAS_STORE_MAXIMA
+VECTOR_OP void vf_store_maxima(float *to, const vf four[4])
+{
+    vf ab = vf_max(_mm256_unpacklo_ps(four[0], four[1]), _mm256_unpackhi_ps(four[0], four[1]));
+    vf cd = vf_max(_mm256_unpacklo_ps(four[2], four[3]), _mm256_unpackhi_ps(four[2], four[3]));
+    vf abcd = vf_max(_mm256_shuffle_ps(ab, cd, 0x44), _mm256_shuffle_ps(ab, cd, 0xEE));
+    _mm_storeu_ps(to, _mm_max_ps(_mm256_castps256_ps128(abcd), _mm256_extractf128_ps(abcd, 1)));
+}
+
 VECTOR_OP vi vi_load(const int32_t *from) { return _mm256_loadu_si256((const void *)from); }
 VECTOR_OP vi vi_set(uint32_t value) { return _mm256_set1_epi32((int)value); }
 VECTOR_OP vi vi_add(vi a, vi b) { return _mm256_add_epi32(a, b); }

@@ -44,6 +44,17 @@ VECTOR_OP vf vf_load_bf16(const void *from)
     return vf_from_bits(_mm512_slli_epi32(_mm512_cvtepu16_epi32(_mm256_loadu_si256(from)), 16));
 }
 
+#define HAS_STORE_MAXIMA
+VECTOR_OP void vf_store_maxima(float *to, const vf four[4])
+{
+    vf ab = vf_max(_mm512_unpacklo_ps(four[0], four[1]), _mm512_unpackhi_ps(four[0], four[1]));
+    vf cd = vf_max(_mm512_unpacklo_ps(four[2], four[3]), _mm512_unpackhi_ps(four[2], four[3]));
+    vf abcd = vf_max(_mm512_shuffle_ps(ab, cd, 0x44), _mm512_shuffle_ps(ab, cd, 0xEE));
+    abcd = vf_max(abcd, _mm512_shuffle_f32x4(abcd, abcd, 0x4E));
+    abcd = vf_max(abcd, _mm512_shuffle_f32x4(abcd, abcd, 0xB1));
+    _mm_storeu_ps(to, _mm512_castps512_ps128(abcd));
+}
+
 VECTOR_OP vi vi_load(const int32_t *from) { return _mm512_loadu_si512(from); }
 VECTOR_OP vi vi_set(uint32_t value) { return _mm512_set1_epi32((int)value); }
 VECTOR_OP vi vi_add(vi a, vi b) { return _mm512_add_epi32(a, b); }

@@ -8,6 +8,8 @@
  * - vf, vi, vm: vectors of floats, of 32-bit integers, and of comparison results
  * - KEY_LANES, vk: the length and type of a vector of 16-bit keys (see spl_half_key)
  * - vf_*, vi_*, vm_*, vk_*: the operations, which scalar.c shows and explains
+ * - HAS_STORE_MAXIMA, if at all: vf_store_maxima stores vf_max_lanes of four vectors, and is
+ * quicker
  *
  * Every operation on floats is one that IEEE 754 defines to the bit.
  */
@@ -59,6 +61,7 @@ const spl_kernels KERNELS = {
     .fold = kernel_fold,
     .weights = kernel_weights,
     .log_probs = kernel_log_probs,
+    .weight = kernel_weight,
     .mass = kernel_mass,
     .surplus = kernel_surplus,
     .sum = kernel_sum,
@@ -70,6 +73,7 @@ const spl_kernels KERNELS = {
     .row_own = kernel_row_own,
     .mask_block = kernel_mask_block,
     .row_scan_masked = kernel_row_scan_masked,
+    .row_scan_owned = kernel_row_scan_owned,
     .row_count = kernel_row_count,
     .row_depths = kernel_row_depths,
     .row_gather = kernel_row_gather,

@@ -18,7 +18,7 @@ static TARGET void kernel_row_own(spl_row *row, size_t index)
     float *owned = row->owned + index * SPL_BLOCK;
     EACH_VECTOR (v)
         vf_store(owned + v * LANES, without_nan(vector_at(block, v)));
-    row->is_owned[index] = true;
+    spl_mark_owned(row, index);
 }
 
 static TARGET void kernel_mask_block(float *logits, uint64_t allowed)

@@ -65,7 +65,7 @@ VECTOR_OP open_block view_at(const spl_row *row, size_t index, sampler_type type
 /* Any block as floats, which may lie in `buffer`. */
 VECTOR_OP open_block open_at(const spl_row *row, size_t index, float buffer[SPL_BLOCK])
 {
-    if (row->is_owned[index])
+    if (spl_is_owned(row, index))
         return plain(row->owned + index * SPL_BLOCK);
 
     open_block block = {buffer, SAMPLER_F32, row->scale};

@@ -3,7 +3,7 @@
 /* A whole row may pass through here, so 16-bit logits go straight into registers. */
 VECTOR_OP void store_gaps_at(const spl_row *row, size_t index, float top, float *gaps)
 {
-    bool is_viewed = !row->is_owned[index] && !row->is_masked;
+    bool is_viewed = !spl_is_owned(row, index) && !row->is_masked;
     if (is_viewed && row->type == SAMPLER_F16)
         store_gaps(view_at(row, index, SAMPLER_F16), top, gaps);
     else if (is_viewed && row->type == SAMPLER_BF16)

@@ -11,18 +11,40 @@ VECTOR_OP vf max_vector(const float *block)
     return vf_max(vf_max(best[0], best[1]), vf_max(best[2], best[3]));
 }
 
+VECTOR_OP vf scan_block(const float *block, vm *any_nan)
+{
+    UNROLLED (v, VECTORS / 2) {
+        const float *pair = block + 2 * v * LANES;
+        *any_nan = vm_or(*any_nan, vm_either_nan(vf_load(pair), vf_load(pair + LANES)));
+    }
+    return max_vector(block);
+}
+
 static TARGET bool kernel_scan(const float *logits, size_t blocks, float *block_max)
 {
     vm any_nan = vm_from_bits(0, 0);
-    for (size_t b = 0; b < blocks; b++) {
-        const float *block = logits + b * SPL_BLOCK;
-        UNROLLED (v, VECTORS / 2) {
-            const float *pair = block + 2 * v * LANES;
-            any_nan = vm_or(any_nan, vm_either_nan(vf_load(pair), vf_load(pair + LANES)));
-        }
-        block_max[b] = vf_max_lanes(max_vector(block));
+    size_t b = 0;
+#ifdef HAS_STORE_MAXIMA
+    for (; b + 4 <= blocks; b += 4) {
+        vf best[4];
+        UNROLLED (i, 4)
+            best[i] = scan_block(logits + (b + i) * SPL_BLOCK, &any_nan);
+        vf_store_maxima(block_max + b, best);
     }
+#endif
+    for (; b < blocks; b++)
+        block_max[b] = vf_max_lanes(scan_block(logits + b * SPL_BLOCK, &any_nan));
     return vm_bits(any_nan) != 0;
+}
+
+static TARGET void kernel_row_scan_owned(spl_row *row)
+{
+    for (size_t first = 0; first < row->blocks; first += 64) {
+        for (uint64_t left = row->owned_bits[first / 64]; left; left &= left - 1) {
+            size_t b = first + spl_lowest_bit(left);
+            row->block_max[b] = vf_max_lanes(max_vector(row->owned + b * SPL_BLOCK));
+        }
+    }
 }
 
 /* Both 16-bit types compare as integers, so only the maxima are ever converted. */

@@ -151,6 +151,13 @@ static TARGET void kernel_log_probs(const float *logits, size_t count, float top
     }
 }
 
+static TARGET uint64_t kernel_weight(float logit, float top)
+{
+    float lanes[LANES];
+    vf_store(lanes, weight_of_gap(gap_to_top(vf_set(logit), top)));
+    return spl_round_to_even(lanes[0]);
+}
+
 static TARGET uint64_t kernel_mass(const float *logits, size_t count, float top)
 {
     uint64_t mass = 0;

@@ -32,7 +32,7 @@ enum { SPL_RUN_BLOCKS = 16, SPL_RUN_LENGTH = SPL_RUN_BLOCKS * SPL_BLOCK };
 /* Logits in whole blocks, with edits that are applied only when a block is read. */
 typedef struct spl_row {
     size_t blocks;
-    bool *is_owned; /* whether a block's logits lie in `owned`, as they are */
+    uint64_t *owned_bits; /* the blocks whose logits lie in `owned`, as they are */
     float *owned;
 
     /* Another block's are `source` times `scale`, but if masked -infinity where `allowed` has a 0.
@@ -45,6 +45,27 @@ typedef struct spl_row {
 
     float *block_max; /* padded with -infinity to whole blocks of its own */
 } spl_row;
+
+static inline bool spl_is_owned(const spl_row *row, size_t block)
+{
+    return row->owned_bits[block / 64] >> block % 64 & 1;
+}
+
+static inline void spl_mark_owned(spl_row *row, size_t block)
+{
+    row->owned_bits[block / 64] |= UINT64_C(1) << block % 64;
+}
+
+/* The first owned block from `block` on; if there is none, `blocks` or more. */
+static inline size_t spl_next_owned(const spl_row *row, size_t block)
+{
+    for (; block < row->blocks; block = (block / 64 + 1) * 64) {
+        uint64_t ahead = row->owned_bits[block / 64] >> block % 64;
+        if (ahead)
+            return block + spl_lowest_bit(ahead);
+    }
+    return block;
+}
 
 /* No weight below this rounds to more than 0, even when multiplied by its depth. */
 #define SPL_NEGLIGIBLE_PEAK 0x1p-7F
@@ -168,6 +189,9 @@ typedef struct spl_kernels {
     /* Writes each logit - top - log_total. */
     void (*log_probs)(const float *logits, size_t count, float top, float log_total, float *out);
 
+    /* The weight of one logit. */
+    uint64_t (*weight)(float logit, float top);
+
     /* The sum of the weights. */
     uint64_t (*mass)(const float *logits, size_t count, float top);
 
@@ -202,6 +226,9 @@ typedef struct spl_kernels {
      * Returns false only if their source, allowed or not, holds neither NaN nor +infinity.
      */
     bool (*row_scan_masked)(spl_row *row, size_t blocks);
+
+    /* Writes the maxima of the owned blocks, of a row that began as a view. */
+    void (*row_scan_owned)(spl_row *row);
 
     /* The last bits differ between instruction sets. `top` must be below +infinity. */
     spl_depths (*row_depths)(const spl_row *row, float top);

@@ -72,11 +72,11 @@ spl_snapshot spl_snapshot_take(sampler_set *set)
 {
     free_the_scratch(set);
     const spl_row *row = &set->row;
-    spl_snapshot snapshot = {set, row->scale, set->spare.logits, (bool *)set->spare.tokens};
-    memcpy(snapshot.is_owned, row->is_owned, row->blocks);
+    spl_snapshot snapshot = {set, row->scale, set->spare.logits, (uint64_t *)set->spare.tokens};
+    memcpy(snapshot.owned_bits, row->owned_bits, spl_divide_up(row->blocks, 64) * sizeof(uint64_t));
     for (size_t block = 0; block < row->blocks; block++) {
         size_t first = block * SPL_BLOCK;
-        if (row->is_owned[block])
+        if (spl_is_owned(row, block))
             memcpy(snapshot.owned + first, row->owned + first, SPL_BLOCK * sizeof(float));
     }
     return snapshot;
@@ -88,6 +88,6 @@ float spl_snapshot_logit(spl_snapshot snapshot, sampler_token token)
     sampler_set earlier = *snapshot.set;
     earlier.row.scale = snapshot.scale;
     earlier.row.owned = snapshot.owned;
-    earlier.row.is_owned = snapshot.is_owned;
+    earlier.row.owned_bits = snapshot.owned_bits;
     return spl_set_logit_at(&earlier, position);
 }

@@ -33,7 +33,7 @@ typedef struct spl_snapshot {
     sampler_set *set;
     float scale;
     float *owned;
-    bool *is_owned;
+    uint64_t *owned_bits;
 } spl_snapshot;
 
 spl_snapshot spl_snapshot_take(sampler_set *set);

@@ -39,14 +39,14 @@ static spl_amount still_missing(spl_amount goal, spl_amount amount)
 }
 
 /* The median of three scattered values, so that no pattern in a row makes the search slow. */
-static const float *pick_pivot(const float *values, size_t count, double centre, uint32_t *dice)
+static float pick_pivot(const float *values, size_t count, double centre, uint32_t *dice)
 {
-    const float *picks[3];
+    float picks[3];
     double keys[3];
     for (size_t i = 0; i < 3; i++) {
         *dice = *dice * 747796405U + 2891336453U;
-        picks[i] = values + ((uint64_t)*dice * count >> 32);
-        keys[i] = centre == SPL_RANK_ORDER ? *picks[i] : fabs(*picks[i] - centre);
+        picks[i] = values[(uint64_t)*dice * count >> 32];
+        keys[i] = centre == SPL_RANK_ORDER ? picks[i] : fabs(picks[i] - centre);
     }
     size_t second_is_median = (keys[0] < keys[1]) == (keys[1] < keys[2]);
     size_t third_is_median = (keys[0] < keys[2]) != (keys[1] < keys[2]);
@@ -63,9 +63,7 @@ static bool select_cut(sampler_set *set, size_t count, double centre, spl_amount
     uint32_t dice = (uint32_t)(set->seed + set->step.position);
 
     while (count > 0) {
-        const float *pick = pick_pivot(values, count, centre, &dice);
-        float pivot = *pick;
-        uint64_t pivot_weight = goal.mass ? kernels->mass(pick, 1, top) : 0;
+        float pivot = pick_pivot(values, count, centre, &dice);
         spl_band band = band_up_to(centre, pivot);
         spl_split split = kernels->split(values, count, band, pivot, other);
 
@@ -80,6 +78,7 @@ static bool select_cut(sampler_set *set, size_t count, double centre, spl_amount
         goal = still_missing(goal, ahead);
 
         size_t ties = count - split.inside - split.outside;
+        uint64_t pivot_weight = goal.mass ? kernels->weight(pivot, top) : 0;
         spl_amount tied = {ties, ties * pivot_weight};
         if (reaches(tied, goal)) {
             uint64_t for_mass = goal.mass ? (goal.mass - 1) / pivot_weight + 1 : 0;
@@ -93,21 +92,25 @@ static bool select_cut(sampler_set *set, size_t count, double centre, spl_amount
     return false;
 }
 
-/* A logit that `count` tokens reach. Each maximum of a group of blocks is a token of its own. */
-static float bound_for_count(sampler_set *set, uint64_t count)
+/* A cut that holds the best `count` tokens. Each maximum of a group of blocks is a token of its
+ * own. */
+static spl_cut bound_for_count(sampler_set *set, uint64_t count)
 {
     const spl_row *row = &set->row;
+    spl_cut cut = SPL_NO_CUT;
     if (count > row->blocks)
-        return -INFINITY;
+        return cut;
 
     /* With about three groups for each token wanted, few of those tokens share a group. */
     size_t runs = spl_divide_up(row->blocks, SPL_BLOCK);
     size_t width = spl_min(runs, spl_divide_up(3 * (size_t)count, SPL_BLOCK));
     set->kernels->fold(row->block_max, runs, width, set->spare.logits);
+    select_cut(set, width * SPL_BLOCK, SPL_RANK_ORDER, (spl_amount){count, 0}, &cut);
 
-    spl_cut cut;
-    bool found = select_cut(set, width * SPL_BLOCK, SPL_RANK_ORDER, (spl_amount){count, 0}, &cut);
-    return found ? cut.edge : -INFINITY;
+    /* Where groups tie at the edge, the whole row may, and only the first of those are needed. */
+    if (cut.edge_quota > 0)
+        cut.edge_quota = (size_t)count;
+    return cut;
 }
 
 /* A logit such that the tokens which reach it have `mass`. */
@@ -115,6 +118,10 @@ static float bound_for_mass(sampler_set *set, uint64_t mass)
 {
     const spl_row *row = &set->row;
     float top = sampler_set_max(set);
+
+    /* On a flat row no bound would leave out enough to pay for itself. */
+    if ((double)set->cache.mass.known > SPL_TOP_WEIGHT / 4 * (double)set->length)
+        return -INFINITY;
 
     /* On a peaked row the block maxima alone have the mass. */
     if (set->kernels->mass(row->block_max, row->blocks, top) >= mass) {
@@ -136,18 +143,18 @@ spl_cut spl_cut_contenders(sampler_set *set, double centre, spl_amount goal)
     if (set->row.blocks < MIN_BLOCKS_TO_BOUND)
         return SPL_NO_CUT;
 
+    if (centre == SPL_RANK_ORDER && goal.mass == 0) {
+        spl_cut cut = bound_for_count(set, goal.count);
+        return cut.band.low > -FLT_MAX ? cut : SPL_NO_CUT;
+    }
+
     /* Above this bound lies a start of the order, whatever the centre. */
     float bound = band_up_to(centre, sampler_set_max(set)).low;
     if (goal.count > 1)
-        bound = fminf(bound, bound_for_count(set, goal.count));
+        bound = fminf(bound, bound_for_count(set, goal.count).band.low);
     if (goal.mass > 0)
         bound = fminf(bound, bound_for_mass(set, goal.mass));
-    if (!(bound > -FLT_MAX))
-        return SPL_NO_CUT;
-
-    /* On a flat row every token is at the bound, and a count needs only the first of them. */
-    bool is_by_count = centre == SPL_RANK_ORDER && goal.mass == 0;
-    return (spl_cut){{bound, INFINITY}, bound, is_by_count ? (size_t)goal.count : 0};
+    return (spl_cut){.band = {fmaxf(bound, -FLT_MAX), INFINITY}};
 }
 
 spl_cut spl_cut_among(sampler_set *set, spl_cut contenders, double centre, spl_amount goal)

@@ -77,8 +77,7 @@ static float draft_prob(const sampler_distribution *draft, sampler_token token)
 static bool proposal_passes(sampler_set *set, sampler_token token,
                             const sampler_distribution *draft)
 {
-    float logit[SPL_BLOCK] = {sampler_set_get(set, token)};
-    double weight = (double)set->kernels->mass(logit, 1, sampler_set_max(set));
+    double weight = (double)set->kernels->weight(sampler_set_get(set, token), sampler_set_max(set));
     double draft_weight = draft_prob(draft, token) * (double)spl_set_mass(set);
     return draft_weight > 0 && spl_set_take_random(set, "verify.test") * draft_weight < weight;
 }

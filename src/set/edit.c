@@ -37,17 +37,17 @@ static float read_logit(const sampler_set *set, size_t position)
     return position == SPL_NOWHERE ? -INFINITY : spl_set_logit_at(set, position);
 }
 
-static void write_logit(sampler_set *set, size_t position, float logit)
+/* `old` is the logit that the position has. */
+SPL_INLINE void replace_logit(sampler_set *set, size_t position, float old, float logit)
 {
     spl_row *row = &set->row;
     size_t block = position / SPL_BLOCK;
-    float old = spl_set_logit_at(set, position);
     if (isnan(logit))
         logit = -INFINITY;
     if (logit == old)
         return;
 
-    if (!row->is_owned[block])
+    if (!spl_is_owned(row, block))
         set->kernels->row_own(row, block);
     row->owned[position] = logit;
     if (set->needs_scan)
@@ -57,6 +57,11 @@ static void write_logit(sampler_set *set, size_t position, float logit)
     else if (old == row->block_max[block])
         set->kernels->scan(row->owned + block * SPL_BLOCK, 1, row->block_max + block);
     set->cache = (spl_set_cache){0};
+}
+
+static void write_logit(sampler_set *set, size_t position, float logit)
+{
+    replace_logit(set, position, spl_set_logit_at(set, position), logit);
 }
 
 float sampler_set_get(sampler_set *set, sampler_token token)
@@ -111,22 +116,23 @@ void sampler_set_update(sampler_set *set, sampler_history history, bool prompt,
     /* Only the entries that the history names are cleared, so the row's length costs nothing. */
     int32_t *occurrences = set->spare.tokens;
     const bool *skip = prompt ? NULL : history.is_prompt;
+    uint32_t limit = (uint32_t)set->limit; /* which a negative id is above, as unsigned */
     for (size_t i = 0; i < history.count; i++) {
-        if (spl_set_has_id(set, history.tokens[i]))
+        if ((uint32_t)history.tokens[i] < limit)
             occurrences[history.tokens[i]] = 0;
     }
     for (size_t i = 0; i < history.count; i++) {
-        if (spl_set_has_id(set, history.tokens[i]) && !(skip && skip[i]))
-            occurrences[history.tokens[i]]++;
+        if ((uint32_t)history.tokens[i] < limit)
+            occurrences[history.tokens[i]] += !(skip && skip[i]);
     }
     for (size_t i = 0; i < history.count; i++) {
         sampler_token token = history.tokens[i];
-        if (!spl_set_has_id(set, token) || occurrences[token] == 0)
+        if ((uint32_t)token >= limit || occurrences[token] == 0)
             continue;
-        size_t position = spl_set_position_of(set, token);
-        float logit = read_logit(set, position);
-        if (logit > -INFINITY)
-            write_logit(set, position, update(context, logit, (uint32_t)occurrences[token]));
+        size_t position = set->compact ? spl_set_position_of(set, token) : (size_t)token;
+        float old = position == SPL_NOWHERE ? -INFINITY : spl_set_logit_at(set, position);
+        if (old > -INFINITY)
+            replace_logit(set, position, old, update(context, old, (uint32_t)occurrences[token]));
         occurrences[token] = 0;
     }
 }

@@ -71,11 +71,6 @@ static spl_amount goal_for(double share, uint64_t mass, size_t min_keep)
     return (spl_amount){spl_max(min_keep, 1), share >= 0 ? spl_fraction_of(share, mass) + 1 : 0};
 }
 
-static double weight_at(sampler_set *set, float logit)
-{
-    return SPL_TOP_WEIGHT * spl_exp(spl_logit_gap(logit, sampler_set_max(set)));
-}
-
 static uint64_t mass_of_cut(sampler_set *set, spl_cut cut)
 {
     size_t count = spl_set_gather_cut(set, cut, (spl_pairs){NULL, set->spare.logits});
@@ -97,7 +92,7 @@ static void keep_mass_around(sampler_set *set, double centre, double share, size
             return;
         }
         spl_cut contenders = spl_cut_contenders(set, centre, goal);
-        if (weight_at(set, contenders.band.low) < (double)mass.doubt / 4)
+        if (set->kernels->weight(contenders.band.low, sampler_set_max(set)) < mass.doubt / 4)
             continue;
         spl_cut cut = spl_cut_among(set, contenders, centre, goal);
         if (mass_of_cut(set, cut) >= goal_for(share, mass.known + mass.doubt, min_keep).mass) {

@@ -18,7 +18,7 @@ static void view_dense_row(sampler_set *set)
                             set->limit - first, tail);
         spl_pad_to_block(row->owned, set->limit);
         set->row_flags = spl_flag_and_clean(set->kernels, tail);
-        row->is_owned[first / SPL_BLOCK] = true;
+        spl_mark_owned(row, first / SPL_BLOCK);
     }
 }
 

@@ -16,7 +16,7 @@ static void start_layout(sampler_set *set, size_t length, bool is_owned)
     row->scale = 1;
     row->is_masked = false;
     set->needs_scan = !is_owned;
-    memset(row->is_owned, is_owned, row->blocks);
+    memset(row->owned_bits, is_owned ? 0xFF : 0, spl_divide_up(row->blocks, 64) * sizeof(uint64_t));
     spl_pad_to_block(row->block_max, row->blocks);
 }
 
@@ -32,7 +32,7 @@ void spl_set_view(sampler_set *set, const void *logits, sampler_type type)
 void spl_set_own_all(sampler_set *set)
 {
     for (size_t b = 0; b < set->row.blocks; b++) {
-        if (!set->row.is_owned[b])
+        if (!spl_is_owned(&set->row, b))
             set->kernels->row_own(&set->row, b);
     }
 }

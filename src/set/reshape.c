@@ -27,7 +27,7 @@ static bool next_part(sampler_set *set, reshape_part *part)
     part->logits = row->owned + part->first_block * SPL_BLOCK;
     part->count = part->blocks * SPL_BLOCK;
     for (size_t b = part->first_block; b < part->first_block + part->blocks; b++) {
-        if (!row->is_owned[b])
+        if (!spl_is_owned(row, b))
             set->kernels->row_own(row, b);
     }
     return part->blocks > 0;

@@ -48,13 +48,11 @@ void spl_set_scan(sampler_set *set)
     if (!set->needs_scan)
         return;
 
-    spl_row *row = &set->row;
     size_t whole_blocks = set->limit / SPL_BLOCK;
     bool may_deserve_flag = scan_source(set, whole_blocks);
     if (!set->has_row_flags && may_deserve_flag)
         inspect_source(set, whole_blocks);
-    for (size_t b = 0; (b = spl_next_owned(row, b)) < row->blocks; b++)
-        set->kernels->scan(row->owned + b * SPL_BLOCK, 1, row->block_max + b);
+    set->kernels->row_scan_owned(&set->row);
     set->needs_scan = false;
     set->has_row_flags = true;
 }

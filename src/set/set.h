@@ -109,6 +109,9 @@ struct sampler_workspace {
 
 sampler_status spl_check_vocab_size(size_t vocab_size, sampler_error *error);
 
+/* Writes to all of it, between steps, so that no later step waits for the system to map a page. */
+void spl_workspace_touch(sampler_workspace *workspace);
+
 /* Starts a step. One of the two loads must follow. */
 void spl_set_begin(sampler_set *set, const spl_kernels *kernels, sampler_step step, uint64_t seed);
 
@@ -177,10 +180,12 @@ static inline uint32_t *spl_set_mask_scratch(sampler_set *set)
     return (uint32_t *)set->spare.tokens;
 }
 
+/* It fills a whole block after the `count` values, which takes a few vector stores and no branch.
+ */
 static inline void spl_pad_to_block(float *values, size_t count)
 {
-    for (size_t i = count; i % SPL_BLOCK; i++)
-        values[i] = -INFINITY;
+    for (size_t i = 0; i < SPL_BLOCK; i++)
+        values[count + i] = -INFINITY;
 }
 
 static inline bool spl_set_has_id(const sampler_set *set, sampler_token token)
@@ -213,19 +218,12 @@ static inline float spl_set_logit_at(const sampler_set *set, size_t position)
 {
     const spl_row *row = &set->row;
     size_t block = position / SPL_BLOCK;
-    if (row->is_owned[block])
+    if (spl_is_owned(row, block))
         return row->owned[position];
     if (row->is_masked && !(row->allowed[block] >> position % SPL_BLOCK & 1))
         return -INFINITY;
     float logit = spl_logit_in(row->source, row->type, position) * row->scale;
     return isnan(logit) ? -INFINITY : logit;
-}
-
-/* The first owned block from `block` on, or else the number of blocks. */
-static inline size_t spl_next_owned(const spl_row *row, size_t block)
-{
-    const bool *found = memchr(row->is_owned + block, true, row->blocks - block);
-    return found ? (size_t)(found - row->is_owned) : row->blocks;
 }
 
 #endif

@@ -31,9 +31,9 @@ static size_t lay_out(sampler_set *set, char *memory, size_t vocab_size)
     set->spare.logits = carve(&from, entries, sizeof(float));
     set->spare.tokens = carve(&from, entries, sizeof(sampler_token));
     set->work = carve(&from, entries, sizeof(float));
-    set->row.is_owned = carve(&from, blocks, sizeof(bool));
+    set->row.owned_bits = carve(&from, spl_divide_up(blocks, 64), sizeof(uint64_t));
     set->row.allowed = carve(&from, blocks, sizeof(uint64_t));
-    set->row.block_max = carve(&from, spl_round_up(blocks, SPL_BLOCK), sizeof(float));
+    set->row.block_max = carve(&from, blocks + SPL_BLOCK, sizeof(float));
     set->weighing.peaks = carve(&from, spl_round_up(blocks, SPL_BLOCK), sizeof(float));
     set->weighing.runs = carve(&from, spl_divide_up(blocks, SPL_RUN_BLOCKS), sizeof(spl_run_mass));
     return from.used;
@@ -67,6 +67,11 @@ sampler_workspace *sampler_workspace_new(size_t vocab_size, const sampler_alloca
     lay_out(&plan.set, arrays + (CACHE_LINE - (uintptr_t)arrays % CACHE_LINE), vocab_size);
     *workspace = plan;
     return workspace;
+}
+
+void spl_workspace_touch(sampler_workspace *workspace)
+{
+    memset(workspace + 1, 0, workspace->bytes - sizeof *workspace);
 }
 
 void sampler_workspace_free(sampler_workspace *workspace)
