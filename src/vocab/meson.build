@@ -1,6 +1,7 @@
 sampler_sources += files(
   'charset.c',
   'slice.c',
+  'sort.c',
   'spelling.c',
   'suffixes.c',
   'trie.c',

@@ -9,7 +9,7 @@
  */
 enum { HEAVY_TOKENS = 256, HEAVY_SHARE = 512 };
 
-/* ---- Sorting the tokens by their bytes ------------------------------------------------------ */
+/* ---- Twins ---------------------------------------------------------------------------------- */
 
 static size_t common_prefix(sampler_piece a, sampler_piece b)
 {
@@ -17,40 +17,6 @@ static size_t common_prefix(sampler_piece a, sampler_piece b)
     while (length < a.length && length < b.length && a.bytes[length] == b.bytes[length])
         length++;
     return length;
-}
-
-static bool spelt_before(const sampler_vocab *vocab, sampler_token one, sampler_token other)
-{
-    sampler_piece a = spl_vocab_piece(vocab, one);
-    sampler_piece b = spl_vocab_piece(vocab, other);
-    size_t same = common_prefix(a, b);
-    return same < b.length && (same == a.length || (uint8_t)a.bytes[same] < (uint8_t)b.bytes[same]);
-}
-
-static void merge_runs(const sampler_vocab *vocab, const sampler_token *from, size_t count,
-                       size_t run, sampler_token *to)
-{
-    for (size_t start = 0; start < count; start += 2 * run) {
-        size_t middle = spl_min(start + run, count);
-        size_t end = spl_min(middle + run, count);
-        size_t left = start;
-        size_t right = middle;
-        for (size_t i = start; i < end; i++) {
-            bool take_right =
-                left == middle || (right < end && spelt_before(vocab, from[right], from[left]));
-            to[i] = from[take_right ? right++ : left++];
-        }
-    }
-}
-
-/* Stable, so twins stay in id order. It uses `next_twin` as scratch memory. */
-static void sort_by_bytes(sampler_vocab *vocab, spl_buffer *list)
-{
-    size_t count = spl_token_count(list);
-    for (size_t run = 1; run < count; run *= 4) {
-        merge_runs(vocab, list->data, count, run, vocab->next_twin.data);
-        merge_runs(vocab, vocab->next_twin.data, count, 2 * run, list->data);
-    }
 }
 
 /* Returns the number of nodes in the trie. */
@@ -228,7 +194,8 @@ bool spl_vocab_index(sampler_vocab *vocab)
     if (!spl_buffer_resize(&vocab->next_twin, &vocab->allocator, vocab->count,
                            sizeof(sampler_token)))
         return false;
-    sort_by_bytes(vocab, &vocab->other_tokens);
-    sort_by_bytes(vocab, &vocab->by_bytes);
+    if (!spl_sort_by_bytes(vocab, &vocab->other_tokens) ||
+        !spl_sort_by_bytes(vocab, &vocab->by_bytes))
+        return false;
     return build_trie(vocab, link_twins(vocab)) && build_short_masks(vocab);
 }

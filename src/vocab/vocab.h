@@ -67,6 +67,9 @@ struct sampler_vocab {
 /* Takes a reference, which sampler_vocab_free gives back. */
 sampler_vocab *spl_vocab_hold(const sampler_vocab *vocab);
 
+/* Stable, so twins stay in id order. It uses `next_twin` as scratch. False if memory runs out. */
+bool spl_sort_by_bytes(sampler_vocab *vocab, spl_buffer *list);
+
 /* Sorts the tokens, and builds `next_twin` to `short_masks`. False if memory runs out. */
 bool spl_vocab_index(sampler_vocab *vocab);
 
