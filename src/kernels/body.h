@@ -67,7 +67,6 @@ const spl_kernels KERNELS = {
     .sum = kernel_sum,
     .spread = kernel_spread,
     .bend = kernel_bend,
-    .favour = kernel_favour,
     .guide = kernel_guide,
     .split = kernel_split,
     .row_own = kernel_row_own,
@@ -78,6 +77,7 @@ const spl_kernels KERNELS = {
     .row_depths = kernel_row_depths,
     .row_gather = kernel_row_gather,
     .row_weights = kernel_row_weights,
+    .row_favour = kernel_row_favour,
     .row_weigh = kernel_row_weigh,
     .row_estimate = kernel_row_estimate,
 };

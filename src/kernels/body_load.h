@@ -74,7 +74,7 @@ VECTOR_OP open_block open_at(const spl_row *row, size_t index, float buffer[SPL_
     else
         widen_block(view_at(row, index, row->type).values, row->type, buffer);
     if (row->is_masked) {
-        store_allowed(block.values, row->allowed[index], buffer);
+        store_allowed(block.values, spl_block_bits(row->allowed, index), buffer);
         block.values = buffer;
     }
     return block;

@@ -85,7 +85,7 @@ VECTOR_OP bool scan_masked(spl_row row, size_t blocks, sampler_type type)
         const void *block = view_at(&row, b, type).values;
         vf best[2] = {vf_set(-INFINITY), vf_set(-INFINITY)};
         UNROLLED (half, 2) {
-            uint32_t allowed = (uint32_t)(row.allowed[b] >> 32 * half);
+            uint32_t allowed = row.allowed[2 * b + half];
             UNROLLED (v, VECTORS / 2) {
                 vf logits = load_typed(block, type, half * VECTORS / 2 + v);
                 sums[v % 2] = vf_add(sums[v % 2], logits);

@@ -29,16 +29,22 @@ VECTOR_OP vf distance_to_target(vf weight, spl_favour favour)
     return vf_min(vf_mul(distance, vf_set(favour.per_width)), vf_set(FLT_MAX));
 }
 
-/* In two short loops, for the reason given at store_gaps. */
-static TARGET void kernel_favour(float *logits, float *weights, size_t count, spl_favour favour)
+/* In short loops, for the reason given at store_gaps. */
+static TARGET void kernel_row_favour(const spl_row *row, size_t first, size_t blocks,
+                                     float *weights, spl_favour favour)
 {
-    for (size_t i = 0; i < count; i += LANES)
+    for (size_t i = 0; i < blocks * SPL_BLOCK; i += LANES)
         vf_store(weights + i, distance_to_target(vf_load(weights + i), favour));
-    for (size_t i = 0; i < count; i += LANES) {
-        vf x = vf_load(weights + i);
-        vf fall = vf_mul(x, vf_div(x, vf_add(x, vf_set(1))));
-        vf favoured = vf_sub(vf_set(favour.peak), vf_mul(vf_set(favour.sharpness), fall));
-        vf_store(logits + i, replace_live(vf_load(logits + i), favoured));
+    for (size_t b = 0; b < blocks; b++) {
+        float buffer[SPL_BLOCK];
+        open_block block = open_at(row, first + b, buffer);
+        for (size_t v = 0; v < VECTORS; v++) {
+            float *at = weights + b * SPL_BLOCK + v * LANES;
+            vf x = vf_load(at);
+            vf fall = vf_mul(x, vf_div(x, vf_add(x, vf_set(1))));
+            vf favoured = vf_sub(vf_set(favour.peak), vf_mul(vf_set(favour.sharpness), fall));
+            vf_store(at, replace_live(vector_at(block, v), favoured));
+        }
     }
 }
 

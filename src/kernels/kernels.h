@@ -41,10 +41,15 @@ typedef struct spl_row {
     sampler_type type;
     float scale;
     bool is_masked;
-    uint64_t *allowed;
+    uint32_t *allowed; /* two words for each block */
 
     float *block_max; /* padded with -infinity to whole blocks of its own */
 } spl_row;
+
+static inline uint64_t spl_block_bits(const uint32_t *bits, size_t block)
+{
+    return (uint64_t)bits[2 * block + 1] << 32 | bits[2 * block];
+}
 
 static inline bool spl_is_owned(const spl_row *row, size_t block)
 {
@@ -204,9 +209,8 @@ typedef struct spl_kernels {
     /* The sum of each distance times the ruler's length, or squared, rounded to an integer. */
     uint64_t (*spread)(const float *logits, size_t count, spl_ruler ruler, bool squared);
 
-    /* These replace each live logit by a finite one. `weights` is used up. */
+    /* These replace each live logit by a finite one. */
     void (*bend)(float *logits, size_t count, spl_bend bend);
-    void (*favour)(float *logits, float *weights, size_t count, spl_favour favour);
     void (*guide)(float *logits, const float *guidance, size_t count, spl_guide guide);
 
     /*
@@ -245,6 +249,10 @@ typedef struct spl_kernels {
 
     /* Writes the weights of some blocks, before they are rounded. */
     void (*row_weights)(const spl_row *row, size_t first, size_t blocks, float top, float *out);
+
+    /* Turns the weights of some blocks into their favoured logits. */
+    void (*row_favour)(const spl_row *row, size_t first, size_t blocks, float *weights,
+                       spl_favour favour);
 
     /* Weighs each block whose peak is `least_peak` or more. */
     void (*row_weigh)(const spl_row *row, float least_peak, spl_weighing *weighing);

@@ -53,10 +53,9 @@ void spl_set_clear(sampler_set *set)
     spl_set_view(set, set->row.owned, SAMPLER_F32);
     spl_row *row = &set->row;
     row->is_masked = true;
-    for (size_t b = 0; b < row->blocks; b++) {
-        row->allowed[b] = 0;
+    memset(row->allowed, 0, 2 * row->blocks * sizeof *row->allowed);
+    for (size_t b = 0; b < row->blocks; b++)
         row->block_max[b] = -INFINITY;
-    }
     set->needs_scan = false;
 }
 

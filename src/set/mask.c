@@ -15,16 +15,11 @@ static void mask_compact(sampler_set *set, const uint32_t *bits, size_t words)
     spl_set_adopt(set, kept);
 }
 
-static uint64_t two_words(const uint32_t *bits)
-{
-    return (uint64_t)bits[1] << 32 | bits[0];
-}
-
 /* A block's bits, of a mask that may end early. */
 static uint64_t bits_of_block(const uint32_t *bits, size_t words, size_t block)
 {
     if (2 * block + 1 < words)
-        return two_words(bits + 2 * block);
+        return spl_block_bits(bits, block);
     return 2 * block < words ? bits[2 * block] : 0;
 }
 
@@ -32,14 +27,14 @@ static uint64_t bits_of_block(const uint32_t *bits, size_t words, size_t block)
 static void mask_dense(sampler_set *set, const uint32_t *bits, size_t words)
 {
     spl_row *row = &set->row;
-    uint64_t *allowed = row->allowed;
     size_t blocks = row->blocks;
-    if (!row->is_masked)
-        memset(allowed, 0xFF, blocks * sizeof *allowed);
-    for (size_t b = 0; b < words / 2; b++)
-        allowed[b] &= two_words(bits + 2 * b);
-    for (size_t b = words / 2; b < blocks; b++)
-        allowed[b] &= bits_of_block(bits, words, b);
+    if (row->is_masked) {
+        for (size_t i = 0; i < words; i++)
+            row->allowed[i] &= bits[i];
+    } else if (words > 0) {
+        memcpy(row->allowed, bits, words * sizeof *bits);
+    }
+    memset(row->allowed + words, 0, (2 * blocks - words) * sizeof *bits);
     row->is_masked = true;
 
     for (size_t b = 0; (b = spl_next_owned(row, b)) < blocks; b++)

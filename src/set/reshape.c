@@ -67,9 +67,20 @@ double sampler_set_favour(sampler_set *set, double target, double width, double 
         .peak = spl_saturate(peak),
         .sharpness = spl_saturate(sharpness),
     };
-    for (reshape_part part = {0}; next_part(set, &part);)
-        set->kernels->favour(part.logits, weights + part.first_block * SPL_BLOCK, part.count,
-                             favour);
+    spl_row *row = &set->row;
+    for (size_t first = 0; first < row->blocks; first += RESHAPE_BLOCKS) {
+        size_t blocks = spl_min(row->blocks - first, RESHAPE_BLOCKS);
+        float *part = weights + first * SPL_BLOCK;
+        set->kernels->row_favour(row, first, blocks, part, favour);
+        set->kernels->scan(part, blocks, row->block_max + first);
+    }
+
+    /* The array of weights now holds the logits, so the two change places. */
+    set->work = row->owned;
+    row->owned = weights;
+    for (size_t b = 0; b < row->blocks; b++)
+        spl_mark_owned(row, b);
+    set->cache = (spl_set_cache){0};
     return spl_log_total_of(mass);
 }
 

@@ -71,7 +71,7 @@ static bool shows_a_live_token(const sampler_set *set)
     const spl_row *row = &set->row;
     size_t tries = 0;
     for (size_t b = 0; b < row->blocks && tries < TRIES; b++) {
-        uint64_t left = row->is_masked ? row->allowed[b] : UINT64_MAX;
+        uint64_t left = row->is_masked ? spl_block_bits(row->allowed, b) : UINT64_MAX;
         for (; left; left &= left - 1, tries++) {
             if (spl_set_logit_at(set, b * SPL_BLOCK + spl_lowest_bit(left)) > -INFINITY)
                 return true;

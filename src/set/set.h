@@ -220,7 +220,7 @@ static inline float spl_set_logit_at(const sampler_set *set, size_t position)
     size_t block = position / SPL_BLOCK;
     if (spl_is_owned(row, block))
         return row->owned[position];
-    if (row->is_masked && !(row->allowed[block] >> position % SPL_BLOCK & 1))
+    if (row->is_masked && !(row->allowed[position / 32] >> position % 32 & 1))
         return -INFINITY;
     float logit = spl_logit_in(row->source, row->type, position) * row->scale;
     return isnan(logit) ? -INFINITY : logit;
