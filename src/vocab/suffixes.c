@@ -39,7 +39,10 @@ SPL_NOINLINE void sort_top(spl_suffixes *s, size_t first)
         nodes[places[unsorted[i].byte]++] = unsorted[i];
 }
 
-/* Places the tokens of these nodes, the last twice if that aligns what follows. */
+/*
+ * Places the tokens of these nodes, the last twice if that aligns what follows. Nodes keep their
+ * own alignment, whatever the width of a pointer, so only a token can have broken it.
+ */
 static uint32_t place_tokens(spl_suffixes *s, size_t first, size_t end)
 {
     size_t start = s->placed.size;
@@ -49,7 +52,7 @@ static uint32_t place_tokens(spl_suffixes *s, size_t first, size_t end)
             token = stack_at(s, i)->has_twins ? spl_vocab_twin(s->vocab, token) : SAMPLER_NO_TOKEN;
         }
     }
-    if (s->placed.size % sizeof(uint64_t) != 0) {
+    if (s->placed.size % _Alignof(spl_trie_node) != 0) {
         sampler_token last;
         memcpy(&last, (char *)s->placed.data + s->placed.size - sizeof last, sizeof last);
         append_to(s, &s->placed, &last, sizeof last);
