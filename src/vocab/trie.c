@@ -97,8 +97,8 @@ static size_t expand_node(sampler_vocab *vocab, trie_path *paths, size_t index, 
         return count;
 
     bool is_regular = !path.is_irregular && !path.unfinished;
-    node->is_heavy =
-        is_regular && path.end - next >= spl_max(HEAVY_TOKENS, vocab->count / HEAVY_SHARE);
+    node->is_heavy = is_regular && path.length < SPL_SLICE_DEPTH &&
+                     path.end - next >= spl_max(HEAVY_TOKENS, vocab->count / HEAVY_SHARE);
     ((spl_subtree *)vocab->subtrees.data)[count] =
         (spl_subtree){next, path.end, 0, 0, path.characters, is_regular};
     while (next < path.end) {

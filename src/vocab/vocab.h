@@ -21,7 +21,7 @@ typedef struct spl_trie_node {
     };
     unsigned child_count : 9;
     unsigned has_twins : 1;  /* more tokens end here */
-    unsigned is_heavy : 1;   /* so many tokens lie below that a slice may pay */
+    unsigned is_heavy : 1;   /* a slice can hold tokens below, and so many that it may pay */
     unsigned is_passage : 1; /* only in slices */
     unsigned is_merged : 1;  /* likewise */
     unsigned byte : 8;
@@ -50,7 +50,7 @@ struct sampler_vocab {
     spl_buffer offsets;      /* uint32_t: where each token starts in `bytes`, and the end */
     spl_buffer flags;        /* uint8_t */
     spl_buffer end_tokens;   /* sampler_token */
-    spl_buffer other_tokens; /* sampler_token: special or empty, and no end token; sorted */
+    spl_buffer other_tokens; /* sampler_token: special or empty, and no end token; by bytes */
 
     spl_buffer by_bytes;  /* sampler_token: the text tokens, sorted */
     spl_buffer next_twin; /* sampler_token, for each token */
@@ -102,7 +102,7 @@ static inline bool spl_is_prefix(const spl_trie_node *node)
     return !node->is_passage && !node->is_merged;
 }
 
-/* NULL if there is none. No more children than there are bytes missing can stand in its way. */
+/* NULL if there is none. Its index is its byte, less at most the number of bytes with no child. */
 static inline const spl_trie_node *spl_trie_child(const spl_trie_node *node, unsigned byte)
 {
     size_t missing = UINT8_MAX + 1 - (size_t)node->child_count;
@@ -129,7 +129,7 @@ static inline const spl_subtree *spl_vocab_subtree(const sampler_vocab *vocab,
     return (const spl_subtree *)vocab->subtrees.data + (node->children - spl_vocab_root(vocab));
 }
 
-/* A mask of the text tokens with at most so many characters. NULL if no slice has a longer one. */
+/* A mask of all tokens with at most so many characters. NULL if no slice has a longer one. */
 static inline const uint32_t *spl_vocab_short_mask(const sampler_vocab *vocab, size_t characters)
 {
     size_t offset = characters * vocab->words;

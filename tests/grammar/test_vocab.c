@@ -139,6 +139,35 @@ static void tokens_may_be_longer_than_64_kilobytes(void)
     sampler_vocab_free(vocab);
 }
 
+/* Slices end at 128 bytes, so around there the tokens below a prefix are in one or are walked. */
+static void many_tokens_may_share_a_long_prefix(void)
+{
+    enum { LETTERS = 26, COUNT = LETTERS * LETTERS, WIDTH = 140 };
+    char(*bytes)[WIDTH] = new_array(COUNT, sizeof *bytes);
+    for (uint32_t prefix = 125; prefix <= 130; prefix++) {
+        sampler_piece pieces[COUNT];
+        for (size_t token = 0; token < COUNT; token++) {
+            memset(bytes[token], '=', prefix);
+            bytes[token][prefix] = (char)('a' + token / LETTERS);
+            bytes[token][prefix + 1] = (char)('a' + token % LETTERS);
+            pieces[token] = (sampler_piece){bytes[token], prefix + 2, 0};
+        }
+        char source[64];
+        (void)snprintf(source, sizeof source, "root ::= \"=\"{%u} [a-y]*", (unsigned)prefix);
+        note_case("%s", source);
+        sampler_vocab *vocab = new_vocab_of_pieces(pieces, COUNT);
+        sampler_matcher *matcher = new_gbnf_matcher(vocab, source, NULL);
+
+        uint32_t bits[COUNT / 32 + 1];
+        assert_ok(sampler_matcher_mask(matcher, bits, COUNT_OF(bits)));
+        for (size_t token = 0; token < COUNT; token++)
+            assert_int_equal(mask_has(bits, token), !memchr(bytes[token], 'z', prefix + 2));
+        sampler_matcher_free(matcher);
+        sampler_vocab_free(vocab);
+    }
+    free(bytes);
+}
+
 static void one_token_may_repeat_70000_times(void)
 {
     enum { COUNT = 70000, ODD_ONE = 66000 };
@@ -215,6 +244,7 @@ int main(void)
         TEST(a_character_may_span_tokens),
         TEST(a_vocabulary_may_hold_no_text),
         TEST(tokens_may_be_longer_than_64_kilobytes),
+        TEST(many_tokens_may_share_a_long_prefix),
         TEST(one_token_may_repeat_70000_times),
         TEST(a_million_tokens_work),
         TEST(special_tokens_are_found_among_many),
