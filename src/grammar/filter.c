@@ -97,7 +97,11 @@ static void plan_visit(spl_terms *terms, spl_term term, uint32_t parent, uint32_
     }
 }
 
-/* Plans the successors of a visit. Returns true as soon as one is known to be viable. */
+/*
+ * Plans the successors of a visit. Returns true as soon as one is known to be viable. A successor
+ * of less depth gets its own search: the inner filters may reach it too, and must not find it
+ * marked.
+ */
 static bool visit_filter(spl_terms *terms, uint32_t place, uint32_t *due)
 {
     spl_term term = spl_scratch_at(terms, place)[VISIT_TERM];
@@ -116,6 +120,8 @@ static bool visit_filter(spl_terms *terms, uint32_t place, uint32_t *due)
         spl_term first = spl_derive(terms, spl_front_at(terms, term, 0), symbol);
         spl_term second = spl_derive(terms, spl_front_at(terms, term, 1), symbol);
         spl_term next = spl_filter_next(terms, &filter, first, second);
+        if (spl_node_of(terms, next)->filter_depth < filter.filter_depth)
+            next = spl_filter_checked(terms, next);
         if (is_known_viable(terms, next))
             return true;
         if (next != SPL_NOTHING && !spl_term_has(terms, next, SPL_IS_MARKED | SPL_IS_HOLLOW))

@@ -136,6 +136,17 @@ static void leading_look_aheads_narrow_the_text(void)
     check_samples(SAMPLER_REGEX, samples, COUNT_OF(samples));
 }
 
+/* One letter leads all three parts to the same intersection as two letters lead two of them. */
+static void nested_look_aheads_may_meet_in_one_state(void)
+{
+    static const struct sample samples[] = {
+        {"(?=(a[wy]|b..)$)(?=(a[xy]|bc[wy])$)(a[xy]|bc[xy])", {"ay", "bcy"}, {"ax", "bcx", "bcw"}},
+        {"(?=(b[wy]|a..)$)(?=(b[xy]|ac[wy])$)(b[xy]|ac[xy])", {"by", "acy"}, {"bx", "acx", "acw"}},
+        {"(?!(ax|bd)$)(?!(ad|bcx)$)(a[xy]|bc[xy])", {"ay", "bcy"}, {"ax", "bcx"}},
+    };
+    check_samples(SAMPLER_REGEX, samples, COUNT_OF(samples));
+}
+
 /* ---- Triggers ------------------------------------------------------------------------------- */
 
 /* After `output`, the trigger has fired and the grammar has read `replayed`; NULL if it has not. */
@@ -268,6 +279,7 @@ int main(void)
         TEST(categories_go_by_short_and_long_names),
         TEST(anchors_are_exact_anywhere),
         TEST(leading_look_aheads_narrow_the_text),
+        TEST(nested_look_aheads_may_meet_in_one_state),
         TEST(a_trigger_replays_from_its_first_group),
         TEST(a_caret_anchors_a_trigger),
         TEST(mistakes_are_located),
