@@ -4,10 +4,13 @@
 #include "grammar/evaluate.h"
 #include "grammar/unfold.h"
 
+/* Looking at so many classes counts as a step of work, even if their derivatives are known. */
+enum { CLASSES_PER_WORK = 32 };
+
 static const spl_loop no_loop = {.length = 0};
 static const spl_charset all_characters = {UINT64_MAX, UINT64_MAX};
 
-/* Every term met here lies at the front of one with a memo, and so has one too. */
+/* For a term with a memo, or one at the front of such a term, which has one too. */
 static spl_memo *known_memo(const spl_terms *terms, spl_term term)
 {
     return spl_node_of(terms, term)->memo;
@@ -59,7 +62,7 @@ static fork fork_of(spl_terms *terms, spl_term state, spl_charset within)
 {
     fork best = {.next = SPL_NOTHING, .dead = within};
     const spl_memo *memo = spl_memo_of(terms, state);
-    if (!memo)
+    if (!memo || !spl_terms_work(terms, memo->partition->classes / CLASSES_PER_WORK))
         return best;
     const spl_partition *partition = memo->partition;
     if (partition->first.low & SPL_NOT_ASCII)
@@ -71,7 +74,7 @@ static fork fork_of(spl_terms *terms, spl_term state, spl_charset within)
         if (!spl_charsets_meet(members, within))
             continue;
         spl_term next = spl_derive(terms, state, spl_class_example(partition, i));
-        if (next == SPL_NOTHING)
+        if (next == SPL_NOTHING || !spl_terms_work(terms, 1 + i / CLASSES_PER_WORK))
             continue;
         best.dead = spl_charset_without(best.dead, members);
 

@@ -9,6 +9,9 @@
 /* The parts of a state can overlap, so past these it is walked as a whole. */
 enum { MAX_HEADS = 64, MAX_WIDE_OPTIONS = 4, MAX_SPLIT_DEPTH = 16 };
 
+/* Looking at so many options of a choice counts as a step of work. */
+enum { OPTIONS_PER_WORK = 8 };
+
 /* One state at one node, while it is taken apart. */
 typedef struct split {
     spl_masker *masker;
@@ -74,6 +77,7 @@ static void split_part(split *s, spl_term part, spl_term tail, unsigned depth)
     } else if (node.kind == SPL_TERM_THEN && comes_apart(terms, part, tail)) {
         split_sequence(s, node, tail, depth);
     } else if (node.kind == SPL_TERM_CHOICE && comes_apart(terms, part, tail)) {
+        spl_terms_work(terms, spl_list_length(&node) / OPTIONS_PER_WORK);
         s->needs_whole_walk = count_wide_options(terms, &node) > MAX_WIDE_OPTIONS;
         for (size_t i = 0; i < spl_list_length(&node); i++)
             split_part(s, spl_list_of(terms, &node)[i], tail, depth + 1);

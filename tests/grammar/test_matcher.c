@@ -208,6 +208,70 @@ static void a_step_takes_memory_in_proportion_to_max_work(void)
     free(source);
 }
 
+/* Of the first mask, where a token is three letters from A to K and one from a to p. */
+static sampler_status status_of_first_mask(const char *source, size_t max_work)
+{
+    enum { UPPER = 11, LOWER = 16, LENGTH = 4, COUNT = UPPER * UPPER * UPPER * LOWER };
+    char(*bytes)[LENGTH] = new_array(COUNT, sizeof *bytes);
+    sampler_piece *pieces = new_array(COUNT, sizeof *pieces);
+    for (size_t token = 0; token < COUNT; token++) {
+        for (size_t i = 0, rest = token / LOWER; i < LENGTH - 1; i++, rest /= UPPER)
+            bytes[token][i] = (char)('A' + rest % UPPER);
+        bytes[token][LENGTH - 1] = (char)('a' + token % LOWER);
+        pieces[token] = (sampler_piece){bytes[token], LENGTH, 0};
+    }
+    sampler_vocab *vocab = new_vocab_of_pieces(pieces, COUNT);
+    sampler_matcher *matcher = new_gbnf_matcher(vocab, source, OPTIONS(.max_work = max_work));
+    uint32_t bits[COUNT / 32 + 1];
+    sampler_status status = sampler_matcher_mask(matcher, bits, COUNT_OF(bits));
+    sampler_matcher_free(matcher);
+    sampler_vocab_free(vocab);
+    free(pieces);
+    free(bytes);
+    return status;
+}
+
+static sampler_status status_of_choice_after(const char *prefix, int options)
+{
+    char *source = new_array((size_t)options + 8, 16);
+    char *end = source + sprintf(source, "root ::= %s (\"#\"", prefix);
+    for (int i = 0; i < options; i++)
+        end += sprintf(end, " | %s \"%d\"", i < 8 ? "[a-z]" : "[#]", i);
+    (void)sprintf(end, ")");
+    sampler_status status = status_of_first_mask(source, 400000);
+    free(source);
+    return status;
+}
+
+static void a_long_choice_is_work_after_each_prefix(void)
+{
+    assert_ok(status_of_choice_after("[A-K]{3}", 10));
+    assert_ok(status_of_choice_after("\"ABC\"", 4000));
+    assert_status(status_of_choice_after("[A-K]{3}", 4000), SAMPLER_ERROR_LIMIT);
+}
+
+/* Each way leads to a state of its own, and then into one long run of states with many classes. */
+static sampler_status status_of_ways_into_a_run(int ways)
+{
+    char source[8192];
+    char *end = source + sprintf(source, "root ::= (\"ABCd\"");
+    for (int i = 0; i < ways; i++)
+        end += sprintf(end, " | \"\\x%02X\" (any | \"\\u%04X\")", '!' + i, 0x1000 + i);
+    end += sprintf(end, ")");
+    for (int i = 0; i < 70; i++)
+        end += sprintf(end, " any other");
+    end += sprintf(end, "\nother ::= any | \"\\t\"\nany ::= \" \"");
+    for (int byte = '!'; byte <= '~'; byte++)
+        end += sprintf(end, " | \"\\x%02X\"", byte);
+    return status_of_first_mask(source, 600000);
+}
+
+static void following_known_states_is_work(void)
+{
+    assert_ok(status_of_ways_into_a_run(4));
+    assert_status(status_of_ways_into_a_run(90), SAMPLER_ERROR_LIMIT);
+}
+
 static void deep_nesting_is_not_collected_at_every_step(void)
 {
     enum { DEPTH = 20000 };
@@ -370,6 +434,8 @@ int main(void)
         TEST(one_leading_space_is_dropped),
         TEST(an_object_may_be_linked_before_its_members),
         TEST(a_step_takes_memory_in_proportion_to_max_work),
+        TEST(a_long_choice_is_work_after_each_prefix),
+        TEST(following_known_states_is_work),
         TEST(deep_nesting_is_not_collected_at_every_step),
         TEST(a_choice_takes_its_strings_literally),
         TEST(a_choice_may_be_among_thousands),
