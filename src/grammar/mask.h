@@ -14,7 +14,7 @@ typedef struct spl_masker {
 /* NULL on failure. It lasts as long as the memos do. */
 const spl_recipe *spl_recipe_of(spl_masker *masker, spl_term state);
 
-/* What it holds beside the memos. */
+/* What it holds beside the memos, but for its small stacks and the map of its slices. */
 size_t spl_masker_bytes(const spl_masker *masker);
 
 /* Frees all that it holds. Due whenever the terms forget their memos. */

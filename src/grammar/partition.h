@@ -78,7 +78,7 @@ typedef struct spl_memo {
     const struct spl_loop *loop;
     spl_charset exits_from; /* the characters that `exits` is for */
     uint32_t exits;
-    spl_term unfolded;
+    spl_term unfolded; /* only for a folded term */
     bool was_followed; /* in search of a loop */
     spl_term next[];   /* the derivative by each class */
 } spl_memo;

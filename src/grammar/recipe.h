@@ -17,7 +17,7 @@ typedef struct spl_layer {
 
 typedef struct spl_recipe spl_recipe;
 
-/* The parts of a mask in the making, as two stacks. All zeros is empty. */
+/* The parts of a mask in the making, as two stacks, and what masks share. All zeros is empty. */
 typedef struct spl_findings {
     spl_buffer layers;
     spl_buffer tokens;
