@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import statistics
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -91,7 +90,7 @@ def chain_group(record: Record) -> Group:
             Row(CHAINS[name], mean_us(name, "library"), mean_us(name, "peer")) for name in CHAINS
         ],
         cpu=record["cpu"],
-        floor_us=statistics.median(mean_us(name, "floor") for name in CHAINS),
+        floor_us=min(mean_us(name, "floor") for name in CHAINS),
     )
 
 

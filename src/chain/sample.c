@@ -39,6 +39,7 @@ static void report_raw(sampler_set *set, const sampler_row *row,
     if (!options->raw_logprob && !(options->top_raw && options->top_count > 0))
         return;
     spl_set_load_row(set, row);
+    spl_set_scan(set);
     if (options->raw_logprob) {
         float logit = sampler_set_get(set, result->token);
         result->raw_logprob = spl_saturate(sampler_set_log_prob(set, result->token));

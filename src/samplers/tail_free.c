@@ -67,7 +67,8 @@ typedef struct curvature_walk {
 
 enum { BATCH = 64 };
 
-/* A long walk has gaps below this, for which a few terms of a series are as good as exp. */
+/* A long walk has gaps below this, for which four terms of a series give exp to 2 parts in 10^12.
+ */
 #define TINY_GAP 0x1p-8F
 
 /* The share of its probability that each rank from `first` on loses to the next: 1 - exp(-gap). */

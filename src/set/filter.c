@@ -119,7 +119,9 @@ sampler_view sampler_set_peek(sampler_set *set, size_t count)
 {
     spl_set_scan(set);
     if (set->sorted || count > set->limit / 2) {
+        bool is_unasked = !set->sorted || set->sorted_unasked;
         sampler_view all = sampler_set_sort(set);
+        set->sorted_unasked = is_unasked;
         all.count = spl_min(all.count, count);
         return all;
     }

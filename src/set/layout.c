@@ -148,6 +148,7 @@ sampler_view sampler_set_read(sampler_set *set)
 
 sampler_view sampler_set_sort(sampler_set *set)
 {
+    set->sorted_unasked = false;
     if (!sampler_set_read(set).sorted) {
         spl_sort_by_rank(spl_set_pairs(set), set->length, set->spare);
         set->sorted = true;

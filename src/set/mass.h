@@ -9,9 +9,9 @@
 #include "set/set.h"
 
 /*
- * Goes on by a stage or more; within four calls the doubt is 0. `tolerance` is a guess at the
- * doubt, as a share of the sum, that would mostly serve, and decides only the speed. Some token
- * must be live.
+ * Each call goes on by a stage or more, so call again for less doubt; by the fourth it is 0.
+ * `tolerance` is a guess at the doubt that would mostly serve, as a share of the sum, and decides
+ * only the speed. Some token must be live.
  */
 spl_mass_bounds spl_set_narrow_mass(sampler_set *set, double tolerance);
 

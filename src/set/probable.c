@@ -12,6 +12,8 @@ typedef struct probability_floor {
 /* How far above the largest logit the floor lies, so usually below 0. */
 static double height_of(probability_floor level, double log_total)
 {
+    if (isinf(level.log_factor))
+        return level.log_factor;
     return level.log_factor + (1 - level.exponent) * log_total;
 }
 

@@ -42,6 +42,15 @@ static void inspect_source(sampler_set *set, size_t blocks)
     }
 }
 
+static bool has_few_live_blocks(const spl_row *row)
+{
+    size_t few = row->blocks / 16;
+    size_t live = 0;
+    for (size_t b = 0; b < row->blocks && live <= few; b++)
+        live += row->block_max[b] > -INFINITY;
+    return live <= few;
+}
+
 void spl_set_scan(sampler_set *set)
 {
     spl_set_settle(set);
@@ -55,6 +64,10 @@ void spl_set_scan(sampler_set *set)
     set->kernels->row_scan_owned(&set->row);
     set->needs_scan = false;
     set->has_row_flags = true;
+
+    /* Some operations visit every block, live or not. */
+    if (set->row.is_masked && has_few_live_blocks(&set->row))
+        spl_set_squeeze(set);
 }
 
 uint32_t spl_set_row_flags(sampler_set *set)

@@ -74,6 +74,7 @@ struct sampler_set {
     sampler_token *tokens;
     bool compact;
     bool sorted;
+    bool sorted_unasked; /* only as the way to peek */
     bool needs_scan;
     bool has_row_flags;
     uint32_t row_flags;
@@ -133,8 +134,7 @@ void spl_set_expand_guidance(const sampler_set *set, float *by_id);
 /* Takes the arrays back from a sampler that edited them. Every public operation starts here. */
 void spl_set_settle(sampler_set *set);
 
-/* The same, and brings the block maxima up to date. All that reads more than a token starts here.
- */
+/* The same, and brings the block maxima up to date, as the kernels that take a row need. */
 void spl_set_scan(sampler_set *set);
 
 /* It usually needs no scan. */
@@ -158,7 +158,7 @@ void spl_set_own_all(sampler_set *set);
 /* Makes the set dense and empty. */
 void spl_set_clear(sampler_set *set);
 
-/* Makes the set compact, with no dead position. */
+/* Makes a scanned set compact, with no dead position. */
 void spl_set_squeeze(sampler_set *set);
 
 void spl_set_order_by_id(sampler_set *set);

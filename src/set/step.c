@@ -10,6 +10,7 @@ void spl_set_begin(sampler_set *set, const spl_kernels *kernels, sampler_step st
     set->seed = seed;
     set->stream_count = 0;
     set->lent = false;
+    set->sorted_unasked = false;
     set->input = (sampler_row){0};
     set->draw_rule = (spl_draw_rule){0};
     set->refused_proposal = false;

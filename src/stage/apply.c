@@ -52,7 +52,7 @@ static void store_in_place(sampler_set *set, sampler_array *array)
 static void store(sampler_set *set, sampler_array *array)
 {
     sampler_view view = sampler_set_read(set);
-    if (!view.sorted || view.count > array->count) {
+    if (!view.sorted || set->sorted_unasked || view.count > array->count) {
         store_in_place(set, array);
         return;
     }

@@ -55,6 +55,20 @@ static sampler_status store_piece(sampler_vocab *vocab, sampler_token token, sam
     return stored ? SAMPLER_OK : spl_fail_memory(error);
 }
 
+/* The sort by bytes keeps this order among equals. */
+static void list_special_tokens_first(sampler_vocab *vocab)
+{
+    sampler_token *listed = vocab->other_tokens.data;
+    static const uint32_t order[] = {SAMPLER_PIECE_SPECIAL, 0};
+    for (size_t i = 0; i < SPL_COUNT_OF(order); i++) {
+        for (sampler_token token = 0; (size_t)token < vocab->count; token++) {
+            sampler_piece piece = spl_vocab_piece(vocab, token);
+            if (piece.flags == order[i] && !spl_piece_is_text(piece))
+                *listed++ = token;
+        }
+    }
+}
+
 static sampler_status fill_vocab(sampler_vocab *vocab, const sampler_piece *pieces, size_t bytes,
                                  sampler_spelling spelling, sampler_error *error)
 {
@@ -70,6 +84,7 @@ static sampler_status fill_vocab(sampler_vocab *vocab, const sampler_piece *piec
         if (status != SAMPLER_OK)
             return status;
     }
+    list_special_tokens_first(vocab);
     return spl_vocab_index(vocab) ? SAMPLER_OK : spl_fail_memory(error);
 }
 
@@ -165,9 +180,10 @@ static sampler_token find_end_token(const sampler_vocab *vocab, sampler_text tex
     return SAMPLER_NO_TOKEN;
 }
 
-/* By bisection: there can be thousands, and a grammar can ask millions of times. */
+/* Among tokens with the same bytes, the special ones come first. */
 static sampler_token find_other_token(const sampler_vocab *vocab, sampler_text text, uint32_t flags)
 {
+    /* By bisection: there can be millions, and a grammar can ask as often. */
     const sampler_token *tokens = vocab->other_tokens.data;
     size_t count = spl_token_count(&vocab->other_tokens);
     size_t first = 0;
@@ -178,15 +194,11 @@ static sampler_token find_other_token(const sampler_vocab *vocab, sampler_text t
         else
             end = middle;
     }
-
-    for (size_t i = first; i < count; i++) {
-        sampler_piece piece = spl_vocab_piece(vocab, tokens[i]);
-        if (compare_piece(piece, text) != 0)
-            break;
-        if ((piece.flags & flags) == flags)
-            return tokens[i];
-    }
-    return SAMPLER_NO_TOKEN;
+    if (first == count)
+        return SAMPLER_NO_TOKEN;
+    sampler_piece piece = spl_vocab_piece(vocab, tokens[first]);
+    bool matches = compare_piece(piece, text) == 0 && (piece.flags & flags) == flags;
+    return matches ? tokens[first] : SAMPLER_NO_TOKEN;
 }
 
 static sampler_token find_in_trie(const sampler_vocab *vocab, sampler_text text)

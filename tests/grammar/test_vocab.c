@@ -44,6 +44,23 @@ static void find_prefers_the_first_special_token(void)
     sampler_vocab_free(vocab);
 }
 
+/* Gaps among a tokenizer's ids are empty tokens. A search through them all would not end in time.
+ */
+static void find_does_not_search_through_twins(void)
+{
+    enum { COUNT = 500000 };
+    sampler_piece *pieces = new_array(COUNT, sizeof *pieces);
+    pieces[0] = PIECE("a", 0);
+    for (size_t special = 0; special < 2; special++) {
+        pieces[COUNT - 1].flags = special ? SAMPLER_PIECE_SPECIAL : 0;
+        sampler_vocab *vocab = new_vocab_of_pieces(pieces, COUNT);
+        for (size_t i = 0; i < COUNT; i++)
+            assert_int_equal(sampler_vocab_find(vocab, "", 0), special ? COUNT - 1 : 1);
+        sampler_vocab_free(vocab);
+    }
+    free(pieces);
+}
+
 static sampler_status refusal(const sampler_piece *pieces, size_t count)
 {
     sampler_error error = {0};
@@ -238,6 +255,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(pieces_are_copied),
         TEST(find_prefers_the_first_special_token),
+        TEST(find_does_not_search_through_twins),
         TEST(bad_pieces_are_refused),
         TEST(a_vocabulary_past_a_limit_is_refused),
         TEST(an_end_token_is_never_text),

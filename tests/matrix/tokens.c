@@ -242,6 +242,32 @@ static void compute_on_arrays(void)
     printf("\n");
 }
 
+/* Most tokens lie inside a string and the rest leave it alike, so masks take their shortcuts. */
+static void mask_with_shortcuts(void)
+{
+    static const char gbnf[] = "root ::= (\"'\" [^'\\n]{0,9} \"'\" [,. ]* \"\\n\"?)+";
+    static const char *const endings[] = {"',. ", "',.\n", "',..", "'. ,", "',,'", "'"};
+    enum { ENDINGS = sizeof endings / sizeof *endings, PERIOD = 64 };
+    static char spellings[VOCAB_SIZE][16];
+    static sampler_piece pieces[VOCAB_SIZE];
+    for (unsigned token = 0; token < VOCAB_SIZE; token++) {
+        /* The first few have no digits, as a precision of 0 prints none for 0. */
+        bool has_ending = token % PERIOD < ENDINGS;
+        int length =
+            snprintf(spellings[token], sizeof *spellings, "%.0x%s", token < ENDINGS ? 0 : token,
+                     has_ending ? endings[token % PERIOD] : "");
+        pieces[token] = (sampler_piece){spellings[token], (uint32_t)length, 0};
+    }
+    sampler_vocab *vocab = sampler_vocab_new(pieces, VOCAB_SIZE, NULL, NULL);
+    sampler_grammar *grammar =
+        sampler_grammar_new(vocab, SAMPLER_GBNF, gbnf, strlen(gbnf), NULL, NULL);
+    sampler_chain *chain = new_chain();
+    CHECK(chain, sampler_chain_add_grammar(chain, grammar));
+    generate(chain, SAMPLER_F32, PEAKED);
+    sampler_grammar_free(grammar);
+    sampler_vocab_free(vocab);
+}
+
 static void print_all(void)
 {
     static const char gbnf[] = "root ::= \"(\" (root | [a-z]+) (\",\" root)* \")\"";
@@ -259,6 +285,7 @@ static void print_all(void)
     generate(requested(), SAMPLER_F32, SUBNORMAL);
     sample_by_other_calls();
     compute_on_arrays();
+    mask_with_shortcuts();
 }
 
 int main(int argc, char **argv)

@@ -180,6 +180,19 @@ static void missing_arguments_are_refused(void)
     sampler_stage_free(stage);
 }
 
+static void a_stage_that_only_looks_at_the_best_keeps_the_order(void)
+{
+    sampler_token tokens[] = {2, 0, 1, 3, 4, 5, 6, 7};
+    float logits[] = {6, 1, 2, 3, 4, 5, 0, 7};
+    sampler_array array = {tokens, logits, COUNT_OF(tokens), false};
+    sampler_stage *stage = new_stage(COUNT_OF(tokens), "tail_free(0.95)");
+    assert_ok(sampler_stage_apply(stage, &array, NULL, NULL, NULL));
+    assert_int_equal(array.count, 2);
+    assert_memory_equal(tokens, ((sampler_token[]){2, 7}), 2 * sizeof *tokens);
+    assert_false(array.sorted);
+    sampler_stage_free(stage);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -192,6 +205,7 @@ int main(void)
         TEST(a_failure_leaves_the_array_and_the_workspace_usable),
         TEST(a_workspace_must_cover_the_tokens),
         TEST(missing_arguments_are_refused),
+        TEST(a_stage_that_only_looks_at_the_best_keeps_the_order),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -188,6 +188,22 @@ static void a_senseless_operation_fails_the_step(void)
     }
 }
 
+static sampler_status count_above_infinite_floors(void *state, sampler_set *set)
+{
+    (void)state;
+    assert_int_equal(sampler_set_count_probable(set, INFINITY, 1e308), 0);
+    assert_int_equal(sampler_set_count_probable(set, -INFINITY, -1e308), 8);
+    return SAMPLER_OK;
+}
+
+static void an_infinite_factor_outweighs_any_exponent(void)
+{
+    sampler_chain *chain = new_chain(8, 0, "");
+    add_function(chain, "count", count_above_infinite_floors, NULL);
+    draw(chain, FLOATS(0, 0, 0, 0, 0, 0, 0, 0));
+    sampler_chain_free(chain);
+}
+
 static sampler_status work_on_nothing(void *state, sampler_set *set)
 {
     (void)state;
@@ -273,6 +289,7 @@ int main(void)
         TEST(options_of_a_later_version_are_refused_only_if_they_are_set),
         TEST(options_that_contradict_each_other_are_refused),
         TEST(a_senseless_operation_fails_the_step),
+        TEST(an_infinite_factor_outweighs_any_exponent),
         TEST(an_empty_set_stays_empty),
         TEST(a_text_in_utf16_is_called_so),
         TEST(a_mistake_in_json_has_its_cause),
