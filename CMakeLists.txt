@@ -2,7 +2,7 @@
 cmake_minimum_required(VERSION 3.15)
 project(sampler LANGUAGES C)
 
-file(GLOB sources CONFIGURE_DEPENDS src/*/*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 add_library(sampler ${sources})
 add_library(sampler::sampler ALIAS sampler)
 

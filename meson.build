@@ -41,7 +41,7 @@ libsampler = library(
 sampler_dep = declare_dependency(link_with: libsampler, include_directories: public_include, dependencies: libm)
 meson.override_dependency('sampler', sampler_dep)
 
-subdir('src/install')
+subdir('packaging')
 
 if get_option('tools').disable_auto_if(meson.is_subproject()).allowed()
   subdir('bench')

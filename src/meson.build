@@ -1,17 +1,21 @@
 # Each folder includes only those before it.
 folders = [
   'base',
+  'json',
   'kernels',
   'set',
   'stage',
   'vocab',
   'samplers',
-  'text',
+  'terms',
+  'masks',
   'grammar',
-  'json',
-  'syntax',
-  'schema',
+  'frontend',
+  'frontend/regex',
+  'frontend/gbnf',
+  'frontend/schema',
   'compile',
+  'chain/text',
   'chain',
   'preset',
 ]
@@ -24,7 +28,7 @@ release_optimization = {
   'set': '2',
   'samplers': '2',
   'stage': 's',
-  'text': 's',
+  'chain/text': 's',
   'chain': 's',
 }
 is_release = get_option('optimization') == '3' and not get_option('debug')
@@ -58,7 +62,7 @@ foreach folder : folders
 
   is_kept_small = is_release and folder in release_optimization
   part = static_library(
-    folder,
+    folder.underscorify(),
     sampler_sources,
     c_args: library_arguments + (is_kept_small ? size_arguments : []),
     override_options: is_kept_small ? ['optimization=' + release_optimization[folder]] : [],

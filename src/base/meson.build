@@ -1,9 +1,11 @@
 sampler_sources += files(
   'arena.c',
+  'capped_allocator.c',
   'error.c',
   'ieee.c',
   'memory.c',
   'numeric.c',
+  'pool.c',
   'random.c',
   'subnormals.c',
   'tuples.c',

@@ -1,7 +1,7 @@
 /* A chain's list of stages: adding, finding, removing and printing them. */
 #include "base/error.h"
 #include "chain/chain.h"
-#include "text/parse.h"
+#include "chain/text/parse.h"
 
 #include <string.h>
 

@@ -1,11 +1,11 @@
 /* What every way of making a grammar shares: the checks, the triggers, and linking. */
 #include "compile/compile.h"
 
+#include "base/capped_allocator.h"
 #include "base/error.h"
 #include "compile/dropped.h"
-#include "compile/ration.h"
 #include "grammar/grammar.h"
-#include "grammar/link.h"
+#include "terms/link.h"
 
 /* What a step of work stands for: bytes of text to read, and bytes of memory to hold. */
 enum { TEXT_BYTES_A_STEP = 4, MEMORY_A_STEP = 64, FREE_MEMORY = 512 * 1024 };

@@ -2,7 +2,7 @@
 #ifndef SPL_COMPILE_COMPILE_H
 #define SPL_COMPILE_COMPILE_H
 
-#include "syntax/syntax.h"
+#include "frontend/frontend.h"
 
 /* What a front end gives. */
 typedef struct spl_compiled {

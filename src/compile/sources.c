@@ -1,9 +1,9 @@
 /* Grammars from GBNF, a regex, a schema or a list of strings. */
 #include "base/error.h"
 #include "compile/compile.h"
-#include "grammar/terms.h"
-#include "schema/schema.h"
-#include "syntax/index.h"
+#include "frontend/index.h"
+#include "frontend/schema/schema.h"
+#include "terms/store.h"
 
 #include <string.h>
 

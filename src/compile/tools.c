@@ -1,8 +1,8 @@
 /* The grammar of calls to the functions in a `tools` list. */
 #include "base/error.h"
 #include "compile/compile.h"
-#include "grammar/terms.h"
-#include "schema/schema.h"
+#include "frontend/schema/schema.h"
+#include "terms/store.h"
 
 #include <string.h>
 

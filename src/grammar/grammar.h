@@ -2,7 +2,7 @@
 #ifndef SPL_GRAMMAR_GRAMMAR_H
 #define SPL_GRAMMAR_GRAMMAR_H
 
-#include "grammar/mask.h"
+#include "masks/masker.h"
 
 /* A token that ends free text, and the state that it leads to. */
 typedef struct spl_token_trigger {

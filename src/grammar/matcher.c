@@ -1,7 +1,7 @@
 #include "grammar/matcher.h"
 
 #include "base/error.h"
-#include "grammar/derive.h"
+#include "terms/derive.h"
 
 #include <string.h>
 

@@ -4,6 +4,7 @@ sampler_sources += files(
   'sort.c',
   'spelling.c',
   'suffixes.c',
+  'tokenizer_json.c',
   'trie.c',
   'vocab.c',
 )

@@ -1,7 +1,7 @@
 /* Names that were made to collide in the hash table cost work, and not just time. */
+#include "frontend/index.h"
 #include "limits/caps.h"
 #include "limits/texts.h"
-#include "syntax/index.h"
 
 #include <stdio.h>
 

@@ -1,0 +1,304 @@
+#include "chain/text/arguments.h"
+
+#include "base/error.h"
+
+#include <string.h>
+
+/* A range spells many tokens in a few bytes, so the lists of one text have a limit in all. */
+#define MAX_LISTED_TOKENS ((size_t)2 * SAMPLER_MAX_VOCAB)
+
+static sampler_status blame_stage(const spl_parser *p, const char *at)
+{
+    spl_error_prefix(p->scanner.error, "%s: ", p->kind->vtable.name);
+    return spl_scanner_blame(&p->scanner, at);
+}
+
+/* ---- Lists ---------------------------------------------------------------------------------- */
+
+static sampler_status parse_token(spl_parser *p, sampler_token *token)
+{
+    const char *start = p->scanner.at;
+    spl_number number;
+    if (!spl_scan_number(&p->scanner, &number))
+        return spl_scanner_expected(&p->scanner, "a token id");
+
+    if (number.as_double != floor(number.as_double) || fabs(number.as_double) > INT32_MAX) {
+        spl_fail(p->scanner.error, SAMPLER_ERROR_INVALID,
+                 "a token id must be a whole number below %zu", p->vocab_size);
+        return blame_stage(p, start);
+    }
+    *token = (sampler_token)number.as_double;
+    if (spl_check_token(*token, p->vocab_size, p->scanner.error) != SAMPLER_OK)
+        return blame_stage(p, start);
+    return SAMPLER_OK;
+}
+
+static sampler_status parse_amount(spl_parser *p, sampler_token token, float *amount)
+{
+    if (!spl_scan_mark(&p->scanner, ":"))
+        return spl_scanner_expected(&p->scanner, "':' and an amount");
+    const char *start = p->scanner.at;
+    spl_number number;
+    if (!spl_scan_number(&p->scanner, &number))
+        return spl_scanner_expected(&p->scanner, "an amount");
+    *amount = number.as_float;
+    if (spl_check_amount(token, *amount, p->scanner.error) != SAMPLER_OK)
+        return blame_stage(p, start);
+    return SAMPLER_OK;
+}
+
+static sampler_status draft_range(spl_parser *p, spl_list_draft *draft, sampler_token first,
+                                  sampler_token last)
+{
+    sampler_error *error = p->scanner.error;
+    if (last < first)
+        return spl_fail(error, SAMPLER_ERROR_INVALID, "the range %d..%d is reversed", (int)first,
+                        (int)last);
+    p->listed_tokens += (size_t)(last - first) + 1;
+    if (p->listed_tokens > MAX_LISTED_TOKENS)
+        return spl_fail(error, SAMPLER_ERROR_LIMIT, "the text lists more than %zu tokens",
+                        MAX_LISTED_TOKENS);
+
+    for (sampler_token token = first; token <= last; token++) {
+        if (!spl_buffer_append(&draft->tokens, p->allocator, &token, sizeof token))
+            return spl_fail_memory(error);
+    }
+    return SAMPLER_OK;
+}
+
+static sampler_status parse_token_or_range(spl_parser *p, spl_list_draft *draft, bool allows_range)
+{
+    const char *start = p->scanner.at;
+    sampler_token first = 0;
+    sampler_status status = parse_token(p, &first);
+    sampler_token last = first;
+    if (status == SAMPLER_OK && allows_range && spl_scan_mark(&p->scanner, ".."))
+        status = parse_token(p, &last);
+    if (status == SAMPLER_OK && draft_range(p, draft, first, last) != SAMPLER_OK)
+        return blame_stage(p, start);
+    return status;
+}
+
+static sampler_status parse_token_sequence(spl_parser *p, spl_list_draft *draft)
+{
+    if (!spl_scan_mark(&p->scanner, "["))
+        return parse_token_or_range(p, draft, false);
+    do {
+        sampler_status status = parse_token_or_range(p, draft, false);
+        if (status != SAMPLER_OK)
+            return status;
+    } while (spl_scan_mark(&p->scanner, ","));
+    if (!spl_scan_mark(&p->scanner, "]"))
+        return spl_scanner_expected(&p->scanner, "',' or ']'");
+    return SAMPLER_OK;
+}
+
+static sampler_status parse_list_item(spl_parser *p, size_t list)
+{
+    const spl_list_type *type = p->kind->lists[list].type;
+    spl_list_draft *draft = &p->drafts[list];
+    size_t first = draft->tokens.size / sizeof(sampler_token);
+    sampler_status status =
+        type->has_sequences ? parse_token_sequence(p, draft) : parse_token_or_range(p, draft, true);
+    if (status != SAMPLER_OK)
+        return status;
+
+    /* The tokens may still move, so a sequence gets its pointer at the end. */
+    size_t end = draft->tokens.size / sizeof(sampler_token);
+    sampler_sequence item = {NULL, end - first, 0};
+    sampler_token last = ((const sampler_token *)draft->tokens.data)[end - 1];
+    if (type->has_amounts && parse_amount(p, last, &item.amount) != SAMPLER_OK)
+        return p->scanner.error->status;
+
+    bool ok = true;
+    if (type->has_sequences) {
+        ok = spl_buffer_append(&draft->sequences, p->allocator, &item, sizeof item);
+    } else if (type->has_amounts) {
+        for (size_t i = 0; i < item.count && ok; i++)
+            ok = spl_buffer_append(&draft->amounts, p->allocator, &item.amount, sizeof item.amount);
+    }
+    return ok ? SAMPLER_OK : spl_fail_memory(p->scanner.error);
+}
+
+static sampler_status parse_named_list(spl_parser *p, size_t list)
+{
+    p->drafts[list].given = true;
+    if (!spl_scan_mark(&p->scanner, "["))
+        return spl_scanner_expected(&p->scanner, "'[' and a list");
+    if (spl_scan_mark(&p->scanner, "]"))
+        return SAMPLER_OK;
+    do {
+        sampler_status status = parse_list_item(p, list);
+        if (status != SAMPLER_OK)
+            return status;
+    } while (spl_scan_mark(&p->scanner, ","));
+    if (!spl_scan_mark(&p->scanner, "]"))
+        return spl_scanner_expected(&p->scanner, "',' or ']'");
+    return SAMPLER_OK;
+}
+
+static spl_items finish_list_draft(const spl_list_draft *draft)
+{
+    const sampler_token *tokens = draft->tokens.data;
+    if (draft->sequences.size == 0)
+        return (spl_items){NULL, tokens, draft->amounts.data, draft->tokens.size / sizeof *tokens};
+
+    sampler_sequence *sequences = draft->sequences.data;
+    size_t count = draft->sequences.size / sizeof *sequences;
+    for (size_t i = 0; i < count; i++) {
+        sequences[i].tokens = tokens;
+        tokens += sequences[i].count;
+    }
+    return (spl_items){.sequences = sequences, .count = count};
+}
+
+/* ---- Numbers -------------------------------------------------------------------------------- */
+
+static bool scan_boolean(spl_scanner *scanner, double *value)
+{
+    spl_scanner ahead = *scanner;
+    char word[SPL_WORD_SIZE];
+    if (!spl_scan_word(&ahead, word) || (strcmp(word, "true") != 0 && strcmp(word, "false") != 0))
+        return false;
+    *value = word[0] == 't';
+    *scanner = ahead;
+    return true;
+}
+
+static sampler_status parse_parameter_value(spl_parser *p, size_t index)
+{
+    const spl_parameter *parameter = &p->kind->parameters[index];
+    bool is_boolean = parameter->domain == SPL_BOOLEAN;
+    double *value = &p->values[index];
+    spl_number number;
+    const char *start = p->scanner.at;
+    if (spl_scan_number(&p->scanner, &number))
+        *value = spl_parameter_is_whole(parameter) ? number.as_double : number.as_float;
+    else if (!is_boolean || !scan_boolean(&p->scanner, value))
+        return spl_scanner_expected(&p->scanner, is_boolean ? "true or false" : "a number");
+
+    if (spl_parameter_check(parameter, value, p->scanner.error) != SAMPLER_OK)
+        return blame_stage(p, start);
+    return SAMPLER_OK;
+}
+
+/* ---- Arguments ------------------------------------------------------------------------------ */
+
+/* The numbers come first in `*index`, and the lists after them. */
+static sampler_status find_named_argument(const spl_parser *p, const char *word, size_t *index)
+{
+    const spl_kind *kind = p->kind;
+    const char *names[SPL_MAX_PARAMETERS + SPL_MAX_LISTS];
+    size_t numbers = spl_kind_parameter_count(kind);
+    size_t count = 0;
+    for (; count < numbers; count++)
+        names[count] = kind->parameters[count].name;
+    for (size_t i = 0; i < spl_kind_list_count(kind) && kind->lists[i].name; i++)
+        names[count++] = kind->lists[i].name;
+
+    if (count == 0)
+        return spl_fail(p->scanner.error, SAMPLER_ERROR_SYNTAX, "takes no arguments by name");
+    if (spl_look_up_word(&p->scanner, word, names, count, "parameter", index) != SAMPLER_OK)
+        return SAMPLER_ERROR_SYNTAX;
+    if (*index < numbers ? !isnan(p->values[*index]) : p->drafts[*index - numbers].given)
+        return spl_fail(p->scanner.error, SAMPLER_ERROR_SYNTAX, "%s is given twice", word);
+    return SAMPLER_OK;
+}
+
+static sampler_status parse_unnamed_argument(spl_parser *p)
+{
+    const spl_list_parameter *first_list = &p->kind->lists[0];
+    size_t numbers = spl_kind_parameter_count(p->kind);
+    if (!p->saw_named && first_list->type && !first_list->name)
+        return parse_list_item(p, 0);
+
+    spl_scanner ahead = p->scanner;
+    sampler_error *error = p->scanner.error;
+    if (p->saw_named)
+        spl_fail(error, SAMPLER_ERROR_SYNTAX, "after a named argument, all need names");
+    else if (first_list->type && spl_scan_mark(&ahead, "["))
+        spl_fail(error, SAMPLER_ERROR_SYNTAX, "a list needs its name, as in %s=[...]",
+                 first_list->name);
+    else if (numbers == 0)
+        spl_fail(error, SAMPLER_ERROR_SYNTAX, "takes no arguments");
+    else if (p->positional == numbers)
+        spl_fail(error, SAMPLER_ERROR_SYNTAX, "too many arguments; it takes %zu", numbers);
+    else
+        return parse_parameter_value(p, p->positional++);
+    return blame_stage(p, p->scanner.at);
+}
+
+static sampler_status parse_argument(spl_parser *p)
+{
+    spl_scanner ahead = p->scanner;
+    char word[SPL_WORD_SIZE];
+    if (!spl_scan_word(&ahead, word) || !spl_scan_mark(&ahead, "="))
+        return parse_unnamed_argument(p);
+
+    size_t index = 0;
+    if (find_named_argument(p, word, &index) != SAMPLER_OK)
+        return blame_stage(p, p->scanner.at);
+    p->scanner = ahead;
+    p->saw_named = true;
+    size_t numbers = spl_kind_parameter_count(p->kind);
+    return index < numbers ? parse_parameter_value(p, index) : parse_named_list(p, index - numbers);
+}
+
+static sampler_status parse_parentheses(spl_parser *p)
+{
+    if (!spl_scan_mark(&p->scanner, "(") || spl_scan_mark(&p->scanner, ")"))
+        return SAMPLER_OK;
+    do {
+        sampler_status status = parse_argument(p);
+        if (status != SAMPLER_OK)
+            return status;
+    } while (spl_scan_mark(&p->scanner, ","));
+    if (!spl_scan_mark(&p->scanner, ")"))
+        return spl_scanner_expected(&p->scanner, "',' or ')'");
+    return SAMPLER_OK;
+}
+
+static void forget_arguments(spl_parser *p)
+{
+    p->positional = 0;
+    p->saw_named = false;
+    for (size_t i = 0; i < SPL_MAX_PARAMETERS; i++)
+        p->values[i] = NAN;
+    for (spl_list_draft *draft = p->drafts; draft < p->drafts + SPL_MAX_LISTS; draft++) {
+        draft->given = false;
+        draft->tokens.size = 0;
+        draft->amounts.size = 0;
+        draft->sequences.size = 0;
+    }
+}
+
+sampler_status spl_parse_arguments(spl_parser *p, const spl_kind *kind, const char *start)
+{
+    p->kind = kind;
+    forget_arguments(p);
+    sampler_status status = parse_parentheses(p);
+    if (status != SAMPLER_OK)
+        return status;
+
+    for (size_t i = 0; i < spl_kind_parameter_count(kind); i++) {
+        if (isnan(p->values[i]))
+            p->values[i] = kind->parameters[i].fallback;
+        if (isnan(p->values[i])) {
+            spl_fail(p->scanner.error, SAMPLER_ERROR_SYNTAX, "needs a value for %s",
+                     kind->parameters[i].name);
+            return blame_stage(p, start);
+        }
+    }
+    for (size_t i = 0; i < SPL_MAX_LISTS; i++)
+        p->lists[i] = finish_list_draft(&p->drafts[i]);
+    return SAMPLER_OK;
+}
+
+void spl_parser_free(spl_parser *p)
+{
+    for (spl_list_draft *draft = p->drafts; draft < p->drafts + SPL_MAX_LISTS; draft++) {
+        spl_buffer_free(&draft->tokens, p->allocator);
+        spl_buffer_free(&draft->amounts, p->allocator);
+        spl_buffer_free(&draft->sequences, p->allocator);
+    }
+}

@@ -1,0 +1,43 @@
+/*
+ * Reading what stands between a stage's parentheses.
+ *
+ *   arguments = [ "(" [ argument { "," argument } ] ")" ]
+ *   argument  = [ name "=" ] value  |  name "=" "[" [ item { "," item } ] "]"  |  item
+ *   item      = ( token [ ".." token ]  |  "[" token { "," token } "]" ) [ ":" amount ]
+ */
+#ifndef SPL_CHAIN_TEXT_ARGUMENTS_H
+#define SPL_CHAIN_TEXT_ARGUMENTS_H
+
+#include "chain/text/scanner.h"
+#include "samplers/builtin.h"
+
+/* The items of one list, as they are read. */
+typedef struct spl_list_draft {
+    bool given;
+    spl_buffer tokens, amounts, sequences;
+} spl_list_draft;
+
+/* Serves one text. Set the first three members and zero the rest. */
+typedef struct spl_parser {
+    spl_scanner scanner;
+    const sampler_allocator *allocator;
+    size_t vocab_size;
+    size_t listed_tokens;
+
+    /* The stage being read. */
+    const spl_kind *kind;
+    size_t positional;
+    bool saw_named;
+    spl_list_draft drafts[SPL_MAX_LISTS];
+
+    /* Its arguments, complete with defaults once they have been read. */
+    double values[SPL_MAX_PARAMETERS];
+    spl_items lists[SPL_MAX_LISTS];
+} spl_parser;
+
+/* `start` is where the stage's name stands, which gets the blame for a missing argument. */
+sampler_status spl_parse_arguments(spl_parser *p, const spl_kind *kind, const char *start);
+
+void spl_parser_free(spl_parser *p);
+
+#endif

@@ -1,0 +1,51 @@
+/* The front ends, which turn a text into terms. */
+#ifndef SPL_FRONTEND_FRONTEND_H
+#define SPL_FRONTEND_FRONTEND_H
+
+#include "base/memory.h"
+#include "terms/build.h"
+
+typedef struct spl_index spl_index;
+
+/* What every front end works with. No pointer but `rules` is NULL, and texts are valid UTF-8. */
+typedef struct spl_front_end {
+    spl_terms *terms;
+    const sampler_vocab *vocab;
+    const sampler_grammar_options *options; /* at full size */
+    const sampler_allocator *allocator;
+    sampler_error *error;
+    const spl_index *rules; /* the spl_term of each name that GBNF may use and need not define */
+} spl_front_end;
+
+/*
+ * Whether the start rule derives anything is known only later, so `*start_at` gets the place of
+ * its definition, for the message.
+ */
+sampler_status spl_gbnf_compile(const spl_front_end *front, sampler_text text, spl_term *start,
+                                const char **start_at);
+
+typedef struct spl_regex_mode {
+    bool search; /* the match may lie anywhere in the text, as for JSON Schema's "pattern" */
+
+    /*
+     * Gives the term for one character out of normal ranges, which may include surrogates. NULL is
+     * spl_term_chars. A negative look-ahead is exact only if a character has the same spellings
+     * whatever ranges it comes in.
+     */
+    spl_term (*spell)(void *context, const spl_range *ranges, size_t count);
+    void *context;
+} spl_regex_mode;
+
+/* The result has no rules in it. A mistake gets its line and column within `text`. */
+sampler_status spl_regex_compile(const spl_front_end *front, sampler_text text, spl_regex_mode mode,
+                                 spl_term *term);
+
+/*
+ * Splits a regex at the first capturing group that matches any text, or at its start if none does;
+ * alternatives may split in different places. Appends spl_trigger_pattern entries to `patterns`:
+ * none if the regex matches nothing.
+ */
+sampler_status spl_regex_compile_trigger(const spl_front_end *front, sampler_text text,
+                                         spl_buffer *patterns);
+
+#endif

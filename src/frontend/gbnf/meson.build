@@ -1,0 +1,5 @@
+sampler_sources += files(
+  'gbnf.c',
+  'names.c',
+  'terminals.c',
+)

@@ -1,0 +1,4 @@
+sampler_sources += files(
+  'cursor.c',
+  'index.c',
+)

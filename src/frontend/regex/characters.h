@@ -1,0 +1,10 @@
+/* The parts of a regex that match one character: literals, '.', escapes and classes. */
+#ifndef SPL_FRONTEND_REGEX_CHARACTERS_H
+#define SPL_FRONTEND_REGEX_CHARACTERS_H
+
+#include "frontend/cursor.h"
+
+/* Reads one such part, and replaces what `ranges` holds by its normal ranges. */
+bool spl_regex_parse_chars(spl_cursor *cursor, spl_buffer *ranges);
+
+#endif

@@ -1,0 +1,383 @@
+#include "frontend/schema/container_keywords.h"
+
+#include "frontend/schema/value_keywords.h"
+
+/* ---- Items ---------------------------------------------------------------------------------- */
+
+static void add_item_test(spl_reading *reading, const spl_json *source, uint64_t position,
+                          spl_formula *inner)
+{
+    spl_formula test = {.kind = SPL_ITEM, .types = SPL_TYPE_ARRAY, .source = source};
+    test.inner = inner;
+    test.position = position;
+    spl_add_test(reading, &test);
+}
+
+static void read_tuple(spl_reading *reading, const spl_json *value)
+{
+    if (!spl_expect_type(reading->schema, value, SPL_JSON_ARRAY))
+        return;
+    uint64_t position = 0;
+    for (const spl_json *item = spl_json_first(value); item; item = spl_json_next(item))
+        add_item_test(reading, item, position++, spl_subschema(reading->schema, item));
+}
+
+/* All items from `position` on satisfy the schema if not even one of them fails it. */
+static void read_later_items(spl_reading *reading, const spl_json *value, uint64_t position)
+{
+    spl_formula test = {.kind = SPL_TALLY, .types = SPL_TYPE_ARRAY, .source = value};
+    test.inner = spl_formula_not(reading->schema, spl_subschema(reading->schema, value));
+    test.position = position;
+    test.count = 1;
+    test.flipped = true;
+    spl_add_test(reading, &test);
+}
+
+static uint64_t tuple_length(const spl_json *tuple)
+{
+    return spl_json_is(tuple, SPL_JSON_ARRAY) ? tuple->length : 0;
+}
+
+static void read_contains(spl_reading *reading, const spl_json *value)
+{
+    const spl_json *minimum = reading->keywords.at[SPL_KEY_MIN_CONTAINS];
+    const spl_json *maximum = reading->keywords.at[SPL_KEY_MAX_CONTAINS];
+    spl_formula test = {.kind = SPL_TALLY, .types = SPL_TYPE_ARRAY, .source = value};
+    test.inner = spl_subschema(reading->schema, value);
+    test.count = 1;
+    if (minimum && !spl_expect_count(reading->schema, minimum, &test.count))
+        return;
+    if (test.count > 0)
+        spl_add_test(reading, &test);
+
+    if (!maximum || !spl_expect_count(reading->schema, maximum, &test.count))
+        return;
+    test.source = maximum;
+    test.count++;
+    test.flipped = true;
+    spl_add_test(reading, &test);
+}
+
+static void read_unique_items(spl_reading *reading, const spl_json *value)
+{
+    spl_formula test = {.kind = SPL_UNIQUE, .types = SPL_TYPE_ARRAY, .source = value};
+    if (spl_expect_type(reading->schema, value, SPL_JSON_TRUE) && value->type == SPL_JSON_TRUE)
+        spl_add_test(reading, &test);
+}
+
+/* ---- Members -------------------------------------------------------------------------------- */
+
+/* A PROPERTY test, or without `inner` a REQUIRED one. */
+static spl_formula *new_key_test(spl_schema *schema, const spl_json *source, sampler_text key,
+                                 spl_formula *inner)
+{
+    spl_formula test = {.kind = inner ? SPL_PROPERTY : SPL_REQUIRED, .types = SPL_TYPE_OBJECT};
+    test.source = source;
+    test.inner = inner;
+    test.name = spl_name_of(schema, key);
+    return test.name ? spl_formula_new(schema, &test) : schema->never;
+}
+
+static void list_required(spl_schema *schema, const spl_json *names, spl_formulas *tests)
+{
+    if (!spl_expect_type(schema, names, SPL_JSON_ARRAY))
+        return;
+    for (const spl_json *name = spl_json_first(names); name; name = spl_json_next(name)) {
+        if (spl_expect_type(schema, name, SPL_JSON_STRING))
+            spl_formulas_add(schema, &schema->lasting, tests,
+                             new_key_test(schema, names, spl_json_text(name), NULL));
+    }
+}
+
+static void list_properties(spl_schema *schema, const spl_json *properties, spl_formulas *tests)
+{
+    if (!properties || !spl_expect_type(schema, properties, SPL_JSON_OBJECT))
+        return;
+    for (const spl_json *each = spl_json_first(properties); each; each = spl_json_next(each)) {
+        if (spl_is_overridden(schema, each))
+            continue;
+        spl_formula *inner = spl_subschema(schema, each);
+        spl_formulas_add(schema, &schema->lasting, tests,
+                         new_key_test(schema, each, spl_json_key(each), inner));
+    }
+}
+
+static spl_formula *new_members_test(spl_schema *schema, const spl_json *source,
+                                     spl_selector selector, spl_formula *inner)
+{
+    spl_formula test = {.kind = SPL_MEMBERS, .types = SPL_TYPE_OBJECT, .source = source};
+    test.inner = inner;
+    test.selector = spl_schema_take(schema, &schema->lasting, 1, sizeof selector);
+    if (!test.selector)
+        return schema->never;
+    *test.selector = selector;
+    return spl_formula_new(schema, &test);
+}
+
+static void list_pattern_properties(spl_schema *schema, const spl_json *patterns,
+                                    spl_formulas *tests)
+{
+    if (!patterns || !spl_expect_type(schema, patterns, SPL_JSON_OBJECT))
+        return;
+    for (const spl_json *each = spl_json_first(patterns); each; each = spl_json_next(each)) {
+        if (spl_is_overridden(schema, each))
+            continue;
+        spl_selector selector = {.has_pattern = true};
+        spl_formula refusal = {.kind = SPL_UNENFORCEABLE, .types = SPL_TYPE_OBJECT, .source = each};
+        spl_formula *test =
+            spl_read_pattern(schema, each, spl_json_key(each), &selector.pattern, &refusal.cause)
+                ? new_members_test(schema, each, selector, spl_subschema(schema, each))
+                : spl_formula_new(schema, &refusal);
+        spl_formulas_add(schema, &schema->lasting, tests, test);
+    }
+}
+
+/* The schema `value` applies to the keys that none of the tests in `covered` is about. */
+static void read_other_properties(spl_reading *reading, const spl_json *value, spl_formulas covered)
+{
+    spl_schema *schema = reading->schema;
+    spl_formula *inner = spl_subschema(schema, value);
+    for (size_t i = 0; i < covered.count; i++) {
+        if (covered.items[i]->kind == SPL_UNENFORCEABLE) {
+            spl_add_unenforceable(reading, value, SPL_TYPE_OBJECT,
+                                  "it depends on a pattern that is not supported");
+            return;
+        }
+    }
+    spl_formula *test =
+        new_members_test(schema, value, (spl_selector){.exceptions = covered}, inner);
+    spl_formulas_add(schema, &schema->lasting, &reading->tests, test);
+}
+
+static void list_covered_keys(spl_schema *schema, const spl_keywords *keywords, spl_formulas *tests)
+{
+    list_properties(schema, keywords->at[SPL_KEY_PROPERTIES], tests);
+    list_pattern_properties(schema, keywords->at[SPL_KEY_PATTERN_PROPERTIES], tests);
+}
+
+static void read_additional_properties(spl_reading *reading, const spl_json *value)
+{
+    spl_formulas covered = {0};
+    list_covered_keys(reading->schema, &reading->keywords, &covered);
+    read_other_properties(reading, value, covered);
+}
+
+static void read_property_names(spl_reading *reading, const spl_json *value)
+{
+    spl_formula test = {.kind = SPL_NAMES, .types = SPL_TYPE_OBJECT, .source = value};
+    test.inner = spl_subschema(reading->schema, value);
+    spl_add_test(reading, &test);
+}
+
+/* Either the key is absent, or this is an object that has it and meets its demands. */
+static void read_dependency(spl_reading *reading, spl_keyword keyword, const spl_json *value)
+{
+    spl_schema *schema = reading->schema;
+    spl_formula *required = new_key_test(schema, value, spl_json_key(value), NULL);
+    spl_formula absent = *required;
+    absent.flipped = true;
+
+    spl_formula present = {.kind = SPL_ALL_OF, .source = value};
+    spl_formula *has_key = spl_formula_not(schema, spl_formula_new(schema, &absent));
+    spl_formulas_add(schema, &schema->lasting, &present.parts, has_key);
+    if (keyword == SPL_KEY_DEPENDENT_REQUIRED ||
+        (keyword == SPL_KEY_DEPENDENCIES && value->type == SPL_JSON_ARRAY))
+        list_required(schema, value, &present.parts);
+    else
+        spl_formulas_add(schema, &schema->lasting, &present.parts, spl_subschema(schema, value));
+
+    spl_formula *either = spl_formula_pair(schema, SPL_ANY_OF, value, has_key->negation,
+                                           spl_formula_new(schema, &present));
+    spl_formulas_add(schema, &schema->lasting, &reading->tests, either);
+}
+
+static void read_dependencies(spl_reading *reading, spl_keyword keyword, const spl_json *value)
+{
+    if (!spl_expect_type(reading->schema, value, SPL_JSON_OBJECT))
+        return;
+    for (const spl_json *each = spl_json_first(value); each; each = spl_json_next(each)) {
+        if (!spl_is_overridden(reading->schema, each))
+            read_dependency(reading, keyword, each);
+    }
+}
+
+/* ---- Unevaluated items and members ---------------------------------------------------------- */
+
+enum { MAX_EVALUATING_SCHEMAS = 64 };
+
+/* What a schema evaluates, with those that it includes through "allOf" and "$ref". */
+typedef struct evaluation {
+    const spl_json *keyword;
+    bool of_items;
+    const spl_json *schemas[MAX_EVALUATING_SCHEMAS];
+    size_t count;
+
+    spl_formulas keys;
+    uint64_t items;
+    bool everything;
+    bool uncertain; /* it depends on the value, or is too much to follow */
+} evaluation;
+
+static void evaluation_include(evaluation *found, const spl_json *included)
+{
+    if (!spl_json_is(included, SPL_JSON_OBJECT))
+        return;
+    if (found->count == MAX_EVALUATING_SCHEMAS)
+        found->uncertain = true;
+    else
+        found->schemas[found->count++] = included;
+}
+
+/* The steps of going once more through the value of a keyword, which may be NULL. */
+static size_t rereading_steps(const spl_json *value)
+{
+    size_t steps = value ? value->length : 0;
+    for (const spl_json *each = spl_json_first(value); each; each = spl_json_next(each))
+        steps += each->key ? 16 + each->key_length / 4 : 0;
+    return steps;
+}
+
+static void evaluation_visit(spl_schema *schema, evaluation *found, const spl_json *object)
+{
+    spl_keywords keywords;
+    spl_keywords_of(schema, object, &keywords);
+    const spl_json *const *at = keywords.at;
+
+    size_t steps = object->length + rereading_steps(at[SPL_KEY_ALL_OF]) +
+                   rereading_steps(at[SPL_KEY_REF]) + rereading_steps(at[SPL_KEY_PROPERTIES]) +
+                   rereading_steps(at[SPL_KEY_PATTERN_PROPERTIES]);
+    if (!spl_schema_work(schema, steps))
+        return;
+
+    const spl_json *rest = at[spl_keyword_of(schema, found->keyword)];
+    found->everything |= rest && rest != found->keyword;
+    if (found->of_items) {
+        bool is_tuple = spl_json_is(at[SPL_KEY_ITEMS], SPL_JSON_ARRAY);
+        uint64_t length = tuple_length(at[is_tuple ? SPL_KEY_ITEMS : SPL_KEY_PREFIX_ITEMS]);
+        found->items = length > found->items ? length : found->items;
+        found->everything |= at[is_tuple ? SPL_KEY_ADDITIONAL_ITEMS : SPL_KEY_ITEMS] != NULL;
+        found->uncertain |= at[SPL_KEY_CONTAINS] != NULL;
+    } else {
+        list_covered_keys(schema, &keywords, &found->keys);
+        found->everything |= at[SPL_KEY_ADDITIONAL_PROPERTIES] != NULL;
+        found->uncertain |= at[SPL_KEY_DEPENDENT_SCHEMAS] || at[SPL_KEY_DEPENDENCIES];
+    }
+    found->uncertain |= at[SPL_KEY_ANY_OF] || at[SPL_KEY_ONE_OF] || at[SPL_KEY_IF] ||
+                        at[SPL_KEY_DYNAMIC_REF] || at[SPL_KEY_RECURSIVE_REF];
+
+    const spl_json *part = spl_json_first(at[SPL_KEY_ALL_OF]);
+    for (; part; part = spl_json_next(part))
+        evaluation_include(found, part);
+    if (spl_json_is(at[SPL_KEY_REF], SPL_JSON_STRING)) {
+        const char *obstacle = NULL;
+        evaluation_include(found, spl_follow_reference(schema, at[SPL_KEY_REF], &obstacle));
+        found->uncertain |= obstacle != NULL;
+    }
+}
+
+static void read_unevaluated(spl_reading *reading, const spl_json *value, bool of_items)
+{
+    spl_schema *schema = reading->schema;
+    evaluation found = {.keyword = value, .of_items = of_items};
+    evaluation_include(&found, spl_json_parent(value));
+    for (size_t i = 0; i < found.count && spl_schema_work(schema, 1 + 4 * found.keys.count); i++)
+        evaluation_visit(schema, &found, found.schemas[i]);
+
+    if (found.everything || (found.uncertain && value->type == SPL_JSON_TRUE))
+        return;
+    if (found.uncertain)
+        spl_add_unenforceable(reading, value, of_items ? SPL_TYPE_ARRAY : SPL_TYPE_OBJECT,
+                              "not supported where what is evaluated depends on the value");
+    else if (of_items)
+        read_later_items(reading, value, found.items);
+    else
+        read_other_properties(reading, value, found.keys);
+}
+
+/* ---- Entry points --------------------------------------------------------------------------- */
+
+void spl_read_container_keyword(spl_reading *reading, spl_keyword keyword, const spl_json *value)
+{
+    const spl_json *const *at = reading->keywords.at;
+    switch (keyword) {
+    case SPL_KEY_PREFIX_ITEMS:
+        read_tuple(reading, value);
+        break;
+    case SPL_KEY_ITEMS:
+        if (value->type == SPL_JSON_ARRAY)
+            read_tuple(reading, value);
+        else
+            read_later_items(reading, value, tuple_length(at[SPL_KEY_PREFIX_ITEMS]));
+        break;
+    case SPL_KEY_ADDITIONAL_ITEMS:
+        if (spl_json_is(at[SPL_KEY_ITEMS], SPL_JSON_ARRAY))
+            read_later_items(reading, value, tuple_length(at[SPL_KEY_ITEMS]));
+        break;
+    case SPL_KEY_CONTAINS:
+        read_contains(reading, value);
+        break;
+    case SPL_KEY_UNIQUE_ITEMS:
+        read_unique_items(reading, value);
+        break;
+    case SPL_KEY_REQUIRED:
+        list_required(reading->schema, value, &reading->tests);
+        break;
+    case SPL_KEY_PROPERTIES:
+        list_properties(reading->schema, value, &reading->tests);
+        break;
+    case SPL_KEY_PATTERN_PROPERTIES:
+        list_pattern_properties(reading->schema, value, &reading->tests);
+        break;
+    case SPL_KEY_ADDITIONAL_PROPERTIES:
+        read_additional_properties(reading, value);
+        break;
+    case SPL_KEY_PROPERTY_NAMES:
+        read_property_names(reading, value);
+        break;
+    case SPL_KEY_DEPENDENCIES:
+    case SPL_KEY_DEPENDENT_REQUIRED:
+    case SPL_KEY_DEPENDENT_SCHEMAS:
+        read_dependencies(reading, keyword, value);
+        break;
+    case SPL_KEY_UNEVALUATED_ITEMS:
+    case SPL_KEY_UNEVALUATED_PROPERTIES:
+        read_unevaluated(reading, value, keyword == SPL_KEY_UNEVALUATED_ITEMS);
+        break;
+    default:
+        break;
+    }
+}
+
+void spl_read_container_constant(spl_reading *reading, const spl_json *value)
+{
+    spl_schema *schema = reading->schema;
+    spl_formula test = {.kind = SPL_OF_TYPE, .types = spl_type_of(value), .source = value};
+    spl_add_test(reading, &test);
+
+    if (value->type == SPL_JSON_ARRAY) {
+        uint64_t position = 0;
+        for (const spl_json *item = spl_json_first(value); item; item = spl_json_next(item))
+            add_item_test(reading, item, position++, spl_constant(schema, item));
+        test.kind = SPL_SIZE;
+        test.count = value->length;
+        spl_add_test(reading, &test);
+        test.count++;
+        test.flipped = true;
+        spl_add_test(reading, &test);
+        return;
+    }
+
+    spl_selector others = {0};
+    for (const spl_json *each = spl_json_first(value); each; each = spl_json_next(each)) {
+        if (spl_is_overridden(schema, each))
+            continue;
+        sampler_text key = spl_json_key(each);
+        spl_formula *property = new_key_test(schema, each, key, spl_constant(schema, each));
+        spl_formulas_add(schema, &schema->lasting, &others.exceptions, property);
+        spl_formulas_add(schema, &schema->lasting, &reading->tests, property);
+        spl_formulas_add(schema, &schema->lasting, &reading->tests,
+                         new_key_test(schema, each, key, NULL));
+    }
+    spl_formulas_add(schema, &schema->lasting, &reading->tests,
+                     new_members_test(schema, value, others, schema->never));
+}

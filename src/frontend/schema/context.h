@@ -1,0 +1,85 @@
+/*
+ * The state of one schema's compilation, which takes four steps:
+ *
+ *   document.h   finds the keywords, and where each "$ref" leads
+ *   keywords.h   turns each schema into a formula: and, or and not over simple tests (formula.h)
+ *   cases.h      splits a formula into cases, each a plain list of tests and their outcomes
+ *   values.h     gives each case a term, type by type, and asks the same for the values inside
+ *
+ * The first failure is kept in the context. Calls after it are safe, and their results are unused.
+ */
+#ifndef SPL_FRONTEND_SCHEMA_CONTEXT_H
+#define SPL_FRONTEND_SCHEMA_CONTEXT_H
+
+#include "base/compiler.h"
+#include "base/pool.h"
+#include "frontend/index.h"
+#include "json/json.h"
+
+typedef struct spl_formula spl_formula;
+
+typedef struct spl_formulas {
+    spl_formula **items;
+    size_t count, capacity;
+} spl_formulas;
+
+/* Terms that many places use. Each is SPL_NOTHING until it is first needed. */
+typedef struct spl_common_terms {
+    spl_term free_char, plain_char;
+    spl_term any_value, any_object, any_array;
+    spl_term any_integer, any_number;
+} spl_common_terms;
+
+typedef struct spl_schema {
+    const spl_front_end *front;
+    const sampler_grammar_options *options;
+    spl_terms *terms;
+    sampler_status status;
+    spl_buffer *dropped;
+
+    sampler_text text;
+    const spl_json *root;
+    struct spl_place *places; /* one for each value from the root on */
+    struct spl_resource *resources;
+    bool resources_indexed;
+
+    spl_pool lasting;
+    spl_pool scratch;
+    spl_index index;
+    struct {
+        char names, patterns, formats, conjunctions, uris;
+    } owners; /* their addresses divide the index */
+
+    spl_formula *always, *never;
+    spl_formulas read;     /* the formulas of schemas and constants, in the order of reading */
+    spl_formulas deferred; /* those with a rule that is not defined yet */
+    unsigned build_depth;
+    unsigned probe_depth; /* above 0, a term may match too much and nothing is refused */
+    uint64_t clock;       /* moves on whenever a formula is to note the time */
+    uint64_t stamp;       /* a fresh one clears the marks on all names */
+
+    spl_term gap;   /* the white space between two tokens */
+    spl_term comma; /* with the gap after it */
+    spl_common_terms common;
+} spl_schema;
+
+/* Counts work against the limit. False once that is spent, or anything failed. */
+bool spl_schema_work(spl_schema *schema, size_t steps);
+
+/* Zeroed memory from one of the two pools. It counts as work, and is NULL after any failure. */
+void *spl_schema_take(spl_schema *schema, spl_pool *pool, size_t count, size_t size);
+
+/* Enters a key into the index. */
+void spl_schema_remember(spl_schema *schema, const void *owner, sampler_text key,
+                         const void *value);
+void *spl_schema_recall(const spl_schema *schema, const void *owner, sampler_text key);
+
+/* Fails with the line, column and JSON pointer of `at`. */
+void spl_schema_fail(spl_schema *schema, sampler_status status, const spl_json *at,
+                     const char *format, ...) SPL_PRINTF(4, 5);
+
+/* For a keyword that cannot be enforced: fails, or in lenient mode lists it as dropped. */
+void spl_schema_refuse(spl_schema *schema, sampler_status status, const spl_json *at,
+                       const char *cause);
+
+#endif

@@ -1,0 +1,388 @@
+#include "frontend/schema/document.h"
+
+#include "frontend/cursor.h"
+#include "frontend/schema/uri.h"
+
+#include <string.h>
+
+/* What a value is to the document. Only a schema can carry an identifier. */
+typedef enum place_role { ROLE_DATA, ROLE_SCHEMA, ROLE_SCHEMAS } place_role;
+
+/* A schema with a URI of its own, against which the references inside it are resolved. */
+typedef struct spl_resource {
+    struct spl_resource *next; /* in the order of the text */
+    const struct spl_resource *outer;
+    const spl_json *root;
+    sampler_text uri; /* as written, until the resources are indexed */
+    spl_draft draft;
+} spl_resource;
+
+typedef struct spl_place {
+    const spl_resource *resource;
+    spl_formula *formula;
+    uint8_t keyword;
+    uint8_t role;
+    bool members_indexed;
+} spl_place;
+
+typedef struct keyword_entry {
+    char name[22];
+    uint8_t since;
+    uint8_t holds;
+} keyword_entry;
+
+/* A keyword that a later draft retired stays in force, since its author meant it. */
+static const keyword_entry keyword_table[SPL_KEY_COUNT] = {
+    [SPL_KEY_TYPE] = {"type", SPL_DRAFT_4, ROLE_DATA},
+    [SPL_KEY_PROPERTIES] = {"properties", SPL_DRAFT_4, ROLE_SCHEMAS},
+    [SPL_KEY_REQUIRED] = {"required", SPL_DRAFT_4, ROLE_DATA},
+    [SPL_KEY_ADDITIONAL_PROPERTIES] = {"additionalProperties", SPL_DRAFT_4, ROLE_SCHEMA},
+    [SPL_KEY_ITEMS] = {"items", SPL_DRAFT_4, ROLE_SCHEMA},
+    [SPL_KEY_ENUM] = {"enum", SPL_DRAFT_4, ROLE_DATA},
+    [SPL_KEY_REF] = {"$ref", SPL_DRAFT_4, ROLE_DATA},
+    [SPL_KEY_CONST] = {"const", SPL_DRAFT_6, ROLE_DATA},
+    [SPL_KEY_ALL_OF] = {"allOf", SPL_DRAFT_4, ROLE_SCHEMAS},
+    [SPL_KEY_ANY_OF] = {"anyOf", SPL_DRAFT_4, ROLE_SCHEMAS},
+    [SPL_KEY_ONE_OF] = {"oneOf", SPL_DRAFT_4, ROLE_SCHEMAS},
+    [SPL_KEY_NOT] = {"not", SPL_DRAFT_4, ROLE_SCHEMA},
+    [SPL_KEY_IF] = {"if", SPL_DRAFT_7, ROLE_SCHEMA},
+    [SPL_KEY_THEN] = {"then", SPL_DRAFT_7, ROLE_SCHEMA},
+    [SPL_KEY_ELSE] = {"else", SPL_DRAFT_7, ROLE_SCHEMA},
+    [SPL_KEY_MINIMUM] = {"minimum", SPL_DRAFT_4, ROLE_DATA},
+    [SPL_KEY_MAXIMUM] = {"maximum", SPL_DRAFT_4, ROLE_DATA},
+    [SPL_KEY_EXCLUSIVE_MINIMUM] = {"exclusiveMinimum", SPL_DRAFT_4, ROLE_DATA},
+    [SPL_KEY_EXCLUSIVE_MAXIMUM] = {"exclusiveMaximum", SPL_DRAFT_4, ROLE_DATA},
+    [SPL_KEY_MULTIPLE_OF] = {"multipleOf", SPL_DRAFT_4, ROLE_DATA},
+    [SPL_KEY_MIN_LENGTH] = {"minLength", SPL_DRAFT_4, ROLE_DATA},
+    [SPL_KEY_MAX_LENGTH] = {"maxLength", SPL_DRAFT_4, ROLE_DATA},
+    [SPL_KEY_PATTERN] = {"pattern", SPL_DRAFT_4, ROLE_DATA},
+    [SPL_KEY_FORMAT] = {"format", SPL_DRAFT_4, ROLE_DATA},
+    [SPL_KEY_MIN_ITEMS] = {"minItems", SPL_DRAFT_4, ROLE_DATA},
+    [SPL_KEY_MAX_ITEMS] = {"maxItems", SPL_DRAFT_4, ROLE_DATA},
+    [SPL_KEY_PREFIX_ITEMS] = {"prefixItems", SPL_DRAFT_2020, ROLE_SCHEMAS},
+    [SPL_KEY_ADDITIONAL_ITEMS] = {"additionalItems", SPL_DRAFT_4, ROLE_SCHEMA},
+    [SPL_KEY_UNEVALUATED_ITEMS] = {"unevaluatedItems", SPL_DRAFT_2019, ROLE_SCHEMA},
+    [SPL_KEY_UNIQUE_ITEMS] = {"uniqueItems", SPL_DRAFT_4, ROLE_DATA},
+    [SPL_KEY_CONTAINS] = {"contains", SPL_DRAFT_6, ROLE_SCHEMA},
+    [SPL_KEY_MIN_CONTAINS] = {"minContains", SPL_DRAFT_2019, ROLE_DATA},
+    [SPL_KEY_MAX_CONTAINS] = {"maxContains", SPL_DRAFT_2019, ROLE_DATA},
+    [SPL_KEY_MIN_PROPERTIES] = {"minProperties", SPL_DRAFT_4, ROLE_DATA},
+    [SPL_KEY_MAX_PROPERTIES] = {"maxProperties", SPL_DRAFT_4, ROLE_DATA},
+    [SPL_KEY_PATTERN_PROPERTIES] = {"patternProperties", SPL_DRAFT_4, ROLE_SCHEMAS},
+    [SPL_KEY_UNEVALUATED_PROPERTIES] = {"unevaluatedProperties", SPL_DRAFT_2019, ROLE_SCHEMA},
+    [SPL_KEY_PROPERTY_NAMES] = {"propertyNames", SPL_DRAFT_6, ROLE_SCHEMA},
+    [SPL_KEY_DEPENDENCIES] = {"dependencies", SPL_DRAFT_4, ROLE_SCHEMAS},
+    [SPL_KEY_DEPENDENT_REQUIRED] = {"dependentRequired", SPL_DRAFT_2019, ROLE_DATA},
+    [SPL_KEY_DEPENDENT_SCHEMAS] = {"dependentSchemas", SPL_DRAFT_2019, ROLE_SCHEMAS},
+    [SPL_KEY_DYNAMIC_REF] = {"$dynamicRef", SPL_DRAFT_2020, ROLE_DATA},
+    [SPL_KEY_RECURSIVE_REF] = {"$recursiveRef", SPL_DRAFT_2019, ROLE_DATA},
+    [SPL_KEY_DEFINITIONS] = {"definitions", SPL_DRAFT_4, ROLE_SCHEMAS},
+    [SPL_KEY_DEFS] = {"$defs", SPL_DRAFT_4, ROLE_SCHEMAS},
+};
+
+static spl_place *place_of(const spl_schema *schema, const spl_json *value)
+{
+    return &schema->places[value - schema->root];
+}
+
+static bool ref_hides_siblings(spl_draft draft)
+{
+    return draft >= SPL_DRAFT_4 && draft <= SPL_DRAFT_7;
+}
+
+/* ---- Scanning ------------------------------------------------------------------------------- */
+
+static spl_keyword keyword_named(sampler_text key, spl_draft draft)
+{
+    if (key.length == 0 || key.length >= sizeof keyword_table[0].name)
+        return SPL_KEY_NONE;
+    for (int keyword = SPL_KEY_NONE + 1; keyword < SPL_KEY_COUNT; keyword++) {
+        const keyword_entry *entry = &keyword_table[keyword];
+        if (entry->name[0] != key.bytes[0] || strlen(entry->name) != key.length ||
+            memcmp(entry->name, key.bytes, key.length) != 0)
+            continue;
+        bool defined = draft == SPL_DRAFT_UNSTATED || draft >= entry->since;
+        return defined ? (spl_keyword)keyword : SPL_KEY_NONE;
+    }
+    return SPL_KEY_NONE;
+}
+
+static bool string_mentions(const spl_json *string, const char *part)
+{
+    size_t length = strlen(part);
+    for (size_t at = 0; at + length <= string->length; at++) {
+        if (memcmp(string->bytes + at, part, length) == 0)
+            return true;
+    }
+    return false;
+}
+
+static spl_draft stated_draft(spl_schema *schema, const spl_json *object, spl_draft inherited)
+{
+    static const char marks[][16] = {
+        [SPL_DRAFT_4] = "/draft-04/",         [SPL_DRAFT_6] = "/draft-06/",
+        [SPL_DRAFT_7] = "/draft-07/",         [SPL_DRAFT_2019] = "/draft/2019-09/",
+        [SPL_DRAFT_2020] = "/draft/2020-12/",
+    };
+    const spl_json *uri = spl_json_get(object, "$schema");
+    if (!uri)
+        return inherited;
+    if (uri->type != SPL_JSON_STRING) {
+        spl_schema_fail(schema, SAMPLER_ERROR_SYNTAX, uri, "expected a string, not %s",
+                        spl_json_type_name(uri->type));
+        return inherited;
+    }
+    for (int draft = SPL_DRAFT_4; draft <= SPL_DRAFT_2020; draft++) {
+        if (string_mentions(uri, marks[draft]))
+            return (spl_draft)draft;
+    }
+    if (string_mentions(uri, "/draft-03/"))
+        spl_schema_refuse(schema, SAMPLER_ERROR_UNSUPPORTED, uri, "draft 3 is not supported");
+    return SPL_DRAFT_UNSTATED;
+}
+
+/* The URI that a schema gives itself, which may be empty or only a fragment. */
+static sampler_text identifier_of(const spl_json *object, spl_draft draft)
+{
+    const spl_json *id = draft != SPL_DRAFT_4 ? spl_json_get(object, "$id") : NULL;
+    if (!id && draft <= SPL_DRAFT_4)
+        id = spl_json_get(object, "id");
+    if (!spl_json_is(id, SPL_JSON_STRING) ||
+        (ref_hides_siblings(draft) && spl_json_get(object, "$ref")))
+        return (sampler_text){"", 0};
+    return spl_json_text(id);
+}
+
+static void note_anchors(spl_schema *schema, const spl_json *object, sampler_text identifier)
+{
+    const spl_resource *resource = place_of(schema, object)->resource;
+    if (spl_uri_fragment(identifier).length > 0)
+        spl_schema_remember(schema, resource, spl_uri_fragment(identifier), object);
+
+    const spl_json *anchors[] = {spl_json_get(object, "$anchor"),
+                                 spl_json_get(object, "$dynamicAnchor")};
+    for (size_t i = 0; i < SPL_COUNT_OF(anchors); i++) {
+        if (spl_json_is(anchors[i], SPL_JSON_STRING))
+            spl_schema_remember(schema, resource, spl_json_text(anchors[i]), object);
+    }
+}
+
+/* `*last` is the end of the list of resources. */
+static void scan_schema_object(spl_schema *schema, const spl_json *object, spl_resource **last)
+{
+    spl_place *place = place_of(schema, object);
+    sampler_text identifier = identifier_of(object, place->resource->draft);
+    sampler_text uri = spl_uri_without_fragment(identifier);
+    if (object == schema->root) {
+        schema->resources->uri = uri;
+    } else if (uri.length > 0) {
+        spl_resource *resource = spl_schema_take(schema, &schema->lasting, 1, sizeof *resource);
+        if (!resource)
+            return;
+        spl_draft draft = stated_draft(schema, object, place->resource->draft);
+        *resource = (spl_resource){NULL, place->resource, object, uri, draft};
+        (*last)->next = resource;
+        *last = resource;
+        place->resource = resource;
+    }
+    note_anchors(schema, object, identifier);
+}
+
+/* A reference can make a schema of any object, so the keywords are noted in data too. */
+static void scan_child(const spl_schema *schema, const spl_json *value)
+{
+    const spl_place *parent = place_of(schema, spl_json_parent(value));
+    spl_place *place = place_of(schema, value);
+    place->resource = parent->resource;
+    if (parent->role == ROLE_SCHEMAS)
+        place->role = ROLE_SCHEMA;
+    if (value->key)
+        place->keyword = (uint8_t)keyword_named(spl_json_key(value), parent->resource->draft);
+    if (parent->role == ROLE_SCHEMA)
+        place->role = keyword_table[place->keyword].holds;
+    if (place->role == ROLE_SCHEMA && value->type == SPL_JSON_ARRAY)
+        place->role = ROLE_SCHEMAS;
+}
+
+void spl_document_scan(spl_schema *schema)
+{
+    const spl_json *root = schema->root;
+    schema->places = spl_schema_take(schema, &schema->lasting, root->span, sizeof(spl_place));
+    schema->resources = spl_schema_take(schema, &schema->lasting, 1, sizeof(spl_resource));
+    if (!schema->places || !schema->resources)
+        return;
+
+    spl_resource *last = schema->resources;
+    *last = (spl_resource){.root = root, .uri = {"", 0}};
+    last->draft = stated_draft(schema, root, SPL_DRAFT_UNSTATED);
+    schema->places[0] = (spl_place){.resource = last, .role = ROLE_SCHEMA};
+    for (const spl_json *value = root; value < root + root->span; value++) {
+        if (value != root)
+            scan_child(schema, value);
+        if (place_of(schema, value)->role == ROLE_SCHEMA && value->type == SPL_JSON_OBJECT)
+            scan_schema_object(schema, value, &last);
+    }
+}
+
+spl_keyword spl_keyword_of(const spl_schema *schema, const spl_json *member)
+{
+    return (spl_keyword)place_of(schema, member)->keyword;
+}
+
+void spl_keywords_of(const spl_schema *schema, const spl_json *object, spl_keywords *keywords)
+{
+    *keywords = (spl_keywords){0};
+    for (const spl_json *member = spl_json_first(object); member; member = spl_json_next(member))
+        keywords->at[spl_keyword_of(schema, member)] = member;
+    keywords->at[SPL_KEY_NONE] = NULL;
+
+    const spl_json *reference = keywords->at[SPL_KEY_REF];
+    if (reference && ref_hides_siblings(place_of(schema, object)->resource->draft))
+        *keywords = (spl_keywords){.at[SPL_KEY_REF] = reference};
+}
+
+spl_formula **spl_formula_slot(const spl_schema *schema, const spl_json *value)
+{
+    return &place_of(schema, value)->formula;
+}
+
+/* ---- References ----------------------------------------------------------------------------- */
+
+static const spl_json *indexed_member(spl_schema *schema, const spl_json *object, sampler_text key)
+{
+    enum { WORTH_INDEXING = 24 };
+    if (object->length < WORTH_INDEXING)
+        return spl_json_find(object, key);
+    if (!place_of(schema, object)->members_indexed) {
+        place_of(schema, object)->members_indexed = true;
+        for (const spl_json *each = spl_json_first(object); each; each = spl_json_next(each))
+            spl_schema_remember(schema, object, spl_json_key(each), each);
+    }
+    return spl_schema_recall(schema, object, key);
+}
+
+bool spl_is_overridden(spl_schema *schema, const spl_json *member)
+{
+    return indexed_member(schema, spl_json_parent(member), spl_json_key(member)) != member;
+}
+
+static const spl_json *const *indexed_items(spl_schema *schema, const spl_json *array)
+{
+    sampler_text no_text = {"", 0};
+    const spl_json **items = spl_schema_recall(schema, array, no_text);
+    if (items)
+        return items;
+    items = spl_schema_take(schema, &schema->lasting, array->length, sizeof(spl_json *));
+    if (!items)
+        return NULL;
+    for (const spl_json *item = spl_json_first(array); item; item = spl_json_next(item))
+        items[item->position] = item;
+    spl_schema_remember(schema, array, no_text, items);
+    return items;
+}
+
+static const spl_json *numbered_item(spl_schema *schema, const spl_json *array, sampler_text digits)
+{
+    uint64_t position = 0;
+    for (size_t i = 0; i < digits.length; i++) {
+        if (digits.bytes[i] < '0' || digits.bytes[i] > '9' || position >= array->length)
+            return NULL;
+        position = position * 10 + (uint64_t)(digits.bytes[i] - '0');
+    }
+    if (digits.length == 0 || position >= array->length)
+        return NULL;
+    const spl_json *const *items = indexed_items(schema, array);
+    return items ? items[position] : NULL;
+}
+
+static const spl_json *follow_pointer(spl_schema *schema, const spl_json *value,
+                                      sampler_text pointer)
+{
+    char *step = spl_schema_take(schema, &schema->scratch, pointer.length, 1);
+    if (!step)
+        return NULL;
+    for (size_t at = 0; value && at < pointer.length;) {
+        size_t length = 0;
+        for (at++; at < pointer.length && pointer.bytes[at] != '/'; at++) {
+            char next = at + 1 < pointer.length ? pointer.bytes[at + 1] : '\0';
+            step[length++] = pointer.bytes[at];
+            if (pointer.bytes[at] == '~' && (next == '0' || next == '1')) {
+                step[length - 1] = next == '0' ? '~' : '/';
+                at++;
+            }
+        }
+        if (value->type == SPL_JSON_ARRAY)
+            value = numbered_item(schema, value, (sampler_text){step, length});
+        else if (value->type == SPL_JSON_OBJECT)
+            value = indexed_member(schema, value, (sampler_text){step, length});
+        else
+            value = NULL;
+    }
+    return value;
+}
+
+static const spl_json *follow_fragment(spl_schema *schema, const spl_resource *resource,
+                                       sampler_text fragment)
+{
+    char *room = spl_schema_take(schema, &schema->scratch, fragment.length, 1);
+    if (!room)
+        return NULL;
+    fragment = spl_uri_decode(fragment, room);
+    if (fragment.length == 0 || fragment.bytes[0] == '/')
+        return follow_pointer(schema, resource->root, fragment);
+    return spl_schema_recall(schema, resource, fragment);
+}
+
+static sampler_text resolved_uri(spl_schema *schema, sampler_text base, sampler_text reference)
+{
+    size_t size = base.length + reference.length + 1;
+    if (!spl_schema_work(schema, size))
+        return reference;
+    char *room = spl_schema_take(schema, &schema->lasting, size, 1);
+    return room ? spl_uri_resolve(base, reference, room) : reference;
+}
+
+static void index_resources(spl_schema *schema)
+{
+    for (spl_resource *resource = schema->resources; resource; resource = resource->next) {
+        sampler_text base = resource->outer ? resource->outer->uri : (sampler_text){"", 0};
+        resource->uri = resolved_uri(schema, base, resource->uri);
+        if (!spl_schema_recall(schema, &schema->owners.uris, resource->uri))
+            spl_schema_remember(schema, &schema->owners.uris, resource->uri, resource);
+    }
+    schema->resources_indexed = true;
+}
+
+const spl_json *spl_follow_reference(spl_schema *schema, const spl_json *reference,
+                                     const char **obstacle)
+{
+    /* With one resource, there is no other place that a dynamic reference could lead to. */
+    if (spl_keyword_of(schema, reference) != SPL_KEY_REF && schema->resources->next) {
+        *obstacle = "a dynamic reference is supported only in a document without an inner \"$id\"";
+        return NULL;
+    }
+
+    sampler_text text = spl_json_text(reference);
+    sampler_text uri = spl_uri_without_fragment(text);
+    const spl_resource *resource = place_of(schema, reference)->resource;
+    if (uri.length > 0) {
+        if (!schema->resources_indexed)
+            index_resources(schema);
+        sampler_text absolute = resolved_uri(schema, resource->uri, uri);
+        resource = spl_schema_recall(schema, &schema->owners.uris, absolute);
+    }
+    if (!resource) {
+        *obstacle = "the reference leads to a remote document, and nothing is fetched";
+        return NULL;
+    }
+
+    const spl_json *target = follow_fragment(schema, resource, spl_uri_fragment(text));
+    /* Older schemas use "id" as a mere label, and mean "#" to be the whole document. */
+    if (!target && uri.length == 0 && resource->draft <= SPL_DRAFT_4)
+        target = follow_fragment(schema, schema->resources, spl_uri_fragment(text));
+    if (!target && spl_schema_work(schema, 0))
+        spl_schema_fail(schema, SAMPLER_ERROR_SYNTAX, reference,
+                        "the reference \"%.*s\" leads to nothing in this document",
+                        spl_quoted_length(text.bytes, text.length), text.bytes);
+    return target;
+}

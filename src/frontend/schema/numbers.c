@@ -1,0 +1,282 @@
+/*
+ * An integer is spelled without a point or an exponent unless fractions are allowed beside it. An
+ * exponent is allowed only where no value of it could break a constraint.
+ */
+#include "frontend/schema/numbers.h"
+
+#include "frontend/schema/magnitudes.h"
+
+enum { MAX_EXPONENT_DIGITS = 3 };
+
+/* Where a bound limits the digits, a mask may have to try every remainder. */
+enum { MAX_BOUNDED_DIVISOR = 100000 };
+
+typedef struct number_bound {
+    spl_decimal value;
+    bool exists;
+    bool inclusive;
+} number_bound;
+
+typedef struct number_range {
+    number_bound low, high;
+    bool decimals;
+    bool exponents;
+} number_range;
+
+sampler_text spl_number_text(spl_schema *schema, spl_pool *pool, const spl_json *number)
+{
+    spl_decimal value = spl_json_decimal(number);
+    int64_t first = value.top > 0 ? value.top : 0;
+    int64_t last = value.bottom < 0 ? value.bottom : 0;
+    char *text = spl_schema_take(schema, pool, (size_t)(first - last) + 3, 1);
+    if (!text)
+        return (sampler_text){"", 0};
+
+    size_t length = 0;
+    if (value.negative)
+        text[length++] = '-';
+    for (int64_t place = first; place >= last; place--) {
+        if (place == -1)
+            text[length++] = '.';
+        text[length++] = (char)('0' + spl_decimal_digit(&value, place));
+    }
+    return (sampler_text){text, length};
+}
+
+static spl_term optional_minus(spl_terms *terms, spl_term magnitude)
+{
+    spl_term sign = spl_term_either(terms, SPL_EMPTY, spl_term_char(terms, '-'));
+    return spl_term_then(terms, sign, magnitude);
+}
+
+/* ---- Ranges --------------------------------------------------------------------------------- */
+
+static spl_term exponent_letter(spl_terms *terms)
+{
+    static const spl_range letters[] = {{'E', 'E'}, {'e', 'e'}};
+    return spl_term_chars(terms, letters, SPL_COUNT_OF(letters));
+}
+
+static spl_term any_number(spl_schema *schema, bool decimals)
+{
+    static const spl_range signs[] = {{'+', '+'}, {'-', '-'}};
+    spl_terms *terms = schema->terms;
+    spl_term *known = decimals ? &schema->common.any_number : &schema->common.any_integer;
+    if (*known != SPL_NOTHING)
+        return *known;
+
+    spl_term magnitude = spl_any_magnitude(terms, decimals);
+    if (decimals) {
+        spl_term parts[] = {exponent_letter(terms),
+                            spl_term_either(terms, SPL_EMPTY, spl_term_chars(terms, signs, 2)),
+                            spl_digits(terms, 0, 9, 1, MAX_EXPONENT_DIGITS)};
+        spl_term exponent = spl_term_either(terms, SPL_EMPTY, spl_term_sequence(terms, parts, 3));
+        magnitude = spl_term_then(terms, magnitude, exponent);
+    }
+    *known = optional_minus(terms, magnitude);
+    return *known;
+}
+
+/* Such as 1e-05 if the range has all between 0 and 1, and 1e+16 if it has all from 1 on. */
+static spl_term scientific_magnitudes(spl_terms *terms, const number_range *range)
+{
+    const number_bound *low = &range->low;
+    const number_bound *high = &range->high;
+    bool from_zero = !low->exists || spl_decimal_is_zero(&low->value);
+    bool up_to_one = !high->exists || (!spl_decimal_is_zero(&high->value) && high->value.top >= 0);
+
+    spl_term exponent = SPL_NOTHING;
+    if (from_zero && up_to_one) {
+        spl_term below_one[] = {spl_term_char(terms, '-'), spl_digits(terms, 0, 0, 0, 1),
+                                spl_digits(terms, 1, 9, 1, 1), spl_digits(terms, 0, 9, 0, 1)};
+        exponent = spl_term_sequence(terms, below_one, SPL_COUNT_OF(below_one));
+    }
+    if (!high->exists && (from_zero || low->value.top < 0)) {
+        spl_term plus = spl_term_either(terms, SPL_EMPTY, spl_term_char(terms, '+'));
+        spl_term digits = spl_digits(terms, 0, 9, 1, MAX_EXPONENT_DIGITS);
+        exponent = spl_term_either(terms, exponent, spl_term_then(terms, plus, digits));
+    }
+    spl_term parts[] = {spl_digits(terms, 1, 9, 1, 1), spl_any_decimals(terms),
+                        exponent_letter(terms), exponent};
+    return spl_term_sequence(terms, parts, SPL_COUNT_OF(parts));
+}
+
+static spl_term magnitudes_beyond(spl_terms *terms, const number_bound *bound, spl_order side,
+                                  bool decimals)
+{
+    return spl_magnitudes(terms, &bound->value, bound->inclusive ? side | SPL_EQUAL : side,
+                          decimals);
+}
+
+/* The part of a range that is 0 or above. */
+static spl_term unsigned_part(spl_terms *terms, number_range range)
+{
+    if (range.high.exists && range.high.value.negative)
+        return SPL_NOTHING;
+    if (range.low.value.negative || (spl_decimal_is_zero(&range.low.value) && range.low.inclusive))
+        range.low.exists = false;
+
+    spl_term result = range.low.exists
+                          ? magnitudes_beyond(terms, &range.low, SPL_GREATER, range.decimals)
+                          : spl_any_magnitude(terms, range.decimals);
+    if (range.high.exists) {
+        spl_term below = magnitudes_beyond(terms, &range.high, SPL_LESS, range.decimals);
+        result = range.low.exists ? spl_term_both(terms, result, below) : below;
+    }
+    if (range.exponents)
+        result = spl_term_either(terms, result, scientific_magnitudes(terms, &range));
+    return result;
+}
+
+static number_bound mirrored_bound(number_bound bound)
+{
+    bound.value.negative = !bound.value.negative && !spl_decimal_is_zero(&bound.value);
+    return bound;
+}
+
+static spl_term range_term(spl_schema *schema, number_range range)
+{
+    spl_terms *terms = schema->terms;
+    if (!range.low.exists && !range.high.exists && range.exponents == range.decimals)
+        return any_number(schema, range.decimals);
+
+    /* Where -0 is all that a minus sign could lead to, the sign would only be a trap. */
+    spl_term positive = unsigned_part(terms, range);
+    if (range.low.exists && !range.low.value.negative)
+        return positive;
+
+    number_range mirrored = range;
+    mirrored.low = mirrored_bound(range.high);
+    mirrored.high = mirrored_bound(range.low);
+    spl_term negative = unsigned_part(terms, mirrored);
+    return spl_term_either(terms, positive,
+                           spl_term_then(terms, spl_term_char(terms, '-'), negative));
+}
+
+static void range_tighten(number_range *range, spl_fact fact)
+{
+    number_bound given = {spl_json_decimal(fact.test->bound), true,
+                          fact.holds == (fact.test->kind == SPL_AT_LEAST)};
+    number_bound *bound = fact.holds ? &range->low : &range->high;
+    int order = spl_decimal_compare(&given.value, &bound->value);
+    bool is_tighter = order == 0 ? !given.inclusive : (order > 0) == fact.holds;
+    if (!bound->exists || is_tighter)
+        *bound = given;
+}
+
+/* ---- Lists and multiples -------------------------------------------------------------------- */
+
+/* A listed value may also be spelled as in the schema, and a listed integer with ".0". */
+static spl_term listed_spellings(spl_schema *schema, const spl_json *value, bool decimals)
+{
+    spl_terms *terms = schema->terms;
+    sampler_text text = spl_number_text(schema, &schema->scratch, value);
+    spl_term shortest = spl_term_text(terms, text.bytes, text.length);
+    if (!decimals)
+        return shortest;
+    spl_term options[] = {shortest, spl_term_text(terms, value->bytes, value->length), SPL_NOTHING};
+    if (spl_type_of(value) == SPL_TYPE_INTEGER)
+        options[2] = spl_term_then(terms, shortest, spl_term_text(terms, ".0", 2));
+    return spl_term_choice(terms, options, SPL_COUNT_OF(options));
+}
+
+static spl_term all_spellings(spl_terms *terms, const spl_json *value)
+{
+    spl_decimal number = spl_json_decimal(value);
+    spl_term magnitude = spl_magnitudes(terms, &number, SPL_EQUAL, true);
+    if (spl_decimal_is_zero(&number))
+        return optional_minus(terms, magnitude);
+    return number.negative ? spl_term_then(terms, spl_term_char(terms, '-'), magnitude) : magnitude;
+}
+
+static spl_term listed_numbers(spl_schema *schema, spl_fact fact, spl_types types, bool decimals)
+{
+    size_t most = fact.test->source->span;
+    spl_term *options = spl_schema_take(schema, &schema->scratch, most, sizeof *options);
+    if (!options)
+        return SPL_NOTHING;
+    size_t count = 0;
+    for (const spl_json *value = NULL; (value = spl_next_listed(schema, fact.test, value));) {
+        if (!(spl_type_of(value) & types))
+            continue;
+        options[count++] = fact.holds ? listed_spellings(schema, value, decimals)
+                                      : all_spellings(schema->terms, value);
+    }
+    return spl_term_choice(schema->terms, options, count);
+}
+
+static spl_term apply_multiple(spl_schema *schema, spl_term numbers, const number_range *range,
+                               spl_fact fact)
+{
+    spl_terms *terms = schema->terms;
+    spl_decimal step = spl_json_decimal(fact.test->bound);
+    int64_t last = step.bottom < 0 ? step.bottom : 0;
+    uint64_t divisor = 0;
+    for (int64_t place = step.top; place >= last && divisor <= UINT32_MAX; place--)
+        divisor = divisor * 10 + spl_decimal_digit(&step, place);
+    bool is_bounded =
+        (range->high.exists && !range->high.value.negative) || range->low.value.negative;
+    if (divisor > (is_bounded ? MAX_BOUNDED_DIVISOR : UINT32_MAX)) {
+        spl_schema_refuse(
+            schema, SAMPLER_ERROR_UNSUPPORTED, fact.test->source,
+            "without its point, the divisor must be below 2^32, and at most 100000 beside a bound");
+        return numbers;
+    }
+    spl_term multiples =
+        optional_minus(terms, spl_term_multiples(terms, (uint32_t)divisor, (uint32_t)-last));
+    return fact.holds ? spl_term_both(terms, numbers, multiples)
+                      : spl_term_except(terms, numbers, multiples);
+}
+
+static spl_term any_fraction(spl_terms *terms)
+{
+    spl_term parts[] = {spl_any_magnitude(terms, false), spl_term_char(terms, '.'),
+                        spl_digits(terms, 0, 0, 0, SPL_UNBOUNDED), spl_digits(terms, 1, 9, 1, 1),
+                        spl_digits(terms, 0, 9, 0, SPL_UNBOUNDED)};
+    return optional_minus(terms, spl_term_sequence(terms, parts, SPL_COUNT_OF(parts)));
+}
+
+/* ---- Cases ---------------------------------------------------------------------------------- */
+
+static bool is_listed_number(spl_fact fact)
+{
+    return fact.test->kind == SPL_LISTED && (fact.test->types & SPL_TYPES_NUMBER);
+}
+
+spl_term spl_number_term(spl_schema *schema, const spl_case *each)
+{
+    spl_terms *terms = schema->terms;
+    spl_types types = each->types & SPL_TYPES_NUMBER;
+    const spl_fact *end = each->facts + each->count;
+
+    number_range range = {.decimals = types != SPL_TYPE_INTEGER};
+    bool subtracts = false;
+    for (const spl_fact *fact = each->facts; fact < end; fact++) {
+        bool is_bound = fact->test->kind == SPL_AT_LEAST || fact->test->kind == SPL_ABOVE;
+        if (is_bound && spl_scalar_work(schema, fact->test->bound))
+            range_tighten(&range, *fact);
+        subtracts |= fact->test->kind == SPL_MULTIPLE || (is_listed_number(*fact) && !fact->holds);
+    }
+    range.exponents = types == SPL_TYPES_NUMBER && !subtracts;
+
+    /* A list with nothing else beside it is the usual case, and needs no intersection. */
+    bool is_open = !range.low.exists && !range.high.exists && !subtracts &&
+                   spl_case_find(each, SPL_LISTED, true);
+    spl_term numbers = is_open ? SPL_NOTHING : range_term(schema, range);
+    if (!is_open && types == SPL_TYPE_FRACTION)
+        numbers = spl_term_both(terms, numbers, any_fraction(terms));
+
+    for (const spl_fact *fact = each->facts; fact < end; fact++) {
+        if (fact->test->kind == SPL_MULTIPLE && spl_scalar_work(schema, fact->test->bound))
+            numbers = apply_multiple(schema, numbers, &range, *fact);
+        if (!is_listed_number(*fact))
+            continue;
+        spl_term listed = listed_numbers(schema, *fact, types, range.decimals);
+        if (!fact->holds)
+            numbers = spl_term_except(terms, numbers, listed);
+        else
+            numbers = is_open ? listed : spl_term_both(terms, numbers, listed);
+        is_open = false;
+    }
+    return numbers;
+}

@@ -1,0 +1,349 @@
+/*
+ * An object is a bag of its named members, with every other member as the filler. No grammar can
+ * keep two of those others from having one key, so nothing here relies on their being distinct.
+ */
+#include "frontend/schema/objects.h"
+
+#include "frontend/schema/members.h"
+#include "frontend/schema/spelling.h"
+#include "frontend/schema/strings.h"
+#include "frontend/schema/values.h"
+
+enum { MAX_KEY_CLASSES = 256, MAX_WITNESSES = 4 };
+
+/* Unnamed keys to which the same rules apply. */
+typedef struct key_class {
+    struct key_class *next;
+    spl_term keys;
+    spl_formulas rules;
+} key_class;
+
+typedef struct object_plan {
+    spl_schema *schema;
+    spl_bag bag;
+    spl_term *items; /* the bag's, with room for the witnesses */
+    bool *required;
+    size_t required_count;
+    key_class *classes;
+
+    /* Tests that some unnamed member must fail. */
+    const spl_formula *witnesses[MAX_WITNESSES];
+    size_t witness_count;
+} object_plan;
+
+bool spl_object_may_exist(spl_schema *schema, const spl_case *each)
+{
+    spl_sizes sizes;
+    if (!spl_case_sizes(each, SPL_TYPE_OBJECT, &sizes))
+        return false;
+    spl_members members = spl_gather_members(schema, each, true);
+    for (size_t i = 0; i < members.count; i++) {
+        if (!spl_may_hold(schema, &members.items[i].rules))
+            return false;
+    }
+    return members.count <= sizes.max;
+}
+
+/* ---- Unnamed keys --------------------------------------------------------------------------- */
+
+static spl_term keys_in_both(spl_schema *schema, spl_term one, spl_term other)
+{
+    return one == spl_any_plain_text(schema) ? other : spl_term_both(schema->terms, one, other);
+}
+
+/* Splits the classes by a MEMBERS test, and returns how many that adds. */
+static size_t split_classes(spl_schema *schema, key_class *classes, const spl_formula *test)
+{
+    const spl_selector *selector = test->selector;
+    spl_term pattern =
+        selector->has_pattern ? selector->pattern : spl_excepted_by_pattern(schema, selector);
+    size_t added = 0;
+    for (key_class *each = classes, *next; each && spl_schema_work(schema, 1); each = next) {
+        next = each->next;
+        spl_term matching = keys_in_both(schema, each->keys, pattern);
+        spl_term others = matching == SPL_NOTHING
+                              ? each->keys
+                              : spl_term_except(schema->terms, each->keys, pattern);
+        spl_term selected = selector->has_pattern ? matching : others;
+        if (selected == SPL_NOTHING)
+            continue;
+
+        each->keys = selector->has_pattern ? others : matching;
+        if (spl_fails_by_key(schema, test))
+            continue;
+        key_class *part = each;
+        if (each->keys != SPL_NOTHING) {
+            part = spl_schema_take(schema, &schema->scratch, 1, sizeof *part);
+            if (!part)
+                break;
+            each->next = part;
+            added++;
+        }
+        *part = (key_class){next, selected, spl_formulas_with(schema, &each->rules, test->inner)};
+    }
+    return added;
+}
+
+static spl_term name_to_subtract(spl_schema *schema, spl_name *name)
+{
+    if (name->term == SPL_NOTHING)
+        name->term = spl_plain_text(schema, name->text);
+    return name->term;
+}
+
+static spl_term named_keys(spl_schema *schema, const spl_members *members)
+{
+    spl_term *names = spl_schema_take(schema, &schema->scratch, members->count, sizeof *names);
+    if (!names)
+        return SPL_NOTHING;
+    for (size_t i = 0; i < members->count; i++)
+        names[i] = name_to_subtract(schema, members->items[i].name);
+    return spl_term_choice(schema->terms, names, members->count);
+}
+
+static key_class *classify_keys(spl_schema *schema, const spl_case *each,
+                                const spl_members *members)
+{
+    key_class *classes = spl_schema_take(schema, &schema->scratch, 1, sizeof *classes);
+    if (!classes || spl_is_closed(schema, each))
+        return NULL;
+    classes->keys = spl_any_plain_text(schema);
+
+    size_t count = 1;
+    for (const spl_fact *fact = each->facts; fact < each->facts + each->count; fact++) {
+        if (!fact->holds || fact->test->kind != SPL_MEMBERS)
+            continue;
+        if (count > MAX_KEY_CLASSES)
+            spl_schema_refuse(schema, SAMPLER_ERROR_LIMIT, fact->test->source,
+                              "the patterns for keys overlap in too many ways");
+        else
+            count += split_classes(schema, classes, fact->test);
+    }
+    for (const spl_fact *fact = each->facts; fact < each->facts + each->count; fact++) {
+        if (!fact->holds || fact->test->kind != SPL_NAMES)
+            continue;
+        spl_term allowed = spl_key_term(schema, fact->test->inner);
+        for (key_class *part = classes; part && spl_schema_work(schema, 1); part = part->next)
+            part->keys = keys_in_both(schema, part->keys, allowed);
+    }
+
+    spl_term names = named_keys(schema, members);
+    for (key_class *part = classes; part; part = part->next) {
+        bool is_extra = schema->options->no_extra_keys && part->rules.count == 0;
+        part->keys = is_extra ? SPL_NOTHING : spl_term_except(schema->terms, part->keys, names);
+    }
+    return classes;
+}
+
+static spl_term unnamed_member(spl_schema *schema, spl_term keys, const spl_formulas *rules)
+{
+    if (keys == SPL_NOTHING)
+        return SPL_NOTHING;
+    if (keys == spl_any_plain_text(schema))
+        keys = spl_term_repeat(schema->terms, spl_free_char(schema), 0, SPL_UNBOUNDED);
+    return spl_member_term(schema, keys, spl_entry_term(schema, rules));
+}
+
+/* ---- Witnesses ------------------------------------------------------------------------------ */
+
+/* Those of `keys` that a MEMBERS test is about, or that fail a NAMES test. */
+static spl_term keys_for_witness(spl_schema *schema, spl_term keys, const spl_formula *test)
+{
+    if (test->kind == SPL_NAMES)
+        return keys_in_both(schema, keys,
+                            spl_key_term(schema, spl_formula_not(schema, test->inner)));
+    if (test->selector->has_pattern)
+        return keys_in_both(schema, keys, test->selector->pattern);
+
+    const spl_formulas *exceptions = &test->selector->exceptions;
+    spl_term *excepted =
+        spl_schema_take(schema, &schema->scratch, exceptions->count, sizeof *excepted);
+    if (!excepted || !spl_schema_work(schema, exceptions->count))
+        return SPL_NOTHING;
+    for (size_t i = 0; i < exceptions->count; i++) {
+        const spl_formula *exception = exceptions->items[i];
+        excepted[i] = exception->kind == SPL_PROPERTY ? name_to_subtract(schema, exception->name)
+                                                      : exception->selector->pattern;
+    }
+    return spl_term_except(schema->terms, keys,
+                           spl_term_choice(schema->terms, excepted, exceptions->count));
+}
+
+/* One member that fails all the tests in `group`, a set of bits. */
+static spl_term witness_member(const object_plan *plan, unsigned group)
+{
+    spl_schema *schema = plan->schema;
+    spl_term member = SPL_NOTHING;
+    for (const key_class *part = plan->classes; part && spl_schema_work(schema, 1);
+         part = part->next) {
+        spl_term keys = part->keys;
+        spl_formulas rules = part->rules;
+        for (unsigned left = group; left; left &= left - 1) {
+            const spl_formula *test = plan->witnesses[spl_lowest_bit(left)];
+            keys = keys_for_witness(schema, keys, test);
+            if (!spl_fails_by_key(schema, test))
+                rules = spl_formulas_with(schema, &rules, spl_formula_not(schema, test->inner));
+        }
+        member = spl_term_either(schema->terms, member, unnamed_member(schema, keys, &rules));
+    }
+    return member;
+}
+
+static bool group_needs_value(const object_plan *plan, unsigned group)
+{
+    for (; group; group &= group - 1) {
+        if (!spl_fails_by_key(plan->schema, plan->witnesses[spl_lowest_bit(group)]))
+            return true;
+    }
+    return false;
+}
+
+/* The entries of the bag and then `last`, if that is not SPL_EMPTY. */
+static spl_term bag_before(const object_plan *plan, spl_bag bag, spl_term last)
+{
+    spl_terms *terms = plan->schema->terms;
+    if (last == SPL_EMPTY)
+        return spl_term_bag(terms, &bag);
+    if (bag.max == 0)
+        return SPL_NOTHING;
+
+    bool may_be_alone = bag.min <= 1 && plan->required_count == 0 && bag.count == plan->bag.count;
+    bag.min = bag.min > 1 ? bag.min - 1 : 1;
+    bag.max -= bag.max != SPL_UNBOUNDED;
+    spl_term others = bag.max > 0 ? spl_term_bag(terms, &bag) : SPL_NOTHING;
+    others = spl_term_then(terms, others, bag.separator);
+    return spl_term_then(terms, may_be_alone ? spl_term_either(terms, SPL_EMPTY, others) : others,
+                         last);
+}
+
+/*
+ * One member may serve several tests, so this tries every way to group those that are `left`. A
+ * member that fails by its value comes last, where no repeat of its key can replace that value.
+ */
+static spl_term entries_with_witnesses(const object_plan *plan, spl_bag bag, unsigned left,
+                                       spl_term last)
+{
+    if (left == 0)
+        return bag_before(plan, bag, last);
+    unsigned first = 1U << spl_lowest_bit(left);
+    spl_term entries = SPL_NOTHING;
+    for (unsigned group = left; group; group = (group - 1) & left) {
+        spl_term member = group & first ? witness_member(plan, group) : SPL_NOTHING;
+        if (member == SPL_NOTHING)
+            continue;
+        bool is_last = group_needs_value(plan, group);
+        spl_bag grown = bag;
+        if (!is_last) {
+            plan->items[grown.count] = member;
+            plan->required[grown.count++] = true;
+        }
+        spl_term way = entries_with_witnesses(plan, grown, left & ~group, is_last ? member : last);
+        entries = spl_term_either(plan->schema->terms, entries, way);
+    }
+    return entries;
+}
+
+static void plan_witnesses(object_plan *plan, const spl_case *each)
+{
+    bool has_value = false;
+    for (const spl_fact *fact = each->facts; fact < each->facts + each->count; fact++) {
+        const spl_formula *test = fact->test;
+        if (fact->holds || (test->kind != SPL_MEMBERS && test->kind != SPL_NAMES))
+            continue;
+        bool needs_value = !spl_fails_by_key(plan->schema, test);
+        if (plan->witness_count == MAX_WITNESSES || (has_value && needs_value)) {
+            spl_schema_refuse(plan->schema, SAMPLER_ERROR_UNSUPPORTED, test->source,
+                              "too many keywords like this one must fail for the same object");
+            continue;
+        }
+        has_value |= needs_value;
+        plan->witnesses[plan->witness_count++] = test;
+    }
+}
+
+/* Whether a witness that fails a test exists at all, which spares many a refusal. */
+static bool witnesses_may_exist(const object_plan *plan, const spl_case *each)
+{
+    object_plan single = *plan;
+    for (const spl_fact *fact = each->facts; fact < each->facts + each->count; fact++) {
+        single.witnesses[0] = fact->test;
+        bool is_witness = fact->test->kind == SPL_MEMBERS || fact->test->kind == SPL_NAMES;
+        if (is_witness && !fact->holds && witness_member(&single, 1) == SPL_NOTHING)
+            return false;
+    }
+    return true;
+}
+
+/* ---- Objects -------------------------------------------------------------------------------- */
+
+/* False if a required member cannot exist. */
+static bool plan_named_members(object_plan *plan, const spl_members *members)
+{
+    spl_schema *schema = plan->schema;
+    size_t room = members->count + MAX_WITNESSES;
+    plan->items = spl_schema_take(schema, &schema->scratch, room, sizeof *plan->items);
+    plan->required = spl_schema_take(schema, &schema->scratch, room, sizeof *plan->required);
+    if (!plan->items || !plan->required)
+        return false;
+    plan->bag.items = plan->items;
+    plan->bag.required = plan->required;
+    plan->required_count = members->required_count;
+
+    for (size_t i = 0; i < members->count; i++) {
+        const spl_member *member = &members->items[i];
+        bool is_extra = schema->options->no_extra_keys && !member->expected;
+        spl_term entry = is_extra ? SPL_NOTHING : spl_entry_term(schema, &member->rules);
+        if (entry == SPL_NOTHING && member->required)
+            return false;
+        if (entry == SPL_NOTHING)
+            continue;
+        sampler_text key = member->name->spelled;
+        plan->items[plan->bag.count] =
+            spl_member_term(schema, spl_term_text(schema->terms, key.bytes, key.length), entry);
+        plan->required[plan->bag.count++] = member->required;
+    }
+    return true;
+}
+
+/* Only one unnamed member counts towards the minimum, so the named ones must make up the rest. */
+static void check_minimum(object_plan *plan, const spl_case *each)
+{
+    size_t countable = plan->witness_count > 0 ? plan->required_count : plan->bag.count;
+    if (plan->bag.filler == SPL_NOTHING || plan->bag.min <= countable + 1)
+        return;
+    for (const spl_fact *fact = each->facts; fact < each->facts + each->count; fact++) {
+        const spl_formula *test = fact->test;
+        if (fact->holds && test->kind == SPL_SIZE && test->types == SPL_TYPE_OBJECT &&
+            test->count > countable + 1)
+            spl_schema_refuse(plan->schema, SAMPLER_ERROR_UNSUPPORTED, test->source,
+                              "it needs two or more undeclared keys, which might be the same");
+    }
+    plan->bag.min = (uint32_t)countable + 1;
+}
+
+spl_term spl_object_term(spl_schema *schema, const spl_case *each)
+{
+    spl_sizes sizes;
+    if (!spl_case_sizes(each, SPL_TYPE_OBJECT, &sizes))
+        return SPL_NOTHING;
+    object_plan plan = {.schema = schema};
+    plan.bag = (spl_bag){.separator = schema->comma, .min = sizes.min, .max = sizes.max};
+    plan.bag.any_order = schema->options->any_key_order;
+
+    spl_members members = spl_gather_members(schema, each, false);
+    if (members.required_count > sizes.max || !plan_named_members(&plan, &members))
+        return SPL_NOTHING;
+    plan.classes = classify_keys(schema, each, &members);
+    if (!witnesses_may_exist(&plan, each))
+        return SPL_NOTHING;
+    for (const key_class *part = plan.classes; part; part = part->next) {
+        spl_term member = unnamed_member(schema, part->keys, &part->rules);
+        plan.bag.filler = spl_term_either(schema->terms, plan.bag.filler, member);
+    }
+    plan_witnesses(&plan, each);
+    check_minimum(&plan, each);
+
+    unsigned all_witnesses = (1U << plan.witness_count) - 1;
+    spl_term entries = entries_with_witnesses(&plan, plan.bag, all_witnesses, SPL_EMPTY);
+    return spl_container_term(schema, '{', entries, '}');
+}

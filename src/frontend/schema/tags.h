@@ -1,0 +1,16 @@
+/* Seeing at a glance that the parts of a "oneOf" exclude each other, as most do. */
+#ifndef SPL_FRONTEND_SCHEMA_TAGS_H
+#define SPL_FRONTEND_SCHEMA_TAGS_H
+
+#include "frontend/schema/formula.h"
+
+/*
+ * Whether each part lists values of its own, for itself or for one required key that all of them
+ * share. It takes linear time, where comparing the parts in pairs would not.
+ */
+bool spl_is_tagged_union(spl_schema *schema, spl_formula *one_of);
+
+/* Whether this is a test of the type, of a key's presence, or of a key's value against a list. */
+bool spl_is_telling(spl_schema *schema, const spl_formula *test);
+
+#endif

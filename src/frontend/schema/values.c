@@ -1,0 +1,217 @@
+#include "frontend/schema/values.h"
+
+#include "frontend/schema/arrays.h"
+#include "frontend/schema/numbers.h"
+#include "frontend/schema/objects.h"
+#include "frontend/schema/spelling.h"
+#include "frontend/schema/strings.h"
+
+/* A value nested deeper gets a rule and waits, so that the stack stays small. */
+enum { MAX_BUILD_DEPTH = 24 };
+
+spl_term spl_container_term(spl_schema *schema, char open, spl_term entries, char close)
+{
+    return spl_enclose(schema, open, spl_term_then(schema->terms, schema->gap, entries), close);
+}
+
+spl_term spl_member_term(spl_schema *schema, spl_term key, spl_term entry)
+{
+    spl_terms *terms = schema->terms;
+    spl_term quote = spl_term_char(terms, '"');
+    spl_term parts[] = {quote,       key,  quote, schema->gap, spl_term_char(terms, ':'),
+                        schema->gap, entry};
+    return spl_term_sequence(terms, parts, SPL_COUNT_OF(parts));
+}
+
+static spl_term any_entries(spl_schema *schema, spl_term entry)
+{
+    spl_terms *terms = schema->terms;
+    spl_term more =
+        spl_term_repeat(terms, spl_term_then(terms, schema->comma, entry), 0, SPL_UNBOUNDED);
+    return spl_term_either(terms, SPL_EMPTY, spl_term_then(terms, entry, more));
+}
+
+const spl_common_terms *spl_any_json(spl_schema *schema)
+{
+    spl_terms *terms = schema->terms;
+    spl_common_terms *common = &schema->common;
+    if (common->any_value != SPL_NOTHING)
+        return common;
+
+    common->any_value = spl_term_rule(terms);
+    spl_term entry = spl_term_then(terms, common->any_value, schema->gap);
+    spl_term key = spl_term_repeat(terms, spl_free_char(schema), 0, SPL_UNBOUNDED);
+    spl_term member = spl_member_term(schema, key, entry);
+    common->any_array = spl_container_term(schema, '[', any_entries(schema, entry), ']');
+    common->any_object = spl_container_term(schema, '{', any_entries(schema, member), '}');
+
+    spl_fact unused = {0};
+    spl_case anything = {.types = SPL_TYPES_ALL, .facts = &unused};
+    spl_term options[] = {spl_scalar_term(schema, &anything), common->any_array,
+                          common->any_object};
+    spl_term_define(terms, common->any_value,
+                    spl_term_choice(terms, options, SPL_COUNT_OF(options)));
+    return common;
+}
+
+/* ---- Cases ---------------------------------------------------------------------------------- */
+
+void spl_refuse_unenforceable(spl_schema *schema, const spl_case *each, spl_types types)
+{
+    for (size_t i = 0; i < each->count; i++) {
+        const spl_formula *test = each->facts[i].test;
+        if (test->kind == SPL_UNENFORCEABLE && (test->types & types))
+            spl_schema_refuse(schema, SAMPLER_ERROR_UNSUPPORTED, test->source, test->cause);
+    }
+}
+
+static bool case_constrains(const spl_case *each, spl_types types)
+{
+    for (size_t i = 0; i < each->count; i++) {
+        if (each->facts[i].test->types & types)
+            return true;
+    }
+    return false;
+}
+
+/* `group` is one type, or the two of numbers. */
+static spl_term group_term(spl_schema *schema, const spl_case *each, spl_types group)
+{
+    switch (group) {
+    case SPL_TYPE_NULL:
+        return spl_term_text(schema->terms, "null", 4);
+    case SPL_TYPE_FALSE:
+        return spl_term_text(schema->terms, "false", 5);
+    case SPL_TYPE_TRUE:
+        return spl_term_text(schema->terms, "true", 4);
+    case SPL_TYPES_NUMBER:
+        return spl_number_term(schema, each);
+    case SPL_TYPE_STRING:
+        return spl_string_term(schema, each);
+    case SPL_TYPE_ARRAY:
+        if (!case_constrains(each, group))
+            return spl_any_json(schema)->any_array;
+        return spl_array_term(schema, each);
+    default:
+        if (!case_constrains(each, group) && !schema->options->no_extra_keys)
+            return spl_any_json(schema)->any_object;
+        return spl_object_term(schema, each);
+    }
+}
+
+static spl_term case_term(spl_schema *schema, const spl_case *each, spl_types types)
+{
+    static const spl_types groups[] = {SPL_TYPE_NULL,    SPL_TYPE_FALSE,  SPL_TYPE_TRUE,
+                                       SPL_TYPES_NUMBER, SPL_TYPE_STRING, SPL_TYPE_ARRAY,
+                                       SPL_TYPE_OBJECT};
+    spl_term options[SPL_COUNT_OF(groups)];
+    size_t count = 0;
+    for (size_t i = 0; i < SPL_COUNT_OF(groups); i++) {
+        if (!(each->types & types & groups[i]))
+            continue;
+        options[count] = group_term(schema, each, groups[i]);
+        if (options[count++] != SPL_NOTHING)
+            spl_refuse_unenforceable(schema, each, groups[i]);
+    }
+    return spl_term_choice(schema->terms, options, count);
+}
+
+spl_term spl_scalar_term(spl_schema *schema, const spl_case *each)
+{
+    return case_term(schema, each, SPL_TYPES_LITERAL | SPL_TYPES_NUMBER | SPL_TYPE_STRING);
+}
+
+static bool group_may_exist(spl_schema *schema, const spl_case *each, spl_types group)
+{
+    if (!case_constrains(each, group))
+        return true;
+    if (group == SPL_TYPE_ARRAY)
+        return spl_array_may_exist(schema, each);
+    if (group == SPL_TYPE_OBJECT)
+        return spl_object_may_exist(schema, each);
+    return group_term(schema, each, group) != SPL_NOTHING;
+}
+
+spl_types spl_possible_types(spl_schema *schema, const spl_case *each)
+{
+    static const spl_types groups[] = {SPL_TYPES_NUMBER, SPL_TYPE_STRING, SPL_TYPE_ARRAY,
+                                       SPL_TYPE_OBJECT};
+    spl_types types = each->types;
+    for (size_t i = 0; i < SPL_COUNT_OF(groups); i++) {
+        if ((types & groups[i]) && !group_may_exist(schema, each, groups[i]))
+            types &= ~groups[i];
+    }
+    return types;
+}
+
+/* ---- Formulas ------------------------------------------------------------------------------- */
+
+static spl_term union_of_cases(spl_schema *schema, spl_formula *formula)
+{
+    spl_pool earlier = schema->scratch;
+    spl_case *cases = spl_split(schema, formula, SPL_TYPES_ALL);
+    size_t count = 0;
+    for (const spl_case *each = cases; each; each = each->next)
+        count++;
+
+    spl_term *options = spl_schema_take(schema, &schema->scratch, count, sizeof *options);
+    count = 0;
+    for (const spl_case *each = cases; each && spl_schema_work(schema, 1); each = each->next) {
+        spl_pool before_case = schema->scratch;
+        options[count++] = case_term(schema, each, SPL_TYPES_ALL);
+        spl_pool_rewind(&schema->scratch, before_case);
+    }
+    spl_term term = count ? spl_term_choice(schema->terms, options, count) : SPL_NOTHING;
+    spl_pool_rewind(&schema->scratch, earlier);
+
+    /* The core knows that a limit was passed, and we know where. */
+    sampler_error cause;
+    if (spl_terms_status(schema->terms, &cause) == SAMPLER_ERROR_LIMIT)
+        spl_schema_fail(schema, SAMPLER_ERROR_LIMIT, formula->source, "%s", cause.message);
+    return term;
+}
+
+/* While a formula is being built, its `term` is the rule that recursion has asked for, if any. */
+static void build_formula(spl_schema *schema, spl_formula *formula)
+{
+    formula->build = SPL_STARTED;
+    schema->build_depth++;
+    spl_term body = union_of_cases(schema, formula);
+    schema->build_depth--;
+    if (formula->term != SPL_NOTHING)
+        spl_term_define(schema->terms, formula->term, body);
+    if (formula->term == SPL_NOTHING || body == SPL_NOTHING)
+        formula->term = body;
+    formula->build = SPL_FINISHED;
+}
+
+static spl_term formula_term(spl_schema *schema, spl_formula *formula)
+{
+    if (formula == schema->always)
+        return spl_any_json(schema)->any_value;
+    if (formula == schema->never || !spl_schema_work(schema, 1))
+        return SPL_NOTHING;
+
+    if (formula->build == SPL_NOT_STARTED && schema->build_depth < MAX_BUILD_DEPTH) {
+        build_formula(schema, formula);
+    } else if (formula->build != SPL_FINISHED && formula->term == SPL_NOTHING) {
+        if (formula->build == SPL_NOT_STARTED)
+            spl_formulas_add(schema, &schema->lasting, &schema->deferred, formula);
+        formula->term = spl_term_rule(schema->terms);
+    }
+    return formula->term;
+}
+
+spl_term spl_entry_term(spl_schema *schema, const spl_formulas *list)
+{
+    spl_term value = formula_term(schema, spl_formula_all(schema, list));
+    return spl_term_then(schema->terms, value, schema->gap);
+}
+
+spl_term spl_root_term(spl_schema *schema, spl_formula *formula)
+{
+    spl_term term = formula_term(schema, spl_formula_unwrap(schema, formula));
+    for (size_t i = 0; i < schema->deferred.count; i++)
+        formula_term(schema, schema->deferred.items[i]);
+    return term;
+}

@@ -1,0 +1,29 @@
+/* The terms for whole JSON values, without white space around them. */
+#ifndef SPL_FRONTEND_SCHEMA_VALUES_H
+#define SPL_FRONTEND_SCHEMA_VALUES_H
+
+#include "frontend/schema/cases.h"
+
+/* The term for a formula, with every rule in it defined. */
+spl_term spl_root_term(spl_schema *schema, spl_formula *formula);
+
+/* The values that satisfy all of a list, each with the gap after it. */
+spl_term spl_entry_term(spl_schema *schema, const spl_formulas *list);
+
+/* The null, booleans, numbers and strings of a case. */
+spl_term spl_scalar_term(spl_schema *schema, const spl_case *each);
+
+/* Within a probe: the types of a case, less some that no value of it can have. */
+spl_types spl_possible_types(spl_schema *schema, const spl_case *each);
+
+/* Refuses the tests of a case that cannot be enforced for these types. */
+void spl_refuse_unenforceable(spl_schema *schema, const spl_case *each, spl_types types);
+
+/* Entries between brackets, and a quoted key in front of an entry. */
+spl_term spl_container_term(spl_schema *schema, char open, spl_term entries, char close);
+spl_term spl_member_term(spl_schema *schema, spl_term key, spl_term entry);
+
+/* Builds the terms for any value, array and object, if that is still to do. */
+const spl_common_terms *spl_any_json(spl_schema *schema);
+
+#endif

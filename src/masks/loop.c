@@ -1,0 +1,365 @@
+#include "masks/loop.h"
+
+#include "terms/derive.h"
+#include "terms/evaluate.h"
+#include "terms/unfold.h"
+
+/* Looking at so many classes counts as a step of work, even if their derivatives are known. */
+enum { CLASSES_PER_WORK = 32 };
+
+static const spl_loop no_loop = {.length = 0};
+static const spl_charset all_characters = {UINT64_MAX, UINT64_MAX};
+
+/* For a term with a memo, or one at the front of such a term, which has one too. */
+static spl_memo *known_memo(const spl_terms *terms, spl_term term)
+{
+    return spl_node_of(terms, term)->memo;
+}
+
+static spl_charset first_of(const spl_terms *terms, spl_term term)
+{
+    return known_memo(terms, term)->partition->first;
+}
+
+static bool is_worth_a_slice(spl_charset characters)
+{
+    return spl_charset_worth(characters) >= SPL_WORTH_A_SLICE;
+}
+
+/* An unfinished character is taken for a common one, so odd ones never stand alone in a loop. */
+static const spl_loop *keep_loop(spl_terms *terms, spl_loop loop)
+{
+    if (!spl_charset_has(loop.characters, SPL_COMMON))
+        loop.characters.low &= ~(uint64_t)SPL_NOT_ASCII;
+    spl_loop *kept =
+        is_worth_a_slice(loop.characters) ? spl_terms_remember(terms, sizeof loop) : NULL;
+    if (!kept)
+        return &no_loop;
+    *kept = loop;
+    return kept;
+}
+
+/* ---- By following the derivatives, which works whatever the spelling ------------------------ */
+
+typedef struct fork {
+    spl_charset characters; /* the worthiest that all lead to one state */
+    spl_term next;
+    spl_charset dead; /* those that lead nowhere */
+} fork;
+
+/* The characters of the classes up to `last` that lead where that one does. */
+static spl_charset characters_alike(const spl_memo *memo, size_t last)
+{
+    spl_charset alike = {0, 0};
+    for (size_t i = 1; i <= last; i++) {
+        if (memo->next[i] == memo->next[last])
+            alike = spl_charset_or(alike, spl_class_members(memo->partition, i));
+    }
+    return alike;
+}
+
+static fork fork_of(spl_terms *terms, spl_term state, spl_charset within)
+{
+    fork best = {.next = SPL_NOTHING, .dead = within};
+    const spl_memo *memo = spl_memo_of(terms, state);
+    if (!memo || !spl_terms_work(terms, memo->partition->classes / CLASSES_PER_WORK))
+        return best;
+    const spl_partition *partition = memo->partition;
+    if (partition->first.low & SPL_NOT_ASCII)
+        best.dead.low &= ~(uint64_t)SPL_NOT_ASCII;
+
+    unsigned best_worth = 0;
+    for (size_t i = 1; i < partition->classes; i++) {
+        spl_charset members = spl_class_members(partition, i);
+        if (!spl_charsets_meet(members, within))
+            continue;
+        spl_term next = spl_derive(terms, state, spl_class_example(partition, i));
+        if (next == SPL_NOTHING || !spl_terms_work(terms, 1 + i / CLASSES_PER_WORK))
+            continue;
+        best.dead = spl_charset_without(best.dead, members);
+
+        spl_charset alike = spl_charset_and(characters_alike(memo, i), within);
+        unsigned worth = spl_charset_worth(alike);
+        if (worth > best_worth) {
+            best_worth = worth;
+            best.characters = alike;
+            best.next = next;
+        }
+    }
+    return best;
+}
+
+static const spl_loop *follow_loop(spl_terms *terms, spl_term state)
+{
+    spl_loop loop = {.characters = all_characters, .was_followed = true};
+    while (is_worth_a_slice(loop.characters)) {
+        fork ways = fork_of(terms, state, loop.characters);
+        if (!spl_terms_ok(terms))
+            return &no_loop;
+        loop.seen = spl_charset_or(loop.seen, first_of(terms, state));
+        if (loop.length == SPL_SLICE_DEPTH)
+            break;
+        if (loop.length > 0 && spl_charset_worth(ways.dead) > spl_charset_worth(ways.characters)) {
+            loop.characters = ways.dead;
+            break;
+        }
+        loop.characters = ways.characters;
+        if (ways.next == state) {
+            loop.length = SPL_UNBOUNDED;
+            break;
+        }
+        state = ways.next;
+        loop.length++;
+    }
+    return keep_loop(terms, loop);
+}
+
+/* ---- By structure, which needs no new states ------------------------------------------------ */
+
+spl_charset spl_single_characters(spl_terms *terms, spl_term term)
+{
+    const spl_partition *partition = known_memo(terms, term)->partition;
+    spl_charset characters = {0, 0};
+    for (size_t i = 1; i < partition->classes; i++) {
+        spl_charset members = spl_class_members(partition, i);
+        if (!spl_charset_is_empty(members) &&
+            spl_derive(terms, term, spl_class_example(partition, i)) == SPL_EMPTY)
+            characters = spl_charset_or(characters, members);
+    }
+    return characters;
+}
+
+static const spl_loop *loop_of_repeat(spl_terms *terms, const spl_node *repeat)
+{
+    spl_term body = repeat->arg[0];
+    spl_loop loop = {.length = repeat->arg[2], .completes = repeat->arg[1] == 0};
+    const spl_partition *partition = known_memo(terms, body)->partition;
+    for (size_t i = 1; i < partition->classes; i++) {
+        spl_charset members = spl_class_members(partition, i);
+        if (spl_charset_is_empty(members))
+            continue;
+        spl_term rest = spl_derive(terms, body, spl_class_example(partition, i));
+        if (loop.length < SPL_SLICE_DEPTH ? rest == SPL_EMPTY : spl_term_is_nullable(terms, rest))
+            loop.characters = spl_charset_or(loop.characters, members);
+    }
+    return keep_loop(terms, loop);
+}
+
+/* A part's loop within a whole, where `rivals` can also start something that might run longer. */
+static const spl_loop *loop_beside(spl_terms *terms, const spl_loop *part, spl_charset rivals,
+                                   bool completes_whole)
+{
+    bool completes = part->completes && completes_whole;
+    spl_charset characters = part->characters;
+    if (part->length < SPL_SLICE_DEPTH)
+        characters = spl_charset_without(characters, rivals);
+    if (part == &no_loop || (spl_charset_equal(characters, part->characters) &&
+                             !part->was_followed && completes == part->completes))
+        return part;
+    if (2 * spl_charset_worth(characters) < spl_charset_worth(part->characters))
+        return &no_loop;
+    return keep_loop(
+        terms,
+        (spl_loop){.characters = characters, .length = part->length, .completes = completes});
+}
+
+static bool is_better_loop(const spl_loop *a, const spl_loop *b)
+{
+    unsigned a_worth = spl_charset_worth(a->characters);
+    unsigned b_worth = spl_charset_worth(b->characters);
+    if (a_worth != b_worth)
+        return a_worth > b_worth;
+    return a->length != b->length ? a->length > b->length : a->completes > b->completes;
+}
+
+/* NULL if it is not ready. */
+static const spl_loop *loop_of_part(spl_job *job, spl_term part)
+{
+    const spl_memo *memo = known_memo(job->terms, part);
+    return memo->loop || spl_need(job, part) ? memo->loop : NULL;
+}
+
+/* The best loop of the terms at the front of a sequence or choice. NULL if one is not ready. */
+static const spl_loop *loop_of_front(spl_job *job, spl_term term)
+{
+    spl_terms *terms = job->terms;
+    const spl_loop *best = &no_loop;
+    size_t best_index = 0;
+    bool is_ready = true;
+    spl_term part;
+    for (size_t i = 0; (part = spl_front_at(terms, term, i)) != SPL_UNKNOWN; i++) {
+        const spl_loop *loop = loop_of_part(job, part);
+        is_ready &= loop != NULL;
+        if (loop && is_better_loop(loop, best)) {
+            best = loop;
+            best_index = i;
+        }
+    }
+    if (!is_ready || best == &no_loop)
+        return is_ready ? best : NULL;
+
+    if (spl_is_folded(terms, term))
+        return loop_beside(terms, best, (spl_charset){0, 0}, false);
+
+    /* A tail is a rival of its head even where it is not at the front yet. */
+    spl_charset rivals = {0, 0};
+    for (size_t i = 0;
+         best->length < SPL_SLICE_DEPTH && (part = spl_child_at(terms, term, i)) != SPL_UNKNOWN;
+         i++) {
+        if (i != best_index && spl_memo_of(terms, part))
+            rivals = spl_charset_or(rivals, first_of(terms, part));
+    }
+    /* Nullable, a sequence has only nullable parts, and so matches whatever one of them does. */
+    return loop_beside(terms, best, rivals, spl_term_is_nullable(terms, term));
+}
+
+/* The loop of the one term inside, if that is unbounded. NULL if it is not ready. */
+static const spl_loop *endless_loop_inside(spl_job *job, spl_term inner)
+{
+    const spl_loop *loop = loop_of_part(job, inner);
+    if (!loop)
+        return NULL;
+    return loop->length == SPL_UNBOUNDED ? loop_beside(job->terms, loop, (spl_charset){0, 0}, false)
+                                         : &no_loop;
+}
+
+/* If its body matches every run, only the count of units can end one. NULL if it is not ready. */
+static const spl_loop *loop_of_bound(spl_job *job, const spl_node *within)
+{
+    spl_terms *terms = job->terms;
+    const spl_loop *inner = loop_of_part(job, within->arg[0]);
+    if (!inner)
+        return NULL;
+    if (within->arg[1] != SPL_EMPTY || inner->length != SPL_UNBOUNDED || !inner->completes)
+        return &no_loop;
+    spl_node units = *spl_node_of(terms, within->arg[2]);
+    spl_charset singles = spl_single_characters(terms, units.arg[0]);
+    return keep_loop(terms, (spl_loop){.characters = spl_charset_and(inner->characters, singles),
+                                       .length = units.arg[2]});
+}
+
+static const spl_loop *find_loop(spl_job *job, spl_term term)
+{
+    spl_terms *terms = job->terms;
+    spl_node node = *spl_node_of(terms, term);
+    if (!known_memo(terms, term)->partition->is_wide)
+        return &no_loop;
+
+    switch (node.kind) {
+    case SPL_TERM_REPEAT:
+        return loop_of_repeat(terms, &node);
+    case SPL_TERM_THEN:
+    case SPL_TERM_CHOICE:
+        return loop_of_front(job, term);
+    case SPL_TERM_EXCEPT:
+        /* After any run there are endless ways on, and only finitely many are taken away. */
+        return spl_term_has(terms, node.arg[1], SPL_FINITE) ? endless_loop_inside(job, node.arg[0])
+                                                            : &no_loop;
+    case SPL_TERM_WITHIN:
+        return loop_of_bound(job, &node);
+    case SPL_TERM_CALL:
+        return follow_loop(terms, term);
+    default:
+        return &no_loop;
+    }
+}
+
+static bool loop_step(spl_job *job, spl_term term)
+{
+    spl_memo *memo = known_memo(job->terms, term);
+    const spl_loop *loop = memo->loop ? memo->loop : find_loop(job, term);
+    if (spl_terms_ok(job->terms))
+        memo->loop = loop;
+    return memo->loop != NULL;
+}
+
+const spl_loop *spl_loop_of(spl_terms *terms, spl_term term)
+{
+    spl_memo *memo = spl_memo_of(terms, term);
+    if (!memo || (!memo->loop && !spl_evaluate(terms, term, loop_step, NULL)))
+        return NULL;
+    if (memo->loop == &no_loop && !memo->was_followed && memo->partition->is_wide) {
+        const spl_loop *loop = follow_loop(terms, term);
+        if (!spl_terms_ok(terms))
+            return NULL;
+        memo->loop = loop;
+        memo->was_followed = true;
+    }
+    return memo->loop == &no_loop ? NULL : memo->loop;
+}
+
+/* ---- Exits ---------------------------------------------------------------------------------- */
+
+static bool knows_exits(const spl_memo *memo, spl_charset run)
+{
+    return spl_charset_equal(memo->exits_from, run);
+}
+
+/* Adds the exits of a part, if they are ready. */
+static bool add_exits(spl_job *job, spl_term part, uint32_t *exits)
+{
+    const spl_memo *memo = spl_memo_of(job->terms, part);
+    if (!memo || (!knows_exits(memo, *(const spl_charset *)job->argument) && !spl_need(job, part)))
+        return false;
+    *exits |= memo->exits;
+    return true;
+}
+
+static bool exits_of_parts(spl_job *job, spl_term term, uint32_t *exits)
+{
+    spl_terms *terms = job->terms;
+    spl_node node = *spl_node_of(terms, term);
+    bool is_ready = true;
+    spl_term part;
+    switch (node.kind) {
+    case SPL_TERM_THEN:
+        is_ready = add_exits(job, node.arg[0], exits);
+        if (!is_ready || !(*exits & SPL_LETS_RUN_THROUGH))
+            return is_ready;
+        *exits &= SPL_ALL_GROUPS;
+        return add_exits(job, node.arg[1], exits);
+    case SPL_TERM_CHOICE:
+        for (size_t i = 0; (part = spl_child_at(terms, term, i)) != SPL_UNKNOWN; i++)
+            is_ready &= add_exits(job, part, exits);
+        return is_ready;
+    case SPL_TERM_REPEAT:
+    case SPL_TERM_BOTH:
+    case SPL_TERM_EXCEPT:
+    case SPL_TERM_WITHIN:
+        return add_exits(job, node.arg[0], exits);
+    default:
+        *exits = SPL_ALL_GROUPS | SPL_LETS_RUN_THROUGH;
+        return true;
+    }
+}
+
+static bool exits_step(spl_job *job, spl_term term)
+{
+    spl_terms *terms = job->terms;
+    spl_charset run = *(const spl_charset *)job->argument;
+    spl_memo *memo = known_memo(terms, term);
+    if (knows_exits(memo, run))
+        return true;
+
+    const spl_loop *loop = memo->loop;
+    spl_charset first = memo->partition->first;
+    uint32_t exits = 0;
+    if (!spl_charsets_meet(first, run)) {
+        exits = spl_charset_groups(first);
+    } else if (spl_term_is(terms, term, SPL_TERM_CHARS)) {
+        exits = spl_charset_groups(spl_charset_without(first, run)) | SPL_LETS_RUN_THROUGH;
+    } else if (loop && loop->was_followed && spl_charset_covers(loop->characters, run)) {
+        exits = spl_charset_groups(spl_charset_without(loop->seen, run)) | SPL_LETS_RUN_THROUGH;
+    } else if (!exits_of_parts(job, term, &exits)) {
+        return false;
+    }
+    memo->exits = exits | (spl_term_is_nullable(terms, term) ? SPL_LETS_RUN_THROUGH : 0);
+    memo->exits_from = run;
+    return true;
+}
+
+spl_groups spl_loop_exits(spl_terms *terms, spl_term term, spl_charset run)
+{
+    spl_evaluate(terms, term, exits_step, &run);
+    return known_memo(terms, term)->exits;
+}

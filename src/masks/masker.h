@@ -1,0 +1,23 @@
+/* The tokens whose bytes a state can read: found once for each state, and kept as a recipe. */
+#ifndef SPL_MASKS_MASKER_H
+#define SPL_MASKS_MASKER_H
+
+#include "masks/trie_walk.h"
+
+/* All zeros, with the walker's `terms` and `vocab` set, is ready for use. */
+typedef struct spl_masker {
+    spl_walker walker;
+    spl_tuple_map heads;
+    size_t heads_left; /* that the present mask may use */
+} spl_masker;
+
+/* NULL on failure. It lasts as long as the memos do. */
+const spl_recipe *spl_recipe_of(spl_masker *masker, spl_term state);
+
+/* What it holds beside the memos, but for its small stacks and the map of its slices. */
+size_t spl_masker_bytes(const spl_masker *masker);
+
+/* Frees all that it holds. Due whenever the terms forget their memos. */
+void spl_masker_clear(spl_masker *masker);
+
+#endif

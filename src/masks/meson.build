@@ -1,0 +1,9 @@
+sampler_sources += files(
+  'head_cache.c',
+  'loop.c',
+  'masker.c',
+  'relax.c',
+  'slice_choice.c',
+  'stored_mask.c',
+  'trie_walk.c',
+)

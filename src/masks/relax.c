@@ -1,0 +1,64 @@
+/* Counters make every state new, but far from their bounds all those states have one mask. */
+#include "terms/algebra.h"
+#include "terms/evaluate.h"
+
+/* For its place in the map. */
+enum { WORK_PER_RELAXATION = 2 };
+
+/* In the grammar's own sequences and choices no counter has started, so they need no copy. */
+static bool stays_as_it_is(const spl_terms *terms, spl_term term)
+{
+    bool is_counter =
+        spl_term_is(terms, term, SPL_TERM_REPEAT) || spl_term_is(terms, term, SPL_TERM_WITHIN);
+    return !spl_term_has(terms, term, SPL_HAS_FAR_BOUND) ||
+           (term < terms->permanent && !is_counter);
+}
+
+/* SPL_UNKNOWN if it is not worked out. It is not in the memo, since making that unfolds a bag. */
+static spl_term relaxed_form(const spl_terms *terms, spl_term term)
+{
+    if (stays_as_it_is(terms, term))
+        return term;
+    const spl_term *relaxed = spl_tuple_map_get(&terms->relaxations, &term, 1);
+    return relaxed ? *relaxed : SPL_UNKNOWN;
+}
+
+static bool relax_step(spl_job *job, spl_term term)
+{
+    spl_terms *terms = job->terms;
+    if (relaxed_form(terms, term) != SPL_UNKNOWN)
+        return true;
+
+    spl_node node = *spl_node_of(terms, term);
+    spl_term relaxed = node.arg[0]; /* which is right for a bound on length */
+    if (node.kind == SPL_TERM_REPEAT) {
+        uint32_t min = (uint32_t)spl_min(node.arg[1], terms->vocab->longest + 1);
+        relaxed = spl_term_repeat(terms, node.arg[0], min, SPL_UNBOUNDED);
+    } else if (node.kind != SPL_TERM_WITHIN) {
+        size_t base = spl_scratch_top(terms);
+        bool is_ready = true;
+        spl_term part;
+        for (size_t i = 0; (part = spl_child_at(terms, term, i)) != SPL_UNKNOWN; i++) {
+            spl_term form = relaxed_form(terms, part);
+            if (form == SPL_UNKNOWN && spl_need(job, part))
+                form = relaxed_form(terms, part);
+            is_ready &= form != SPL_UNKNOWN;
+            spl_push(terms, form);
+        }
+        if (!is_ready) {
+            spl_scratch_cut(terms, base);
+            return false;
+        }
+        relaxed = spl_rebuild(terms, term, base);
+    }
+    const spl_term *kept = spl_terms_copy(terms, &relaxed, sizeof relaxed);
+    return spl_terms_work(terms, WORK_PER_RELAXATION) &&
+           spl_terms_file(terms, &terms->relaxations, &term, 1, kept);
+}
+
+spl_term spl_relax(spl_terms *terms, spl_term term)
+{
+    if (stays_as_it_is(terms, term))
+        return term;
+    return spl_evaluate(terms, term, relax_step, NULL) ? relaxed_form(terms, term) : SPL_NOTHING;
+}

@@ -1,0 +1,109 @@
+#include "masks/slice_choice.h"
+
+#include "terms/derive.h"
+
+/* Its `first` is empty if the class leads to no loop. */
+static spl_offer offer_of_class(spl_terms *terms, spl_term state, size_t number)
+{
+    const spl_partition *partition = spl_node_of(terms, state)->memo->partition;
+    spl_charset members = spl_class_members(partition, number);
+    if (spl_charset_is_empty(members))
+        return (spl_offer){.length = 0};
+    spl_term next = spl_derive(terms, state, spl_class_example(partition, number));
+    const spl_loop *loop = spl_loop_of(terms, next);
+    if (loop)
+        return (spl_offer){.first = members,
+                           .loop = loop->characters,
+                           .length = spl_min(loop->length, SPL_SLICE_DEPTH)};
+
+    /* Even one character beyond ASCII spells thousands of tokens. It is a loop of no turns. */
+    const spl_memo *after = spl_node_of(terms, next)->memo;
+    if (next == SPL_NOTHING || !after || !after->partition->is_plain ||
+        !spl_charset_has(members, SPL_COMMON))
+        return (spl_offer){.length = 0};
+    spl_charset beyond_ascii = {members.low & SPL_NOT_ASCII, 0};
+    return (spl_offer){.first = beyond_ascii, .loop = beyond_ascii};
+}
+
+static size_t collect_offers(spl_terms *terms, spl_term state, spl_offer *offers)
+{
+    size_t classes = spl_node_of(terms, state)->memo->partition->classes;
+    size_t count = 0;
+    for (size_t number = 1; number < classes; number++) {
+        spl_offer fresh = offer_of_class(terms, state, number);
+        if (spl_charset_is_empty(fresh.first))
+            continue;
+        spl_offer *offer = offers;
+        while (offer < offers + count &&
+               !(offer->length == fresh.length && spl_charset_equal(offer->loop, fresh.loop)))
+            offer++;
+        if (offer < offers + count)
+            offer->first = spl_charset_or(offer->first, fresh.first);
+        else if (count < SPL_MAX_OFFERS)
+            offers[count++] = fresh;
+    }
+    return count;
+}
+
+static spl_groups exits_of_offer(spl_terms *terms, spl_term state, const spl_offer *offer)
+{
+    /* A first character that is odd may leave the slice before any loop has a say. */
+    spl_groups exits = spl_group_bit(SPL_IRREGULAR);
+    if (spl_charset_has(offer->first, SPL_COMMON))
+        exits |= spl_group_bit(SPL_ODD);
+
+    const spl_partition *partition = spl_node_of(terms, state)->memo->partition;
+    for (size_t i = 1; i < partition->classes && spl_terms_ok(terms); i++) {
+        if (spl_charsets_meet(spl_class_members(partition, i), offer->first))
+            exits |= spl_loop_exits(terms, spl_node_of(terms, state)->memo->next[i], offer->loop);
+    }
+    return exits;
+}
+
+/* The one state that all these characters lead to, or SPL_NOTHING. */
+static spl_term sole_successor(spl_terms *terms, spl_term state, spl_charset characters)
+{
+    const spl_partition *partition = spl_node_of(terms, state)->memo->partition;
+    spl_term sole = SPL_NOTHING;
+    for (size_t i = 1; i < partition->classes; i++) {
+        spl_charset members = spl_class_members(partition, i);
+        if (!spl_charsets_meet(members, characters))
+            continue;
+        spl_term next = spl_derive(terms, state, spl_class_example(partition, i));
+        if (next == SPL_NOTHING || (sole != SPL_NOTHING && next != sole))
+            return SPL_NOTHING;
+        sole = next;
+        characters = spl_charset_without(characters, members);
+    }
+    return spl_charset_is_empty(characters) ? sole : SPL_NOTHING;
+}
+
+/* A slice judges the later bytes of a first character by its loop, so the two must agree. */
+static void agree_beyond_ascii(spl_offer *offer)
+{
+    uint64_t ascii = ~(uint64_t)SPL_NOT_ASCII;
+    if (spl_charset_has(offer->first, SPL_COMMON)) {
+        offer->loop.low &= offer->first.low | ascii;
+        offer->first.low &= offer->loop.low | ascii;
+    } else {
+        offer->first.low &= ascii;
+    }
+}
+
+size_t spl_offers_of(spl_terms *terms, spl_term state, spl_offer offers[SPL_MAX_OFFERS])
+{
+    size_t count = collect_offers(terms, state, offers);
+    size_t kept = 0;
+    for (size_t i = 0; i < count && spl_terms_ok(terms); i++) {
+        spl_offer offer = offers[i];
+        agree_beyond_ascii(&offer);
+        if (spl_charset_worth(offer.first) < SPL_WORTH_A_SLICE)
+            continue;
+        offer.exits = exits_of_offer(terms, state, &offer);
+        spl_term next = sole_successor(terms, state, offer.first);
+        bool rests = next != SPL_NOTHING && sole_successor(terms, next, offer.loop) == next;
+        offer.resting = rests ? next : SPL_NOTHING;
+        offers[kept++] = offer;
+    }
+    return spl_terms_ok(terms) ? kept : 0;
+}

@@ -1,0 +1,394 @@
+#include "masks/trie_walk.h"
+
+#include "masks/slice_choice.h"
+#include "terms/derive.h"
+#include "vocab/suffixes.h"
+
+#include <string.h>
+
+/* Past this, one mask does without new slices, which bounds its memory. */
+enum { NEW_SLICE_BYTES_PER_TOKEN = 128 };
+
+/* The parts of a state can overlap, so past this many walks of the whole trie, nodes are work. */
+enum { FREE_WALKS = 4 };
+
+/* With this many children, a node is worth looking up among the shared heads. */
+enum { WIDE_NODE = 16 };
+
+/* Looking one child up takes as long as trying this many. */
+enum { CHILDREN_PER_LOOK_UP = 8 };
+
+/* With more than these, it is quicker to walk a term together with what follows it. */
+enum { MAX_HANDOVERS = 4096, MAX_HEAVY_HANDOVERS = 6 };
+
+static const spl_charset no_characters = {0, 0};
+
+/* Siblings that are still to be tried in one state. */
+typedef struct walk_frame {
+    const spl_trie_node *next, *end;
+    const spl_memo *memo;
+    spl_term state;
+    uint32_t depth;      /* of their parent, from the start of the walk */
+    spl_groups exits;    /* a passage to none of these is not worth taking */
+    spl_charset skipped; /* siblings that are dealt with otherwise */
+} walk_frame;
+
+static inline bool pay_for_nodes(spl_walker *walker, size_t count)
+{
+    if (count > walker->free_nodes)
+        return spl_terms_work(walker->terms, count);
+    walker->free_nodes -= count;
+    return spl_terms_ok(walker->terms);
+}
+
+/* Filled in place: copying a frame that was just written would stall on its narrow stores. */
+SPL_INLINE void push_siblings(spl_walker *walker, const spl_trie_node *first, size_t count,
+                              spl_term state, uint32_t depth, spl_groups exits, spl_charset skipped)
+{
+    spl_buffer *frames = &walker->frames;
+    size_t size = frames->size + sizeof(walk_frame);
+    if (size > frames->capacity && !spl_buffer_reserve(frames, &walker->terms->allocator, size)) {
+        spl_terms_fail_memory(walker->terms);
+        return;
+    }
+    walk_frame *frame = (walk_frame *)((char *)frames->data + frames->size);
+    frame->next = first;
+    frame->end = first + count;
+    frame->memo = spl_node_of(walker->terms, state)->memo;
+    frame->state = state;
+    frame->depth = depth;
+    frame->exits = exits;
+    frame->skipped = skipped;
+    frames->size = size;
+}
+
+SPL_INLINE void push_frame(spl_walker *walker, const spl_trie_node *parent, spl_term state,
+                           uint32_t depth, spl_groups exits, spl_charset skipped)
+{
+    push_siblings(walker, parent->children, parent->child_count, state, depth, exits, skipped);
+}
+
+/* For a state that wants only these ASCII children. If they are few of many, it looks them up. */
+static void push_wanted(spl_walker *walker, const spl_trie_node *parent, spl_term state,
+                        uint32_t depth, spl_groups exits, spl_charset wanted)
+{
+    if (spl_charset_size(wanted) * CHILDREN_PER_LOOK_UP > parent->child_count) {
+        push_frame(walker, parent, state, depth, exits, spl_charset_complement(wanted));
+        return;
+    }
+    while (!spl_charset_is_empty(wanted)) {
+        const spl_trie_node *child = spl_trie_child(parent, spl_charset_take(&wanted));
+        if (child)
+            push_siblings(walker, child, 1, state, depth, exits, no_characters);
+    }
+}
+
+/* ---- Surveys -------------------------------------------------------------------------------- */
+
+static void note_handover(spl_walker *walker, const spl_trie_node *node, uint32_t depth)
+{
+    spl_survey *survey = walker->survey;
+    spl_terms_append(walker->terms, &walker->handovers, node, sizeof *node);
+    survey->deepest_handover = (uint32_t)spl_max(survey->deepest_handover, depth);
+    survey->heavy_handovers += node->is_heavy;
+    survey->was_abandoned = survey->heavy_handovers > MAX_HEAVY_HANDOVERS ||
+                            walker->handovers.size > MAX_HANDOVERS * sizeof *node;
+}
+
+static void survey_node(spl_walker *walker, spl_visit visit, uint32_t depth)
+{
+    const spl_survey *survey = walker->survey;
+    if (!survey->follow_groups || !spl_term_has(walker->terms, visit.state, SPL_NULLABLE))
+        return;
+    for (size_t i = 0; i < visit.node->child_count; i++) {
+        const spl_trie_node *child = &visit.node->children[i];
+        if (!child->is_passage &&
+            (child->member == SPL_IRREGULAR || spl_charset_has(survey->follow, child->member))) {
+            note_handover(walker, visit.node, depth);
+            return;
+        }
+    }
+}
+
+/* Those of the way to a heavy node, and perhaps more. */
+static spl_charset characters_above(const sampler_vocab *vocab, const spl_trie_node *node)
+{
+    const spl_subtree *subtree = spl_vocab_subtree(vocab, node);
+    sampler_token token = ((const sampler_token *)vocab->by_bytes.data)[subtree->first];
+    const uint8_t *bytes = (const uint8_t *)spl_vocab_piece(vocab, token).bytes;
+    spl_charset characters = no_characters;
+    for (size_t i = 0; i < subtree->characters_above; i++) {
+        if (bytes[i] >= 0x80)
+            return spl_charset_complement(no_characters);
+        spl_charset_add(&characters, bytes[i]);
+    }
+    return characters;
+}
+
+static void survey_slice(spl_walker *walker, const spl_trie_node *node, uint32_t depth,
+                         const spl_slice *slice, bool is_whole)
+{
+    spl_survey *survey = walker->survey;
+    const spl_slice_key *key = &slice->key;
+    survey->spelt = spl_charset_or(survey->spelt, spl_charset_or(key->first, key->loop));
+    if (depth > 0)
+        survey->spelt = spl_charset_or(survey->spelt, characters_above(walker->vocab, node));
+    else if (is_whole && (!survey->cover || spl_charset_worth(key->first) >
+                                                spl_charset_worth(survey->cover->key.first)))
+        survey->cover = slice;
+}
+
+/* ---- Slices --------------------------------------------------------------------------------- */
+
+/* NULL on failure, or if this mask has had its share of new slices. */
+static const spl_slice *hold_slice(spl_walker *walker, const spl_trie_node *node,
+                                   const spl_slice_key *key)
+{
+    spl_terms *terms = walker->terms;
+    uint32_t words[sizeof *key / sizeof(uint32_t)];
+    memcpy(words, key, sizeof words);
+    const spl_slice *held = spl_tuple_map_get(&walker->slice_map, words, SPL_COUNT_OF(words));
+    const spl_subtree *subtree = spl_vocab_subtree(walker->vocab, node);
+    if (held || walker->slice_bytes_left == 0 ||
+        !pay_for_nodes(walker, subtree->end - subtree->first))
+        return held;
+
+    size_t room = walker->slices.size + sizeof(spl_slice *);
+    spl_slice *slice = spl_buffer_reserve(&walker->slices, &terms->allocator, room)
+                           ? spl_slice_get(walker->vocab, node, key)
+                           : NULL;
+    if (!slice) {
+        spl_terms_fail_memory(terms);
+        return NULL;
+    }
+    spl_buffer_append(&walker->slices, &terms->allocator, &slice, sizeof(spl_slice *));
+    walker->slice_bytes += slice->bytes;
+    walker->slice_bytes_left -= spl_min(slice->bytes, walker->slice_bytes_left);
+    return spl_terms_file(terms, &walker->slice_map, words, SPL_COUNT_OF(words), slice) ? slice
+                                                                                        : NULL;
+}
+
+/* Takes a slice's ASCII exits by their suffixes, in the state that every run leads to. */
+static void push_suffixes(spl_walker *walker, const spl_slice *slice, spl_term state,
+                          uint32_t depth)
+{
+    spl_terms *terms = walker->terms;
+    const spl_trie_node *root = &slice->suffixes;
+    const spl_partition *partition = spl_node_of(terms, state)->memo->partition;
+    bool may_hand_over = walker->survey && spl_term_has(terms, state, SPL_NULLABLE);
+    size_t run_to_handover = 0;
+    for (const spl_trie_node *exit = root->children; exit < root->children + root->child_count;
+         exit++) {
+        uint8_t run = slice->longest_run[exit->byte];
+        if (partition->class_of[exit->byte])
+            push_siblings(walker, exit, 1, state, depth + run, 0, no_characters);
+        if (may_hand_over && spl_charset_has(walker->survey->follow, exit->byte))
+            run_to_handover = spl_max(run_to_handover, run);
+    }
+    if (run_to_handover > 0)
+        note_handover(walker, root, depth + (uint32_t)run_to_handover);
+}
+
+/* Returns the first characters that the slice has dealt with. */
+static spl_charset take_offer(spl_walker *walker, spl_visit visit, uint32_t depth, spl_offer offer)
+{
+    spl_terms *terms = walker->terms;
+    const sampler_vocab *vocab = walker->vocab;
+    const spl_trie_node *node = visit.node;
+
+    spl_groups exits = offer.exits;
+    if (walker->survey && exits & SPL_LETS_RUN_THROUGH) {
+        exits |= walker->survey->follow_groups;
+        walker->survey->looped = spl_charset_or(walker->survey->looped, offer.loop);
+    }
+
+    /* Most words start with a space. If they leave this loop, slices at that space serve better. */
+    if (node == spl_vocab_root(vocab) && exits & spl_group_bit('a') &&
+        !spl_charset_has(offer.loop, 'a'))
+        offer.first.low &= ~(UINT64_C(1) << ' ');
+
+    spl_slice_key key = {offer.first, offer.loop,
+                         (uint64_t)(node->children - spl_vocab_root(vocab))};
+    const spl_slice *slice = hold_slice(walker, node, &key);
+    if (!slice)
+        return no_characters;
+    size_t characters = spl_vocab_subtree(vocab, node)->characters_above + 1 + offer.length;
+    spl_layer layer = {slice->inside.words, slice->inside.listed,
+                       spl_vocab_short_mask(vocab, characters)};
+    spl_add_layer(terms, &walker->found, layer);
+    if (walker->survey)
+        survey_slice(walker, node, depth, slice, !layer.limit);
+
+    if (offer.resting != SPL_NOTHING && slice->suffixes.is_merged) {
+        push_suffixes(walker, slice, offer.resting, depth);
+        exits &= spl_group_bit(SPL_COMMON) | spl_group_bit(SPL_ODD) | spl_group_bit(SPL_IRREGULAR);
+    }
+    push_frame(walker, &slice->exits, visit.state, depth, exits, no_characters);
+    return offer.first;
+}
+
+static spl_charset apply_slices(spl_walker *walker, spl_visit visit, uint32_t depth)
+{
+    spl_charset sliced = no_characters;
+    spl_offer offers[SPL_MAX_OFFERS];
+    size_t count = spl_offers_of(walker->terms, visit.state, offers);
+    for (size_t i = 0; i < count && spl_terms_ok(walker->terms); i++)
+        sliced = spl_charset_or(sliced, take_offer(walker, visit, depth, offers[i]));
+    return sliced;
+}
+
+/* ---- The walk ------------------------------------------------------------------------------- */
+
+SPL_INLINE void enter_node(spl_walker *walker, spl_visit visit, uint32_t depth, spl_groups exits)
+{
+    const spl_trie_node *node = visit.node;
+    if (walker->found_up_to &&
+        spl_vocab_subtree(walker->vocab, node)->longest <= walker->found_up_to)
+        return;
+    const spl_memo *memo = spl_memo_of(walker->terms, visit.state);
+    if (!memo)
+        return;
+    spl_charset sliced = no_characters;
+    if (memo->partition->is_wide && spl_is_prefix(node) && !walker->found_up_to) {
+        if (walker->may_put_off && (node->is_heavy || node->child_count >= WIDE_NODE)) {
+            spl_terms_append(walker->terms, &walker->visits, &visit, sizeof visit);
+            return;
+        }
+        if (node->is_heavy)
+            sliced = apply_slices(walker, visit, depth);
+    }
+    if (node->child_count >= WIDE_NODE && memo->partition->is_plain)
+        push_wanted(walker, node, visit.state, depth, exits,
+                    spl_charset_without(memo->partition->first, sliced));
+    else
+        push_frame(walker, node, visit.state, depth, exits, sliced);
+}
+
+SPL_INLINE void allow_child(spl_walker *walker, const walk_frame *frame, const spl_trie_node *node)
+{
+    if (!node->is_merged) {
+        for (sampler_token token = node->token; token != SAMPLER_NO_TOKEN;) {
+            spl_push_word(walker->terms, &walker->found.tokens, (uint32_t)token);
+            token = node->has_twins ? spl_vocab_twin(walker->vocab, token) : SAMPLER_NO_TOKEN;
+        }
+    } else if (node->token_count > 0) {
+        spl_layer layer = {spl_merged_tokens(node), node->token_count, NULL};
+        spl_add_layer(walker->terms, &walker->found, layer);
+    }
+    if (walker->survey && frame->depth >= walker->survey->deepest_token)
+        walker->survey->deepest_token = frame->depth + 1;
+}
+
+/* Tries the siblings of the top frame, up to the first that must be entered. */
+SPL_INLINE void advance_walk(spl_walker *walker, walk_frame *frame)
+{
+    const spl_partition *partition = frame->memo->partition;
+    for (const spl_trie_node *node = frame->next; node < frame->end; node++) {
+        if (partition->class_of[node->byte] == 0 ||
+            (node->is_passage && !(node->exits & frame->exits)) ||
+            spl_charset_has(frame->skipped, node->member))
+            continue;
+
+        /* A last byte needs no new state: it is enough to know that there is one. */
+        if (node->child_count == 0 && !partition->is_inexact) {
+            allow_child(walker, frame, node);
+            continue;
+        }
+        spl_term next = frame->memo->next[partition->class_of[node->byte]];
+        if (next == SPL_UNKNOWN)
+            next = spl_derive_anew(walker->terms, frame->state, node->byte);
+        if (next == SPL_NOTHING)
+            continue;
+        if (!node->is_passage)
+            allow_child(walker, frame, node);
+        if (node->child_count > 0) {
+            frame->next = node + 1;
+            if (frame->next == frame->end)
+                walker->frames.size -= sizeof *frame;
+            spl_visit visit = {node, next};
+            if (walker->survey)
+                survey_node(walker, visit, frame->depth + 1);
+            enter_node(walker, visit, frame->depth + 1, frame->exits);
+            return;
+        }
+    }
+    walker->frames.size -= sizeof *frame;
+}
+
+static void finish_walk(spl_walker *walker)
+{
+    spl_buffer *frames = &walker->frames;
+    const spl_survey *survey = walker->survey;
+    while (frames->size > 0 && pay_for_nodes(walker, 1) && !(survey && survey->was_abandoned))
+        advance_walk(walker, (walk_frame *)((char *)frames->data + frames->size) - 1);
+    frames->size = 0;
+    if (!survey)
+        spl_pack_tokens(walker->terms, &walker->found);
+}
+
+static void walk_from(spl_walker *walker, spl_visit visit, spl_survey *survey, bool may_put_off)
+{
+    walker->survey = survey;
+    walker->may_put_off = may_put_off;
+    enter_node(walker, visit, 0, 0);
+    finish_walk(walker);
+}
+
+void spl_walk_all(spl_walker *walker, spl_visit visit)
+{
+    walk_from(walker, visit, NULL, false);
+}
+
+void spl_walk_surveying(spl_walker *walker, spl_visit visit, spl_survey *survey)
+{
+    walker->handovers.size = 0;
+    walk_from(walker, visit, survey, false);
+}
+
+void spl_walk_long(spl_walker *walker, spl_visit visit, size_t characters)
+{
+    walker->found_up_to = characters;
+    spl_walk_all(walker, visit);
+    walker->found_up_to = 0;
+}
+
+void spl_walk_narrow(spl_walker *walker, spl_visit visit)
+{
+    walk_from(walker, visit, NULL, true);
+}
+
+void spl_walk_beside(spl_walker *walker, spl_visit visit, spl_charset first, const spl_slice *cover)
+{
+    walker->survey = NULL;
+    walker->may_put_off = true;
+    if (cover) {
+        push_wanted(walker, &cover->exits, visit.state, 0, SPL_ALL_GROUPS, first);
+        first = spl_charset_without(first, cover->key.first);
+    }
+    push_wanted(walker, visit.node, visit.state, 0, 0, first);
+    finish_walk(walker);
+}
+
+/* ---- Life ----------------------------------------------------------------------------------- */
+
+void spl_walker_begin(spl_walker *walker)
+{
+    walker->found.layers.size = 0;
+    walker->found.tokens.size = 0;
+    walker->visits.size = 0;
+    walker->slice_bytes_left = walker->vocab->count * NEW_SLICE_BYTES_PER_TOKEN;
+    walker->free_nodes = walker->vocab->nodes.size / sizeof(spl_trie_node) * FREE_WALKS;
+}
+
+void spl_walker_clear(spl_walker *walker)
+{
+    const sampler_allocator *allocator = &walker->terms->allocator;
+    spl_slices_release(walker->vocab, &walker->slices);
+    walker->slice_bytes = 0;
+    spl_tuple_map_free(&walker->slice_map, allocator);
+    spl_findings_free(&walker->found, allocator);
+
+    spl_buffer *buffers[] = {&walker->slices, &walker->visits, &walker->handovers, &walker->frames};
+    for (size_t i = 0; i < SPL_COUNT_OF(buffers); i++)
+        spl_buffer_free(buffers[i], allocator);
+}

@@ -1,0 +1,108 @@
+/*
+ * How a front end describes a language: as terms, which are shared and never change.
+ *
+ * No call here reports failure. When memory or the work limit runs out, the calls give SPL_NOTHING
+ * from then on, and spl_terms_status tells. Arrays are copied.
+ */
+#ifndef SPL_TERMS_BUILD_H
+#define SPL_TERMS_BUILD_H
+
+#include "base/unicode.h"
+#include "sampler.h"
+
+typedef struct spl_terms spl_terms;
+
+/* Equal descriptions get equal numbers. */
+typedef uint32_t spl_term;
+
+enum {
+    SPL_NOTHING, /* matches nothing, and among the terms without rules in them, alone does */
+    SPL_EMPTY    /* matches only the empty text */
+};
+
+#define SPL_UNBOUNDED UINT32_MAX
+#define SPL_MAX_REPEAT (UINT32_C(1) << 31)
+
+/* SAMPLER_OK, or the failure, which then also goes to `error`. */
+sampler_status spl_terms_status(const spl_terms *terms, sampler_error *error);
+
+/* Counts a front end's own work against the limit. False once that is spent, or anything failed. */
+bool spl_terms_work(spl_terms *terms, size_t steps);
+
+/* One character, as UTF-8. The ranges may overlap, in any order. Surrogates are left out. */
+spl_term spl_term_chars(spl_terms *terms, const spl_range *ranges, size_t count);
+spl_term spl_term_char(spl_terms *terms, uint32_t code_point);
+
+/* `text` must be valid UTF-8. */
+spl_term spl_term_text(spl_terms *terms, const char *text, size_t length);
+
+/*
+ * One whole token with an id in the ranges or, if `negated`, outside them. The ids must lie in the
+ * vocabulary, and stop being text anywhere in the grammar. An end token never matches.
+ */
+spl_term spl_term_tokens(spl_terms *terms, const spl_range *ranges, size_t count, bool negated);
+
+/* A long sequence is best built from its end, as spl_term_sequence does. */
+spl_term spl_term_then(spl_terms *terms, spl_term first, spl_term second);
+spl_term spl_term_sequence(spl_terms *terms, const spl_term *parts, size_t count);
+
+spl_term spl_term_either(spl_terms *terms, spl_term one, spl_term other);
+spl_term spl_term_choice(spl_terms *terms, const spl_term *options, size_t count);
+
+/* The cost does not depend on the bounds. */
+spl_term spl_term_repeat(spl_terms *terms, spl_term body, uint32_t min, uint32_t max);
+
+/*
+ * Intersection and difference, of terms without rules and token terminals. Each searches for one
+ * text in the result, so combine the terms without large counters first.
+ */
+spl_term spl_term_both(spl_terms *terms, spl_term one, spl_term other);
+spl_term spl_term_except(spl_terms *terms, spl_term kept, spl_term removed);
+
+/*
+ * The texts of `body` that are `min` to `max` units long. Faster than an intersection, but every
+ * text of `body` must be a run of units, and no unit may be empty or a prefix of another.
+ */
+spl_term spl_term_within(spl_terms *terms, spl_term body, spl_term unit, uint32_t min,
+                         uint32_t max);
+
+/*
+ * Runs of digits with at most one point in them, whose value is a multiple of divisor / 10^places.
+ * Intersect it with the syntax of a number. Needs divisor >= 1 and places <= SPL_MAX_PLACES.
+ */
+enum { SPL_MAX_PLACES = 400 };
+spl_term spl_term_multiples(spl_terms *terms, uint32_t divisor, uint32_t places);
+
+/* Entries with separators between them, such as the members of an object. None may match "". */
+typedef struct spl_bag {
+    const spl_term *items; /* each occurs at most once */
+    const bool *required;
+    size_t count;
+    spl_term filler; /* may occur any number of times; SPL_NOTHING for none */
+    spl_term separator;
+    uint32_t min, max; /* entries in all. Fillers may be equal, so only one counts towards `min`. */
+    bool any_order;    /* if not, items keep their order */
+    bool filler_last;  /* no item follows a filler */
+} spl_bag;
+
+spl_term spl_term_bag(spl_terms *terms, const spl_bag *bag);
+
+/*
+ * A rule can be used before it is defined, and in its own definition, in any position. One that is
+ * never defined matches nothing.
+ */
+spl_term spl_term_rule(spl_terms *terms);
+void spl_term_define(spl_terms *terms, spl_term rule, spl_term body);
+
+/* One way for a trigger to match: `before`, and then `replayed`, which the grammar reads too. */
+typedef struct spl_trigger_pattern {
+    spl_term before;
+    spl_term replayed;
+    bool anchored; /* only at the start of the free text */
+} spl_trigger_pattern;
+
+/* Whether a term without rules in it matches the empty text, or this text. */
+bool spl_term_is_nullable(const spl_terms *terms, spl_term term);
+bool spl_term_matches(spl_terms *terms, spl_term term, const char *text, size_t length);
+
+#endif

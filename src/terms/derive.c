@@ -1,0 +1,261 @@
+#include "terms/derive.h"
+
+#include "terms/algebra.h"
+#include "terms/evaluate.h"
+#include "terms/intersect.h"
+#include "terms/triggers.h"
+#include "terms/unfold.h"
+
+SPL_INLINE spl_term front_at(spl_terms *terms, spl_term term, size_t index)
+{
+    const spl_node *node = spl_node_of(terms, term);
+    if (spl_is_folded(terms, term)) {
+        if (index > 0)
+            return SPL_UNKNOWN;
+        return node->memo ? node->memo->unfolded : spl_unfold(terms, term);
+    }
+    switch (node->kind) {
+    case SPL_TERM_THEN:
+        if (index == 0 ||
+            (index == 1 && !node->arg[2] && spl_term_has(terms, node->arg[0], SPL_NULLABLE)))
+            return node->arg[index];
+        return SPL_UNKNOWN;
+    case SPL_TERM_CHOICE:
+        return index < spl_list_length(node) ? spl_list_of(terms, node)[index] : SPL_UNKNOWN;
+    case SPL_TERM_WITHIN:
+        if (index == 1 && node->arg[1] == SPL_EMPTY)
+            return spl_node_of(terms, node->arg[2])->arg[0];
+        return index < 2 ? node->arg[index] : SPL_UNKNOWN;
+    case SPL_TERM_CALL:
+        return index == 0 ? spl_rule_of(terms, node)->body : SPL_UNKNOWN;
+    case SPL_TERM_SPACED:
+        return index == 1 ? spl_term_char(terms, ' ') : spl_child_at(terms, term, index);
+    default:
+        return spl_child_at(terms, term, index);
+    }
+}
+
+spl_term spl_front_at(spl_terms *terms, spl_term term, size_t index)
+{
+    return front_at(terms, term, index);
+}
+
+/* The most common term is a sequence with only its head at the front. SPL_NOTHING for others. */
+static spl_term sole_head(const spl_terms *terms, spl_term term)
+{
+    const spl_node *node = spl_node_of(terms, term);
+    bool is_sole = node->kind == SPL_TERM_THEN && !spl_is_folded(terms, term) &&
+                   (node->arg[2] || !spl_term_has(terms, node->arg[0], SPL_NULLABLE));
+    return is_sole ? node->arg[0] : SPL_NOTHING;
+}
+
+/* ---- Memos ---------------------------------------------------------------------------------- */
+
+static spl_refinement refinement_for(spl_term_kind kind)
+{
+    switch (kind) {
+    case SPL_TERM_BOTH:
+    case SPL_TERM_WITHIN:
+        return SPL_REFINE_BOTH;
+    case SPL_TERM_EXCEPT:
+        return SPL_REFINE_FIRST;
+    case SPL_TERM_WAIT:
+        return SPL_REFINE_ALL_TEXT;
+    default:
+        return SPL_REFINE_ANY;
+    }
+}
+
+static bool attach_memo(spl_terms *terms, spl_term term, const spl_partition *partition,
+                        spl_term unfolded)
+{
+    if (!spl_terms_ok(terms))
+        return false;
+    spl_memo *memo = spl_terms_remember(terms, sizeof *memo + partition->classes * sizeof term);
+    if (!memo)
+        return false;
+    *memo = (spl_memo){.partition = partition, .unfolded = unfolded};
+    memo->next[0] = SPL_NOTHING;
+    for (size_t i = 1; i < partition->classes; i++)
+        memo->next[i] = SPL_UNKNOWN;
+    spl_node_of(terms, term)->memo = memo;
+    return true;
+}
+
+static bool memo_step(spl_job *job, spl_term term)
+{
+    spl_terms *terms = job->terms;
+    spl_term_kind kind = spl_node_of(terms, term)->kind;
+    if (spl_node_of(terms, term)->memo)
+        return true;
+    if (kind <= SPL_TERM_TOKENS)
+        return attach_memo(terms, term, spl_partition_of_terminal(terms, term), SPL_UNKNOWN);
+
+    spl_term head = sole_head(terms, term);
+    if (head != SPL_NOTHING) {
+        if (!spl_node_of(terms, head)->memo)
+            spl_need(job, head);
+        const spl_memo *memo = spl_node_of(terms, head)->memo;
+        return memo && attach_memo(terms, term, memo->partition, SPL_UNKNOWN);
+    }
+
+    size_t base = spl_scratch_top(terms);
+    bool is_ready = true;
+    spl_term last = SPL_UNKNOWN;
+    spl_term part;
+    for (size_t i = 0; (part = front_at(terms, term, i)) != SPL_UNKNOWN; i++) {
+        is_ready &= spl_node_of(terms, part)->memo || spl_need(job, part);
+        spl_push(terms, part);
+        last = part;
+    }
+    if (!is_ready || !spl_terms_work(terms, (spl_scratch_top(terms) - base) / 4)) {
+        spl_scratch_cut(terms, base);
+        return false;
+    }
+    return attach_memo(terms, term, spl_partition_refine(terms, base, refinement_for(kind)), last);
+}
+
+spl_memo *spl_memo_anew(spl_terms *terms, spl_term term)
+{
+    return spl_evaluate(terms, term, memo_step, NULL) ? spl_node_of(terms, term)->memo : NULL;
+}
+
+/* ---- Derivatives ---------------------------------------------------------------------------- */
+
+/* The place for the derivative. A term with a memo has one for each term at its front too. */
+static spl_term *derivative_slot(const spl_terms *terms, spl_term term, unsigned symbol)
+{
+    spl_memo *memo = spl_node_of(terms, term)->memo;
+    return &memo->next[memo->partition->class_of[symbol]];
+}
+
+/* The symbol is known to lead on. */
+static spl_term derive_chars(spl_terms *terms, const spl_node *node, unsigned symbol)
+{
+    unsigned due = node->arg[0];
+    if (symbol < 0x80 || symbol >= SPL_SYMBOL_CHARACTER || due == 1)
+        return SPL_EMPTY;
+
+    spl_utf8_lead block;
+    if (due == 0) {
+        spl_utf8_read_lead((uint8_t)symbol, &block);
+    } else {
+        block.following = due - 1;
+        block.base = (symbol & 0x3F) << 6 * block.following;
+        block.valid =
+            (spl_range){block.base, block.base + (UINT32_C(1) << 6 * block.following) - 1};
+    }
+    const spl_range *ranges = spl_ranges_of(terms, node);
+    size_t count = spl_list_length(node) / 2;
+    size_t base = spl_scratch_top(terms);
+    for (size_t i = spl_ranges_seek(ranges, count, block.valid.first);
+         i < count && ranges[i].first <= block.valid.last; i++) {
+        spl_push(terms, (uint32_t)spl_max(ranges[i].first, block.valid.first) - block.base);
+        spl_push(terms, (uint32_t)spl_min(ranges[i].last, block.valid.last) - block.base);
+    }
+    return spl_intern_list(terms, SPL_TERM_CHARS, block.following, base);
+}
+
+/* The derivatives of the terms at the front lie on the scratch stack from `base` on. */
+static spl_term join_derivatives(spl_terms *terms, const spl_node *node, unsigned symbol,
+                                 size_t base)
+{
+    if (node->kind == SPL_TERM_CHOICE)
+        return spl_unite(terms, base);
+    if (node->kind == SPL_TERM_WAIT)
+        return spl_wait_next(terms, node, base);
+
+    size_t count = spl_scratch_top(terms) - base;
+    spl_term first = count > 0 ? *spl_scratch_at(terms, base) : SPL_NOTHING;
+    spl_term second = count > 1 ? *spl_scratch_at(terms, base + 1) : SPL_NOTHING;
+    spl_scratch_cut(terms, base);
+
+    switch (node->kind) {
+    case SPL_TERM_CHARS:
+        return derive_chars(terms, node, symbol);
+    case SPL_TERM_TOKENS:
+        return SPL_EMPTY;
+    case SPL_TERM_THEN:
+        return spl_unite_two(terms, spl_continue(terms, first, node->arg[1]), second);
+    case SPL_TERM_REPEAT:
+        return spl_continue(terms, first, spl_repeat_rest(terms, node));
+    case SPL_TERM_BOTH:
+    case SPL_TERM_EXCEPT:
+    case SPL_TERM_WITHIN:
+        return spl_filter_checked(terms, spl_filter_next(terms, node, first, second));
+    case SPL_TERM_UNTIL:
+        return spl_until_complete(terms, first);
+    case SPL_TERM_SPACED:
+        return symbol == ' ' ? node->arg[0] : first;
+    default:
+        return first;
+    }
+}
+
+/* These two give SPL_UNKNOWN if a part's derivative is not ready. */
+
+static spl_term derivative_of_part(spl_job *job, spl_term part, unsigned symbol)
+{
+    const spl_term *next = derivative_slot(job->terms, part, symbol);
+    if (*next == SPL_UNKNOWN)
+        spl_need(job, part);
+    return *next;
+}
+
+static spl_term derive_from_parts(spl_job *job, spl_term term, unsigned symbol)
+{
+    spl_terms *terms = job->terms;
+    spl_term head = sole_head(terms, term);
+    if (head != SPL_NOTHING) {
+        spl_term rest = derivative_of_part(job, head, symbol);
+        return rest == SPL_UNKNOWN ? rest
+                                   : spl_continue(terms, rest, spl_node_of(terms, term)->arg[1]);
+    }
+
+    size_t base = spl_scratch_top(terms);
+    bool is_ready = true;
+    spl_term part;
+    for (size_t i = 0; (part = front_at(terms, term, i)) != SPL_UNKNOWN && spl_terms_ok(terms);
+         i++) {
+        spl_term rest = derivative_of_part(job, part, symbol);
+        is_ready &= rest != SPL_UNKNOWN;
+        spl_push(terms, rest);
+    }
+    if (!is_ready || !spl_terms_work(terms, (spl_scratch_top(terms) - base) / 4)) {
+        spl_scratch_cut(terms, base);
+        return SPL_UNKNOWN;
+    }
+    spl_node node = *spl_node_of(terms, term);
+    return spl_is_folded(terms, term) ? spl_unite(terms, base)
+                                      : join_derivatives(terms, &node, symbol, base);
+}
+
+static bool derive_step(spl_job *job, spl_term term)
+{
+    unsigned symbol = *(const unsigned *)job->argument;
+    spl_term *slot = derivative_slot(job->terms, term, symbol);
+    if (*slot == SPL_UNKNOWN) {
+        spl_term next = derive_from_parts(job, term, symbol);
+        *slot = spl_terms_ok(job->terms) ? next : SPL_UNKNOWN;
+    }
+    return *slot != SPL_UNKNOWN;
+}
+
+spl_term spl_derive_anew(spl_terms *terms, spl_term term, unsigned symbol)
+{
+    if (!spl_memo_of(terms, term) || !spl_evaluate(terms, term, derive_step, &symbol))
+        return SPL_NOTHING;
+    return *derivative_slot(terms, term, symbol);
+}
+
+spl_term spl_derive_text(spl_terms *terms, spl_term term, const char *text, size_t length)
+{
+    for (size_t i = 0; i < length && term != SPL_NOTHING; i++)
+        term = spl_derive(terms, term, (uint8_t)text[i]);
+    return term;
+}
+
+bool spl_term_matches(spl_terms *terms, spl_term term, const char *text, size_t length)
+{
+    return spl_term_is_nullable(terms, spl_derive_text(terms, term, text, length));
+}

@@ -1,0 +1,199 @@
+#include "terms/intersect.h"
+
+#include "terms/derive.h"
+
+/* The search of one filter runs those of the filters in it, on the C stack. */
+enum { MAX_FILTER_DEPTH = 100 };
+
+static spl_term make_filter(spl_terms *terms, spl_term_kind kind, spl_term a, spl_term b,
+                            spl_term c)
+{
+    spl_term term = spl_intern(terms, kind, a, b, c);
+    if (spl_term_has(terms, term, SPL_HAS_RULE))
+        return spl_terms_fail(terms, SAMPLER_ERROR_UNSUPPORTED, "a rule is inside an intersection");
+    if (spl_node_of(terms, term)->filter_depth > MAX_FILTER_DEPTH)
+        return spl_terms_fail(terms, SAMPLER_ERROR_LIMIT, "more than 100 constraints on one text");
+    return term;
+}
+
+static spl_term make_both(spl_terms *terms, spl_term one, spl_term other)
+{
+    spl_term low = one < other ? one : other;
+    spl_term high = one < other ? other : one;
+    if (low == SPL_NOTHING || low == high)
+        return low;
+    if (low == SPL_EMPTY)
+        return spl_term_is_nullable(terms, high) ? SPL_EMPTY : SPL_NOTHING;
+    return make_filter(terms, SPL_TERM_BOTH, low, high, 0);
+}
+
+static spl_term make_except(spl_terms *terms, spl_term kept, spl_term removed)
+{
+    if (kept == SPL_NOTHING || kept == removed)
+        return SPL_NOTHING;
+    if (removed == SPL_NOTHING)
+        return kept;
+    return make_filter(terms, SPL_TERM_EXCEPT, kept, removed, 0);
+}
+
+static spl_term make_within(spl_terms *terms, spl_term body, spl_term unit_rest, spl_term units)
+{
+    const spl_node *count = spl_node_of(terms, units);
+    if (body == SPL_NOTHING || unit_rest == SPL_NOTHING || units == SPL_NOTHING)
+        return SPL_NOTHING;
+    if (count->arg[1] == 0 && count->arg[2] == SPL_UNBOUNDED)
+        return body;
+    if (spl_term_is_nullable(terms, unit_rest))
+        unit_rest = SPL_EMPTY;
+    if (unit_rest == SPL_EMPTY && count->arg[2] == 0)
+        return make_both(terms, body, SPL_EMPTY);
+    return make_filter(terms, SPL_TERM_WITHIN, body, unit_rest, units);
+}
+
+spl_term spl_filter_next(spl_terms *terms, const spl_node *filter, spl_term first, spl_term second)
+{
+    if (filter->kind == SPL_TERM_BOTH)
+        return make_both(terms, first, second);
+    if (filter->kind == SPL_TERM_EXCEPT)
+        return make_except(terms, first, second);
+
+    spl_term units = filter->arg[2];
+    if (filter->arg[1] == SPL_EMPTY) {
+        const uint32_t *arg = spl_node_of(terms, units)->arg;
+        units = spl_intern(terms, SPL_TERM_REPEAT, arg[0], arg[1] - (arg[1] > 0),
+                           arg[2] - (arg[2] != SPL_UNBOUNDED));
+    }
+    return make_within(terms, first, second, units);
+}
+
+/* ---- The search: depth first, and towards the shortest completion --------------------------- */
+
+/* The words of an entry on the scratch stack. Links are places there. */
+enum { VISIT_TERM, VISIT_PARENT, VISIT_NEXT_DUE, VISIT_WIDTH };
+#define NO_VISIT UINT32_MAX
+
+static bool is_known_viable(const spl_terms *terms, spl_term term)
+{
+    const spl_node *node = spl_node_of(terms, term);
+    return spl_is_filter(node) ? node->flags & SPL_IS_VIABLE : term != SPL_NOTHING;
+}
+
+/* Makes the term the next to be visited, unless that one looks nearer to an end. */
+static void plan_visit(spl_terms *terms, spl_term term, uint32_t parent, uint32_t *due)
+{
+    uint32_t place = (uint32_t)spl_scratch_top(terms);
+    uint32_t visit[VISIT_WIDTH] = {term, parent, *due};
+    if (!spl_terms_append(terms, &terms->scratch, visit, sizeof visit))
+        return;
+    spl_node_of(terms, term)->flags |= SPL_IS_MARKED;
+
+    uint32_t *rival = *due == NO_VISIT ? NULL : spl_scratch_at(terms, *due);
+    if (rival && rival[VISIT_PARENT] == parent &&
+        spl_node_of(terms, rival[VISIT_TERM])->shortest <= spl_node_of(terms, term)->shortest) {
+        spl_scratch_at(terms, place)[VISIT_NEXT_DUE] = rival[VISIT_NEXT_DUE];
+        rival[VISIT_NEXT_DUE] = place;
+    } else {
+        *due = place;
+    }
+}
+
+/*
+ * Plans the successors of a visit. Returns true as soon as one is known to be viable. A successor
+ * of less depth gets its own search: the inner filters may reach it too, and must not find it
+ * marked.
+ */
+static bool visit_filter(spl_terms *terms, uint32_t place, uint32_t *due)
+{
+    spl_term term = spl_scratch_at(terms, place)[VISIT_TERM];
+    const spl_memo *memo = spl_memo_of(terms, term);
+    if (!memo)
+        return false;
+    const spl_partition *partition = memo->partition;
+    spl_node filter = *spl_node_of(terms, term);
+
+    for (size_t i = 1; i < partition->classes && spl_terms_work(terms, 1); i++) {
+        unsigned symbol = spl_class_example(partition, i);
+        bool is_part_of_character = symbol >= 0xC0 && symbol < SPL_SYMBOL_CHARACTER;
+        if (is_part_of_character && !partition->mixed)
+            continue; /* the symbols for whole characters get there in one step */
+
+        spl_term first = spl_derive(terms, spl_front_at(terms, term, 0), symbol);
+        spl_term second = spl_derive(terms, spl_front_at(terms, term, 1), symbol);
+        spl_term next = spl_filter_next(terms, &filter, first, second);
+        if (spl_node_of(terms, next)->filter_depth < filter.filter_depth)
+            next = spl_filter_checked(terms, next);
+        if (is_known_viable(terms, next))
+            return true;
+        if (next != SPL_NOTHING && !spl_term_has(terms, next, SPL_IS_MARKED | SPL_IS_HOLLOW))
+            plan_visit(terms, next, place, due);
+    }
+    return false;
+}
+
+static void search_filter(spl_terms *terms, spl_term term)
+{
+    size_t base = spl_scratch_top(terms);
+    uint32_t due = NO_VISIT;
+    uint32_t found = NO_VISIT;
+    plan_visit(terms, term, NO_VISIT, &due);
+    while (due != NO_VISIT && found == NO_VISIT && spl_terms_ok(terms)) {
+        uint32_t place = due;
+        due = spl_scratch_at(terms, place)[VISIT_NEXT_DUE];
+        found = visit_filter(terms, place, &due) ? place : NO_VISIT;
+    }
+
+    bool all_are_hollow = found == NO_VISIT && spl_terms_ok(terms);
+    for (size_t place = base; place < spl_scratch_top(terms); place += VISIT_WIDTH) {
+        spl_node *node = spl_node_of(terms, spl_scratch_at(terms, place)[VISIT_TERM]);
+        node->flags ^= SPL_IS_MARKED | (all_are_hollow ? SPL_IS_HOLLOW : 0);
+    }
+    for (; found != NO_VISIT && spl_terms_ok(terms);
+         found = spl_scratch_at(terms, found)[VISIT_PARENT])
+        spl_node_of(terms, spl_scratch_at(terms, found)[VISIT_TERM])->flags |= SPL_IS_VIABLE;
+    spl_scratch_cut(terms, base);
+}
+
+spl_term spl_filter_checked(spl_terms *terms, spl_term term)
+{
+    if (!spl_is_filter(spl_node_of(terms, term)))
+        return term;
+    if (!spl_term_has(terms, term, SPL_IS_VIABLE | SPL_IS_HOLLOW))
+        search_filter(terms, term);
+    return spl_term_has(terms, term, SPL_IS_VIABLE) ? term : SPL_NOTHING;
+}
+
+/* ---- For front ends and the linker ---------------------------------------------------------- */
+
+spl_term spl_term_both(spl_terms *terms, spl_term one, spl_term other)
+{
+    return spl_filter_checked(terms, make_both(terms, one, other));
+}
+
+spl_term spl_term_except(spl_terms *terms, spl_term kept, spl_term removed)
+{
+    spl_node inner = *spl_node_of(terms, kept);
+    if (inner.kind == SPL_TERM_EXCEPT) {
+        kept = inner.arg[0];
+        removed = spl_term_either(terms, inner.arg[1], removed);
+    }
+    return spl_filter_checked(terms, make_except(terms, kept, removed));
+}
+
+spl_term spl_term_within(spl_terms *terms, spl_term body, spl_term unit, uint32_t min, uint32_t max)
+{
+    if (min > max)
+        return SPL_NOTHING;
+    spl_term units = spl_intern(terms, SPL_TERM_REPEAT, unit, min, max);
+    return spl_filter_checked(terms, make_within(terms, body, SPL_EMPTY, units));
+}
+
+/* After linking, only SPL_EMPTY matches just the empty text, so no search is due. */
+spl_term spl_filter_not_empty(spl_terms *terms, spl_term term)
+{
+    if (!spl_term_is_nullable(terms, term))
+        return term;
+    term = make_except(terms, term, SPL_EMPTY);
+    if (term != SPL_NOTHING)
+        spl_node_of(terms, term)->flags |= SPL_IS_VIABLE;
+    return term;
+}

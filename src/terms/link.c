@@ -1,0 +1,128 @@
+#include "terms/link.h"
+
+#include "terms/algebra.h"
+#include "terms/components.h"
+
+/* ---- Rules ---------------------------------------------------------------------------------- */
+
+static spl_term part_or_body(spl_terms *terms, spl_term term, size_t index)
+{
+    const spl_node *node = spl_node_of(terms, term);
+    if (node->kind == SPL_TERM_RULE)
+        return index == 0 ? spl_rule_of(terms, node)->body : SPL_UNKNOWN;
+    return spl_child_at(terms, term, index);
+}
+
+static spl_term linked(const spl_graph *graph, spl_term term)
+{
+    return spl_term_has(graph->terms, term, SPL_HAS_RULE) ? *spl_graph_value(graph, term) : term;
+}
+
+/* The linked form of a term, from what is known so far of its parts. */
+static spl_term relink(const spl_graph *graph, spl_term term, bool is_cyclic)
+{
+    spl_terms *terms = graph->terms;
+    const spl_node *node = spl_node_of(terms, term);
+    if (node->kind == SPL_TERM_RULE) {
+        spl_term body = linked(graph, spl_rule_of(terms, node)->body);
+        if (!is_cyclic || body == SPL_NOTHING || body == SPL_EMPTY)
+            return body;
+        return spl_intern(terms, SPL_TERM_CALL, node->arg[0], spl_term_is_nullable(terms, body), 0);
+    }
+    size_t base = spl_scratch_top(terms);
+    spl_term part;
+    for (size_t i = 0; (part = spl_child_at(terms, term, i)) != SPL_UNKNOWN; i++)
+        spl_push(terms, linked(graph, part));
+    return spl_rebuild(terms, term, base);
+}
+
+/*
+ * Recursive rules start out matching nothing, and grow until nothing changes. The constructors
+ * already know what is empty or nullable, so that least fixed point needs no analysis of its own.
+ */
+static void link_component(spl_graph *graph, spl_term *members, size_t count, bool is_cyclic)
+{
+    spl_terms *terms = graph->terms;
+    bool has_changed;
+    do {
+        has_changed = false;
+        for (size_t i = count; i-- > 0;) {
+            spl_term fresh = relink(graph, members[i], is_cyclic);
+            has_changed |= fresh != *spl_graph_value(graph, members[i]);
+            *spl_graph_value(graph, members[i]) = fresh;
+        }
+    } while (is_cyclic && has_changed && spl_terms_work(terms, count));
+
+    for (size_t i = 0; i < count; i++) {
+        spl_term call = *spl_graph_value(graph, members[i]);
+        if (is_cyclic && call > SPL_EMPTY && spl_term_is(terms, members[i], SPL_TERM_RULE)) {
+            spl_rule *rule = spl_rule_of(terms, spl_node_of(terms, members[i]));
+            *rule = (spl_rule){linked(graph, rule->body), call};
+        }
+    }
+}
+
+/* ---- Token terminals ------------------------------------------------------------------------ */
+
+/* The interval starts are on the scratch stack from `base` on. */
+static void make_token_intervals(spl_terms *terms, size_t base)
+{
+    spl_push(terms, 0);
+    spl_push(terms, (uint32_t)terms->vocab->count);
+    uint32_t *starts = spl_scratch_at(terms, base);
+    size_t count = spl_scratch_top(terms) - base;
+    spl_sort_tuples(starts, count, 1);
+    for (size_t i = 1; i < count; i++) {
+        spl_range interval = {starts[i - 1], starts[i] - 1};
+        if (starts[i - 1] < starts[i])
+            spl_terms_append(terms, &terms->token_intervals, &interval, sizeof interval);
+    }
+    if (terms->token_intervals.size / sizeof(spl_range) > 2 * SAMPLER_MAX_TOKEN_RANGES + 1)
+        spl_terms_fail(terms, SAMPLER_ERROR_LIMIT,
+                       "the token terminals name more than 1024 distinct ids and ranges");
+}
+
+static void find_named_tokens(spl_terms *terms)
+{
+    spl_buffer *named = &terms->named_tokens;
+    size_t base = spl_scratch_top(terms);
+    bool has_terminal = false;
+    for (spl_term term = 0; term < spl_terms_count(terms); term++) {
+        const spl_node *node = spl_node_of(terms, term);
+        if (node->kind != SPL_TERM_TOKENS)
+            continue;
+        has_terminal = true;
+        for (size_t i = 0; i < spl_list_length(node) / 2; i++) {
+            spl_range range = spl_ranges_of(terms, node)[i];
+            spl_terms_append(terms, named, &range, sizeof range);
+            spl_push(terms, range.first);
+            spl_push(terms, range.last + 1);
+        }
+    }
+    if (has_terminal) {
+        size_t count = spl_ranges_normalize(named->data, named->size / sizeof(spl_range));
+        named->size = count * sizeof(spl_range);
+        make_token_intervals(terms, base);
+        spl_terms_forget(terms); /* partitions have a place for each symbol */
+    }
+    spl_scratch_cut(terms, base);
+}
+
+spl_term spl_link(spl_terms *terms, spl_term start)
+{
+    find_named_tokens(terms);
+    if (!spl_terms_ok(terms) || !spl_term_has(terms, start, SPL_HAS_RULE))
+        return start;
+
+    spl_graph graph = {
+        .terms = terms,
+        .flag = SPL_HAS_RULE,
+        .edge = part_or_body,
+        .on_component = link_component,
+    };
+    spl_graph_visit(&graph, start);
+    start = spl_terms_ok(terms) ? linked(&graph, start) : SPL_NOTHING;
+    spl_graph_free(&graph);
+    spl_remove_left_recursion(terms);
+    return start;
+}

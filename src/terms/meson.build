@@ -1,0 +1,15 @@
+sampler_sources += files(
+  'build.c',
+  'components.c',
+  'derive.c',
+  'evaluate.c',
+  'intersect.c',
+  'left_recursion.c',
+  'link.c',
+  'normal_form.c',
+  'partition.c',
+  'properties.c',
+  'store.c',
+  'triggers.c',
+  'unfold.c',
+)

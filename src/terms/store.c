@@ -1,0 +1,416 @@
+#include "terms/store.h"
+
+#include "base/error.h"
+
+#include <string.h>
+
+enum { FIRST_NODES = 1024, MAX_TERMS = 1 << 27, MAX_WORDS = 1 << 29 };
+
+/* Above its term, a slot of the table has the top of the hash, which spares a look at most nodes.
+ */
+#define TAG_BITS (~(uint32_t)(MAX_TERMS - 1))
+
+/* Making a term is worth this many steps, so that the work limit also bounds memory. */
+enum { WORK_PER_TERM = 2 };
+
+/* So is remembering this many bytes worth one. */
+enum { BYTES_PER_WORK = 32 };
+
+/* A longer search of the table counts as work, since a text can be made to collide. */
+enum { FREE_PROBES = 32 };
+
+typedef struct kind_layout {
+    uint8_t term_arguments;
+    enum { NO_LIST, LIST_OF_WORDS, LIST_OF_TERMS } list;
+} kind_layout;
+
+static const kind_layout layouts[] = {
+    [SPL_TERM_CHARS] = {0, LIST_OF_WORDS},  [SPL_TERM_TOKENS] = {0, LIST_OF_WORDS},
+    [SPL_TERM_THEN] = {2, NO_LIST},         [SPL_TERM_CHOICE] = {0, LIST_OF_TERMS},
+    [SPL_TERM_REPEAT] = {1, NO_LIST},       [SPL_TERM_BOTH] = {2, NO_LIST},
+    [SPL_TERM_EXCEPT] = {2, NO_LIST},       [SPL_TERM_WITHIN] = {3, NO_LIST},
+    [SPL_TERM_ROSTER] = {0, LIST_OF_TERMS}, [SPL_TERM_BAG] = {1, LIST_OF_WORDS},
+    [SPL_TERM_WAIT] = {0, LIST_OF_TERMS},   [SPL_TERM_UNTIL] = {1, NO_LIST},
+    [SPL_TERM_SPACED] = {1, NO_LIST},
+};
+
+static bool has_list(const spl_node *node)
+{
+    return layouts[node->kind].list != NO_LIST;
+}
+
+size_t spl_children_of(const spl_terms *terms, spl_node *node, spl_term **children)
+{
+    bool are_listed = layouts[node->kind].list == LIST_OF_TERMS;
+    *children = are_listed ? spl_list_of(terms, node) : node->arg;
+    return are_listed ? spl_list_length(node) : layouts[node->kind].term_arguments;
+}
+
+spl_term spl_child_at(const spl_terms *terms, spl_term term, size_t index)
+{
+    spl_term *children;
+    size_t count = spl_children_of(terms, spl_node_of(terms, term), &children);
+    return index < count ? children[index] : SPL_UNKNOWN;
+}
+
+/* ---- Failure and work ----------------------------------------------------------------------- */
+
+void spl_terms_begin(spl_terms *terms, size_t work)
+{
+    terms->status = SAMPLER_OK;
+    terms->work_left = work;
+}
+
+spl_term spl_terms_fail(spl_terms *terms, sampler_status status, const char *why)
+{
+    if (spl_terms_ok(terms)) {
+        terms->status = status;
+        terms->failure = why;
+        terms->work_left = 0;
+    }
+    return SPL_NOTHING;
+}
+
+spl_term spl_terms_fail_memory(spl_terms *terms)
+{
+    return spl_terms_fail(terms, SAMPLER_ERROR_NO_MEMORY, "out of memory");
+}
+
+sampler_status spl_terms_status(const spl_terms *terms, sampler_error *error)
+{
+    return spl_terms_ok(terms) ? SAMPLER_OK : spl_fail(error, terms->status, "%s", terms->failure);
+}
+
+bool spl_terms_work(spl_terms *terms, size_t steps)
+{
+    if (steps < terms->work_left) {
+        terms->work_left -= steps;
+        return true;
+    }
+    spl_terms_fail(terms, SAMPLER_ERROR_LIMIT, "the grammar needs more work than max_work allows");
+    return false;
+}
+
+void *spl_terms_remember(spl_terms *terms, size_t size)
+{
+    if (!spl_terms_work(terms, size / BYTES_PER_WORK))
+        return NULL;
+    void *memory = spl_arena_take(&terms->memos, &terms->allocator, size);
+    if (!memory)
+        spl_terms_fail_memory(terms);
+    return memory;
+}
+
+void *spl_terms_copy(spl_terms *terms, const void *data, size_t size)
+{
+    void *copy = spl_terms_remember(terms, spl_max(size, 1));
+    return copy && size > 0 ? memcpy(copy, data, size) : copy;
+}
+
+bool spl_terms_grow(spl_terms *terms, spl_buffer *buffer, size_t more)
+{
+    if (spl_terms_ok(terms) &&
+        (more > SIZE_MAX / 2 ||
+         !spl_buffer_reserve(buffer, &terms->allocator, buffer->size + more)))
+        spl_terms_fail_memory(terms);
+    return spl_terms_ok(terms);
+}
+
+bool spl_terms_file(spl_terms *terms, spl_tuple_map *map, const uint32_t *key, size_t length,
+                    const void *value)
+{
+    uint32_t *copy = spl_terms_ok(terms) ? spl_terms_copy(terms, key, length * sizeof *key) : NULL;
+    if (copy && !spl_tuple_map_put(map, &terms->allocator, copy, length, value))
+        spl_terms_fail_memory(terms);
+    return spl_terms_ok(terms);
+}
+
+uint32_t *spl_terms_fill(spl_terms *terms, spl_buffer *buffer, size_t count, uint32_t value)
+{
+    if (!spl_buffer_resize(buffer, &terms->allocator, count, sizeof value)) {
+        spl_terms_fail_memory(terms);
+        return NULL;
+    }
+    uint32_t *words = buffer->data;
+    for (size_t i = 0; i < count; i++)
+        words[i] = value;
+    return words;
+}
+
+/* ---- Hash-consing --------------------------------------------------------------------------- */
+
+SPL_INLINE uint32_t hash_node(const spl_node *node, const uint32_t *list)
+{
+    uint64_t hash = spl_hash_step(node->kind, (uint64_t)node->arg[0] << 32 | node->arg[2]);
+    if (list)
+        return spl_hash_words(hash, list, spl_list_length(node));
+    return (uint32_t)(spl_hash_step(hash, node->arg[1]) >> 32);
+}
+
+static size_t table_slots(const spl_terms *terms)
+{
+    return terms->table.size / sizeof(spl_term);
+}
+
+static spl_term *slot_at(const spl_terms *terms, size_t index)
+{
+    return (spl_term *)terms->table.data + (index & (table_slots(terms) - 1));
+}
+
+static void refill_table(spl_terms *terms)
+{
+    memset(terms->table.data, 0, terms->table.size);
+    for (spl_term term = SPL_EMPTY + 1; term < spl_terms_count(terms); term++) {
+        uint32_t hash = spl_node_of(terms, term)->hash;
+        size_t index = hash;
+        while (*slot_at(terms, index))
+            index++;
+        *slot_at(terms, index) = term | (hash & TAG_BITS);
+    }
+}
+
+/* Leaves the table as it was if memory runs out. Otherwise it must be refilled. */
+static bool size_table(spl_terms *terms)
+{
+    size_t slots = (size_t)2 * FIRST_NODES;
+    while (slots <= 2 * spl_terms_count(terms))
+        slots *= 2;
+    spl_buffer table = {0};
+    if (slots == table_slots(terms))
+        return true;
+    if (!spl_buffer_resize(&table, &terms->allocator, slots, sizeof(spl_term)))
+        return false;
+    spl_buffer_free(&terms->table, &terms->allocator);
+    terms->table = table;
+    return true;
+}
+
+/*
+ * Doubles only the part beyond `permanent`, so that a large grammar does not inflate its cache. An
+ * eighth of all is the least, since growing copies all.
+ */
+static size_t roomy_capacity(size_t size, size_t permanent)
+{
+    return size + spl_max(spl_max(size - permanent, size / 8), FIRST_NODES * sizeof(spl_node) / 4);
+}
+
+static bool make_room(spl_terms *terms, spl_buffer *buffer, size_t more, size_t permanent)
+{
+    return buffer->capacity - buffer->size >= more ||
+           spl_buffer_fit(buffer, &terms->allocator,
+                          roomy_capacity(buffer->size + more, permanent));
+}
+
+SPL_INLINE spl_term add_node(spl_terms *terms, spl_node node, const uint32_t *list, spl_term *slot)
+{
+    size_t count = spl_terms_count(terms);
+    size_t first_word = terms->words.size / sizeof *list;
+    size_t list_size = list ? spl_list_length(&node) * sizeof *list : 0;
+    if (count == MAX_TERMS || first_word > MAX_WORDS)
+        return spl_terms_fail(terms, SAMPLER_ERROR_LIMIT, "the grammar has too many terms");
+    if (!make_room(terms, &terms->nodes, sizeof node, terms->permanent * sizeof node) ||
+        !make_room(terms, &terms->words, list_size, terms->permanent_words * sizeof *list))
+        return spl_terms_fail_memory(terms);
+
+    if (list) {
+        node.arg[1] = (uint32_t)first_word;
+        spl_buffer_append(&terms->words, &terms->allocator, list, list_size);
+    }
+    terms->nodes.size += sizeof node;
+    *spl_node_of(terms, (spl_term)count) = node;
+    spl_describe(terms, spl_node_of(terms, (spl_term)count));
+    *slot = (spl_term)count | (node.hash & TAG_BITS);
+    return (spl_term)count;
+}
+
+SPL_INLINE bool is_same_node(const spl_terms *terms, const spl_node *old, const spl_node *node,
+                             const uint32_t *list)
+{
+    if (old->hash != node->hash || old->kind != node->kind || old->arg[0] != node->arg[0] ||
+        old->arg[2] != node->arg[2])
+        return false;
+    if (!list)
+        return old->arg[1] == node->arg[1];
+    return memcmp(spl_list_of(terms, old), list, spl_list_length(node) * sizeof *list) == 0;
+}
+
+SPL_INLINE spl_term intern_node(spl_terms *terms, spl_node node, const uint32_t *list)
+{
+    if (!spl_terms_work(terms, WORK_PER_TERM + (list ? spl_list_length(&node) / 2 : 0)))
+        return SPL_NOTHING;
+    if (2 * spl_terms_count(terms) >= table_slots(terms)) {
+        if (!size_table(terms))
+            return spl_terms_fail_memory(terms);
+        refill_table(terms);
+    }
+    node.hash = hash_node(&node, list);
+    for (size_t probes = 0; probes < FREE_PROBES || spl_terms_work(terms, 1); probes++) {
+        spl_term *slot = slot_at(terms, node.hash + probes);
+        if (!*slot)
+            return add_node(terms, node, list, slot);
+        spl_term old = *slot ^ (node.hash & TAG_BITS);
+        if (old < MAX_TERMS && is_same_node(terms, spl_node_of(terms, old), &node, list))
+            return old;
+    }
+    return SPL_NOTHING;
+}
+
+spl_term spl_intern(spl_terms *terms, spl_term_kind kind, uint32_t a, uint32_t b, uint32_t c)
+{
+    return intern_node(terms, (spl_node){.kind = (uint8_t)kind, .arg = {a, b, c}}, NULL);
+}
+
+spl_term spl_intern_list(spl_terms *terms, spl_term_kind kind, uint32_t a, size_t base)
+{
+    spl_node node = {.kind = (uint8_t)kind,
+                     .arg = {a, 0, (uint32_t)(spl_scratch_top(terms) - base)}};
+    spl_scratch_cut(terms, base);
+    return intern_node(terms, node, spl_scratch_at(terms, base));
+}
+
+/* ---- Life ----------------------------------------------------------------------------------- */
+
+bool spl_terms_init(spl_terms *terms, const sampler_vocab *vocab,
+                    const sampler_allocator *allocator)
+{
+    static const spl_node constants[] = {
+        [SPL_NOTHING] = {.flags = SPL_FINITE | SPL_STARTS_FLAT},
+        [SPL_EMPTY] = {.flags = SPL_FINITE | SPL_STARTS_FLAT | SPL_NULLABLE},
+    };
+    *terms = (spl_terms){.allocator = *allocator, .vocab = vocab};
+    return spl_buffer_reserve(&terms->nodes, allocator, FIRST_NODES * sizeof(spl_node)) &&
+           spl_buffer_reserve(&terms->words, allocator, FIRST_NODES * sizeof(uint32_t)) &&
+           spl_buffer_reserve(&terms->scratch, allocator, FIRST_NODES) &&
+           spl_buffer_append(&terms->nodes, allocator, constants, sizeof constants);
+}
+
+static void free_memos(spl_terms *terms)
+{
+    spl_arena_free(&terms->memos, &terms->allocator);
+    spl_tuple_map_free(&terms->refinements, &terms->allocator);
+    spl_tuple_map_free(&terms->relaxations, &terms->allocator);
+    spl_buffer_free(&terms->pending, &terms->allocator);
+    terms->draft = NULL;
+    terms->partition_count = 0;
+}
+
+void spl_terms_free(spl_terms *terms)
+{
+    spl_buffer *buffers[] = {
+        &terms->nodes,        &terms->words,           &terms->table,   &terms->rules,
+        &terms->named_tokens, &terms->token_intervals, &terms->scratch, &terms->late_start.patterns,
+    };
+    for (size_t i = 0; i < SPL_COUNT_OF(buffers); i++)
+        spl_buffer_free(buffers[i], &terms->allocator);
+    free_memos(terms);
+}
+
+void spl_terms_forget(spl_terms *terms)
+{
+    if (terms->memos.bytes == 0)
+        return;
+    for (spl_term term = 0; term < spl_terms_count(terms); term++)
+        spl_node_of(terms, term)->memo = NULL;
+    free_memos(terms);
+}
+
+static size_t array_bytes(const spl_terms *terms)
+{
+    size_t table_share = spl_terms_count(terms) * 2 * sizeof(spl_term);
+    return terms->nodes.size + terms->words.size + table_share;
+}
+
+void spl_terms_seal(spl_terms *terms)
+{
+    terms->permanent = spl_terms_count(terms);
+    terms->permanent_words = terms->words.size / sizeof(uint32_t);
+    terms->bytes_after_collection = array_bytes(terms);
+}
+
+/* While an array doubles, it takes three times its size. */
+size_t spl_terms_cache_bytes(const spl_terms *terms)
+{
+    size_t growth = array_bytes(terms) - terms->bytes_after_collection;
+    size_t maps = terms->refinements.slots.size + terms->relaxations.slots.size;
+    return terms->memos.bytes + 3 * (growth + maps);
+}
+
+/* ---- Collection. Children come first, so plain sweeps need no stack. ------------------------ */
+
+static void mark_root(spl_terms *terms, spl_term *root)
+{
+    if (*root >= terms->permanent)
+        spl_node_of(terms, *root)->flags |= SPL_IS_MARKED;
+}
+
+/* For now the table holds each term's new number. */
+static void renumber_root(spl_terms *terms, spl_term *root)
+{
+    if (*root >= terms->permanent)
+        *root = *slot_at(terms, *root);
+}
+
+static void visit_children(spl_terms *terms, spl_node *node, spl_root_visitor *visit)
+{
+    spl_term *children;
+    for (size_t i = spl_children_of(terms, node, &children); i-- > 0;)
+        visit(terms, &children[i]);
+}
+
+/* Keeps the order of the terms, so sorted lists stay sorted. */
+static void compact_marked(spl_terms *terms)
+{
+    spl_term kept = (spl_term)terms->permanent;
+    uint32_t kept_words = (uint32_t)terms->permanent_words;
+    for (spl_term term = kept; term < spl_terms_count(terms); term++) {
+        spl_node node = *spl_node_of(terms, term);
+        if (!(node.flags & SPL_IS_MARKED))
+            continue;
+        node.flags ^= SPL_IS_MARKED;
+        visit_children(terms, &node, renumber_root);
+
+        uint32_t *list = NULL;
+        if (has_list(&node)) {
+            list = memmove((uint32_t *)terms->words.data + kept_words, spl_list_of(terms, &node),
+                           spl_list_length(&node) * sizeof *list);
+            node.arg[1] = kept_words;
+            kept_words += node.arg[2];
+        }
+        node.hash = hash_node(&node, list);
+        *spl_node_of(terms, kept) = node;
+        *slot_at(terms, term) = kept++;
+    }
+    terms->nodes.size = kept * sizeof(spl_node);
+    terms->words.size = kept_words * sizeof(uint32_t);
+}
+
+/* If memory runs out, the larger array serves as well. */
+static void shrink(spl_terms *terms, spl_buffer *buffer, size_t permanent)
+{
+    size_t enough = roomy_capacity(buffer->size, permanent);
+    if (buffer->capacity > enough + 4 * (enough - buffer->size))
+        spl_buffer_fit(buffer, &terms->allocator, enough);
+}
+
+void spl_terms_collect(spl_terms *terms, void (*each_root)(void *context, spl_root_visitor *visit),
+                       void *context)
+{
+    spl_terms_forget(terms);
+    if (spl_terms_count(terms) == terms->permanent)
+        return;
+
+    each_root(context, mark_root);
+    for (spl_term term = (spl_term)spl_terms_count(terms); term-- > terms->permanent;) {
+        if (spl_term_has(terms, term, SPL_IS_MARKED))
+            visit_children(terms, spl_node_of(terms, term), mark_root);
+    }
+    compact_marked(terms);
+    each_root(context, renumber_root);
+
+    shrink(terms, &terms->nodes, terms->permanent * sizeof(spl_node));
+    shrink(terms, &terms->words, terms->permanent_words * sizeof(uint32_t));
+    shrink(terms, &terms->scratch, 0);
+    size_table(terms);
+    refill_table(terms);
+    terms->bytes_after_collection = array_bytes(terms);
+}
