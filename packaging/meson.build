@@ -1,6 +1,7 @@
 # What `meson install` puts beside the library.
 
 install_headers(files('../include/sampler.h', '../include/sampler.hpp', '../include/sampler_llama.h'))
+install_subdir('../include/sampler', install_dir: get_option('includedir'))
 
 import('pkgconfig').generate(libsampler, description: 'Logit samplers and grammar masks for inference engines')
 

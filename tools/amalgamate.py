@@ -174,6 +174,19 @@ class File:
     headers: list[Path]
 
 
+def public_header() -> str:
+    """sampler.h, with each of its parts pasted where it is first included."""
+    pasted: set[Path] = set()
+
+    def paste(path: Path) -> str:
+        if path in pasted:
+            return ""
+        pasted.add(path)
+        return INCLUDE.sub(lambda include: paste(path.parent / include[1]), read(path)) + "\n"
+
+    return paste(PUBLIC_HEADER).rstrip() + "\n"
+
+
 def load(path: Path) -> File:
     headers: list[Path] = []
 
@@ -208,7 +221,7 @@ def load_all() -> list[File]:
 def shared_names(files: list[File]) -> set[str]:
     """The prefixed names in the headers, but for those to which two headers give two meanings."""
     headers = {file.path: file.text for file in files if file.path.suffix == ".h"}
-    texts = [Text(read(PUBLIC_HEADER)), *headers.values()]
+    texts = [Text(public_header()), *headers.values()]
     prefixed = {name for text in texts for name in text.uses if name.startswith(SHARED_PREFIXES)}
 
     def defined_twice(paths: Iterable[Path]) -> set[str]:
@@ -262,7 +275,7 @@ def main() -> None:
         help="where to write them (default: build-amalgamation in the checkout)",
     )
     directory: Path = parser.parse_args().directory
-    outputs = {"sampler.c": amalgamate(), PUBLIC_HEADER.name: read(PUBLIC_HEADER)}
+    outputs = {"sampler.c": amalgamate(), PUBLIC_HEADER.name: public_header()}
     try:
         directory.mkdir(parents=True, exist_ok=True)
         for name, text in outputs.items():

@@ -8,7 +8,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent.parent
 
 LINK = re.compile(r"\]\((?P<path>[\w./-]*)(?:#(?P<anchor>[\w-]+))?\)")
-PATH = re.compile(r"(?<![\w./-])(?:include|src|tests|bench|examples|docs|\.ci)/[\w./*-]*\w")
+PATH = re.compile(r"(?<![\w./-])(?:include|src|tools|tests|bench|examples|docs|\.ci)/[\w./*-]*\w")
 COMMAND = re.compile(r"\./run (\w+)")
 # Not a file's name, a prefix such as `sampler_chain_`, or a variable of the tests.
 NAME = re.compile(r"(?<![\w/])(?!SAMPLER_TEST_)(?:sampler|SAMPLER)_\w*[^\W_]\b(?!\.[hc]\b)")
@@ -38,7 +38,7 @@ def missing(page: Path, names: set[str], commands: set[str]) -> Iterator[str]:
 
 
 def main() -> None:
-    headers = "".join(read(header) for header in ROOT.glob("include/*"))
+    headers = "".join(read(header) for header in ROOT.glob("include/**/*.h*"))
     names = set(NAME.findall(headers)) | NOT_OURS
     commands = set(re.findall(r"^command_(\w+)\(", read(ROOT / "run"), re.MULTILINE))
     faults = [

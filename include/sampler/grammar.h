@@ -1,0 +1,140 @@
+/*
+ * Grammars. A vocabulary and a text compile into a grammar, which sequences share; a matcher
+ * follows one sequence through it. Each object holds what it was made from, so free them in any
+ * order. docs/grammars.md and docs/json-schema.md have the syntaxes.
+ *
+ * A token is allowed if its bytes leave the output a prefix of some sentence. A special or empty
+ * token is never text. An end token is allowed exactly when the output is a whole sentence, and
+ * after it only end tokens are.
+ */
+#ifndef SAMPLER_GRAMMAR_H
+#define SAMPLER_GRAMMAR_H
+
+#include "basics.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum {
+    SAMPLER_MAX_GRAMMAR_VOCAB = 1 << 22, /* tokens in a sampler_vocab */
+    SAMPLER_MAX_VOCAB_BYTES = 1 << 28,   /* bytes of all its tokens */
+    SAMPLER_MAX_GRAMMAR_BYTES = 1 << 25, /* bytes of a grammar, regex or schema */
+    SAMPLER_MAX_TOKEN_RANGES = 1024,     /* distinct ids and ranges of ids that a grammar names */
+    SAMPLER_MAX_NAMED_RULES = 4096,
+    SAMPLER_MAX_TRIGGERS = 256
+};
+
+typedef int32_t sampler_syntax;
+enum { SAMPLER_GBNF, SAMPLER_REGEX, SAMPLER_JSON_SCHEMA };
+
+typedef int32_t sampler_trigger_kind;
+enum { SAMPLER_TRIGGER_STRING, SAMPLER_TRIGGER_TOKEN, SAMPLER_TRIGGER_REGEX };
+
+/*
+ * What ends the free text before a grammar. The grammar then reads the trigger itself (a regex from
+ * its first group on), or with SAMPLER_TRIGGER_MARKER only what follows.
+ */
+enum { SAMPLER_TRIGGER_MARKER = 1 };
+typedef struct sampler_trigger {
+    sampler_trigger_kind kind;
+    uint32_t flags;
+    sampler_text text;   /* for a string or a regex */
+    sampler_token token; /* for a token */
+} sampler_trigger;
+
+/* A grammar, regex or schema that a GBNF text, or a later rule in GBNF, can use by its name. */
+typedef struct sampler_rule {
+    const char *name;
+    sampler_syntax syntax;
+    sampler_text text;
+} sampler_rule;
+
+/*
+ * `max_work` is the steps that compiling may take, and then each token. Compiling also holds at
+ * most 64 bytes a step, and 1 MB. 0 is 8 million steps and more for a long text, so set it for the
+ * grammars of strangers.
+ */
+typedef struct sampler_grammar_options {
+    size_t size;
+    const sampler_allocator *allocator; /* NULL is the vocabulary's */
+    size_t cache_bytes;                 /* for what the grammar learns; 0 is 16 MB */
+    size_t max_work;                    /* bounds time and memory; see above */
+    const char *start_rule;             /* of GBNF; NULL is "root" */
+    const sampler_rule *rules;          /* that GBNF may name */
+    size_t rule_count;
+
+    /* The decoder drops a space at the very start of the output, as SentencePiece does. */
+    bool strip_leading_space;
+
+    /* With triggers, the output is free text until one of them appears. */
+    const sampler_trigger *triggers;
+    size_t trigger_count;
+    bool hold_end; /* no end token before a trigger */
+    bool resume;   /* once the grammar is complete, free text again, and triggers count again */
+
+    /* For JSON Schema. */
+    size_t max_whitespace; /* characters in each gap between tokens; 0 is 64 */
+    bool compact;          /* no white space at all */
+    bool any_key_order;    /* if not, declared keys keep their order. None may come twice. */
+    bool no_extra_keys;    /* only keys that the schema names or has a rule for */
+    bool lenient;          /* drop what cannot be enforced, and do not refuse the schema */
+} sampler_grammar_options;
+
+/* A regex must match the whole output. These return NULL on failure. */
+SAMPLER_API sampler_grammar *sampler_grammar_new(const sampler_vocab *vocab, sampler_syntax syntax,
+                                                 const char *text, size_t length,
+                                                 const sampler_grammar_options *options,
+                                                 sampler_error *error);
+
+/* Exactly one of these strings. */
+SAMPLER_API sampler_grammar *sampler_grammar_new_choice(const sampler_vocab *vocab,
+                                                        const sampler_text *strings, size_t count,
+                                                        const sampler_grammar_options *options,
+                                                        sampler_error *error);
+
+/* How a model writes a call: `open`, {"name": ..., "arguments": ...}, and `close`. */
+typedef struct sampler_tool_options {
+    size_t size;
+    const char *open, *close;  /* may be NULL; the spelling of a special token is that token */
+    const char *arguments_key; /* NULL is "arguments" */
+    bool parallel;             /* one call or more */
+    bool late_start;           /* free text until `open` */
+} sampler_tool_options;
+
+/* A call of one of the functions in an OpenAI-style `tools` list. */
+SAMPLER_API sampler_grammar *sampler_grammar_new_tools(const sampler_vocab *vocab, const char *json,
+                                                       size_t length,
+                                                       const sampler_tool_options *format,
+                                                       const sampler_grammar_options *options,
+                                                       sampler_error *error);
+
+/* Takes one more reference, which sampler_grammar_free gives back. Returns `grammar`. */
+SAMPLER_API sampler_grammar *sampler_grammar_retain(sampler_grammar *grammar);
+
+/* Any JSON value, or any object. Of the options for JSON Schema, those for white space apply. */
+SAMPLER_API sampler_grammar *sampler_grammar_new_json(const sampler_vocab *vocab, bool only_objects,
+                                                      const sampler_grammar_options *options,
+                                                      sampler_error *error);
+SAMPLER_API void sampler_grammar_free(sampler_grammar *grammar);
+
+/* What lenient mode dropped, each as "JSON pointer: cause". NULL past the last. */
+SAMPLER_API const char *sampler_grammar_dropped(const sampler_grammar *grammar, size_t index);
+
+/* The bytes that the cache counts against its budget, and emptying it. Neither changes a result. */
+SAMPLER_API size_t sampler_grammar_cache_bytes(sampler_grammar *grammar);
+SAMPLER_API void sampler_grammar_flush(sampler_grammar *grammar);
+
+/* Appends a stage named "grammar" with a matcher of its own. Put it before any filter. */
+SAMPLER_API sampler_status sampler_chain_add_grammar(sampler_chain *chain,
+                                                     sampler_grammar *grammar);
+
+/* The same stage for sampler_chain_insert, or NULL. */
+SAMPLER_API sampler_stage *sampler_stage_new_grammar(sampler_grammar *grammar,
+                                                     sampler_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,126 @@
+/*
+ * What a server needs beyond one row of floats: 16-bit and sparse rows, log-probabilities, batches,
+ * and the verification of drafts.
+ */
+#ifndef SAMPLER_SERVING_H
+#define SAMPLER_SERVING_H
+
+#include "chain.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef int32_t sampler_type;
+enum { SAMPLER_F32, SAMPLER_F16, SAMPLER_BF16 };
+
+/* A row as the engine holds it. It is read in place, and gives what the same values do as floats.
+ */
+typedef struct sampler_row {
+    size_t size;
+    const void *logits;
+    size_t count;
+    sampler_type type;
+
+    /*
+     * For a sparse row, the distinct id of each logit, in any order. If the stages leave none of
+     * them, the status is SAMPLER_ERROR_NEED_FULL_ROW.
+     */
+    const sampler_token *tokens;
+
+    const void *guidance; /* logits of the negative prompt, laid out as `logits` is; or NULL */
+} sampler_row;
+
+typedef struct sampler_logprob {
+    sampler_token token;
+    float logprob;
+} sampler_logprob;
+
+/*
+ * *Raw* log-probabilities are the model's, before any stage. *Final* ones are of the distribution
+ * drawn from. What is not asked for costs nothing.
+ */
+typedef struct sampler_sample_options {
+    size_t size;
+    bool raw_logprob, final_logprob; /* of the token drawn; the raw one brings its rank */
+    sampler_logprob *top_raw;        /* NULL, or room for the first `top_count` in rank order */
+    sampler_logprob *top_final;      /* likewise; it has no removed token */
+    size_t top_count;
+    const double *random; /* a number in [0, 1) for the final draw, in place of the chain's own */
+} sampler_sample_options;
+
+typedef struct sampler_result {
+    size_t size; /* set by the caller */
+    sampler_token token;
+    float raw_logprob, final_logprob; /* NaN unless asked for */
+    size_t rank; /* how many raw logits are at least the token's, its own included; or 0 */
+    size_t top_raw_count, top_final_count;
+} sampler_result;
+
+/* As sampler_chain_sample, _probs and _candidates. `probs` gets a value for each entry of the row.
+ */
+SAMPLER_API sampler_status sampler_chain_sample_row(sampler_chain *chain, const sampler_row *row,
+                                                    const sampler_sample_options *options,
+                                                    sampler_result *result);
+SAMPLER_API sampler_status sampler_chain_probs_row(sampler_chain *chain, const sampler_row *row,
+                                                   float *probs);
+SAMPLER_API sampler_status sampler_chain_candidates_row(sampler_chain *chain,
+                                                        const sampler_row *row,
+                                                        sampler_candidate *candidates,
+                                                        size_t capacity, size_t *survivors);
+
+/*
+ * Makes the chain free its scratch memory and borrow this workspace, or with NULL stop doing so.
+ * Chains that share one must not run at the same time. A clone borrows it too.
+ */
+SAMPLER_API sampler_status sampler_chain_set_workspace(sampler_chain *chain,
+                                                       sampler_workspace *workspace);
+
+/*
+ * Samples row i with chains[i], and accepts nothing. Row i lies i * `stride` entries after `first`,
+ * in each of its arrays. A row that fails gets SAMPLER_NO_TOKEN, and fails alone; the call returns
+ * the first such status. `workspace` and `statuses` may be NULL. To split a batch across threads,
+ * give each its own part and workspace.
+ */
+SAMPLER_API sampler_status sampler_batch_sample(sampler_chain *const *chains, size_t count,
+                                                const sampler_row *first, size_t stride,
+                                                sampler_workspace *workspace, sampler_token *tokens,
+                                                sampler_status *statuses);
+
+/* Probabilities by id or, with `tokens`, of those distinct ids. */
+typedef struct sampler_distribution {
+    const float *probs;
+    const sampler_token *tokens;
+    size_t count;
+} sampler_distribution;
+
+typedef int32_t sampler_verification;
+enum {
+    SAMPLER_VERIFY_REJECTION, /* rejection sampling, which keeps the most */
+    SAMPLER_VERIFY_MATCH      /* draws as usual, while that equals the draft */
+};
+
+typedef struct sampler_draft {
+    size_t size;
+    const sampler_token *tokens;
+    size_t count;
+    sampler_verification method;
+    const sampler_distribution *drawn_from; /* for each token; NULL if they were not drawn */
+} sampler_draft;
+
+/*
+ * Verifies a draft against the target's count + 1 rows, laid out as for a batch. It emits, and
+ * accepts, the draft tokens that pass and one more, so `emitted` needs room for count + 1. They are
+ * distributed as the chain's own draws. It stops after a grammar's end token. If a draw is still
+ * waiting for its accept, the call copies the stages with state, which can allocate unless
+ * sampler_chain_reserve has cloned and reserved those copies.
+ */
+SAMPLER_API sampler_status sampler_chain_verify(sampler_chain *chain, const sampler_row *first,
+                                                size_t stride, const sampler_draft *draft,
+                                                sampler_token *emitted, size_t *emitted_count);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
