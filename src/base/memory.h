@@ -28,6 +28,9 @@ typedef struct spl_buffer {
     size_t capacity;
 } spl_buffer;
 
+/* How many items of `type` the buffer that `buffer` points to holds. */
+#define SPL_BUFFER_COUNT(buffer, type) ((buffer)->size / sizeof(type))
+
 /* These return false if memory runs out, and then leave the buffer as it was. */
 bool spl_buffer_reserve(spl_buffer *buffer, const sampler_allocator *allocator, size_t capacity);
 bool spl_buffer_append(spl_buffer *buffer, const sampler_allocator *allocator, const void *data,
