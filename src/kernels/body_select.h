@@ -1,9 +1,9 @@
 /* Part of body.h. Picking out the logits in a band. */
 
-static TARGET spl_split kernel_split(float *values, size_t count, spl_band band, float pivot,
-                                     float *inside)
+static TARGET spl_split_totals kernel_split(float *values, size_t count, spl_band band, float pivot,
+                                            float *inside)
 {
-    spl_split split = {0, 0};
+    spl_split_totals split = {0, 0};
     for (size_t i = 0; i < count; i += LANES) {
         vf vector = vf_load(values + i);
         uint32_t within = lanes_within(count - i);

@@ -116,9 +116,9 @@ typedef struct spl_pairs {
     float *logits;
 } spl_pairs;
 
-typedef struct spl_split {
+typedef struct spl_split_totals {
     size_t inside, outside;
-} spl_split;
+} spl_split_totals;
 
 /*
  * Measures how far a logit lies below `top`, in units that make every distance shorter than
@@ -217,7 +217,8 @@ typedef struct spl_kernels {
      * Moves the values in `band` to `inside`, and the others to the front of `values`. Values equal
      * to `pivot`, which lies in the band, go to neither.
      */
-    spl_split (*split)(float *values, size_t count, spl_band band, float pivot, float *inside);
+    spl_split_totals (*split)(float *values, size_t count, spl_band band, float pivot,
+                              float *inside);
 
     /* Makes a block owned. NaN becomes -infinity. */
     void (*row_own)(spl_row *row, size_t block);

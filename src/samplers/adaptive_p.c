@@ -59,6 +59,6 @@ const spl_kind spl_adaptive_p = {
             .get = spl_feedback_get,
             .set = spl_feedback_set,
         },
-    .parameters = {{"target", SPL_AT_MOST_1, SPL_REQUIRED}, {"decay", SPL_DECAY, 0.9}},
+    .parameters = {{"target", SPL_AT_MOST_1, SPL_NO_DEFAULT}, {"decay", SPL_DECAY, 0.9}},
     .state_size = sizeof(spl_feedback),
 };

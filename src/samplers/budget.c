@@ -176,7 +176,7 @@ const spl_kind spl_reasoning_budget = {
             .reset = budget_reset,
             .set = budget_set,
         },
-    .parameters = {{"budget", SPL_COUNT_OR_ALL, SPL_REQUIRED}, {"started", SPL_BOOLEAN, false}},
+    .parameters = {{"budget", SPL_COUNT_OR_ALL, SPL_NO_DEFAULT}, {"started", SPL_BOOLEAN, false}},
     .lists =
         {
             [SPL_BUDGET_START] = {.type = &spl_token_list, .name = "start"},

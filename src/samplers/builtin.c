@@ -12,7 +12,7 @@ typedef struct domain_rule {
 } domain_rule;
 
 static const domain_rule domain_rules[] = {
-    [SPL_FINITE] = {-FLT_MAX, FLT_MAX, false, "a finite number"},
+    [SPL_ANY_FINITE] = {-FLT_MAX, FLT_MAX, false, "a finite number"},
     [SPL_POSITIVE] = {FLT_TRUE_MIN, FLT_MAX, false, "a finite number above 0"},
     [SPL_NOT_NEGATIVE] = {0, FLT_MAX, false, "a finite number, 0 or more"},
     [SPL_PROBABILITY] = {0, 1, false, "between 0 and 1"},

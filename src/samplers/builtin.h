@@ -13,7 +13,7 @@
 enum { SPL_MAX_PARAMETERS = 5, SPL_MAX_LISTS = 4 };
 
 typedef enum spl_domain {
-    SPL_FINITE,
+    SPL_ANY_FINITE,
     SPL_POSITIVE,
     SPL_NOT_NEGATIVE,
     SPL_PROBABILITY,
@@ -26,7 +26,7 @@ typedef enum spl_domain {
     SPL_COUNT_FROM_2
 } spl_domain;
 
-#define SPL_REQUIRED NAN
+#define SPL_NO_DEFAULT NAN
 
 typedef struct spl_parameter {
     const char *name;

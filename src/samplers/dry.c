@@ -93,7 +93,7 @@ static sampler_status dry_sample(void *state, sampler_set *set)
 
 const spl_kind spl_dry = {
     .vtable = {.name = "dry", .sample = dry_sample},
-    .parameters = {{"multiplier", SPL_NOT_NEGATIVE, SPL_REQUIRED},
+    .parameters = {{"multiplier", SPL_NOT_NEGATIVE, SPL_NO_DEFAULT},
                    {"base", SPL_NOT_NEGATIVE, 1.75},
                    {"allowed_length", SPL_COUNT, 2},
                    {"last_n", SPL_COUNT_OR_ALL, -1},

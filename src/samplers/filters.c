@@ -89,7 +89,7 @@ static sampler_status top_a_sample(void *state, sampler_set *set)
 
 const spl_kind spl_top_a = {
     .vtable = {.name = "top_a", .sample = top_a_sample},
-    .parameters = {{"a", SPL_NOT_NEGATIVE, SPL_REQUIRED},
+    .parameters = {{"a", SPL_NOT_NEGATIVE, SPL_NO_DEFAULT},
                    {"exponent", SPL_NOT_NEGATIVE, 2},
                    {"min_keep", SPL_COUNT, 1}},
 };
@@ -97,7 +97,7 @@ const spl_kind spl_top_a = {
 #define FILTER(kind_name, function, cut_name, cut_domain)                                          \
     {                                                                                              \
         .vtable = {.name = (kind_name), .sample = (function)},                                     \
-        .parameters = {{cut_name, cut_domain, SPL_REQUIRED}, {"min_keep", SPL_COUNT, 1}},          \
+        .parameters = {{cut_name, cut_domain, SPL_NO_DEFAULT}, {"min_keep", SPL_COUNT, 1}},        \
     }
 
 const spl_kind spl_top_k = FILTER("top_k", top_k_sample, "k", SPL_COUNT_OR_ALL);

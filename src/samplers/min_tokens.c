@@ -46,6 +46,6 @@ static sampler_status min_tokens_sample(void *state, sampler_set *set)
 
 const spl_kind spl_min_tokens = {
     .vtable = {.name = "min_tokens", .sample = min_tokens_sample},
-    .parameters = {{"minimum", SPL_COUNT, SPL_REQUIRED}},
+    .parameters = {{"minimum", SPL_COUNT, SPL_NO_DEFAULT}},
     .lists = {{.type = &spl_token_list, .name = "end"}},
 };

@@ -26,5 +26,5 @@ static sampler_status no_repeat_ngram_sample(void *state, sampler_set *set)
 
 const spl_kind spl_no_repeat_ngram = {
     .vtable = {.name = "no_repeat_ngram", .sample = no_repeat_ngram_sample},
-    .parameters = {{"n", SPL_COUNT, SPL_REQUIRED}, {"last_n", SPL_COUNT_OR_ALL, -1}},
+    .parameters = {{"n", SPL_COUNT, SPL_NO_DEFAULT}, {"last_n", SPL_COUNT_OR_ALL, -1}},
 };

@@ -35,7 +35,7 @@ static sampler_status repetition_sample(void *state, sampler_set *set)
 
 const spl_kind spl_repetition = {
     .vtable = {.name = "repetition", .sample = repetition_sample},
-    .parameters = {{"penalty", SPL_POSITIVE, SPL_REQUIRED}, {"last_n", SPL_COUNT_OR_ALL, 64}},
+    .parameters = {{"penalty", SPL_POSITIVE, SPL_NO_DEFAULT}, {"last_n", SPL_COUNT_OR_ALL, 64}},
 };
 
 enum { FREQUENCY, PRESENCE, FREQUENCY_LAST_N, COUNTS_PROMPT };
@@ -58,8 +58,8 @@ static sampler_status freq_presence_sample(void *state, sampler_set *set)
 
 const spl_kind spl_freq_presence = {
     .vtable = {.name = "freq_presence", .sample = freq_presence_sample},
-    .parameters = {{"frequency", SPL_FINITE, SPL_REQUIRED},
-                   {"presence", SPL_FINITE, 0},
+    .parameters = {{"frequency", SPL_ANY_FINITE, SPL_NO_DEFAULT},
+                   {"presence", SPL_ANY_FINITE, 0},
                    {"last_n", SPL_COUNT_OR_ALL, 64},
                    {"prompt", SPL_BOOLEAN, true}},
 };

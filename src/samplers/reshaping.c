@@ -22,7 +22,7 @@ static sampler_status temperature_sample(void *state, sampler_set *set)
 
 const spl_kind spl_temperature = {
     .vtable = {.name = "temperature", .sample = temperature_sample},
-    .parameters = {{"t", SPL_NOT_NEGATIVE, SPL_REQUIRED}},
+    .parameters = {{"t", SPL_NOT_NEGATIVE, SPL_NO_DEFAULT}},
 };
 
 /* With the base held to [0, 1], and 0 ^ 0 = 1. */
@@ -52,8 +52,8 @@ static sampler_status dynamic_temperature_sample(void *state, sampler_set *set)
 
 const spl_kind spl_dynamic_temperature = {
     .vtable = {.name = "dynamic_temperature", .sample = dynamic_temperature_sample},
-    .parameters = {{"t", SPL_NOT_NEGATIVE, SPL_REQUIRED},
-                   {"range", SPL_NOT_NEGATIVE, SPL_REQUIRED},
+    .parameters = {{"t", SPL_NOT_NEGATIVE, SPL_NO_DEFAULT},
+                   {"range", SPL_NOT_NEGATIVE, SPL_NO_DEFAULT},
                    {"exponent", SPL_NOT_NEGATIVE, 1}},
 };
 
@@ -72,7 +72,7 @@ static sampler_status smoothing_sample(void *state, sampler_set *set)
 
 const spl_kind spl_smoothing = {
     .vtable = {.name = "smoothing", .sample = smoothing_sample},
-    .parameters = {{"factor", SPL_NOT_NEGATIVE, SPL_REQUIRED}, {"curve", SPL_FROM_1_TO_3, 1}},
+    .parameters = {{"factor", SPL_NOT_NEGATIVE, SPL_NO_DEFAULT}, {"curve", SPL_FROM_1_TO_3, 1}},
 };
 
 /* ---- Classifier-free guidance --------------------------------------------------------------- */
@@ -89,5 +89,5 @@ static sampler_status guidance_sample(void *state, sampler_set *set)
 
 const spl_kind spl_guidance = {
     .vtable = {.name = "guidance", .sample = guidance_sample},
-    .parameters = {{"scale", SPL_FINITE, SPL_REQUIRED}},
+    .parameters = {{"scale", SPL_ANY_FINITE, SPL_NO_DEFAULT}},
 };

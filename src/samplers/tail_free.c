@@ -207,5 +207,5 @@ static sampler_status tail_free_sample(void *state, sampler_set *set)
 
 const spl_kind spl_tail_free = {
     .vtable = {.name = "tail_free", .sample = tail_free_sample},
-    .parameters = {{"z", SPL_PROBABILITY, SPL_REQUIRED}, {"min_keep", SPL_COUNT, 1}},
+    .parameters = {{"z", SPL_PROBABILITY, SPL_NO_DEFAULT}, {"min_keep", SPL_COUNT, 1}},
 };

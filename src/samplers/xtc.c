@@ -70,7 +70,7 @@ static sampler_status xtc_sample(void *state, sampler_set *set)
 
 const spl_kind spl_xtc = {
     .vtable = {.name = "xtc", .sample = xtc_sample},
-    .parameters = {{"probability", SPL_PROBABILITY, SPL_REQUIRED},
+    .parameters = {{"probability", SPL_PROBABILITY, SPL_NO_DEFAULT},
                    {"threshold", SPL_PROBABILITY, 0.1},
                    {"min_keep", SPL_COUNT, 1}},
     .lists = {{.type = &spl_token_list, .name = "spared"}},

@@ -65,7 +65,7 @@ static bool select_cut(sampler_set *set, size_t count, double centre, spl_amount
     while (count > 0) {
         float pivot = pick_pivot(values, count, centre, &dice);
         spl_band band = band_up_to(centre, pivot);
-        spl_split split = kernels->split(values, count, band, pivot, other);
+        spl_split_totals split = kernels->split(values, count, band, pivot, other);
 
         spl_amount ahead = {split.inside, goal.mass ? kernels->mass(other, split.inside, top) : 0};
         if (reaches(ahead, goal)) {
