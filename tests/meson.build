@@ -49,14 +49,14 @@ if has_guard_pages
 endif
 
 other_tests = [
-  'property/test_sequences',
+  'property/test_stateful_samplers',
   'unit/test_apply',
   'unit/test_arguments',
+  'unit/test_chain_history',
   'unit/test_custom',
   'unit/test_edges',
   'unit/test_lists',
   'unit/test_memory',
-  'unit/test_sequence',
   'unit/test_stages',
   'unit/test_text',
 ]
