@@ -13,9 +13,9 @@ static size_t range_count(const spl_buffer *ranges)
 /* The state of free text that `state` is, or SPL_NOTHING. */
 static spl_term free_text_of(const spl_terms *terms, spl_term state)
 {
-    if (spl_term_is(terms, state, SPL_TERM_SPACED))
-        state = spl_node_of(terms, state)->arg[0];
-    return spl_term_is(terms, state, SPL_TERM_WAIT) ? state : SPL_NOTHING;
+    if (spl_term_is(terms, state, SPL_TERM_LEADING_SPACE))
+        state = spl_node_of(terms, state)->wrapper.inner;
+    return spl_term_is(terms, state, SPL_TERM_FREE_TEXT) ? state : SPL_NOTHING;
 }
 
 /* ---- Reading one token ---------------------------------------------------------------------- */
@@ -38,7 +38,7 @@ static spl_term unite_readings(spl_terms *terms, spl_term one, spl_term other)
         return free_text_of(terms, one) ? one : other;
     spl_term inner =
         spl_unite_two(terms, spl_child_at(terms, one, 0), spl_child_at(terms, other, 0));
-    return spl_until_complete(terms, inner);
+    return spl_then_resume(terms, inner);
 }
 
 static spl_term read_in_grammar(spl_terms *terms, spl_term state, sampler_token token)
@@ -76,7 +76,7 @@ static spl_term read_token(sampler_grammar *grammar, spl_term state, sampler_tok
     if (trigger)
         return trigger->state;
     if (!is_read_as_text(terms, token))
-        return spl_wait_start(terms, spl_term_is_nullable(terms, state), false);
+        return spl_free_text_start(terms, spl_term_is_nullable(terms, state), false);
     sampler_piece piece = spl_vocab_piece(terms->vocab, token);
     return spl_derive_text(terms, state, piece.bytes, piece.length);
 }
@@ -169,7 +169,7 @@ static void put_terminals(spl_terms *terms, spl_term state, token_mask mask)
 void spl_grammar_mask(sampler_grammar *grammar, spl_term state, uint32_t *bits, size_t words)
 {
     spl_terms *terms = &grammar->terms;
-    const spl_recipe *recipe = spl_recipe_of(&grammar->masker, state);
+    const spl_stored_mask *recipe = spl_recipe_of(&grammar->masker, state);
     if (!recipe)
         return;
     spl_recipe_write(recipe, bits, words);
@@ -192,11 +192,11 @@ static void add_token_trigger(sampler_grammar *grammar, const sampler_trigger *t
 {
     spl_terms *terms = &grammar->terms;
     spl_term inner = terms->late_start.grammar;
-    spl_token_trigger entry = {trigger->token, spl_until_complete(terms, inner)};
+    spl_token_trigger entry = {trigger->token, spl_then_resume(terms, inner)};
     if (!(trigger->flags & SAMPLER_TRIGGER_MARKER)) {
         /* The grammar reads this token even if it is complete without it. */
         if (terms->late_start.resumed != SPL_NOTHING)
-            inner = spl_intern(terms, SPL_TERM_UNTIL, inner, 0, 0);
+            inner = spl_intern(terms, SPL_TERM_THEN_RESUME, inner, 0, 0);
         entry.state = read_in_grammar(terms, inner, trigger->token);
     }
     if (!find_trigger(grammar, trigger->token))
@@ -210,15 +210,15 @@ sampler_status spl_grammar_finish(sampler_grammar *grammar, spl_term start,
     if (options->trigger_count > 0) {
         terms->late_start.grammar = start;
         if (options->resume)
-            terms->late_start.resumed = spl_wait_start(terms, true, true);
+            terms->late_start.resumed = spl_free_text_start(terms, true, true);
         for (size_t i = 0; i < options->trigger_count; i++) {
             if (options->triggers[i].kind == SAMPLER_TRIGGER_TOKEN)
                 add_token_trigger(grammar, &options->triggers[i]);
         }
-        start = spl_wait_start(terms, !options->hold_end, true);
+        start = spl_free_text_start(terms, !options->hold_end, true);
     }
     if (options->strip_leading_space)
-        start = spl_intern(terms, SPL_TERM_SPACED, start, 0, 0);
+        start = spl_intern(terms, SPL_TERM_LEADING_SPACE, start, 0, 0);
 
     grammar->start =
         (spl_position){start, SAMPLER_NO_TOKEN, spl_term_is_nullable(terms, start), false};

@@ -76,7 +76,7 @@ static const head_record *record_of(spl_walker *walker, spl_tuple_map *known, sp
         if (follow)
             record->survey.follow_groups = spl_charset_groups(first) | spl_group_bit(SPL_IRREGULAR);
         fill_record(walker, head, record);
-        if (!spl_terms_file(terms, known, key, SPL_COUNT_OF(key), record))
+        if (!spl_terms_put(terms, known, key, SPL_COUNT_OF(key), record))
             return NULL;
     }
     return record->survey.was_abandoned ? NULL : record;
@@ -92,10 +92,10 @@ static head_use use_for_repeat(spl_walker *walker, spl_tuple_map *known, spl_vis
                                const spl_partition *follow)
 {
     spl_terms *terms = walker->terms;
-    spl_node repeat = *spl_node_of(terms, head.state);
-    spl_term body = repeat.arg[0];
-    uint32_t min = repeat.arg[1];
-    uint32_t max = repeat.arg[2];
+    spl_node node = *spl_node_of(terms, head.state);
+    spl_term body = node.repeat.body;
+    uint32_t min = node.repeat.min;
+    uint32_t max = node.repeat.max;
     if (max < MIN_SHARED_TURNS)
         return (head_use){0};
     head.state = spl_term_repeat(terms, body, 0, SPL_UNBOUNDED);
@@ -150,13 +150,14 @@ static head_use use_for_difference(spl_walker *walker, spl_tuple_map *known, spl
                                    const spl_partition *follow)
 {
     spl_terms *terms = walker->terms;
-    const uint32_t *arg = spl_node_of(terms, head.state)->arg;
-    spl_term removed = arg[1];
-    const spl_node *kept = spl_node_of(terms, arg[0]);
-    if (kept->kind != SPL_TERM_REPEAT || kept->arg[2] != SPL_UNBOUNDED ||
+    spl_node node = *spl_node_of(terms, head.state);
+    spl_term removed = node.except.removed;
+    const spl_node *kept = spl_node_of(terms, node.except.kept);
+    if (kept->kind != SPL_TERM_REPEAT || kept->repeat.max != SPL_UNBOUNDED ||
         !spl_term_has(terms, removed, SPL_FINITE))
         return (head_use){0};
-    const head_record *record = record_of(walker, known, (spl_visit){head.node, arg[0]}, follow);
+    const head_record *record =
+        record_of(walker, known, (spl_visit){head.node, node.except.kept}, follow);
     if (!record || leads_to_exit(terms, removed, head.node, record->survey.follow_groups, 0))
         return (head_use){0};
     return (head_use){.record = record, .hands_over = true};
@@ -177,13 +178,13 @@ static head_use use_for_bound(spl_walker *walker, spl_tuple_map *known, spl_visi
                               const spl_partition *follow)
 {
     spl_terms *terms = walker->terms;
-    const uint32_t *arg = spl_node_of(terms, head.state)->arg;
-    spl_term body = arg[0];
-    uint32_t min = spl_node_of(terms, arg[2])->arg[1];
-    uint32_t max = spl_node_of(terms, arg[2])->arg[2];
+    spl_node node = *spl_node_of(terms, head.state);
+    spl_term body = node.within.body;
+    uint32_t min = spl_node_of(terms, node.within.units)->repeat.min;
+    uint32_t max = spl_node_of(terms, node.within.units)->repeat.max;
     uint32_t span = spl_node_of(terms, body)->span;
     const spl_subtree *subtree = spl_vocab_subtree(walker->vocab, head.node);
-    if (arg[1] != SPL_EMPTY || min > 1 || max <= span || span == UINT16_MAX ||
+    if (node.within.unit_rest != SPL_EMPTY || min > 1 || max <= span || span == UINT16_MAX ||
         spl_term_has(terms, body, SPL_IS_OPAQUE) || !subtree->is_regular)
         return (head_use){0};
     if (max - span < USUAL_TOKEN_LENGTH && !narrows_loop(terms, head.state, body))

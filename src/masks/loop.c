@@ -129,10 +129,10 @@ spl_charset spl_single_characters(spl_terms *terms, spl_term term)
     return characters;
 }
 
-static const spl_loop *loop_of_repeat(spl_terms *terms, const spl_node *repeat)
+static const spl_loop *loop_of_repeat(spl_terms *terms, const spl_node *node)
 {
-    spl_term body = repeat->arg[0];
-    spl_loop loop = {.length = repeat->arg[2], .completes = repeat->arg[1] == 0};
+    spl_term body = node->repeat.body;
+    spl_loop loop = {.length = node->repeat.max, .completes = node->repeat.min == 0};
     const spl_partition *partition = known_memo(terms, body)->partition;
     for (size_t i = 1; i < partition->classes; i++) {
         spl_charset members = spl_class_members(partition, i);
@@ -224,18 +224,18 @@ static const spl_loop *endless_loop_inside(spl_job *job, spl_term inner)
 }
 
 /* If its body matches every run, only the count of units can end one. NULL if it is not ready. */
-static const spl_loop *loop_of_bound(spl_job *job, const spl_node *within)
+static const spl_loop *loop_of_bound(spl_job *job, const spl_node *node)
 {
     spl_terms *terms = job->terms;
-    const spl_loop *inner = loop_of_part(job, within->arg[0]);
+    const spl_loop *inner = loop_of_part(job, node->within.body);
     if (!inner)
         return NULL;
-    if (within->arg[1] != SPL_EMPTY || inner->length != SPL_UNBOUNDED || !inner->completes)
+    if (node->within.unit_rest != SPL_EMPTY || inner->length != SPL_UNBOUNDED || !inner->completes)
         return &no_loop;
-    spl_node units = *spl_node_of(terms, within->arg[2]);
-    spl_charset singles = spl_single_characters(terms, units.arg[0]);
+    spl_node units = *spl_node_of(terms, node->within.units);
+    spl_charset singles = spl_single_characters(terms, units.repeat.body);
     return keep_loop(terms, (spl_loop){.characters = spl_charset_and(inner->characters, singles),
-                                       .length = units.arg[2]});
+                                       .length = units.repeat.max});
 }
 
 static const spl_loop *find_loop(spl_job *job, spl_term term)
@@ -245,7 +245,7 @@ static const spl_loop *find_loop(spl_job *job, spl_term term)
     if (!known_memo(terms, term)->partition->is_wide)
         return &no_loop;
 
-    switch (node.kind) {
+    switch (spl_node_kind(&node)) {
     case SPL_TERM_REPEAT:
         return loop_of_repeat(terms, &node);
     case SPL_TERM_THEN:
@@ -253,18 +253,30 @@ static const spl_loop *find_loop(spl_job *job, spl_term term)
         return loop_of_front(job, term);
     case SPL_TERM_EXCEPT:
         /* After any run there are endless ways on, and only finitely many are taken away. */
-        return spl_term_has(terms, node.arg[1], SPL_FINITE) ? endless_loop_inside(job, node.arg[0])
-                                                            : &no_loop;
+        return spl_term_has(terms, node.except.removed, SPL_FINITE)
+                   ? endless_loop_inside(job, node.except.kept)
+                   : &no_loop;
     case SPL_TERM_WITHIN:
         return loop_of_bound(job, &node);
     case SPL_TERM_CALL:
         return follow_loop(terms, term);
-    default:
-        return &no_loop;
+    case SPL_TERM_CONSTANT:
+    case SPL_TERM_CHARS:
+    case SPL_TERM_TOKENS:
+    case SPL_TERM_BOTH:
+    case SPL_TERM_RULE:
+    case SPL_TERM_MULTIPLES:
+    case SPL_TERM_BAG:
+    case SPL_TERM_BAG_ITEMS:
+    case SPL_TERM_FREE_TEXT:
+    case SPL_TERM_THEN_RESUME:
+    case SPL_TERM_LEADING_SPACE:
+        break;
     }
+    return &no_loop;
 }
 
-static bool loop_step(spl_job *job, spl_term term)
+static bool visit_for_loop(spl_job *job, spl_term term)
 {
     spl_memo *memo = known_memo(job->terms, term);
     const spl_loop *loop = memo->loop ? memo->loop : find_loop(job, term);
@@ -276,7 +288,7 @@ static bool loop_step(spl_job *job, spl_term term)
 const spl_loop *spl_loop_of(spl_terms *terms, spl_term term)
 {
     spl_memo *memo = spl_memo_of(terms, term);
-    if (!memo || (!memo->loop && !spl_evaluate(terms, term, loop_step, NULL)))
+    if (!memo || (!memo->loop && !spl_evaluate(terms, term, visit_for_loop, NULL)))
         return NULL;
     if (memo->loop == &no_loop && !memo->was_followed && memo->partition->is_wide) {
         const spl_loop *loop = follow_loop(terms, term);
@@ -311,13 +323,13 @@ static bool exits_of_parts(spl_job *job, spl_term term, uint32_t *exits)
     spl_node node = *spl_node_of(terms, term);
     bool is_ready = true;
     spl_term part;
-    switch (node.kind) {
+    switch (spl_node_kind(&node)) {
     case SPL_TERM_THEN:
-        is_ready = add_exits(job, node.arg[0], exits);
+        is_ready = add_exits(job, node.then.head, exits);
         if (!is_ready || !(*exits & SPL_LETS_RUN_THROUGH))
             return is_ready;
         *exits &= SPL_ALL_GROUPS;
-        return add_exits(job, node.arg[1], exits);
+        return add_exits(job, node.then.tail, exits);
     case SPL_TERM_CHOICE:
         for (size_t i = 0; (part = spl_child_at(terms, term, i)) != SPL_UNKNOWN; i++)
             is_ready &= add_exits(job, part, exits);
@@ -326,14 +338,25 @@ static bool exits_of_parts(spl_job *job, spl_term term, uint32_t *exits)
     case SPL_TERM_BOTH:
     case SPL_TERM_EXCEPT:
     case SPL_TERM_WITHIN:
-        return add_exits(job, node.arg[0], exits);
-    default:
-        *exits = SPL_ALL_GROUPS | SPL_LETS_RUN_THROUGH;
-        return true;
+        return add_exits(job, spl_child_at(terms, term, 0), exits);
+    case SPL_TERM_CONSTANT:
+    case SPL_TERM_CHARS:
+    case SPL_TERM_TOKENS:
+    case SPL_TERM_RULE:
+    case SPL_TERM_CALL:
+    case SPL_TERM_MULTIPLES:
+    case SPL_TERM_BAG:
+    case SPL_TERM_BAG_ITEMS:
+    case SPL_TERM_FREE_TEXT:
+    case SPL_TERM_THEN_RESUME:
+    case SPL_TERM_LEADING_SPACE:
+        break;
     }
+    *exits = SPL_ALL_GROUPS | SPL_LETS_RUN_THROUGH;
+    return true;
 }
 
-static bool exits_step(spl_job *job, spl_term term)
+static bool visit_for_exits(spl_job *job, spl_term term)
 {
     spl_terms *terms = job->terms;
     spl_charset run = *(const spl_charset *)job->argument;
@@ -360,6 +383,6 @@ static bool exits_step(spl_job *job, spl_term term)
 
 spl_groups spl_loop_exits(spl_terms *terms, spl_term term, spl_charset run)
 {
-    spl_evaluate(terms, term, exits_step, &run);
+    spl_evaluate(terms, term, visit_for_exits, &run);
     return known_memo(terms, term)->exits;
 }

@@ -2,6 +2,7 @@
 #include "masks/masker.h"
 
 #include "masks/head_cache.h"
+#include "masks/relax.h"
 #include "terms/algebra.h"
 #include "terms/derive.h"
 #include "terms/unfold.h"
@@ -53,13 +54,13 @@ static void split_part(split *s, spl_term part, spl_term tail, unsigned depth);
 static void split_sequence(split *s, spl_node sequence, spl_term tail, unsigned depth)
 {
     spl_terms *terms = s->masker->walker.terms;
-    spl_term head = sequence.arg[0];
+    spl_term head = sequence.then.head;
     if (partition_of(terms, head)->is_wide)
-        split_part(s, head, spl_term_then(terms, sequence.arg[1], tail), depth + 1);
+        split_part(s, head, spl_term_then(terms, sequence.then.tail, tail), depth + 1);
     else
         leave_part(s, head);
-    if (!sequence.arg[2] && spl_term_is_nullable(terms, head))
-        split_part(s, sequence.arg[1], tail, depth + 1);
+    if (!sequence.then.head_must_read && spl_term_is_nullable(terms, head))
+        split_part(s, sequence.then.tail, tail, depth + 1);
 }
 
 /* For the tokens of which a term at the front of the state reads a byte, with `tail` after it. */
@@ -100,7 +101,7 @@ static void serve_visit(spl_masker *masker, spl_visit visit)
         spl_walk_beside(&masker->walker, visit, s.left, s.cover);
 }
 
-static const spl_recipe *find_recipe(spl_masker *masker, spl_term state)
+static const spl_stored_mask *find_recipe(spl_masker *masker, spl_term state)
 {
     spl_walker *walker = &masker->walker;
     spl_terms *terms = walker->terms;
@@ -114,7 +115,7 @@ static const spl_recipe *find_recipe(spl_masker *masker, spl_term state)
     return spl_terms_ok(terms) ? spl_keep_recipe(terms, &walker->found) : NULL;
 }
 
-const spl_recipe *spl_recipe_of(spl_masker *masker, spl_term state)
+const spl_stored_mask *spl_recipe_of(spl_masker *masker, spl_term state)
 {
     spl_terms *terms = masker->walker.terms;
     spl_memo *memo = spl_memo_of(terms, state);

@@ -12,7 +12,7 @@ typedef struct spl_masker {
 } spl_masker;
 
 /* NULL on failure. It lasts as long as the memos do. */
-const spl_recipe *spl_recipe_of(spl_masker *masker, spl_term state);
+const spl_stored_mask *spl_recipe_of(spl_masker *masker, spl_term state);
 
 /* What it holds beside the memos, but for its small stacks and the map of its slices. */
 size_t spl_masker_bytes(const spl_masker *masker);

@@ -1,4 +1,6 @@
 /* Counters make every state new, but far from their bounds all those states have one mask. */
+#include "masks/relax.h"
+
 #include "terms/algebra.h"
 #include "terms/evaluate.h"
 
@@ -23,18 +25,20 @@ static spl_term relaxed_form(const spl_terms *terms, spl_term term)
     return relaxed ? *relaxed : SPL_UNKNOWN;
 }
 
-static bool relax_step(spl_job *job, spl_term term)
+static bool visit_to_relax(spl_job *job, spl_term term)
 {
     spl_terms *terms = job->terms;
     if (relaxed_form(terms, term) != SPL_UNKNOWN)
         return true;
 
     spl_node node = *spl_node_of(terms, term);
-    spl_term relaxed = node.arg[0]; /* which is right for a bound on length */
+    spl_term relaxed;
     if (node.kind == SPL_TERM_REPEAT) {
-        uint32_t min = (uint32_t)spl_min(node.arg[1], terms->vocab->longest + 1);
-        relaxed = spl_term_repeat(terms, node.arg[0], min, SPL_UNBOUNDED);
-    } else if (node.kind != SPL_TERM_WITHIN) {
+        uint32_t min = (uint32_t)spl_min(node.repeat.min, terms->vocab->longest + 1);
+        relaxed = spl_term_repeat(terms, node.repeat.body, min, SPL_UNBOUNDED);
+    } else if (node.kind == SPL_TERM_WITHIN) {
+        relaxed = node.within.body;
+    } else {
         size_t base = spl_scratch_top(terms);
         bool is_ready = true;
         spl_term part;
@@ -53,12 +57,13 @@ static bool relax_step(spl_job *job, spl_term term)
     }
     const spl_term *kept = spl_terms_copy(terms, &relaxed, sizeof relaxed);
     return spl_terms_work(terms, WORK_PER_RELAXATION) &&
-           spl_terms_file(terms, &terms->relaxations, &term, 1, kept);
+           spl_terms_put(terms, &terms->relaxations, &term, 1, kept);
 }
 
 spl_term spl_relax(spl_terms *terms, spl_term term)
 {
     if (stays_as_it_is(terms, term))
         return term;
-    return spl_evaluate(terms, term, relax_step, NULL) ? relaxed_form(terms, term) : SPL_NOTHING;
+    return spl_evaluate(terms, term, visit_to_relax, NULL) ? relaxed_form(terms, term)
+                                                           : SPL_NOTHING;
 }

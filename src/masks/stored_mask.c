@@ -15,7 +15,7 @@ typedef struct blend {
     spl_layer layers[];
 } blend;
 
-struct spl_recipe {
+struct spl_stored_mask {
     const blend *shared;
     size_t count;
     uint32_t tokens[];
@@ -66,7 +66,7 @@ static void write_layers(const spl_layer *layers, size_t count, uint32_t *bits, 
         write_list(bits, layers[i], words);
 }
 
-void spl_recipe_write(const spl_recipe *recipe, uint32_t *bits, size_t words)
+void spl_recipe_write(const spl_stored_mask *recipe, uint32_t *bits, size_t words)
 {
     const blend *shared = recipe->shared;
     if (shared->bits)
@@ -161,7 +161,7 @@ static const blend *find_blend(spl_terms *terms, spl_findings *found)
             return NULL;
         *shared = (blend){.count = size / sizeof(spl_layer)};
         memcpy(shared->layers, key, size);
-        if (!spl_terms_file(terms, &found->blends, key, size / sizeof *key, shared))
+        if (!spl_terms_put(terms, &found->blends, key, size / sizeof *key, shared))
             return NULL;
 
         /* A counter near its bound has another limit at each step, so this may never come again. */
@@ -173,14 +173,14 @@ static const blend *find_blend(spl_terms *terms, spl_findings *found)
     return shared;
 }
 
-const spl_recipe *spl_keep_recipe(spl_terms *terms, spl_findings *found)
+const spl_stored_mask *spl_keep_recipe(spl_terms *terms, spl_findings *found)
 {
     spl_pack_tokens(terms, found);
     const blend *shared = find_blend(terms, found);
-    spl_recipe *recipe = spl_terms_remember(terms, sizeof *recipe + found->tokens.size);
+    spl_stored_mask *recipe = spl_terms_remember(terms, sizeof *recipe + found->tokens.size);
     if (!spl_terms_ok(terms))
         return NULL;
-    *recipe = (spl_recipe){shared, spl_token_count(&found->tokens)};
+    *recipe = (spl_stored_mask){shared, spl_token_count(&found->tokens)};
     if (recipe->count > 0)
         memcpy(recipe->tokens, found->tokens.data, found->tokens.size);
     return recipe;

@@ -15,7 +15,7 @@ typedef struct spl_layer {
     const uint32_t *limit; /* NULL, or a bitset outside which none counts */
 } spl_layer;
 
-typedef struct spl_recipe spl_recipe;
+typedef struct spl_stored_mask spl_stored_mask;
 
 /* The parts of a mask in the making, as two stacks, and what masks share. All zeros is empty. */
 typedef struct spl_findings {
@@ -33,10 +33,10 @@ spl_layer spl_layer_of_tokens(spl_terms *terms, spl_findings *found, size_t base
 void spl_pack_tokens(spl_terms *terms, spl_findings *found);
 
 /* All that was found, for as long as the memos last. NULL on failure. */
-const spl_recipe *spl_keep_recipe(spl_terms *terms, spl_findings *found);
+const spl_stored_mask *spl_keep_recipe(spl_terms *terms, spl_findings *found);
 
 /* Writes the first `words` words of the mask, which are at most the vocabulary's. */
-void spl_recipe_write(const spl_recipe *recipe, uint32_t *bits, size_t words);
+void spl_recipe_write(const spl_stored_mask *recipe, uint32_t *bits, size_t words);
 
 void spl_findings_free(spl_findings *found, const sampler_allocator *allocator);
 

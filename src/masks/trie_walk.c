@@ -164,8 +164,8 @@ static const spl_slice *hold_slice(spl_walker *walker, const spl_trie_node *node
     spl_buffer_append(&walker->slices, &terms->allocator, &slice, sizeof(spl_slice *));
     walker->slice_bytes += slice->bytes;
     walker->slice_bytes_left -= spl_min(slice->bytes, walker->slice_bytes_left);
-    return spl_terms_file(terms, &walker->slice_map, words, SPL_COUNT_OF(words), slice) ? slice
-                                                                                        : NULL;
+    return spl_terms_put(terms, &walker->slice_map, words, SPL_COUNT_OF(words), slice) ? slice
+                                                                                       : NULL;
 }
 
 /* Takes a slice's ASCII exits by their suffixes, in the state that every run leads to. */

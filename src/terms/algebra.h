@@ -41,7 +41,4 @@ spl_term spl_close(spl_terms *terms, spl_term state);
 /* What is left of a repeat after one turn of its body. */
 spl_term spl_repeat_rest(spl_terms *terms, const spl_node *repeat);
 
-/* A term that allows the same tokens, in which counters that no token can exhaust are unbounded. */
-spl_term spl_relax(spl_terms *terms, spl_term term);
-
 #endif

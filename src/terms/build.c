@@ -111,7 +111,7 @@ static counted as_counted(const spl_terms *terms, spl_term term)
 {
     const spl_node *node = spl_node_of(terms, term);
     if (node->kind == SPL_TERM_REPEAT)
-        return (counted){node->arg[0], node->arg[1], node->arg[2]};
+        return (counted){node->repeat.body, node->repeat.min, node->repeat.max};
     return (counted){term, 1, 1};
 }
 
@@ -146,11 +146,11 @@ spl_term spl_term_repeat(spl_terms *terms, spl_term body, uint32_t min, uint32_t
     return spl_intern(terms, SPL_TERM_REPEAT, body, (uint32_t)outer.min, max);
 }
 
-spl_term spl_repeat_rest(spl_terms *terms, const spl_node *repeat)
+spl_term spl_repeat_rest(spl_terms *terms, const spl_node *node)
 {
-    uint32_t min = repeat->arg[1];
-    uint32_t max = repeat->arg[2];
-    return spl_term_repeat(terms, repeat->arg[0], min - (min > 0), max - (max != SPL_UNBOUNDED));
+    uint32_t min = node->repeat.min;
+    uint32_t max = node->repeat.max;
+    return spl_term_repeat(terms, node->repeat.body, min - (min > 0), max - (max != SPL_UNBOUNDED));
 }
 
 /* One repeat for two neighbours with the same body, or SPL_UNKNOWN. A doubled letter stays. */
@@ -173,10 +173,10 @@ spl_term spl_term_then(spl_terms *terms, spl_term first, spl_term second)
 
     spl_node next = *spl_node_of(terms, second);
     bool has_tail = next.kind == SPL_TERM_THEN;
-    spl_term merged = merge_neighbours(terms, first, has_tail ? next.arg[0] : second);
+    spl_term merged = merge_neighbours(terms, first, has_tail ? next.then.head : second);
     if (merged == SPL_UNKNOWN)
         return spl_intern(terms, SPL_TERM_THEN, first, second, 0);
-    return has_tail ? spl_intern(terms, SPL_TERM_THEN, merged, next.arg[1], 0) : merged;
+    return has_tail ? spl_intern(terms, SPL_TERM_THEN, merged, next.then.tail, 0) : merged;
 }
 
 spl_term spl_term_sequence(spl_terms *terms, const spl_term *parts, size_t count)
@@ -238,30 +238,51 @@ void spl_term_define(spl_terms *terms, spl_term rule, spl_term body)
         spl_rule_of(terms, spl_node_of(terms, rule))->body = body;
 }
 
-spl_term spl_rebuild(spl_terms *terms, spl_term term, size_t base)
+/* `term` with the children on the scratch stack as its first operands. They are popped. */
+static spl_node with_children(spl_terms *terms, spl_term term, size_t base)
 {
     spl_node node = *spl_node_of(terms, term);
-    if (node.kind == SPL_TERM_CHOICE)
-        return spl_choose(terms, base);
-    if (node.kind == SPL_TERM_ROSTER)
-        return spl_intern_list(terms, SPL_TERM_ROSTER, 0, base);
-
-    spl_node fresh = node;
     for (size_t i = base; i < spl_scratch_top(terms); i++)
-        fresh.arg[i - base] = *spl_scratch_at(terms, i);
+        node.operands[i - base] = *spl_scratch_at(terms, i);
     spl_scratch_cut(terms, base);
-    if (!spl_terms_ok(terms))
-        return SPL_NOTHING;
+    return node;
+}
 
-    const uint32_t *arg = fresh.arg;
-    switch (node.kind) {
-    case SPL_TERM_THEN:
-        return spl_term_then(terms, arg[0], arg[1]);
-    case SPL_TERM_REPEAT:
-        return spl_term_repeat(terms, arg[0], arg[1], arg[2]);
-    case SPL_TERM_BAG:
-        return spl_bag_with_roster(terms, &node, arg[0]);
-    default:
-        return spl_intern(terms, node.kind, arg[0], arg[1], arg[2]);
+spl_term spl_rebuild(spl_terms *terms, spl_term term, size_t base)
+{
+    if (!spl_terms_ok(terms)) {
+        spl_scratch_cut(terms, base);
+        return SPL_NOTHING;
     }
+    spl_node node = *spl_node_of(terms, term);
+    switch (spl_node_kind(&node)) {
+    case SPL_TERM_CHOICE:
+        return spl_choose(terms, base);
+    case SPL_TERM_BAG_ITEMS:
+    case SPL_TERM_FREE_TEXT:
+        return spl_intern_list(terms, node.kind, node.list.first_operand, base);
+    case SPL_TERM_THEN:
+        node = with_children(terms, term, base);
+        return spl_term_then(terms, node.then.head, node.then.tail);
+    case SPL_TERM_REPEAT:
+        node = with_children(terms, term, base);
+        return spl_term_repeat(terms, node.repeat.body, node.repeat.min, node.repeat.max);
+    case SPL_TERM_BAG:
+        return spl_bag_with_items(terms, &node, with_children(terms, term, base).bag.items);
+    case SPL_TERM_THEN_RESUME:
+    case SPL_TERM_LEADING_SPACE:
+        return spl_intern(terms, node.kind, with_children(terms, term, base).wrapper.inner, 0, 0);
+    case SPL_TERM_BOTH:
+    case SPL_TERM_EXCEPT:
+    case SPL_TERM_WITHIN: /* nobody replaces the children of an intersection */
+    case SPL_TERM_CONSTANT:
+    case SPL_TERM_CHARS:
+    case SPL_TERM_TOKENS:
+    case SPL_TERM_RULE:
+    case SPL_TERM_CALL:
+    case SPL_TERM_MULTIPLES:
+        break;
+    }
+    spl_scratch_cut(terms, base);
+    return term;
 }

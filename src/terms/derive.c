@@ -6,6 +6,11 @@
 #include "terms/triggers.h"
 #include "terms/unfold.h"
 
+static inline bool may_skip_head(const spl_terms *terms, const spl_node *sequence)
+{
+    return !sequence->then.head_must_read && spl_term_has(terms, sequence->then.head, SPL_NULLABLE);
+}
+
 SPL_INLINE spl_term front_at(spl_terms *terms, spl_term term, size_t index)
 {
     const spl_node *node = spl_node_of(terms, term);
@@ -14,25 +19,39 @@ SPL_INLINE spl_term front_at(spl_terms *terms, spl_term term, size_t index)
             return SPL_UNKNOWN;
         return node->memo ? node->memo->unfolded : spl_unfold(terms, term);
     }
-    switch (node->kind) {
+    switch (spl_node_kind(node)) {
     case SPL_TERM_THEN:
-        if (index == 0 ||
-            (index == 1 && !node->arg[2] && spl_term_has(terms, node->arg[0], SPL_NULLABLE)))
-            return node->arg[index];
-        return SPL_UNKNOWN;
+        if (index == 0)
+            return node->then.head;
+        return index == 1 && may_skip_head(terms, node) ? node->then.tail : SPL_UNKNOWN;
     case SPL_TERM_CHOICE:
+    case SPL_TERM_FREE_TEXT:
         return index < spl_list_length(node) ? spl_list_of(terms, node)[index] : SPL_UNKNOWN;
     case SPL_TERM_WITHIN:
-        if (index == 1 && node->arg[1] == SPL_EMPTY)
-            return spl_node_of(terms, node->arg[2])->arg[0];
-        return index < 2 ? node->arg[index] : SPL_UNKNOWN;
+        if (index != 1)
+            return index == 0 ? node->within.body : SPL_UNKNOWN;
+        if (node->within.unit_rest != SPL_EMPTY)
+            return node->within.unit_rest;
+        return spl_node_of(terms, node->within.units)->repeat.body;
     case SPL_TERM_CALL:
         return index == 0 ? spl_rule_of(terms, node)->body : SPL_UNKNOWN;
-    case SPL_TERM_SPACED:
+    case SPL_TERM_LEADING_SPACE:
         return index == 1 ? spl_term_char(terms, ' ') : spl_child_at(terms, term, index);
-    default:
+    case SPL_TERM_REPEAT:
+    case SPL_TERM_BOTH:
+    case SPL_TERM_EXCEPT:
+    case SPL_TERM_THEN_RESUME:
         return spl_child_at(terms, term, index);
+    case SPL_TERM_CONSTANT:
+    case SPL_TERM_CHARS:
+    case SPL_TERM_TOKENS: /* these read the symbol themselves */
+    case SPL_TERM_MULTIPLES:
+    case SPL_TERM_BAG: /* these are folded */
+    case SPL_TERM_RULE:
+    case SPL_TERM_BAG_ITEMS: /* these are never read */
+        break;
     }
+    return SPL_UNKNOWN;
 }
 
 spl_term spl_front_at(spl_terms *terms, spl_term term, size_t index)
@@ -44,9 +63,9 @@ spl_term spl_front_at(spl_terms *terms, spl_term term, size_t index)
 static spl_term sole_head(const spl_terms *terms, spl_term term)
 {
     const spl_node *node = spl_node_of(terms, term);
-    bool is_sole = node->kind == SPL_TERM_THEN && !spl_is_folded(terms, term) &&
-                   (node->arg[2] || !spl_term_has(terms, node->arg[0], SPL_NULLABLE));
-    return is_sole ? node->arg[0] : SPL_NOTHING;
+    bool is_sole =
+        node->kind == SPL_TERM_THEN && !spl_is_folded(terms, term) && !may_skip_head(terms, node);
+    return is_sole ? node->then.head : SPL_NOTHING;
 }
 
 /* ---- Memos ---------------------------------------------------------------------------------- */
@@ -59,11 +78,24 @@ static spl_refinement refinement_for(spl_term_kind kind)
         return SPL_REFINE_BOTH;
     case SPL_TERM_EXCEPT:
         return SPL_REFINE_FIRST;
-    case SPL_TERM_WAIT:
+    case SPL_TERM_FREE_TEXT:
         return SPL_REFINE_ALL_TEXT;
-    default:
-        return SPL_REFINE_ANY;
+    case SPL_TERM_CONSTANT:
+    case SPL_TERM_CHARS:
+    case SPL_TERM_TOKENS:
+    case SPL_TERM_THEN:
+    case SPL_TERM_CHOICE:
+    case SPL_TERM_REPEAT:
+    case SPL_TERM_RULE:
+    case SPL_TERM_CALL:
+    case SPL_TERM_MULTIPLES:
+    case SPL_TERM_BAG:
+    case SPL_TERM_BAG_ITEMS:
+    case SPL_TERM_THEN_RESUME:
+    case SPL_TERM_LEADING_SPACE:
+        break;
     }
+    return SPL_REFINE_ANY;
 }
 
 static bool attach_memo(spl_terms *terms, spl_term term, const spl_partition *partition,
@@ -82,13 +114,13 @@ static bool attach_memo(spl_terms *terms, spl_term term, const spl_partition *pa
     return true;
 }
 
-static bool memo_step(spl_job *job, spl_term term)
+static bool visit_for_memo(spl_job *job, spl_term term)
 {
     spl_terms *terms = job->terms;
     spl_term_kind kind = spl_node_of(terms, term)->kind;
     if (spl_node_of(terms, term)->memo)
         return true;
-    if (kind <= SPL_TERM_TOKENS)
+    if (kind == SPL_TERM_CONSTANT || kind == SPL_TERM_CHARS || kind == SPL_TERM_TOKENS)
         return attach_memo(terms, term, spl_partition_of_terminal(terms, term), SPL_UNKNOWN);
 
     spl_term head = sole_head(terms, term);
@@ -117,7 +149,7 @@ static bool memo_step(spl_job *job, spl_term term)
 
 spl_memo *spl_memo_anew(spl_terms *terms, spl_term term)
 {
-    return spl_evaluate(terms, term, memo_step, NULL) ? spl_node_of(terms, term)->memo : NULL;
+    return spl_evaluate(terms, term, visit_for_memo, NULL) ? spl_node_of(terms, term)->memo : NULL;
 }
 
 /* ---- Derivatives ---------------------------------------------------------------------------- */
@@ -132,7 +164,7 @@ static spl_term *derivative_slot(const spl_terms *terms, spl_term term, unsigned
 /* The symbol is known to lead on. */
 static spl_term derive_chars(spl_terms *terms, const spl_node *node, unsigned symbol)
 {
-    unsigned due = node->arg[0];
+    unsigned due = node->chars.bytes_due;
     if (symbol < 0x80 || symbol >= SPL_SYMBOL_CHARACTER || due == 1)
         return SPL_EMPTY;
 
@@ -160,36 +192,41 @@ static spl_term derive_chars(spl_terms *terms, const spl_node *node, unsigned sy
 static spl_term join_derivatives(spl_terms *terms, const spl_node *node, unsigned symbol,
                                  size_t base)
 {
-    if (node->kind == SPL_TERM_CHOICE)
-        return spl_unite(terms, base);
-    if (node->kind == SPL_TERM_WAIT)
-        return spl_wait_next(terms, node, base);
-
     size_t count = spl_scratch_top(terms) - base;
     spl_term first = count > 0 ? *spl_scratch_at(terms, base) : SPL_NOTHING;
     spl_term second = count > 1 ? *spl_scratch_at(terms, base + 1) : SPL_NOTHING;
-    spl_scratch_cut(terms, base);
 
-    switch (node->kind) {
+    switch (spl_node_kind(node)) {
     case SPL_TERM_CHARS:
         return derive_chars(terms, node, symbol);
     case SPL_TERM_TOKENS:
         return SPL_EMPTY;
     case SPL_TERM_THEN:
-        return spl_unite_two(terms, spl_continue(terms, first, node->arg[1]), second);
+        return spl_unite_two(terms, spl_continue(terms, first, node->then.tail), second);
+    case SPL_TERM_CHOICE:
+        return spl_unite(terms, base);
     case SPL_TERM_REPEAT:
         return spl_continue(terms, first, spl_repeat_rest(terms, node));
     case SPL_TERM_BOTH:
     case SPL_TERM_EXCEPT:
     case SPL_TERM_WITHIN:
-        return spl_filter_checked(terms, spl_filter_next(terms, node, first, second));
-    case SPL_TERM_UNTIL:
-        return spl_until_complete(terms, first);
-    case SPL_TERM_SPACED:
-        return symbol == ' ' ? node->arg[0] : first;
-    default:
+        return spl_if_nonempty(terms, spl_intersection_next(terms, node, first, second));
+    case SPL_TERM_CALL:
+    case SPL_TERM_MULTIPLES:
+    case SPL_TERM_BAG:
         return first;
+    case SPL_TERM_FREE_TEXT:
+        return spl_free_text_next(terms, node, base);
+    case SPL_TERM_THEN_RESUME:
+        return spl_then_resume(terms, first);
+    case SPL_TERM_LEADING_SPACE:
+        return symbol == ' ' ? node->wrapper.inner : first;
+    case SPL_TERM_CONSTANT:
+    case SPL_TERM_RULE:
+    case SPL_TERM_BAG_ITEMS:
+        break;
     }
+    return SPL_NOTHING;
 }
 
 /* These two give SPL_UNKNOWN if a part's derivative is not ready. */
@@ -209,7 +246,7 @@ static spl_term derive_from_parts(spl_job *job, spl_term term, unsigned symbol)
     if (head != SPL_NOTHING) {
         spl_term rest = derivative_of_part(job, head, symbol);
         return rest == SPL_UNKNOWN ? rest
-                                   : spl_continue(terms, rest, spl_node_of(terms, term)->arg[1]);
+                                   : spl_continue(terms, rest, spl_node_of(terms, term)->then.tail);
     }
 
     size_t base = spl_scratch_top(terms);
@@ -226,11 +263,13 @@ static spl_term derive_from_parts(spl_job *job, spl_term term, unsigned symbol)
         return SPL_UNKNOWN;
     }
     spl_node node = *spl_node_of(terms, term);
-    return spl_is_folded(terms, term) ? spl_unite(terms, base)
-                                      : join_derivatives(terms, &node, symbol, base);
+    spl_term next = spl_is_folded(terms, term) ? spl_unite(terms, base)
+                                               : join_derivatives(terms, &node, symbol, base);
+    spl_scratch_cut(terms, base);
+    return next;
 }
 
-static bool derive_step(spl_job *job, spl_term term)
+static bool visit_for_derivative(spl_job *job, spl_term term)
 {
     unsigned symbol = *(const unsigned *)job->argument;
     spl_term *slot = derivative_slot(job->terms, term, symbol);
@@ -243,7 +282,7 @@ static bool derive_step(spl_job *job, spl_term term)
 
 spl_term spl_derive_anew(spl_terms *terms, spl_term term, unsigned symbol)
 {
-    if (!spl_memo_of(terms, term) || !spl_evaluate(terms, term, derive_step, &symbol))
+    if (!spl_memo_of(terms, term) || !spl_evaluate(terms, term, visit_for_derivative, &symbol))
         return SPL_NOTHING;
     return *derivative_slot(terms, term, symbol);
 }

@@ -2,7 +2,7 @@
 #ifndef SPL_TERMS_DERIVE_H
 #define SPL_TERMS_DERIVE_H
 
-#include "terms/partition.h"
+#include "terms/memo.h"
 
 spl_memo *spl_memo_anew(spl_terms *terms, spl_term term);
 spl_term spl_derive_anew(spl_terms *terms, spl_term term, unsigned symbol);

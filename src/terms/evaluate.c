@@ -19,7 +19,7 @@ bool spl_need(spl_job *job, spl_term term)
     return is_ready;
 }
 
-bool spl_evaluate(spl_terms *terms, spl_term term, spl_step *step, const void *argument)
+bool spl_evaluate(spl_terms *terms, spl_term term, spl_evaluator *step, const void *argument)
 {
     spl_buffer *pending = &terms->pending;
     size_t base = pending->size;

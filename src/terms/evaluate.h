@@ -12,17 +12,17 @@
 typedef struct spl_job spl_job;
 
 /* Returns whether the result is memoised. After a failure it must memoise nothing. */
-typedef bool spl_step(spl_job *job, spl_term term);
+typedef bool spl_evaluator(spl_job *job, spl_term term);
 
 struct spl_job {
     spl_terms *terms;
-    spl_step *step;
+    spl_evaluator *step;
     const void *argument;
     size_t waiting; /* the size of the `pending` stack when this round began */
 };
 
 /* False on failure. Steps may start evaluations of their own. */
-bool spl_evaluate(spl_terms *terms, spl_term term, spl_step *step, const void *argument);
+bool spl_evaluate(spl_terms *terms, spl_term term, spl_evaluator *step, const void *argument);
 
 /* For a term whose result is not memoised yet. Returns whether it is now. */
 bool spl_need(spl_job *job, spl_term term);

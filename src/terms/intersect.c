@@ -11,7 +11,7 @@ static spl_term make_filter(spl_terms *terms, spl_term_kind kind, spl_term a, sp
     spl_term term = spl_intern(terms, kind, a, b, c);
     if (spl_term_has(terms, term, SPL_HAS_RULE))
         return spl_terms_fail(terms, SAMPLER_ERROR_UNSUPPORTED, "a rule is inside an intersection");
-    if (spl_node_of(terms, term)->filter_depth > MAX_FILTER_DEPTH)
+    if (spl_node_of(terms, term)->intersection_depth > MAX_FILTER_DEPTH)
         return spl_terms_fail(terms, SAMPLER_ERROR_LIMIT, "more than 100 constraints on one text");
     return term;
 }
@@ -41,27 +41,30 @@ static spl_term make_within(spl_terms *terms, spl_term body, spl_term unit_rest,
     const spl_node *count = spl_node_of(terms, units);
     if (body == SPL_NOTHING || unit_rest == SPL_NOTHING || units == SPL_NOTHING)
         return SPL_NOTHING;
-    if (count->arg[1] == 0 && count->arg[2] == SPL_UNBOUNDED)
+    if (count->repeat.min == 0 && count->repeat.max == SPL_UNBOUNDED)
         return body;
     if (spl_term_is_nullable(terms, unit_rest))
         unit_rest = SPL_EMPTY;
-    if (unit_rest == SPL_EMPTY && count->arg[2] == 0)
+    if (unit_rest == SPL_EMPTY && count->repeat.max == 0)
         return make_both(terms, body, SPL_EMPTY);
     return make_filter(terms, SPL_TERM_WITHIN, body, unit_rest, units);
 }
 
-spl_term spl_filter_next(spl_terms *terms, const spl_node *filter, spl_term first, spl_term second)
+spl_term spl_intersection_next(spl_terms *terms, const spl_node *filter, spl_term first,
+                               spl_term second)
 {
     if (filter->kind == SPL_TERM_BOTH)
         return make_both(terms, first, second);
     if (filter->kind == SPL_TERM_EXCEPT)
         return make_except(terms, first, second);
 
-    spl_term units = filter->arg[2];
-    if (filter->arg[1] == SPL_EMPTY) {
-        const uint32_t *arg = spl_node_of(terms, units)->arg;
-        units = spl_intern(terms, SPL_TERM_REPEAT, arg[0], arg[1] - (arg[1] > 0),
-                           arg[2] - (arg[2] != SPL_UNBOUNDED));
+    spl_term units = filter->within.units;
+    if (filter->within.unit_rest == SPL_EMPTY) {
+        const spl_node *count = spl_node_of(terms, units);
+        uint32_t min = count->repeat.min;
+        uint32_t max = count->repeat.max;
+        units = spl_intern(terms, SPL_TERM_REPEAT, count->repeat.body, min - (min > 0),
+                           max - (max != SPL_UNBOUNDED));
     }
     return make_within(terms, first, second, units);
 }
@@ -75,7 +78,7 @@ enum { VISIT_TERM, VISIT_PARENT, VISIT_NEXT_DUE, VISIT_WIDTH };
 static bool is_known_viable(const spl_terms *terms, spl_term term)
 {
     const spl_node *node = spl_node_of(terms, term);
-    return spl_is_filter(node) ? node->flags & SPL_IS_VIABLE : term != SPL_NOTHING;
+    return spl_is_intersection(node) ? node->flags & SPL_IS_NONEMPTY : term != SPL_NOTHING;
 }
 
 /* Makes the term the next to be visited, unless that one looks nearer to an end. */
@@ -119,12 +122,13 @@ static bool visit_filter(spl_terms *terms, uint32_t place, uint32_t *due)
 
         spl_term first = spl_derive(terms, spl_front_at(terms, term, 0), symbol);
         spl_term second = spl_derive(terms, spl_front_at(terms, term, 1), symbol);
-        spl_term next = spl_filter_next(terms, &filter, first, second);
-        if (spl_node_of(terms, next)->filter_depth < filter.filter_depth)
-            next = spl_filter_checked(terms, next);
+        spl_term next = spl_intersection_next(terms, &filter, first, second);
+        if (spl_node_of(terms, next)->intersection_depth < filter.intersection_depth)
+            next = spl_if_nonempty(terms, next);
         if (is_known_viable(terms, next))
             return true;
-        if (next != SPL_NOTHING && !spl_term_has(terms, next, SPL_IS_MARKED | SPL_IS_HOLLOW))
+        if (next != SPL_NOTHING &&
+            !spl_term_has(terms, next, SPL_IS_MARKED | SPL_IS_EMPTY_LANGUAGE))
             plan_visit(terms, next, place, due);
     }
     return false;
@@ -145,38 +149,38 @@ static void search_filter(spl_terms *terms, spl_term term)
     bool all_are_hollow = found == NO_VISIT && spl_terms_ok(terms);
     for (size_t place = base; place < spl_scratch_top(terms); place += VISIT_WIDTH) {
         spl_node *node = spl_node_of(terms, spl_scratch_at(terms, place)[VISIT_TERM]);
-        node->flags ^= SPL_IS_MARKED | (all_are_hollow ? SPL_IS_HOLLOW : 0);
+        node->flags ^= SPL_IS_MARKED | (all_are_hollow ? SPL_IS_EMPTY_LANGUAGE : 0);
     }
     for (; found != NO_VISIT && spl_terms_ok(terms);
          found = spl_scratch_at(terms, found)[VISIT_PARENT])
-        spl_node_of(terms, spl_scratch_at(terms, found)[VISIT_TERM])->flags |= SPL_IS_VIABLE;
+        spl_node_of(terms, spl_scratch_at(terms, found)[VISIT_TERM])->flags |= SPL_IS_NONEMPTY;
     spl_scratch_cut(terms, base);
 }
 
-spl_term spl_filter_checked(spl_terms *terms, spl_term term)
+spl_term spl_if_nonempty(spl_terms *terms, spl_term term)
 {
-    if (!spl_is_filter(spl_node_of(terms, term)))
+    if (!spl_is_intersection(spl_node_of(terms, term)))
         return term;
-    if (!spl_term_has(terms, term, SPL_IS_VIABLE | SPL_IS_HOLLOW))
+    if (!spl_term_has(terms, term, SPL_IS_NONEMPTY | SPL_IS_EMPTY_LANGUAGE))
         search_filter(terms, term);
-    return spl_term_has(terms, term, SPL_IS_VIABLE) ? term : SPL_NOTHING;
+    return spl_term_has(terms, term, SPL_IS_NONEMPTY) ? term : SPL_NOTHING;
 }
 
 /* ---- For front ends and the linker ---------------------------------------------------------- */
 
 spl_term spl_term_both(spl_terms *terms, spl_term one, spl_term other)
 {
-    return spl_filter_checked(terms, make_both(terms, one, other));
+    return spl_if_nonempty(terms, make_both(terms, one, other));
 }
 
 spl_term spl_term_except(spl_terms *terms, spl_term kept, spl_term removed)
 {
     spl_node inner = *spl_node_of(terms, kept);
     if (inner.kind == SPL_TERM_EXCEPT) {
-        kept = inner.arg[0];
-        removed = spl_term_either(terms, inner.arg[1], removed);
+        kept = inner.except.kept;
+        removed = spl_term_either(terms, inner.except.removed, removed);
     }
-    return spl_filter_checked(terms, make_except(terms, kept, removed));
+    return spl_if_nonempty(terms, make_except(terms, kept, removed));
 }
 
 spl_term spl_term_within(spl_terms *terms, spl_term body, spl_term unit, uint32_t min, uint32_t max)
@@ -184,16 +188,16 @@ spl_term spl_term_within(spl_terms *terms, spl_term body, spl_term unit, uint32_
     if (min > max)
         return SPL_NOTHING;
     spl_term units = spl_intern(terms, SPL_TERM_REPEAT, unit, min, max);
-    return spl_filter_checked(terms, make_within(terms, body, SPL_EMPTY, units));
+    return spl_if_nonempty(terms, make_within(terms, body, SPL_EMPTY, units));
 }
 
 /* After linking, only SPL_EMPTY matches just the empty text, so no search is due. */
-spl_term spl_filter_not_empty(spl_terms *terms, spl_term term)
+spl_term spl_without_empty_text(spl_terms *terms, spl_term term)
 {
     if (!spl_term_is_nullable(terms, term))
         return term;
     term = make_except(terms, term, SPL_EMPTY);
     if (term != SPL_NOTHING)
-        spl_node_of(terms, term)->flags |= SPL_IS_VIABLE;
+        spl_node_of(terms, term)->flags |= SPL_IS_NONEMPTY;
     return term;
 }

@@ -8,12 +8,13 @@
 #include "terms/store.h"
 
 /* A filter's derivative, from those of the two terms at its front. It is not searched yet. */
-spl_term spl_filter_next(spl_terms *terms, const spl_node *filter, spl_term first, spl_term second);
+spl_term spl_intersection_next(spl_terms *terms, const spl_node *filter, spl_term first,
+                               spl_term second);
 
 /* The term itself, or SPL_NOTHING if it matches nothing. */
-spl_term spl_filter_checked(spl_terms *terms, spl_term term);
+spl_term spl_if_nonempty(spl_terms *terms, spl_term term);
 
 /* A linked term without the empty text. It need not be regular. */
-spl_term spl_filter_not_empty(spl_terms *terms, spl_term term);
+spl_term spl_without_empty_text(spl_terms *terms, spl_term term);
 
 #endif

@@ -23,7 +23,7 @@ static spl_term coefficient(const spl_graph *graph, spl_term term, spl_term call
 {
     spl_terms *terms = graph->terms;
     if (!spl_graph_is_member(graph, term))
-        return call == SPL_NOTHING ? spl_filter_not_empty(terms, term) : SPL_NOTHING;
+        return call == SPL_NOTHING ? spl_without_empty_text(terms, term) : SPL_NOTHING;
     if (spl_term_is(terms, term, SPL_TERM_CALL))
         return term == call ? SPL_EMPTY : SPL_NOTHING;
     return *spl_graph_value(graph, term);
@@ -40,7 +40,7 @@ static spl_term work_out_coefficient(const spl_graph *graph, spl_term term, spl_
         if (node.kind == SPL_TERM_REPEAT)
             after = spl_repeat_rest(terms, &node);
         else if (node.kind == SPL_TERM_THEN && i == 0)
-            after = node.arg[1];
+            after = node.then.tail;
         spl_push(terms, spl_term_then(terms, coefficient(graph, part, call), after));
     }
     spl_terms_work(terms, spl_scratch_top(terms) - base);
@@ -91,8 +91,9 @@ static void eliminate(spl_terms *terms, const equations *system, size_t row)
         spl_term tail = spl_term_then(terms, *cell_at(system, row, column), loop);
         if (tail == SPL_NOTHING || !spl_terms_work(terms, system->count / 8))
             continue;
-        spl_term head =
-            column < system->count ? spl_filter_not_empty(terms, system->calls[column]) : SPL_EMPTY;
+        spl_term head = column < system->count
+                            ? spl_without_empty_text(terms, system->calls[column])
+                            : SPL_EMPTY;
         spl_push(terms, spl_term_then(terms, head, tail));
 
         for (size_t later = row + 1; later < system->count; later++) {

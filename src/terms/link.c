@@ -27,7 +27,8 @@ static spl_term relink(const spl_graph *graph, spl_term term, bool is_cyclic)
         spl_term body = linked(graph, spl_rule_of(terms, node)->body);
         if (!is_cyclic || body == SPL_NOTHING || body == SPL_EMPTY)
             return body;
-        return spl_intern(terms, SPL_TERM_CALL, node->arg[0], spl_term_is_nullable(terms, body), 0);
+        return spl_intern(terms, SPL_TERM_CALL, node->rule.number,
+                          spl_term_is_nullable(terms, body), 0);
     }
     size_t base = spl_scratch_top(terms);
     spl_term part;

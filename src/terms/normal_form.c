@@ -10,7 +10,7 @@ static split_term split_head(const spl_terms *terms, spl_term term)
 {
     const spl_node *node = spl_node_of(terms, term);
     if (node->kind == SPL_TERM_THEN)
-        return (split_term){node->arg[0], node->arg[1]};
+        return (split_term){node->then.head, node->then.tail};
     return (split_term){term, SPL_EMPTY};
 }
 
@@ -76,8 +76,9 @@ static spl_term choose_merging_counters(spl_terms *terms, size_t base)
             continue;
         }
         split_term parts = split_head(terms, option);
-        const uint32_t *arg = spl_node_of(terms, parts.head)->arg;
-        uint32_t run[RUN_WIDTH] = {arg[0], parts.tail, arg[1], arg[2]};
+        const spl_node *head = spl_node_of(terms, parts.head);
+        uint32_t run[RUN_WIDTH] = {head->repeat.body, parts.tail, head->repeat.min,
+                                   head->repeat.max};
         spl_terms_append(terms, &terms->scratch, run, sizeof run);
     }
     size_t end = spl_scratch_top(terms);

@@ -1,5 +1,7 @@
 #include "terms/partition.h"
 
+#include "terms/memo.h"
+
 #include <string.h>
 
 /* Making a partition takes about as long as this many other steps. */
@@ -8,16 +10,16 @@ enum { WORK_PER_PARTITION = 8 };
 enum { SYMBOLS_PER_WORD = 64 };
 
 /* A partition in the making. Class 0 has a set here too, and is the only one that may be empty. */
-typedef struct spl_partition_draft {
+typedef struct spl_partition_builder {
     size_t symbols;
     size_t words; /* in a set of symbols */
     size_t classes;
     uint16_t *class_of;
     uint64_t *rest, *moved; /* two sets to work in */
     uint64_t *sets;
-} spl_partition_draft;
+} spl_partition_builder;
 
-static uint64_t *set_of(const spl_partition_draft *draft, size_t number)
+static uint64_t *set_of(const spl_partition_builder *draft, size_t number)
 {
     return draft->sets + number * draft->words;
 }
@@ -28,7 +30,7 @@ static uint64_t symbol_bit(size_t symbol)
 }
 
 /* NULL on failure. Its contents are those of the last partition that was made. */
-static spl_partition_draft *take_draft(spl_terms *terms)
+static spl_partition_builder *take_draft(spl_terms *terms)
 {
     size_t symbols = SPL_SYMBOL_TOKEN + terms->token_intervals.size / sizeof(spl_range);
     size_t words = spl_divide_up(symbols, SYMBOLS_PER_WORD);
@@ -40,18 +42,18 @@ static spl_partition_draft *take_draft(spl_terms *terms)
     /* A class for each symbol, class 0, and the two to work in. */
     size_t set_words = (symbols + 3) * words;
     size_t size =
-        sizeof(spl_partition_draft) + set_words * sizeof(uint64_t) + symbols * sizeof(uint16_t);
+        sizeof(spl_partition_builder) + set_words * sizeof(uint64_t) + symbols * sizeof(uint16_t);
     uint64_t *sets = spl_terms_remember(terms, size);
     if (!sets)
         return NULL;
-    spl_partition_draft *draft = (spl_partition_draft *)(sets + set_words);
-    *draft = (spl_partition_draft){symbols,      words,           0, (uint16_t *)(draft + 1), sets,
-                                   sets + words, sets + 2 * words};
+    spl_partition_builder *draft = (spl_partition_builder *)(sets + set_words);
+    *draft = (spl_partition_builder){
+        symbols, words, 0, (uint16_t *)(draft + 1), sets, sets + words, sets + 2 * words};
     terms->draft = draft;
     return draft;
 }
 
-static uint16_t open_class(spl_partition_draft *draft)
+static uint16_t open_class(spl_partition_builder *draft)
 {
     uint64_t *set = set_of(draft, draft->classes);
     for (size_t word = 0; word < draft->words; word++)
@@ -60,14 +62,14 @@ static uint16_t open_class(spl_partition_draft *draft)
 }
 
 /* Puts every symbol into class 0. Bits past the last symbol are in it too, and stay there. */
-static void clear_draft(spl_partition_draft *draft)
+static void clear_draft(spl_partition_builder *draft)
 {
     memset(draft->class_of, 0, draft->symbols * sizeof *draft->class_of);
     memset(draft->sets, 0xFF, draft->words * sizeof *draft->sets);
     draft->classes = 1;
 }
 
-static void move_symbol(spl_partition_draft *draft, size_t symbol, uint16_t number)
+static void move_symbol(spl_partition_builder *draft, size_t symbol, uint16_t number)
 {
     set_of(draft, draft->class_of[symbol])[symbol / SYMBOLS_PER_WORD] &= ~symbol_bit(symbol);
     set_of(draft, number)[symbol / SYMBOLS_PER_WORD] |= symbol_bit(symbol);
@@ -75,7 +77,7 @@ static void move_symbol(spl_partition_draft *draft, size_t symbol, uint16_t numb
 }
 
 /* Moves some symbols of one class, which may be given as its own set, into another. */
-static void move_symbols(spl_partition_draft *draft, const uint64_t *symbols, size_t from,
+static void move_symbols(spl_partition_builder *draft, const uint64_t *symbols, size_t from,
                          uint16_t to)
 {
     for (size_t word = 0; word < draft->words; word++) {
@@ -88,7 +90,7 @@ static void move_symbols(spl_partition_draft *draft, const uint64_t *symbols, si
 }
 
 /* Moves into class 0 all symbols outside the set. */
-static void keep_only(spl_partition_draft *draft, const uint64_t *kept)
+static void keep_only(spl_partition_builder *draft, const uint64_t *kept)
 {
     for (size_t number = draft->classes; number-- > 1;) {
         uint64_t dropped = 0;
@@ -124,7 +126,7 @@ static void describe_start(spl_partition *partition)
 
 static const spl_partition *finish_draft(spl_terms *terms, unsigned mixed, bool is_inexact)
 {
-    spl_partition_draft *draft = terms->draft;
+    spl_partition_builder *draft = terms->draft;
     if (mixed) {
         memset(draft->rest, 0xFF, draft->words * sizeof *draft->rest);
         draft->rest[SPL_SYMBOL_CHARACTER / SYMBOLS_PER_WORD] ^= mixed;
@@ -184,7 +186,7 @@ typedef struct whole_blocks {
     uint16_t classes[4];
 } whole_blocks;
 
-static void put_whole_block(spl_partition_draft *draft, whole_blocks *whole, size_t symbol,
+static void put_whole_block(spl_partition_builder *draft, whole_blocks *whole, size_t symbol,
                             unsigned following)
 {
     if (whole->classes[following] == 0)
@@ -193,7 +195,7 @@ static void put_whole_block(spl_partition_draft *draft, whole_blocks *whole, siz
 }
 
 /* The bytes from `first_byte` on stand for the blocks of code points from 0 on. */
-static void put_blocks(spl_partition_draft *draft, whole_blocks *whole, spl_range range,
+static void put_blocks(spl_partition_builder *draft, whole_blocks *whole, spl_range range,
                        unsigned first_byte, unsigned following)
 {
     unsigned shift = 6 * following;
@@ -206,7 +208,7 @@ static void put_blocks(spl_partition_draft *draft, whole_blocks *whole, spl_rang
 }
 
 /* Places the symbol for a class of characters, and returns its bit if they are mixed. */
-static unsigned put_characters(spl_partition_draft *draft, whole_blocks *whole,
+static unsigned put_characters(spl_partition_builder *draft, whole_blocks *whole,
                                const spl_range *ranges, size_t count, unsigned member)
 {
     const spl_range *parts = member == SPL_ODD ? spl_odd_characters : spl_common_characters;
@@ -223,7 +225,7 @@ static unsigned put_characters(spl_partition_draft *draft, whole_blocks *whole,
 }
 
 /* Returns the bits of the mixed classes of characters. */
-static unsigned put_chars(spl_partition_draft *draft, const spl_range *ranges, size_t count,
+static unsigned put_chars(spl_partition_builder *draft, const spl_range *ranges, size_t count,
                           unsigned due)
 {
     /* For each length of UTF-8, the code points, and the first byte of a block at 0. */
@@ -252,7 +254,7 @@ static unsigned put_chars(spl_partition_draft *draft, const spl_range *ranges, s
 
 const spl_partition *spl_partition_of_terminal(spl_terms *terms, spl_term term)
 {
-    spl_partition_draft *draft = take_draft(terms);
+    spl_partition_builder *draft = take_draft(terms);
     if (!draft)
         return NULL;
     clear_draft(draft);
@@ -262,12 +264,13 @@ const spl_partition *spl_partition_of_terminal(spl_terms *terms, spl_term term)
 
     if (node->kind == SPL_TERM_CHARS) {
         spl_terms_work(terms, count / 4);
-        mixed = put_chars(draft, spl_ranges_of(terms, node), count, node->arg[0]);
+        mixed = put_chars(draft, spl_ranges_of(terms, node), count, node->chars.bytes_due);
     } else if (node->kind == SPL_TERM_TOKENS) {
         const spl_range *intervals = terms->token_intervals.data;
         whole_blocks whole = {{0}};
         for (size_t i = 0; SPL_SYMBOL_TOKEN + i < draft->symbols; i++) {
-            if (spl_ranges_touch(spl_ranges_of(terms, node), count, intervals[i]) != node->arg[0])
+            if (spl_ranges_touch(spl_ranges_of(terms, node), count, intervals[i]) !=
+                node->tokens.is_negated)
                 put_whole_block(draft, &whole, SPL_SYMBOL_TOKEN + i, 0);
         }
     }
@@ -283,7 +286,7 @@ static const spl_partition *partition_at(const spl_terms *terms, size_t index)
 
 /* Afterwards each class lies inside the set or outside it, and class 0 outside. Returns the work.
  */
-static size_t split_classes(spl_partition_draft *draft, const uint64_t *set)
+static size_t split_classes(spl_partition_builder *draft, const uint64_t *set)
 {
     size_t classes_met = 0;
     uint64_t left = 1;
@@ -314,7 +317,7 @@ static size_t required_parts(spl_refinement how)
 /* Starts from the finest part, whose symbols then need not be moved one by one. */
 static const spl_partition *start_from_finest(spl_terms *terms, size_t base, size_t count)
 {
-    spl_partition_draft *draft = terms->draft;
+    spl_partition_builder *draft = terms->draft;
     if (count == 0) {
         clear_draft(draft);
         return NULL;
@@ -330,7 +333,7 @@ static const spl_partition *start_from_finest(spl_terms *terms, size_t base, siz
     return finest;
 }
 
-static void admit_all_text(spl_partition_draft *draft)
+static void admit_all_text(spl_partition_builder *draft)
 {
     uint16_t others = 0;
     for (size_t symbol = 0; symbol < SPL_SYMBOL_TOKEN; symbol++) {
@@ -344,7 +347,7 @@ static void admit_all_text(spl_partition_draft *draft)
 static const spl_partition *refine_anew(spl_terms *terms, size_t base, size_t count,
                                         spl_refinement how)
 {
-    spl_partition_draft *draft = take_draft(terms);
+    spl_partition_builder *draft = take_draft(terms);
     if (!draft)
         return NULL;
     const spl_partition *finest = start_from_finest(terms, base, count);
@@ -405,7 +408,7 @@ static const spl_partition *refine_once(spl_terms *terms, size_t base, spl_refin
         return partition;
 
     partition = refine_anew(terms, base, count, how);
-    return spl_terms_file(terms, &terms->refinements, key, count + 1, partition) ? partition : NULL;
+    return spl_terms_put(terms, &terms->refinements, key, count + 1, partition) ? partition : NULL;
 }
 
 const spl_partition *spl_partition_refine(spl_terms *terms, size_t base, spl_refinement how)

@@ -71,16 +71,4 @@ typedef enum spl_refinement {
  */
 const spl_partition *spl_partition_refine(spl_terms *terms, size_t base, spl_refinement how);
 
-/* What has been worked out about a term. It never moves. */
-typedef struct spl_memo {
-    const spl_partition *partition;
-    const struct spl_recipe *mask;
-    const struct spl_loop *loop;
-    spl_charset exits_from; /* the characters that `exits` is for */
-    uint32_t exits;
-    spl_term unfolded; /* only for a folded term */
-    bool was_followed; /* in search of a loop */
-    spl_term next[];   /* the derivative by each class */
-} spl_memo;
-
 #endif

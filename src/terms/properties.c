@@ -9,7 +9,7 @@ typedef struct family {
     unsigned any, all; /* flags */
     size_t shortest_least, shortest_sum;
     size_t span_most, span_sum;
-    uint8_t filter_depth;
+    uint8_t intersection_depth;
 } family;
 
 SPL_INLINE family gather_family(const spl_terms *terms, spl_node *node)
@@ -24,7 +24,7 @@ SPL_INLINE family gather_family(const spl_terms *terms, spl_node *node)
         f.shortest_sum += child->shortest;
         f.span_most = spl_max(f.span_most, child->span);
         f.span_sum += child->span;
-        f.filter_depth = (uint8_t)spl_max(f.filter_depth, child->filter_depth);
+        f.intersection_depth = (uint8_t)spl_max(f.intersection_depth, child->intersection_depth);
     }
     return f;
 }
@@ -37,8 +37,8 @@ static void set_lengths(spl_node *node, uint64_t shortest, uint64_t span)
 
 static unsigned describe_repeat(const spl_terms *terms, spl_node *node, const family *body)
 {
-    uint64_t min = node->arg[1];
-    uint64_t max = node->arg[2];
+    uint64_t min = node->repeat.min;
+    uint64_t max = node->repeat.max;
     set_lengths(node, min * body->shortest_sum, (min ? min : 1) * body->span_sum);
 
     unsigned flags = max == SPL_UNBOUNDED ? SPL_INFINITE : body->any & (SPL_FINITE | SPL_INFINITE);
@@ -50,37 +50,36 @@ static unsigned describe_repeat(const spl_terms *terms, spl_node *node, const fa
 
 static unsigned describe_within(const spl_terms *terms, const spl_node *node, const family *f)
 {
-    const spl_node *body = spl_node_of(terms, node->arg[0]);
-    const spl_node *units = spl_node_of(terms, node->arg[2]);
-    uint32_t max = units->arg[2];
+    const spl_node *body = spl_node_of(terms, node->within.body);
+    const spl_node *units = spl_node_of(terms, node->within.units);
+    uint32_t max = units->repeat.max;
     unsigned flags = (f->all & SPL_NULLABLE) | (body->flags & SPL_FINITE);
 
     /* No unit is shorter than a character, so a text has no more units than characters. */
-    if (units->arg[1] == 0 && !(body->flags & SPL_IS_OPAQUE) && body->span < UINT16_MAX) {
-        flags |= body->shortest <= max ? SPL_IS_VIABLE : 0;
+    if (units->repeat.min == 0 && !(body->flags & SPL_IS_OPAQUE) && body->span < UINT16_MAX) {
+        flags |= body->shortest <= max ? SPL_IS_NONEMPTY : 0;
         flags |= max >= terms->vocab->longest + body->span ? SPL_HAS_FAR_BOUND : 0;
     }
     return flags;
 }
 
-static unsigned describe_filter(const spl_terms *terms, spl_node *node, const family *f)
+static unsigned describe_except(const spl_terms *terms, spl_node *node)
 {
-    const spl_node *first = spl_node_of(terms, node->arg[0]);
-    const spl_node *second = spl_node_of(terms, node->arg[1]);
-    unsigned flags;
-    node->filter_depth++;
-    set_lengths(node, node->kind == SPL_TERM_EXCEPT ? first->shortest : f->shortest_sum, 0);
+    const spl_node *kept = spl_node_of(terms, node->except.kept);
+    const spl_node *removed = spl_node_of(terms, node->except.removed);
+    set_lengths(node, kept->shortest, 0);
 
-    if (node->kind == SPL_TERM_BOTH) {
-        flags = (f->all & SPL_NULLABLE) | (f->any & SPL_FINITE);
-    } else if (node->kind == SPL_TERM_WITHIN) {
-        flags = describe_within(terms, node, f);
-    } else {
-        flags = (first->flags & ~second->flags & SPL_NULLABLE) | (first->flags & SPL_FINITE);
-        if (first->flags & SPL_INFINITE && second->flags & SPL_FINITE)
-            flags |= SPL_INFINITE | SPL_IS_VIABLE;
-    }
-    return flags | SPL_IS_OPAQUE | (flags & SPL_NULLABLE ? SPL_IS_VIABLE : 0);
+    unsigned flags = (kept->flags & ~removed->flags & SPL_NULLABLE) | (kept->flags & SPL_FINITE);
+    if (kept->flags & SPL_INFINITE && removed->flags & SPL_FINITE)
+        flags |= SPL_INFINITE | SPL_IS_NONEMPTY;
+    return flags;
+}
+
+/* Adds what holds for every intersection. One that matches the empty text needs no search. */
+static unsigned as_intersection(spl_node *node, unsigned flags)
+{
+    node->intersection_depth++;
+    return flags | SPL_IS_OPAQUE | (flags & SPL_NULLABLE ? SPL_IS_NONEMPTY : 0);
 }
 
 static bool must_read_flat(const spl_node *node)
@@ -90,19 +89,19 @@ static bool must_read_flat(const spl_node *node)
 
 static bool sequence_starts_flat(const spl_terms *terms, const spl_node *sequence)
 {
-    const spl_node *head = spl_node_of(terms, sequence->arg[0]);
+    const spl_node *head = spl_node_of(terms, sequence->then.head);
     if (!(head->flags & SPL_NULLABLE) || head->flags & SPL_HAS_CALL)
-        return must_read_flat(head) && !spl_holds_stack(terms, sequence->arg[0]);
+        return must_read_flat(head) && !spl_holds_stack(terms, sequence->then.head);
 
-    const spl_node *tail = spl_node_of(terms, sequence->arg[1]);
-    return tail->kind == SPL_TERM_THEN && must_read_flat(spl_node_of(terms, tail->arg[0])) &&
+    const spl_node *tail = spl_node_of(terms, sequence->then.tail);
+    return tail->kind == SPL_TERM_THEN && must_read_flat(spl_node_of(terms, tail->then.head)) &&
            tail->flags & SPL_STARTS_FLAT;
 }
 
 static unsigned describe_kind(const spl_terms *terms, spl_node *node, const family *f)
 {
     unsigned from_parts = (f->all & SPL_FINITE) | (f->any & (SPL_INFINITE | SPL_HAS_FAR_BOUND));
-    switch (node->kind) {
+    switch (spl_node_kind(node)) {
     case SPL_TERM_CHARS:
     case SPL_TERM_TOKENS:
         set_lengths(node, 1, 1);
@@ -112,38 +111,43 @@ static unsigned describe_kind(const spl_terms *terms, spl_node *node, const fami
         return from_parts | (f->all & SPL_NULLABLE) |
                (sequence_starts_flat(terms, node) ? SPL_STARTS_FLAT : 0);
     case SPL_TERM_CHOICE:
-    case SPL_TERM_UNTIL:
-    case SPL_TERM_SPACED:
+    case SPL_TERM_THEN_RESUME:
+    case SPL_TERM_LEADING_SPACE:
         set_lengths(node, f->shortest_least, f->span_most);
         return from_parts | (f->any & SPL_NULLABLE) | (f->all & SPL_STARTS_FLAT);
     case SPL_TERM_REPEAT:
         return describe_repeat(terms, node, f);
     case SPL_TERM_BOTH:
+        set_lengths(node, f->shortest_sum, 0);
+        return as_intersection(node, (f->all & SPL_NULLABLE) | (f->any & SPL_FINITE));
     case SPL_TERM_EXCEPT:
+        return as_intersection(node, describe_except(terms, node));
     case SPL_TERM_WITHIN:
-        return describe_filter(terms, node, f);
+        set_lengths(node, f->shortest_sum, 0);
+        return as_intersection(node, describe_within(terms, node, f));
     case SPL_TERM_RULE:
         return SPL_HAS_RULE | SPL_IS_OPAQUE;
     case SPL_TERM_CALL:
-        set_lengths(node, !node->arg[1], 0);
-        return SPL_HAS_CALL | SPL_IS_OPAQUE | (node->arg[1] ? SPL_NULLABLE : 0);
+        set_lengths(node, !node->rule.is_nullable, 0);
+        return SPL_HAS_CALL | SPL_IS_OPAQUE | (node->rule.is_nullable ? SPL_NULLABLE : 0);
     case SPL_TERM_MULTIPLES:
     case SPL_TERM_BAG:
         set_lengths(node, spl_folded_distance(terms, node), 0);
         return SPL_IS_OPAQUE | (node->shortest == 0 ? SPL_NULLABLE : 0);
-    case SPL_TERM_ROSTER:
+    case SPL_TERM_BAG_ITEMS:
         return SPL_HAS_BAG;
-    case SPL_TERM_WAIT:
-        return node->arg[0] ? SPL_NULLABLE : 0;
-    default:
-        return 0;
+    case SPL_TERM_FREE_TEXT:
+        return node->free_text.may_end ? SPL_NULLABLE : 0;
+    case SPL_TERM_CONSTANT:
+        break;
     }
+    return 0;
 }
 
-void spl_describe(const spl_terms *terms, spl_node *node)
+void spl_fill_properties(const spl_terms *terms, spl_node *node)
 {
     family f = gather_family(terms, node);
-    node->filter_depth = f.filter_depth;
+    node->intersection_depth = f.intersection_depth;
     node->flags = (uint16_t)((f.any & INHERITED) | describe_kind(terms, node, &f));
     if (!(node->flags & SPL_HAS_CALL))
         node->flags |= SPL_STARTS_FLAT;

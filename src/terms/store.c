@@ -25,13 +25,19 @@ typedef struct kind_layout {
 } kind_layout;
 
 static const kind_layout layouts[] = {
-    [SPL_TERM_CHARS] = {0, LIST_OF_WORDS},  [SPL_TERM_TOKENS] = {0, LIST_OF_WORDS},
-    [SPL_TERM_THEN] = {2, NO_LIST},         [SPL_TERM_CHOICE] = {0, LIST_OF_TERMS},
-    [SPL_TERM_REPEAT] = {1, NO_LIST},       [SPL_TERM_BOTH] = {2, NO_LIST},
-    [SPL_TERM_EXCEPT] = {2, NO_LIST},       [SPL_TERM_WITHIN] = {3, NO_LIST},
-    [SPL_TERM_ROSTER] = {0, LIST_OF_TERMS}, [SPL_TERM_BAG] = {1, LIST_OF_WORDS},
-    [SPL_TERM_WAIT] = {0, LIST_OF_TERMS},   [SPL_TERM_UNTIL] = {1, NO_LIST},
-    [SPL_TERM_SPACED] = {1, NO_LIST},
+    [SPL_TERM_CHARS] = {0, LIST_OF_WORDS},
+    [SPL_TERM_TOKENS] = {0, LIST_OF_WORDS},
+    [SPL_TERM_THEN] = {2, NO_LIST},
+    [SPL_TERM_CHOICE] = {0, LIST_OF_TERMS},
+    [SPL_TERM_REPEAT] = {1, NO_LIST},
+    [SPL_TERM_BOTH] = {2, NO_LIST},
+    [SPL_TERM_EXCEPT] = {2, NO_LIST},
+    [SPL_TERM_WITHIN] = {3, NO_LIST},
+    [SPL_TERM_BAG_ITEMS] = {0, LIST_OF_TERMS},
+    [SPL_TERM_BAG] = {1, LIST_OF_WORDS},
+    [SPL_TERM_FREE_TEXT] = {0, LIST_OF_TERMS},
+    [SPL_TERM_THEN_RESUME] = {1, NO_LIST},
+    [SPL_TERM_LEADING_SPACE] = {1, NO_LIST},
 };
 
 static bool has_list(const spl_node *node)
@@ -42,7 +48,7 @@ static bool has_list(const spl_node *node)
 size_t spl_children_of(const spl_terms *terms, spl_node *node, spl_term **children)
 {
     bool are_listed = layouts[node->kind].list == LIST_OF_TERMS;
-    *children = are_listed ? spl_list_of(terms, node) : node->arg;
+    *children = are_listed ? spl_list_of(terms, node) : node->operands;
     return are_listed ? spl_list_length(node) : layouts[node->kind].term_arguments;
 }
 
@@ -116,8 +122,8 @@ bool spl_terms_grow(spl_terms *terms, spl_buffer *buffer, size_t more)
     return spl_terms_ok(terms);
 }
 
-bool spl_terms_file(spl_terms *terms, spl_tuple_map *map, const uint32_t *key, size_t length,
-                    const void *value)
+bool spl_terms_put(spl_terms *terms, spl_tuple_map *map, const uint32_t *key, size_t length,
+                   const void *value)
 {
     uint32_t *copy = spl_terms_ok(terms) ? spl_terms_copy(terms, key, length * sizeof *key) : NULL;
     if (copy && !spl_tuple_map_put(map, &terms->allocator, copy, length, value))
@@ -141,10 +147,11 @@ uint32_t *spl_terms_fill(spl_terms *terms, spl_buffer *buffer, size_t count, uin
 
 SPL_INLINE uint32_t hash_node(const spl_node *node, const uint32_t *list)
 {
-    uint64_t hash = spl_hash_step(node->kind, (uint64_t)node->arg[0] << 32 | node->arg[2]);
+    uint64_t hash =
+        spl_hash_step(node->kind, (uint64_t)node->operands[0] << 32 | node->operands[2]);
     if (list)
         return spl_hash_words(hash, list, spl_list_length(node));
-    return (uint32_t)(spl_hash_step(hash, node->arg[1]) >> 32);
+    return (uint32_t)(spl_hash_step(hash, node->operands[1]) >> 32);
 }
 
 static size_t table_slots(const spl_terms *terms)
@@ -213,12 +220,12 @@ SPL_INLINE spl_term add_node(spl_terms *terms, spl_node node, const uint32_t *li
         return spl_terms_fail_memory(terms);
 
     if (list) {
-        node.arg[1] = (uint32_t)first_word;
+        node.list.start = (uint32_t)first_word;
         spl_buffer_append(&terms->words, &terms->allocator, list, list_size);
     }
     terms->nodes.size += sizeof node;
     *spl_node_of(terms, (spl_term)count) = node;
-    spl_describe(terms, spl_node_of(terms, (spl_term)count));
+    spl_fill_properties(terms, spl_node_of(terms, (spl_term)count));
     *slot = (spl_term)count | (node.hash & TAG_BITS);
     return (spl_term)count;
 }
@@ -226,11 +233,11 @@ SPL_INLINE spl_term add_node(spl_terms *terms, spl_node node, const uint32_t *li
 SPL_INLINE bool is_same_node(const spl_terms *terms, const spl_node *old, const spl_node *node,
                              const uint32_t *list)
 {
-    if (old->hash != node->hash || old->kind != node->kind || old->arg[0] != node->arg[0] ||
-        old->arg[2] != node->arg[2])
+    if (old->hash != node->hash || old->kind != node->kind ||
+        old->operands[0] != node->operands[0] || old->operands[2] != node->operands[2])
         return false;
     if (!list)
-        return old->arg[1] == node->arg[1];
+        return old->operands[1] == node->operands[1];
     return memcmp(spl_list_of(terms, old), list, spl_list_length(node) * sizeof *list) == 0;
 }
 
@@ -257,13 +264,13 @@ SPL_INLINE spl_term intern_node(spl_terms *terms, spl_node node, const uint32_t 
 
 spl_term spl_intern(spl_terms *terms, spl_term_kind kind, uint32_t a, uint32_t b, uint32_t c)
 {
-    return intern_node(terms, (spl_node){.kind = (uint8_t)kind, .arg = {a, b, c}}, NULL);
+    return intern_node(terms, (spl_node){.kind = (uint8_t)kind, .operands = {a, b, c}}, NULL);
 }
 
 spl_term spl_intern_list(spl_terms *terms, spl_term_kind kind, uint32_t a, size_t base)
 {
     spl_node node = {.kind = (uint8_t)kind,
-                     .arg = {a, 0, (uint32_t)(spl_scratch_top(terms) - base)}};
+                     .operands = {a, 0, (uint32_t)(spl_scratch_top(terms) - base)}};
     spl_scratch_cut(terms, base);
     return intern_node(terms, node, spl_scratch_at(terms, base));
 }
@@ -373,8 +380,8 @@ static void compact_marked(spl_terms *terms)
         if (has_list(&node)) {
             list = memmove((uint32_t *)terms->words.data + kept_words, spl_list_of(terms, &node),
                            spl_list_length(&node) * sizeof *list);
-            node.arg[1] = kept_words;
-            kept_words += node.arg[2];
+            node.list.start = kept_words;
+            kept_words += node.list.length;
         }
         node.hash = hash_node(&node, list);
         *spl_node_of(terms, kept) = node;

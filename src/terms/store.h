@@ -10,62 +10,10 @@
 
 #include "base/arena.h"
 #include "base/tuples.h"
-#include "terms/build.h"
+#include "terms/node.h"
 #include "vocab/vocab.h"
 
 #include <string.h>
-
-#define SPL_UNKNOWN UINT32_MAX /* a term that has not been worked out */
-
-/* Each kind's arguments. A list takes up the last two: its place in `words`, and its length. */
-typedef enum spl_term_kind {
-    SPL_TERM_CONSTANT,  /* SPL_NOTHING or SPL_EMPTY */
-    SPL_TERM_CHARS,     /* continuation bytes due (0 for a whole character), a list of ranges */
-    SPL_TERM_TOKENS,    /* negated, a list of ranges */
-    SPL_TERM_THEN,      /* head, tail, whether a nullable head must read all the same */
-    SPL_TERM_CHOICE,    /* whether it is a closure, a list of terms */
-    SPL_TERM_REPEAT,    /* body, min, max */
-    SPL_TERM_BOTH,      /* one, other */
-    SPL_TERM_EXCEPT,    /* kept, removed */
-    SPL_TERM_WITHIN,    /* body, the rest of the present unit, a repeat of the units to come */
-    SPL_TERM_RULE,      /* its number; linking replaces it */
-    SPL_TERM_CALL,      /* the number of a recursive rule, nullable */
-    SPL_TERM_MULTIPLES, /* see unfold.c for this kind and the next two */
-    SPL_TERM_ROSTER,
-    SPL_TERM_BAG,
-    SPL_TERM_WAIT,  /* may end, a list of terms; see late_start.c */
-    SPL_TERM_UNTIL, /* a term, after which free text resumes */
-    SPL_TERM_SPACED /* a term, before which one space is dropped */
-} spl_term_kind;
-
-enum {
-    SPL_NULLABLE = 1 << 0,      /* matches the empty text; before linking, a rule may hide that */
-    SPL_FINITE = 1 << 1,        /* surely matches finitely many texts */
-    SPL_INFINITE = 1 << 2,      /* surely does not */
-    SPL_HAS_RULE = 1 << 3,      /* is not linked yet */
-    SPL_HAS_CALL = 1 << 4,      /* can nest without bound */
-    SPL_IS_OPAQUE = 1 << 5,     /* `shortest` and `span` are only guesses */
-    SPL_HAS_FAR_BOUND = 1 << 6, /* of a counter, further off than any token reaches */
-    SPL_HAS_BAG = 1 << 7,       /* and so is seldom part of another state too */
-    SPL_STARTS_FLAT = 1 << 8, /* reads its next symbol without a call, and without a long search */
-
-    /* What has been found out about an intersection or difference. */
-    SPL_IS_VIABLE = 1 << 9,
-    SPL_IS_HOLLOW = 1 << 10,
-
-    SPL_IS_MARKED = 1 << 11 /* within one search or collection */
-};
-
-typedef struct spl_node {
-    uint8_t kind;
-    uint8_t filter_depth; /* of intersections and differences within each other */
-    uint16_t flags;
-    uint16_t shortest; /* text, in characters; saturates */
-    uint16_t span;     /* bounds `shortest` of every derivative; saturates */
-    uint32_t arg[3];
-    uint32_t hash;
-    struct spl_memo *memo;
-} spl_node;
 
 typedef struct spl_rule {
     spl_term body;
@@ -100,7 +48,7 @@ struct spl_terms {
     spl_tuple_map refinements;
     spl_tuple_map relaxations;
     uint32_t partition_count;
-    struct spl_partition_draft *draft; /* of a partition */
+    struct spl_partition_builder *draft; /* of a partition */
     size_t bytes_after_collection;
 
     /* Stacks. Whoever pushes onto one restores its size. */
@@ -148,8 +96,8 @@ static inline bool spl_terms_append(spl_terms *terms, spl_buffer *buffer, const 
 }
 
 /* Files a value under a lasting copy of the key. */
-bool spl_terms_file(spl_terms *terms, spl_tuple_map *map, const uint32_t *key, size_t length,
-                    const void *value);
+bool spl_terms_put(spl_terms *terms, spl_tuple_map *map, const uint32_t *key, size_t length,
+                   const void *value);
 
 /* Gives an empty buffer `count` words of `value`. */
 uint32_t *spl_terms_fill(spl_terms *terms, spl_buffer *buffer, size_t count, uint32_t value);
@@ -178,12 +126,12 @@ static inline bool spl_term_is(const spl_terms *terms, spl_term term, spl_term_k
 
 static inline uint32_t *spl_list_of(const spl_terms *terms, const spl_node *node)
 {
-    return (uint32_t *)terms->words.data + node->arg[1];
+    return (uint32_t *)terms->words.data + node->list.start;
 }
 
 static inline size_t spl_list_length(const spl_node *node)
 {
-    return node->arg[2];
+    return node->list.length;
 }
 
 static inline const spl_range *spl_ranges_of(const spl_terms *terms, const spl_node *node)
@@ -193,12 +141,7 @@ static inline const spl_range *spl_ranges_of(const spl_terms *terms, const spl_n
 
 static inline spl_rule *spl_rule_of(const spl_terms *terms, const spl_node *node)
 {
-    return (spl_rule *)terms->rules.data + node->arg[0];
-}
-
-static inline bool spl_is_filter(const spl_node *node)
-{
-    return node->kind >= SPL_TERM_BOTH && node->kind <= SPL_TERM_WITHIN;
+    return (spl_rule *)terms->rules.data + node->rule.number;
 }
 
 /* The terms that a node is made of, which leaves out the body of a rule. */
@@ -215,7 +158,7 @@ spl_term spl_intern(spl_terms *terms, spl_term_kind kind, uint32_t a, uint32_t b
 spl_term spl_intern_list(spl_terms *terms, spl_term_kind kind, uint32_t a, size_t base);
 
 /* Works out the flags and lengths of a new node from its children. */
-void spl_describe(const spl_terms *terms, spl_node *node);
+void spl_fill_properties(const spl_terms *terms, spl_node *node);
 
 static inline size_t spl_scratch_top(const spl_terms *terms)
 {

@@ -20,13 +20,13 @@ static spl_trigger_pattern pattern_at(const spl_terms *terms, size_t index)
     return ((const spl_trigger_pattern *)terms->late_start.patterns.data)[index];
 }
 
-spl_term spl_until_complete(spl_terms *terms, spl_term state)
+spl_term spl_then_resume(spl_terms *terms, spl_term state)
 {
     if (terms->late_start.resumed == SPL_NOTHING || state == SPL_NOTHING)
         return state;
     if (spl_term_is_nullable(terms, state))
         return terms->late_start.resumed;
-    return spl_intern(terms, SPL_TERM_UNTIL, state, 0, 0);
+    return spl_intern(terms, SPL_TERM_THEN_RESUME, state, 0, 0);
 }
 
 static bool has_attempt(const spl_terms *terms, size_t first, size_t end, spl_term rest)
@@ -57,7 +57,7 @@ static spl_term settle_wait(spl_terms *terms, bool may_end, size_t base)
         spl_term grammar = spl_scratch_at(terms, at)[ATTEMPT_GRAMMAR];
         if (spl_term_is_nullable(terms, rest)) {
             spl_scratch_cut(terms, base);
-            return spl_until_complete(terms, grammar);
+            return spl_then_resume(terms, grammar);
         }
         if (rest != SPL_NOTHING && !has_attempt(terms, first, kept, rest)) {
             spl_scratch_at(terms, kept)[ATTEMPT_REST] = rest;
@@ -66,10 +66,10 @@ static spl_term settle_wait(spl_terms *terms, bool may_end, size_t base)
         }
     }
     spl_scratch_cut(terms, spl_min(kept, spl_scratch_top(terms)));
-    return spl_intern_list(terms, SPL_TERM_WAIT, may_end, base);
+    return spl_intern_list(terms, SPL_TERM_FREE_TEXT, may_end, base);
 }
 
-spl_term spl_wait_start(spl_terms *terms, bool may_end, bool is_at_start)
+spl_term spl_free_text_start(spl_terms *terms, bool may_end, bool is_at_start)
 {
     size_t base = spl_scratch_top(terms);
     for (size_t i = 0; i < pattern_count(terms); i++) {
@@ -79,7 +79,7 @@ spl_term spl_wait_start(spl_terms *terms, bool may_end, bool is_at_start)
     return settle_wait(terms, may_end, base);
 }
 
-spl_term spl_wait_next(spl_terms *terms, const spl_node *wait, size_t base)
+spl_term spl_free_text_next(spl_terms *terms, const spl_node *wait, size_t base)
 {
     for (size_t i = 0; i < pattern_count(terms); i++) {
         spl_trigger_pattern pattern = pattern_at(terms, i);
@@ -88,5 +88,5 @@ spl_term spl_wait_next(spl_terms *terms, const spl_node *wait, size_t base)
         spl_term restarted = spl_unite_two(terms, *spl_scratch_at(terms, base + i), pattern.before);
         *spl_scratch_at(terms, base + i) = restarted;
     }
-    return settle_wait(terms, wait->arg[0], base);
+    return settle_wait(terms, wait->free_text.may_end, base);
 }

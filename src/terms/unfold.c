@@ -17,7 +17,8 @@ enum { DECISIVE_DIGITS = 32 };
 
 static multiples read_multiples(const spl_node *node)
 {
-    return (multiples){node->arg[0], node->arg[1], node->arg[2] >> 1, node->arg[2] & 1};
+    return (multiples){node->multiples.divisor, node->multiples.remainder,
+                       node->multiples.places_and_point >> 1, node->multiples.places_and_point & 1};
 }
 
 /* The least value that `digits` more digits must have, for a multiple. */
@@ -137,7 +138,7 @@ static bool is_used(const spl_terms *terms, const spl_node *bag, size_t item)
 {
     const uint32_t *used = spl_list_of(terms, bag) + BAG_WORDS;
     size_t length = spl_list_length(bag) - BAG_WORDS;
-    if (length == bitset_words(terms, bag->arg[0]))
+    if (length == bitset_words(terms, bag->bag.items))
         return used[item / 32] >> item % 32 & 1;
     for (size_t i = 0; i < length; i++) {
         if (used[i] == item)
@@ -150,7 +151,7 @@ static void push_used(spl_terms *terms, const spl_node *before, ptrdiff_t item)
 {
     const uint32_t *used = spl_list_of(terms, before) + BAG_WORDS;
     size_t length = spl_list_length(before) - BAG_WORDS;
-    size_t words = bitset_words(terms, before->arg[0]);
+    size_t words = bitset_words(terms, before->bag.items);
     size_t base = spl_scratch_top(terms);
     if (length == words || length + 1 < words || item == NO_ITEM) {
         spl_terms_append(terms, &terms->scratch, used, length * sizeof *used);
@@ -223,13 +224,13 @@ spl_term spl_term_bag(spl_terms *terms, const spl_bag *bag)
         spl_push(terms, bag->items[i]);
         spl_push(terms, bag->required && bag->required[i] ? SPL_NOTHING : SPL_EMPTY);
     }
-    spl_term roster = spl_intern_list(terms, SPL_TERM_ROSTER, 0, base);
+    spl_term roster = spl_intern_list(terms, SPL_TERM_BAG_ITEMS, 0, base);
     uint32_t flags =
         (bag->any_order ? BAG_ANY_ORDER : 0) | (bag->filler_last ? BAG_FILLER_LAST : 0);
     return start_bag(terms, roster, flags, bag->min, bag->max);
 }
 
-spl_term spl_bag_with_roster(spl_terms *terms, const spl_node *bag, spl_term roster)
+spl_term spl_bag_with_items(spl_terms *terms, const spl_node *bag, spl_term roster)
 {
     /* Within a cycle, linking may reach a bag before its roster. It comes round again. */
     if (roster == SPL_NOTHING)
@@ -248,7 +249,7 @@ static bag_state after_entry(bag_state state, bool counts_towards_min)
 
 static void push_items(spl_terms *terms, const spl_node *bag, bag_state state)
 {
-    spl_term roster = bag->arg[0];
+    spl_term roster = bag->bag.items;
     bool in_order = !(state.flags & BAG_ANY_ORDER);
     uint32_t passed = 0;
     for (size_t i = state.next_item; i < item_count(terms, roster); i++) {
@@ -268,7 +269,7 @@ static void push_items(spl_terms *terms, const spl_node *bag, bag_state state)
 
 static void push_filler(spl_terms *terms, const spl_node *bag, bag_state state)
 {
-    spl_term roster = bag->arg[0];
+    spl_term roster = bag->bag.items;
     spl_term filler = spl_child_at(terms, roster, ROSTER_FILLER);
     bool closes_items = state.flags & BAG_FILLER_LAST;
     if (filler == SPL_NOTHING || (closes_items && state.required > 0))
@@ -290,7 +291,7 @@ static spl_term unfold_bag(spl_terms *terms, spl_term term)
     spl_term entries = spl_choose(terms, base);
     if (!(state.flags & BAG_STARTED))
         return entries;
-    return spl_term_then(terms, spl_child_at(terms, bag.arg[0], ROSTER_SEPARATOR), entries);
+    return spl_term_then(terms, spl_child_at(terms, bag.bag.items, ROSTER_SEPARATOR), entries);
 }
 
 /* ---- Any kind ------------------------------------------------------------------------------- */
@@ -299,7 +300,7 @@ spl_term spl_unfold(spl_terms *terms, spl_term term)
 {
     spl_node node = *spl_node_of(terms, term);
     if (node.kind == SPL_TERM_THEN)
-        return spl_continue(terms, node.arg[0], node.arg[1]);
+        return spl_continue(terms, node.then.head, node.then.tail);
     if (node.kind == SPL_TERM_CHOICE)
         return spl_close(terms, term);
     return node.kind == SPL_TERM_BAG ? unfold_bag(terms, term) : unfold_multiples(terms, term);

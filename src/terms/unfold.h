@@ -13,9 +13,10 @@ static inline bool spl_is_folded(const spl_terms *terms, spl_term term)
 {
     const spl_node *node = spl_node_of(terms, term);
     if (node->kind == SPL_TERM_THEN)
-        return spl_holds_stack(terms, node->arg[0]);
+        return spl_holds_stack(terms, node->then.head);
     if (node->kind == SPL_TERM_CHOICE)
-        return !node->arg[0] && !(node->flags & SPL_STARTS_FLAT) && spl_holds_stack(terms, term);
+        return !node->choice.is_closure && !(node->flags & SPL_STARTS_FLAT) &&
+               spl_holds_stack(terms, term);
     return node->kind == SPL_TERM_BAG || node->kind == SPL_TERM_MULTIPLES;
 }
 
@@ -26,6 +27,6 @@ spl_term spl_unfold(spl_terms *terms, spl_term term);
 size_t spl_folded_distance(const spl_terms *terms, const spl_node *node);
 
 /* A bag that has not started, with other terms for its entries. */
-spl_term spl_bag_with_roster(spl_terms *terms, const spl_node *bag, spl_term roster);
+spl_term spl_bag_with_items(spl_terms *terms, const spl_node *bag, spl_term roster);
 
 #endif
