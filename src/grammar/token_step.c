@@ -169,10 +169,10 @@ static void put_terminals(spl_terms *terms, spl_term state, token_mask mask)
 void spl_grammar_mask(sampler_grammar *grammar, spl_term state, uint32_t *bits, size_t words)
 {
     spl_terms *terms = &grammar->terms;
-    const spl_stored_mask *recipe = spl_recipe_of(&grammar->masker, state);
-    if (!recipe)
+    const spl_stored_mask *stored = spl_mask_of(&grammar->masker, state);
+    if (!stored)
         return;
-    spl_recipe_write(recipe, bits, words);
+    spl_stored_mask_write(stored, bits, words);
 
     token_mask mask = {bits, words};
     bool is_free = free_text_of(terms, state);

@@ -11,9 +11,10 @@
 /*
  * Finds the tokens below the node for a head, which has a memo, followed by `tail`. It leaves out
  * those for which the head matches nothing but the empty text. If the two do not come apart, it
- * finds nothing and returns false. `*cover` may be set to a slice whose tokens were all found.
+ * finds nothing and returns false. `*whole_slice` may be set to a slice whose tokens were all
+ * found.
  */
-bool spl_walk_head(spl_walker *walker, spl_tuple_map *known, spl_visit head, spl_term tail,
-                   const spl_slice **cover);
+bool spl_walk_head(spl_walker *walker, spl_tuple_map *cache, spl_walk_point head, spl_term tail,
+                   const spl_slice **whole_slice);
 
 #endif

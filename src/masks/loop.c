@@ -4,7 +4,7 @@
 #include "terms/evaluate.h"
 #include "terms/unfold.h"
 
-/* Looking at so many classes counts as a step of work, even if their derivatives are known. */
+/* Looking at so many classes counts as a step of work, even if their derivatives are cache. */
 enum { CLASSES_PER_WORK = 32 };
 
 static const spl_loop no_loop = {.length = 0};
@@ -23,7 +23,7 @@ static spl_charset first_of(const spl_terms *terms, spl_term term)
 
 static bool is_worth_a_slice(spl_charset characters)
 {
-    return spl_charset_worth(characters) >= SPL_WORTH_A_SLICE;
+    return spl_charset_score(characters) >= SPL_MIN_SLICE_SCORE;
 }
 
 /* An unfinished character is taken for a common one, so odd ones never stand alone in a loop. */
@@ -41,11 +41,11 @@ static const spl_loop *keep_loop(spl_terms *terms, spl_loop loop)
 
 /* ---- By following the derivatives, which works whatever the spelling ------------------------ */
 
-typedef struct fork {
+typedef struct best_edge {
     spl_charset characters; /* the worthiest that all lead to one state */
     spl_term next;
     spl_charset dead; /* those that lead nowhere */
-} fork;
+} best_edge;
 
 /* The characters of the classes up to `last` that lead where that one does. */
 static spl_charset characters_alike(const spl_memo *memo, size_t last)
@@ -58,9 +58,9 @@ static spl_charset characters_alike(const spl_memo *memo, size_t last)
     return alike;
 }
 
-static fork fork_of(spl_terms *terms, spl_term state, spl_charset within)
+static best_edge best_edge_of(spl_terms *terms, spl_term state, spl_charset within)
 {
-    fork best = {.next = SPL_NOTHING, .dead = within};
+    best_edge best = {.next = SPL_NOTHING, .dead = within};
     const spl_memo *memo = spl_memo_of(terms, state);
     if (!memo || !spl_terms_work(terms, memo->partition->classes / CLASSES_PER_WORK))
         return best;
@@ -68,7 +68,7 @@ static fork fork_of(spl_terms *terms, spl_term state, spl_charset within)
     if (partition->first.low & SPL_NOT_ASCII)
         best.dead.low &= ~(uint64_t)SPL_NOT_ASCII;
 
-    unsigned best_worth = 0;
+    unsigned best_score = 0;
     for (size_t i = 1; i < partition->classes; i++) {
         spl_charset members = spl_class_members(partition, i);
         if (!spl_charsets_meet(members, within))
@@ -79,9 +79,9 @@ static fork fork_of(spl_terms *terms, spl_term state, spl_charset within)
         best.dead = spl_charset_without(best.dead, members);
 
         spl_charset alike = spl_charset_and(characters_alike(memo, i), within);
-        unsigned worth = spl_charset_worth(alike);
-        if (worth > best_worth) {
-            best_worth = worth;
+        unsigned score = spl_charset_score(alike);
+        if (score > best_score) {
+            best_score = score;
             best.characters = alike;
             best.next = next;
         }
@@ -93,22 +93,22 @@ static const spl_loop *follow_loop(spl_terms *terms, spl_term state)
 {
     spl_loop loop = {.characters = all_characters, .was_followed = true};
     while (is_worth_a_slice(loop.characters)) {
-        fork ways = fork_of(terms, state, loop.characters);
+        best_edge edge = best_edge_of(terms, state, loop.characters);
         if (!spl_terms_ok(terms))
             return &no_loop;
         loop.seen = spl_charset_or(loop.seen, first_of(terms, state));
         if (loop.length == SPL_SLICE_DEPTH)
             break;
-        if (loop.length > 0 && spl_charset_worth(ways.dead) > spl_charset_worth(ways.characters)) {
-            loop.characters = ways.dead;
+        if (loop.length > 0 && spl_charset_score(edge.dead) > spl_charset_score(edge.characters)) {
+            loop.characters = edge.dead;
             break;
         }
-        loop.characters = ways.characters;
-        if (ways.next == state) {
+        loop.characters = edge.characters;
+        if (edge.next == state) {
             loop.length = SPL_UNBOUNDED;
             break;
         }
-        state = ways.next;
+        state = edge.next;
         loop.length++;
     }
     return keep_loop(terms, loop);
@@ -145,38 +145,39 @@ static const spl_loop *loop_of_repeat(spl_terms *terms, const spl_node *node)
     return keep_loop(terms, loop);
 }
 
-/* A part's loop within a whole, where `rivals` can also start something that might run longer. */
-static const spl_loop *loop_beside(spl_terms *terms, const spl_loop *part, spl_charset rivals,
-                                   bool completes_whole)
+/* A subterm's loop within a whole, where `rivals` can also start something that might run longer.
+ */
+static const spl_loop *loop_in_whole(spl_terms *terms, const spl_loop *subterm, spl_charset rivals,
+                                     bool completes_whole)
 {
-    bool completes = part->completes && completes_whole;
-    spl_charset characters = part->characters;
-    if (part->length < SPL_SLICE_DEPTH)
+    bool completes = subterm->completes && completes_whole;
+    spl_charset characters = subterm->characters;
+    if (subterm->length < SPL_SLICE_DEPTH)
         characters = spl_charset_without(characters, rivals);
-    if (part == &no_loop || (spl_charset_equal(characters, part->characters) &&
-                             !part->was_followed && completes == part->completes))
-        return part;
-    if (2 * spl_charset_worth(characters) < spl_charset_worth(part->characters))
+    if (subterm == &no_loop || (spl_charset_equal(characters, subterm->characters) &&
+                                !subterm->was_followed && completes == subterm->completes))
+        return subterm;
+    if (2 * spl_charset_score(characters) < spl_charset_score(subterm->characters))
         return &no_loop;
     return keep_loop(
         terms,
-        (spl_loop){.characters = characters, .length = part->length, .completes = completes});
+        (spl_loop){.characters = characters, .length = subterm->length, .completes = completes});
 }
 
 static bool is_better_loop(const spl_loop *a, const spl_loop *b)
 {
-    unsigned a_worth = spl_charset_worth(a->characters);
-    unsigned b_worth = spl_charset_worth(b->characters);
-    if (a_worth != b_worth)
-        return a_worth > b_worth;
+    unsigned a_score = spl_charset_score(a->characters);
+    unsigned b_score = spl_charset_score(b->characters);
+    if (a_score != b_score)
+        return a_score > b_score;
     return a->length != b->length ? a->length > b->length : a->completes > b->completes;
 }
 
 /* NULL if it is not ready. */
-static const spl_loop *loop_of_part(spl_job *job, spl_term part)
+static const spl_loop *loop_of_subterm(spl_job *job, spl_term subterm)
 {
-    const spl_memo *memo = known_memo(job->terms, part);
-    return memo->loop || spl_need(job, part) ? memo->loop : NULL;
+    const spl_memo *memo = known_memo(job->terms, subterm);
+    return memo->loop || spl_need(job, subterm) ? memo->loop : NULL;
 }
 
 /* The best loop of the terms at the front of a sequence or choice. NULL if one is not ready. */
@@ -186,9 +187,9 @@ static const spl_loop *loop_of_front(spl_job *job, spl_term term)
     const spl_loop *best = &no_loop;
     size_t best_index = 0;
     bool is_ready = true;
-    spl_term part;
-    for (size_t i = 0; (part = spl_front_at(terms, term, i)) != SPL_UNKNOWN; i++) {
-        const spl_loop *loop = loop_of_part(job, part);
+    spl_term subterm;
+    for (size_t i = 0; (subterm = spl_front_at(terms, term, i)) != SPL_UNKNOWN; i++) {
+        const spl_loop *loop = loop_of_subterm(job, subterm);
         is_ready &= loop != NULL;
         if (loop && is_better_loop(loop, best)) {
             best = loop;
@@ -199,35 +200,36 @@ static const spl_loop *loop_of_front(spl_job *job, spl_term term)
         return is_ready ? best : NULL;
 
     if (spl_is_folded(terms, term))
-        return loop_beside(terms, best, (spl_charset){0, 0}, false);
+        return loop_in_whole(terms, best, (spl_charset){0, 0}, false);
 
     /* A tail is a rival of its head even where it is not at the front yet. */
     spl_charset rivals = {0, 0};
     for (size_t i = 0;
-         best->length < SPL_SLICE_DEPTH && (part = spl_child_at(terms, term, i)) != SPL_UNKNOWN;
+         best->length < SPL_SLICE_DEPTH && (subterm = spl_child_at(terms, term, i)) != SPL_UNKNOWN;
          i++) {
-        if (i != best_index && spl_memo_of(terms, part))
-            rivals = spl_charset_or(rivals, first_of(terms, part));
+        if (i != best_index && spl_memo_of(terms, subterm))
+            rivals = spl_charset_or(rivals, first_of(terms, subterm));
     }
-    /* Nullable, a sequence has only nullable parts, and so matches whatever one of them does. */
-    return loop_beside(terms, best, rivals, spl_term_is_nullable(terms, term));
+    /* Nullable, a sequence has only nullable subterms, and so matches whatever one of them does. */
+    return loop_in_whole(terms, best, rivals, spl_term_is_nullable(terms, term));
 }
 
 /* The loop of the one term inside, if that is unbounded. NULL if it is not ready. */
 static const spl_loop *endless_loop_inside(spl_job *job, spl_term inner)
 {
-    const spl_loop *loop = loop_of_part(job, inner);
+    const spl_loop *loop = loop_of_subterm(job, inner);
     if (!loop)
         return NULL;
-    return loop->length == SPL_UNBOUNDED ? loop_beside(job->terms, loop, (spl_charset){0, 0}, false)
-                                         : &no_loop;
+    return loop->length == SPL_UNBOUNDED
+               ? loop_in_whole(job->terms, loop, (spl_charset){0, 0}, false)
+               : &no_loop;
 }
 
 /* If its body matches every run, only the count of units can end one. NULL if it is not ready. */
 static const spl_loop *loop_of_bound(spl_job *job, const spl_node *node)
 {
     spl_terms *terms = job->terms;
-    const spl_loop *inner = loop_of_part(job, node->within.body);
+    const spl_loop *inner = loop_of_subterm(job, node->within.body);
     if (!inner)
         return NULL;
     if (node->within.unit_rest != SPL_EMPTY || inner->length != SPL_UNBOUNDED || !inner->completes)
@@ -252,7 +254,7 @@ static const spl_loop *find_loop(spl_job *job, spl_term term)
     case SPL_TERM_CHOICE:
         return loop_of_front(job, term);
     case SPL_TERM_EXCEPT:
-        /* After any run there are endless ways on, and only finitely many are taken away. */
+        /* After any run there are endless edge on, and only finitely many are taken away. */
         return spl_term_has(terms, node.except.removed, SPL_FINITE)
                    ? endless_loop_inside(job, node.except.kept)
                    : &no_loop;
@@ -307,32 +309,33 @@ static bool knows_exits(const spl_memo *memo, spl_charset run)
     return spl_charset_equal(memo->exits_from, run);
 }
 
-/* Adds the exits of a part, if they are ready. */
-static bool add_exits(spl_job *job, spl_term part, uint32_t *exits)
+/* Adds the exits of a subterm, if they are ready. */
+static bool add_exits(spl_job *job, spl_term subterm, uint32_t *exits)
 {
-    const spl_memo *memo = spl_memo_of(job->terms, part);
-    if (!memo || (!knows_exits(memo, *(const spl_charset *)job->argument) && !spl_need(job, part)))
+    const spl_memo *memo = spl_memo_of(job->terms, subterm);
+    if (!memo ||
+        (!knows_exits(memo, *(const spl_charset *)job->argument) && !spl_need(job, subterm)))
         return false;
     *exits |= memo->exits;
     return true;
 }
 
-static bool exits_of_parts(spl_job *job, spl_term term, uint32_t *exits)
+static bool exits_of_subterms(spl_job *job, spl_term term, uint32_t *exits)
 {
     spl_terms *terms = job->terms;
     spl_node node = *spl_node_of(terms, term);
     bool is_ready = true;
-    spl_term part;
+    spl_term subterm;
     switch (spl_node_kind(&node)) {
     case SPL_TERM_THEN:
         is_ready = add_exits(job, node.then.head, exits);
         if (!is_ready || !(*exits & SPL_LETS_RUN_THROUGH))
             return is_ready;
-        *exits &= SPL_ALL_GROUPS;
+        *exits &= SPL_ALL_BUCKETS;
         return add_exits(job, node.then.tail, exits);
     case SPL_TERM_CHOICE:
-        for (size_t i = 0; (part = spl_child_at(terms, term, i)) != SPL_UNKNOWN; i++)
-            is_ready &= add_exits(job, part, exits);
+        for (size_t i = 0; (subterm = spl_child_at(terms, term, i)) != SPL_UNKNOWN; i++)
+            is_ready &= add_exits(job, subterm, exits);
         return is_ready;
     case SPL_TERM_REPEAT:
     case SPL_TERM_BOTH:
@@ -352,7 +355,7 @@ static bool exits_of_parts(spl_job *job, spl_term term, uint32_t *exits)
     case SPL_TERM_LEADING_SPACE:
         break;
     }
-    *exits = SPL_ALL_GROUPS | SPL_LETS_RUN_THROUGH;
+    *exits = SPL_ALL_BUCKETS | SPL_LETS_RUN_THROUGH;
     return true;
 }
 
@@ -368,12 +371,12 @@ static bool visit_for_exits(spl_job *job, spl_term term)
     spl_charset first = memo->partition->first;
     uint32_t exits = 0;
     if (!spl_charsets_meet(first, run)) {
-        exits = spl_charset_groups(first);
+        exits = spl_charset_buckets(first);
     } else if (spl_term_is(terms, term, SPL_TERM_CHARS)) {
-        exits = spl_charset_groups(spl_charset_without(first, run)) | SPL_LETS_RUN_THROUGH;
+        exits = spl_charset_buckets(spl_charset_without(first, run)) | SPL_LETS_RUN_THROUGH;
     } else if (loop && loop->was_followed && spl_charset_covers(loop->characters, run)) {
-        exits = spl_charset_groups(spl_charset_without(loop->seen, run)) | SPL_LETS_RUN_THROUGH;
-    } else if (!exits_of_parts(job, term, &exits)) {
+        exits = spl_charset_buckets(spl_charset_without(loop->seen, run)) | SPL_LETS_RUN_THROUGH;
+    } else if (!exits_of_subterms(job, term, &exits)) {
         return false;
     }
     memo->exits = exits | (spl_term_is_nullable(terms, term) ? SPL_LETS_RUN_THROUGH : 0);
@@ -381,7 +384,7 @@ static bool visit_for_exits(spl_job *job, spl_term term)
     return true;
 }
 
-spl_groups spl_loop_exits(spl_terms *terms, spl_term term, spl_charset run)
+spl_buckets spl_loop_exits(spl_terms *terms, spl_term term, spl_charset run)
 {
     spl_evaluate(terms, term, visit_for_exits, &run);
     return known_memo(terms, term)->exits;

@@ -7,7 +7,7 @@
 #include "terms/derive.h"
 #include "terms/unfold.h"
 
-/* The parts of a state can overlap, so past these it is walked as a whole. */
+/* The subterms of a state can overlap, so past these it is walked as a whole. */
 enum { MAX_HEADS = 64, MAX_WIDE_OPTIONS = 4, MAX_SPLIT_DEPTH = 16 };
 
 /* Looking at so many options of a choice counts as a step of work. */
@@ -17,9 +17,9 @@ enum { OPTIONS_PER_WORK = 8 };
 typedef struct split {
     spl_masker *masker;
     const spl_trie_node *node;
-    spl_charset left;       /* what the parts that no head serves can start with */
-    bool needs_whole_walk;  /* one of them may have a loop, or start beyond ASCII */
-    const spl_slice *cover; /* its tokens are found */
+    spl_charset left;             /* what the subterms that no head serves can start with */
+    bool needs_whole_walk;        /* one of them may have a loop, or start beyond ASCII */
+    const spl_slice *whole_slice; /* its tokens are found */
 } split;
 
 static const spl_partition *partition_of(const spl_terms *terms, spl_term term)
@@ -35,87 +35,90 @@ static size_t count_wide_options(const spl_terms *terms, const spl_node *choice)
     return count;
 }
 
-static void leave_part(split *s, spl_term part)
+static void leave_subterm(split *s, spl_term subterm)
 {
-    const spl_partition *partition = partition_of(s->masker->walker.terms, part);
+    const spl_partition *partition = partition_of(s->masker->walker.terms, subterm);
     s->left = spl_charset_or(s->left, partition->first);
     s->needs_whole_walk |= partition->is_wide || !partition->is_plain;
 }
 
-/* A head is the largest part that other states may have too. Bags and stacks are seldom alike. */
-static bool comes_apart(const spl_terms *terms, spl_term part, spl_term tail)
+/* A head is the largest subterm that other states may have too. Bags and stacks are seldom alike.
+ */
+static bool comes_apart(const spl_terms *terms, spl_term subterm, spl_term tail)
 {
-    return tail == SPL_EMPTY || spl_term_has(terms, part, SPL_HAS_BAG) ||
-           spl_holds_stack(terms, part);
+    return tail == SPL_EMPTY || spl_term_has(terms, subterm, SPL_HAS_BAG) ||
+           spl_holds_stack(terms, subterm);
 }
 
-static void split_part(split *s, spl_term part, spl_term tail, unsigned depth);
+static void split_subterm(split *s, spl_term subterm, spl_term tail, unsigned depth);
 
 static void split_sequence(split *s, spl_node sequence, spl_term tail, unsigned depth)
 {
     spl_terms *terms = s->masker->walker.terms;
     spl_term head = sequence.then.head;
     if (partition_of(terms, head)->is_wide)
-        split_part(s, head, spl_term_then(terms, sequence.then.tail, tail), depth + 1);
+        split_subterm(s, head, spl_term_then(terms, sequence.then.tail, tail), depth + 1);
     else
-        leave_part(s, head);
+        leave_subterm(s, head);
     if (!sequence.then.head_must_read && spl_term_is_nullable(terms, head))
-        split_part(s, sequence.then.tail, tail, depth + 1);
+        split_subterm(s, sequence.then.tail, tail, depth + 1);
 }
 
 /* For the tokens of which a term at the front of the state reads a byte, with `tail` after it. */
-static void split_part(split *s, spl_term part, spl_term tail, unsigned depth)
+static void split_subterm(split *s, spl_term subterm, spl_term tail, unsigned depth)
 {
     spl_masker *masker = s->masker;
     spl_terms *terms = masker->walker.terms;
-    if (part == SPL_EMPTY || s->needs_whole_walk || !spl_terms_work(terms, 1))
+    if (subterm == SPL_EMPTY || s->needs_whole_walk || !spl_terms_work(terms, 1))
         return;
-    spl_node node = *spl_node_of(terms, part);
+    spl_node node = *spl_node_of(terms, subterm);
     if (!node.memo->partition->is_wide || depth == MAX_SPLIT_DEPTH || masker->heads_left == 0) {
-        leave_part(s, part);
-    } else if (spl_is_folded(terms, part)) {
-        split_part(s, node.memo->unfolded, tail, depth + 1);
-    } else if (node.kind == SPL_TERM_THEN && comes_apart(terms, part, tail)) {
+        leave_subterm(s, subterm);
+    } else if (spl_is_folded(terms, subterm)) {
+        split_subterm(s, node.memo->unfolded, tail, depth + 1);
+    } else if (node.kind == SPL_TERM_THEN && comes_apart(terms, subterm, tail)) {
         split_sequence(s, node, tail, depth);
-    } else if (node.kind == SPL_TERM_CHOICE && comes_apart(terms, part, tail)) {
+    } else if (node.kind == SPL_TERM_CHOICE && comes_apart(terms, subterm, tail)) {
         spl_terms_work(terms, spl_list_length(&node) / OPTIONS_PER_WORK);
         s->needs_whole_walk = count_wide_options(terms, &node) > MAX_WIDE_OPTIONS;
         for (size_t i = 0; i < spl_list_length(&node); i++)
-            split_part(s, spl_list_of(terms, &node)[i], tail, depth + 1);
+            split_subterm(s, spl_list_of(terms, &node)[i], tail, depth + 1);
     } else {
         masker->heads_left--;
-        spl_visit head = {s->node, part};
-        if (!spl_walk_head(&masker->walker, &masker->heads, head, tail, &s->cover))
-            leave_part(s, part);
+        spl_walk_point head = {s->node, subterm};
+        if (!spl_walk_head(&masker->walker, &masker->heads, head, tail, &s->whole_slice))
+            leave_subterm(s, subterm);
     }
 }
 
-static void serve_visit(spl_masker *masker, spl_visit visit)
+static void serve_point(spl_masker *masker, spl_walk_point at)
 {
-    split s = {.masker = masker, .node = visit.node};
-    split_part(&s, visit.state, SPL_EMPTY, 0);
-    spl_charset bare = s.cover ? spl_charset_without(s.left, s.cover->key.first) : s.left;
-    if (s.needs_whole_walk || spl_charset_worth(bare) >= SPL_WORTH_A_SLICE)
-        spl_walk_all(&masker->walker, visit);
+    split s = {.masker = masker, .node = at.node};
+    split_subterm(&s, at.state, SPL_EMPTY, 0);
+    spl_charset unsliced =
+        s.whole_slice ? spl_charset_without(s.left, s.whole_slice->key.first) : s.left;
+    if (s.needs_whole_walk || spl_charset_score(unsliced) >= SPL_MIN_SLICE_SCORE)
+        spl_walk_all(&masker->walker, at);
     else
-        spl_walk_beside(&masker->walker, visit, s.left, s.cover);
+        spl_walk_children(&masker->walker, at, s.left, s.whole_slice);
 }
 
-static const spl_stored_mask *find_recipe(spl_masker *masker, spl_term state)
+static const spl_stored_mask *make_mask(spl_masker *masker, spl_term state)
 {
     spl_walker *walker = &masker->walker;
     spl_terms *terms = walker->terms;
     spl_walker_begin(walker);
     masker->heads_left = MAX_HEADS;
-    spl_walk_narrow(walker, (spl_visit){spl_vocab_root(walker->vocab), state});
-    while (walker->visits.size > 0 && spl_terms_ok(terms)) {
-        walker->visits.size -= sizeof(spl_visit);
-        serve_visit(masker, *(spl_visit *)((char *)walker->visits.data + walker->visits.size));
+    spl_walk_deferring(walker, (spl_walk_point){spl_vocab_root(walker->vocab), state});
+    while (walker->deferred.size > 0 && spl_terms_ok(terms)) {
+        walker->deferred.size -= sizeof(spl_walk_point);
+        serve_point(masker,
+                    *(spl_walk_point *)((char *)walker->deferred.data + walker->deferred.size));
     }
-    return spl_terms_ok(terms) ? spl_keep_recipe(terms, &walker->found) : NULL;
+    return spl_terms_ok(terms) ? spl_store_mask(terms, &walker->found) : NULL;
 }
 
-const spl_stored_mask *spl_recipe_of(spl_masker *masker, spl_term state)
+const spl_stored_mask *spl_mask_of(spl_masker *masker, spl_term state)
 {
     spl_terms *terms = masker->walker.terms;
     spl_memo *memo = spl_memo_of(terms, state);
@@ -127,7 +130,7 @@ const spl_stored_mask *spl_recipe_of(spl_masker *masker, spl_term state)
     if (!shared)
         return NULL;
     if (!shared->mask)
-        shared->mask = find_recipe(masker, relaxed);
+        shared->mask = make_mask(masker, relaxed);
     memo->mask = shared->mask;
     return memo->mask;
 }
@@ -135,7 +138,7 @@ const spl_stored_mask *spl_recipe_of(spl_masker *masker, spl_term state)
 size_t spl_masker_bytes(const spl_masker *masker)
 {
     const spl_walker *walker = &masker->walker;
-    size_t maps = masker->heads.slots.size + walker->found.blends.slots.size;
+    size_t maps = masker->heads.slots.size + walker->found.unions.slots.size;
     return walker->slice_bytes + walker->found.tokens.capacity + 3 * maps;
 }
 

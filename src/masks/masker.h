@@ -1,4 +1,4 @@
-/* The tokens whose bytes a state can read: found once for each state, and kept as a recipe. */
+/* The tokens whose bytes a state can read: found once for each state, and kept as a mask. */
 #ifndef SPL_MASKS_MASKER_H
 #define SPL_MASKS_MASKER_H
 
@@ -12,7 +12,7 @@ typedef struct spl_masker {
 } spl_masker;
 
 /* NULL on failure. It lasts as long as the memos do. */
-const spl_stored_mask *spl_recipe_of(spl_masker *masker, spl_term state);
+const spl_stored_mask *spl_mask_of(spl_masker *masker, spl_term state);
 
 /* What it holds beside the memos, but for its small stacks and the map of its slices. */
 size_t spl_masker_bytes(const spl_masker *masker);

@@ -41,11 +41,11 @@ static bool visit_to_relax(spl_job *job, spl_term term)
     } else {
         size_t base = spl_scratch_top(terms);
         bool is_ready = true;
-        spl_term part;
-        for (size_t i = 0; (part = spl_child_at(terms, term, i)) != SPL_UNKNOWN; i++) {
-            spl_term form = relaxed_form(terms, part);
-            if (form == SPL_UNKNOWN && spl_need(job, part))
-                form = relaxed_form(terms, part);
+        spl_term subterm;
+        for (size_t i = 0; (subterm = spl_child_at(terms, term, i)) != SPL_UNKNOWN; i++) {
+            spl_term form = relaxed_form(terms, subterm);
+            if (form == SPL_UNKNOWN && spl_need(job, subterm))
+                form = relaxed_form(terms, subterm);
             is_ready &= form != SPL_UNKNOWN;
             spl_push(terms, form);
         }

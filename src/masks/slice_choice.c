@@ -3,59 +3,59 @@
 #include "terms/derive.h"
 
 /* Its `first` is empty if the class leads to no loop. */
-static spl_offer offer_of_class(spl_terms *terms, spl_term state, size_t number)
+static spl_slice_choice choice_of_class(spl_terms *terms, spl_term state, size_t number)
 {
     const spl_partition *partition = spl_node_of(terms, state)->memo->partition;
     spl_charset members = spl_class_members(partition, number);
     if (spl_charset_is_empty(members))
-        return (spl_offer){.length = 0};
+        return (spl_slice_choice){.length = 0};
     spl_term next = spl_derive(terms, state, spl_class_example(partition, number));
     const spl_loop *loop = spl_loop_of(terms, next);
     if (loop)
-        return (spl_offer){.first = members,
-                           .loop = loop->characters,
-                           .length = spl_min(loop->length, SPL_SLICE_DEPTH)};
+        return (spl_slice_choice){.first = members,
+                                  .loop = loop->characters,
+                                  .length = spl_min(loop->length, SPL_SLICE_DEPTH)};
 
     /* Even one character beyond ASCII spells thousands of tokens. It is a loop of no turns. */
     const spl_memo *after = spl_node_of(terms, next)->memo;
     if (next == SPL_NOTHING || !after || !after->partition->is_plain ||
         !spl_charset_has(members, SPL_COMMON))
-        return (spl_offer){.length = 0};
+        return (spl_slice_choice){.length = 0};
     spl_charset beyond_ascii = {members.low & SPL_NOT_ASCII, 0};
-    return (spl_offer){.first = beyond_ascii, .loop = beyond_ascii};
+    return (spl_slice_choice){.first = beyond_ascii, .loop = beyond_ascii};
 }
 
-static size_t collect_offers(spl_terms *terms, spl_term state, spl_offer *offers)
+static size_t collect_choices(spl_terms *terms, spl_term state, spl_slice_choice *choices)
 {
     size_t classes = spl_node_of(terms, state)->memo->partition->classes;
     size_t count = 0;
     for (size_t number = 1; number < classes; number++) {
-        spl_offer fresh = offer_of_class(terms, state, number);
+        spl_slice_choice fresh = choice_of_class(terms, state, number);
         if (spl_charset_is_empty(fresh.first))
             continue;
-        spl_offer *offer = offers;
-        while (offer < offers + count &&
-               !(offer->length == fresh.length && spl_charset_equal(offer->loop, fresh.loop)))
-            offer++;
-        if (offer < offers + count)
-            offer->first = spl_charset_or(offer->first, fresh.first);
-        else if (count < SPL_MAX_OFFERS)
-            offers[count++] = fresh;
+        spl_slice_choice *choice = choices;
+        while (choice < choices + count &&
+               !(choice->length == fresh.length && spl_charset_equal(choice->loop, fresh.loop)))
+            choice++;
+        if (choice < choices + count)
+            choice->first = spl_charset_or(choice->first, fresh.first);
+        else if (count < SPL_MAX_SLICE_CHOICES)
+            choices[count++] = fresh;
     }
     return count;
 }
 
-static spl_groups exits_of_offer(spl_terms *terms, spl_term state, const spl_offer *offer)
+static spl_buckets exits_of_choice(spl_terms *terms, spl_term state, const spl_slice_choice *choice)
 {
     /* A first character that is odd may leave the slice before any loop has a say. */
-    spl_groups exits = spl_group_bit(SPL_IRREGULAR);
-    if (spl_charset_has(offer->first, SPL_COMMON))
-        exits |= spl_group_bit(SPL_ODD);
+    spl_buckets exits = spl_bucket_bit(SPL_IRREGULAR);
+    if (spl_charset_has(choice->first, SPL_COMMON))
+        exits |= spl_bucket_bit(SPL_ODD);
 
     const spl_partition *partition = spl_node_of(terms, state)->memo->partition;
     for (size_t i = 1; i < partition->classes && spl_terms_ok(terms); i++) {
-        if (spl_charsets_meet(spl_class_members(partition, i), offer->first))
-            exits |= spl_loop_exits(terms, spl_node_of(terms, state)->memo->next[i], offer->loop);
+        if (spl_charsets_meet(spl_class_members(partition, i), choice->first))
+            exits |= spl_loop_exits(terms, spl_node_of(terms, state)->memo->next[i], choice->loop);
     }
     return exits;
 }
@@ -79,31 +79,32 @@ static spl_term sole_successor(spl_terms *terms, spl_term state, spl_charset cha
 }
 
 /* A slice judges the later bytes of a first character by its loop, so the two must agree. */
-static void agree_beyond_ascii(spl_offer *offer)
+static void agree_beyond_ascii(spl_slice_choice *choice)
 {
     uint64_t ascii = ~(uint64_t)SPL_NOT_ASCII;
-    if (spl_charset_has(offer->first, SPL_COMMON)) {
-        offer->loop.low &= offer->first.low | ascii;
-        offer->first.low &= offer->loop.low | ascii;
+    if (spl_charset_has(choice->first, SPL_COMMON)) {
+        choice->loop.low &= choice->first.low | ascii;
+        choice->first.low &= choice->loop.low | ascii;
     } else {
-        offer->first.low &= ascii;
+        choice->first.low &= ascii;
     }
 }
 
-size_t spl_offers_of(spl_terms *terms, spl_term state, spl_offer offers[SPL_MAX_OFFERS])
+size_t spl_choose_slices(spl_terms *terms, spl_term state,
+                         spl_slice_choice choices[SPL_MAX_SLICE_CHOICES])
 {
-    size_t count = collect_offers(terms, state, offers);
+    size_t count = collect_choices(terms, state, choices);
     size_t kept = 0;
     for (size_t i = 0; i < count && spl_terms_ok(terms); i++) {
-        spl_offer offer = offers[i];
-        agree_beyond_ascii(&offer);
-        if (spl_charset_worth(offer.first) < SPL_WORTH_A_SLICE)
+        spl_slice_choice choice = choices[i];
+        agree_beyond_ascii(&choice);
+        if (spl_charset_score(choice.first) < SPL_MIN_SLICE_SCORE)
             continue;
-        offer.exits = exits_of_offer(terms, state, &offer);
-        spl_term next = sole_successor(terms, state, offer.first);
-        bool rests = next != SPL_NOTHING && sole_successor(terms, next, offer.loop) == next;
-        offer.resting = rests ? next : SPL_NOTHING;
-        offers[kept++] = offer;
+        choice.exits = exits_of_choice(terms, state, &choice);
+        spl_term next = sole_successor(terms, state, choice.first);
+        bool is_fixed = next != SPL_NOTHING && sole_successor(terms, next, choice.loop) == next;
+        choice.fixed_point = is_fixed ? next : SPL_NOTHING;
+        choices[kept++] = choice;
     }
     return spl_terms_ok(terms) ? kept : 0;
 }

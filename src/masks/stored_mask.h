@@ -9,35 +9,35 @@
 #include "vocab/slice.h"
 
 /* Tokens that last as long as the memos do. It has no padding. */
-typedef struct spl_layer {
+typedef struct spl_mask_part {
     const uint32_t *words; /* a bitset, or a list of ids */
     size_t listed;         /* the length of the list; 0 for a bitset */
     const uint32_t *limit; /* NULL, or a bitset outside which none counts */
-} spl_layer;
+} spl_mask_part;
 
 typedef struct spl_stored_mask spl_stored_mask;
 
 /* The parts of a mask in the making, as two stacks, and what masks share. All zeros is empty. */
-typedef struct spl_findings {
-    spl_buffer layers;
+typedef struct spl_mask_builder {
+    spl_buffer parts;
     spl_buffer tokens;
-    spl_tuple_map blends; /* the unions of layers that recipes use */
-} spl_findings;
+    spl_tuple_map unions; /* the unions of parts that recipes use */
+} spl_mask_builder;
 
-void spl_add_layer(spl_terms *terms, spl_findings *found, spl_layer layer);
+void spl_add_part(spl_terms *terms, spl_mask_builder *found, spl_mask_part part);
 
 /* Pops the tokens from byte `base` on into lasting memory. Its words are NULL if there are none. */
-spl_layer spl_layer_of_tokens(spl_terms *terms, spl_findings *found, size_t base);
+spl_mask_part spl_part_of_tokens(spl_terms *terms, spl_mask_builder *found, size_t base);
 
-/* Turns a long list of tokens into a layer. */
-void spl_pack_tokens(spl_terms *terms, spl_findings *found);
+/* Turns a long list of tokens into a part. */
+void spl_pack_tokens(spl_terms *terms, spl_mask_builder *found);
 
 /* All that was found, for as long as the memos last. NULL on failure. */
-const spl_stored_mask *spl_keep_recipe(spl_terms *terms, spl_findings *found);
+const spl_stored_mask *spl_store_mask(spl_terms *terms, spl_mask_builder *found);
 
 /* Writes the first `words` words of the mask, which are at most the vocabulary's. */
-void spl_recipe_write(const spl_stored_mask *recipe, uint32_t *bits, size_t words);
+void spl_stored_mask_write(const spl_stored_mask *mask, uint32_t *bits, size_t words);
 
-void spl_findings_free(spl_findings *found, const sampler_allocator *allocator);
+void spl_mask_builder_free(spl_mask_builder *found, const sampler_allocator *allocator);
 
 #endif

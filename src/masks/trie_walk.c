@@ -13,7 +13,7 @@ enum { NEW_SLICE_BYTES_PER_TOKEN = 128 };
 enum { FREE_WALKS = 4 };
 
 /* With this many children, a node is worth looking up among the shared heads. */
-enum { WIDE_NODE = 16 };
+enum { MANY_CHILDREN = 16 };
 
 /* Looking one child up takes as long as trying this many. */
 enum { CHILDREN_PER_LOOK_UP = 8 };
@@ -29,7 +29,7 @@ typedef struct walk_frame {
     const spl_memo *memo;
     spl_term state;
     uint32_t depth;      /* of their parent, from the start of the walk */
-    spl_groups exits;    /* a passage to none of these is not worth taking */
+    spl_buckets exits;   /* a passage to none of these is not worth taking */
     spl_charset skipped; /* siblings that are dealt with otherwise */
 } walk_frame;
 
@@ -43,7 +43,8 @@ static inline bool pay_for_nodes(spl_walker *walker, size_t count)
 
 /* Filled in place: copying a frame that was just written would stall on its narrow stores. */
 SPL_INLINE void push_siblings(spl_walker *walker, const spl_trie_node *first, size_t count,
-                              spl_term state, uint32_t depth, spl_groups exits, spl_charset skipped)
+                              spl_term state, uint32_t depth, spl_buckets exits,
+                              spl_charset skipped)
 {
     spl_buffer *frames = &walker->frames;
     size_t size = frames->size + sizeof(walk_frame);
@@ -63,14 +64,14 @@ SPL_INLINE void push_siblings(spl_walker *walker, const spl_trie_node *first, si
 }
 
 SPL_INLINE void push_frame(spl_walker *walker, const spl_trie_node *parent, spl_term state,
-                           uint32_t depth, spl_groups exits, spl_charset skipped)
+                           uint32_t depth, spl_buckets exits, spl_charset skipped)
 {
     push_siblings(walker, parent->children, parent->child_count, state, depth, exits, skipped);
 }
 
 /* For a state that wants only these ASCII children. If they are few of many, it looks them up. */
 static void push_wanted(spl_walker *walker, const spl_trie_node *parent, spl_term state,
-                        uint32_t depth, spl_groups exits, spl_charset wanted)
+                        uint32_t depth, spl_buckets exits, spl_charset wanted)
 {
     if (spl_charset_size(wanted) * CHILDREN_PER_LOOK_UP > parent->child_count) {
         push_frame(walker, parent, state, depth, exits, spl_charset_complement(wanted));
@@ -83,28 +84,29 @@ static void push_wanted(spl_walker *walker, const spl_trie_node *parent, spl_ter
     }
 }
 
-/* ---- Surveys -------------------------------------------------------------------------------- */
+/* ---- Head summaries
+ * -------------------------------------------------------------------------------- */
 
 static void note_handover(spl_walker *walker, const spl_trie_node *node, uint32_t depth)
 {
-    spl_survey *survey = walker->survey;
+    spl_head_summary *summary = walker->summary;
     spl_terms_append(walker->terms, &walker->handovers, node, sizeof *node);
-    survey->deepest_handover = (uint32_t)spl_max(survey->deepest_handover, depth);
-    survey->heavy_handovers += node->is_heavy;
-    survey->was_abandoned = survey->heavy_handovers > MAX_HEAVY_HANDOVERS ||
-                            walker->handovers.size > MAX_HANDOVERS * sizeof *node;
+    summary->deepest_handover = (uint32_t)spl_max(summary->deepest_handover, depth);
+    summary->heavy_handovers += node->is_heavy;
+    summary->was_abandoned = summary->heavy_handovers > MAX_HEAVY_HANDOVERS ||
+                             walker->handovers.size > MAX_HANDOVERS * sizeof *node;
 }
 
-static void survey_node(spl_walker *walker, spl_visit visit, uint32_t depth)
+static void check_for_handover(spl_walker *walker, spl_walk_point at, uint32_t depth)
 {
-    const spl_survey *survey = walker->survey;
-    if (!survey->follow_groups || !spl_term_has(walker->terms, visit.state, SPL_NULLABLE))
+    const spl_head_summary *summary = walker->summary;
+    if (!summary->follow_buckets || !spl_term_has(walker->terms, at.state, SPL_NULLABLE))
         return;
-    for (size_t i = 0; i < visit.node->child_count; i++) {
-        const spl_trie_node *child = &visit.node->children[i];
+    for (size_t i = 0; i < at.node->child_count; i++) {
+        const spl_trie_node *child = &at.node->children[i];
         if (!child->is_passage &&
-            (child->member == SPL_IRREGULAR || spl_charset_has(survey->follow, child->member))) {
-            note_handover(walker, visit.node, depth);
+            (child->member == SPL_IRREGULAR || spl_charset_has(summary->follow, child->member))) {
+            note_handover(walker, at.node, depth);
             return;
         }
     }
@@ -125,17 +127,20 @@ static spl_charset characters_above(const sampler_vocab *vocab, const spl_trie_n
     return characters;
 }
 
-static void survey_slice(spl_walker *walker, const spl_trie_node *node, uint32_t depth,
-                         const spl_slice *slice, bool is_whole)
+static void note_slice(spl_walker *walker, const spl_trie_node *node, uint32_t depth,
+                       const spl_slice *slice, bool is_whole)
 {
-    spl_survey *survey = walker->survey;
+    spl_head_summary *summary = walker->summary;
     const spl_slice_key *key = &slice->key;
-    survey->spelt = spl_charset_or(survey->spelt, spl_charset_or(key->first, key->loop));
+    summary->slice_characters =
+        spl_charset_or(summary->slice_characters, spl_charset_or(key->first, key->loop));
     if (depth > 0)
-        survey->spelt = spl_charset_or(survey->spelt, characters_above(walker->vocab, node));
-    else if (is_whole && (!survey->cover || spl_charset_worth(key->first) >
-                                                spl_charset_worth(survey->cover->key.first)))
-        survey->cover = slice;
+        summary->slice_characters =
+            spl_charset_or(summary->slice_characters, characters_above(walker->vocab, node));
+    else if (is_whole &&
+             (!summary->whole_slice ||
+              spl_charset_score(key->first) > spl_charset_score(summary->whole_slice->key.first)))
+        summary->whole_slice = slice;
 }
 
 /* ---- Slices --------------------------------------------------------------------------------- */
@@ -175,14 +180,14 @@ static void push_suffixes(spl_walker *walker, const spl_slice *slice, spl_term s
     spl_terms *terms = walker->terms;
     const spl_trie_node *root = &slice->suffixes;
     const spl_partition *partition = spl_node_of(terms, state)->memo->partition;
-    bool may_hand_over = walker->survey && spl_term_has(terms, state, SPL_NULLABLE);
+    bool may_hand_over = walker->summary && spl_term_has(terms, state, SPL_NULLABLE);
     size_t run_to_handover = 0;
     for (const spl_trie_node *exit = root->children; exit < root->children + root->child_count;
          exit++) {
         uint8_t run = slice->longest_run[exit->byte];
         if (partition->class_of[exit->byte])
             push_siblings(walker, exit, 1, state, depth + run, 0, no_characters);
-        if (may_hand_over && spl_charset_has(walker->survey->follow, exit->byte))
+        if (may_hand_over && spl_charset_has(walker->summary->follow, exit->byte))
             run_to_handover = spl_max(run_to_handover, run);
     }
     if (run_to_handover > 0)
@@ -190,78 +195,80 @@ static void push_suffixes(spl_walker *walker, const spl_slice *slice, spl_term s
 }
 
 /* Returns the first characters that the slice has dealt with. */
-static spl_charset take_offer(spl_walker *walker, spl_visit visit, uint32_t depth, spl_offer offer)
+static spl_charset apply_slice(spl_walker *walker, spl_walk_point at, uint32_t depth,
+                               spl_slice_choice choice)
 {
     spl_terms *terms = walker->terms;
     const sampler_vocab *vocab = walker->vocab;
-    const spl_trie_node *node = visit.node;
+    const spl_trie_node *node = at.node;
 
-    spl_groups exits = offer.exits;
-    if (walker->survey && exits & SPL_LETS_RUN_THROUGH) {
-        exits |= walker->survey->follow_groups;
-        walker->survey->looped = spl_charset_or(walker->survey->looped, offer.loop);
+    spl_buckets exits = choice.exits;
+    if (walker->summary && exits & SPL_LETS_RUN_THROUGH) {
+        exits |= walker->summary->follow_buckets;
+        walker->summary->looped = spl_charset_or(walker->summary->looped, choice.loop);
     }
 
     /* Most words start with a space. If they leave this loop, slices at that space serve better. */
-    if (node == spl_vocab_root(vocab) && exits & spl_group_bit('a') &&
-        !spl_charset_has(offer.loop, 'a'))
-        offer.first.low &= ~(UINT64_C(1) << ' ');
+    if (node == spl_vocab_root(vocab) && exits & spl_bucket_bit('a') &&
+        !spl_charset_has(choice.loop, 'a'))
+        choice.first.low &= ~(UINT64_C(1) << ' ');
 
-    spl_slice_key key = {offer.first, offer.loop,
+    spl_slice_key key = {choice.first, choice.loop,
                          (uint64_t)(node->children - spl_vocab_root(vocab))};
     const spl_slice *slice = hold_slice(walker, node, &key);
     if (!slice)
         return no_characters;
-    size_t characters = spl_vocab_subtree(vocab, node)->characters_above + 1 + offer.length;
-    spl_layer layer = {slice->inside.words, slice->inside.listed,
-                       spl_vocab_short_mask(vocab, characters)};
-    spl_add_layer(terms, &walker->found, layer);
-    if (walker->survey)
-        survey_slice(walker, node, depth, slice, !layer.limit);
+    size_t characters = spl_vocab_subtree(vocab, node)->characters_above + 1 + choice.length;
+    spl_mask_part part = {slice->inside.words, slice->inside.listed,
+                          spl_vocab_short_mask(vocab, characters)};
+    spl_add_part(terms, &walker->found, part);
+    if (walker->summary)
+        note_slice(walker, node, depth, slice, !part.limit);
 
-    if (offer.resting != SPL_NOTHING && slice->suffixes.is_merged) {
-        push_suffixes(walker, slice, offer.resting, depth);
-        exits &= spl_group_bit(SPL_COMMON) | spl_group_bit(SPL_ODD) | spl_group_bit(SPL_IRREGULAR);
+    if (choice.fixed_point != SPL_NOTHING && slice->suffixes.is_merged) {
+        push_suffixes(walker, slice, choice.fixed_point, depth);
+        exits &=
+            spl_bucket_bit(SPL_COMMON) | spl_bucket_bit(SPL_ODD) | spl_bucket_bit(SPL_IRREGULAR);
     }
-    push_frame(walker, &slice->exits, visit.state, depth, exits, no_characters);
-    return offer.first;
+    push_frame(walker, &slice->exits, at.state, depth, exits, no_characters);
+    return choice.first;
 }
 
-static spl_charset apply_slices(spl_walker *walker, spl_visit visit, uint32_t depth)
+static spl_charset apply_slices(spl_walker *walker, spl_walk_point at, uint32_t depth)
 {
     spl_charset sliced = no_characters;
-    spl_offer offers[SPL_MAX_OFFERS];
-    size_t count = spl_offers_of(walker->terms, visit.state, offers);
+    spl_slice_choice choices[SPL_MAX_SLICE_CHOICES];
+    size_t count = spl_choose_slices(walker->terms, at.state, choices);
     for (size_t i = 0; i < count && spl_terms_ok(walker->terms); i++)
-        sliced = spl_charset_or(sliced, take_offer(walker, visit, depth, offers[i]));
+        sliced = spl_charset_or(sliced, apply_slice(walker, at, depth, choices[i]));
     return sliced;
 }
 
 /* ---- The walk ------------------------------------------------------------------------------- */
 
-SPL_INLINE void enter_node(spl_walker *walker, spl_visit visit, uint32_t depth, spl_groups exits)
+SPL_INLINE void enter_node(spl_walker *walker, spl_walk_point at, uint32_t depth, spl_buckets exits)
 {
-    const spl_trie_node *node = visit.node;
+    const spl_trie_node *node = at.node;
     if (walker->found_up_to &&
         spl_vocab_subtree(walker->vocab, node)->longest <= walker->found_up_to)
         return;
-    const spl_memo *memo = spl_memo_of(walker->terms, visit.state);
+    const spl_memo *memo = spl_memo_of(walker->terms, at.state);
     if (!memo)
         return;
     spl_charset sliced = no_characters;
     if (memo->partition->is_wide && spl_is_prefix(node) && !walker->found_up_to) {
-        if (walker->may_put_off && (node->is_heavy || node->child_count >= WIDE_NODE)) {
-            spl_terms_append(walker->terms, &walker->visits, &visit, sizeof visit);
+        if (walker->may_defer && (node->is_heavy || node->child_count >= MANY_CHILDREN)) {
+            spl_terms_append(walker->terms, &walker->deferred, &at, sizeof at);
             return;
         }
         if (node->is_heavy)
-            sliced = apply_slices(walker, visit, depth);
+            sliced = apply_slices(walker, at, depth);
     }
-    if (node->child_count >= WIDE_NODE && memo->partition->is_plain)
-        push_wanted(walker, node, visit.state, depth, exits,
+    if (node->child_count >= MANY_CHILDREN && memo->partition->is_plain)
+        push_wanted(walker, node, at.state, depth, exits,
                     spl_charset_without(memo->partition->first, sliced));
     else
-        push_frame(walker, node, visit.state, depth, exits, sliced);
+        push_frame(walker, node, at.state, depth, exits, sliced);
 }
 
 SPL_INLINE void allow_child(spl_walker *walker, const walk_frame *frame, const spl_trie_node *node)
@@ -269,14 +276,15 @@ SPL_INLINE void allow_child(spl_walker *walker, const walk_frame *frame, const s
     if (!node->is_merged) {
         for (sampler_token token = node->token; token != SAMPLER_NO_TOKEN;) {
             spl_push_word(walker->terms, &walker->found.tokens, (uint32_t)token);
-            token = node->has_twins ? spl_vocab_twin(walker->vocab, token) : SAMPLER_NO_TOKEN;
+            token =
+                node->has_duplicates ? spl_vocab_duplicate(walker->vocab, token) : SAMPLER_NO_TOKEN;
         }
     } else if (node->token_count > 0) {
-        spl_layer layer = {spl_merged_tokens(node), node->token_count, NULL};
-        spl_add_layer(walker->terms, &walker->found, layer);
+        spl_mask_part part = {spl_merged_tokens(node), node->token_count, NULL};
+        spl_add_part(walker->terms, &walker->found, part);
     }
-    if (walker->survey && frame->depth >= walker->survey->deepest_token)
-        walker->survey->deepest_token = frame->depth + 1;
+    if (walker->summary && frame->depth >= walker->summary->deepest_token)
+        walker->summary->deepest_token = frame->depth + 1;
 }
 
 /* Tries the siblings of the top frame, up to the first that must be entered. */
@@ -305,10 +313,10 @@ SPL_INLINE void advance_walk(spl_walker *walker, walk_frame *frame)
             frame->next = node + 1;
             if (frame->next == frame->end)
                 walker->frames.size -= sizeof *frame;
-            spl_visit visit = {node, next};
-            if (walker->survey)
-                survey_node(walker, visit, frame->depth + 1);
-            enter_node(walker, visit, frame->depth + 1, frame->exits);
+            spl_walk_point at = {node, next};
+            if (walker->summary)
+                check_for_handover(walker, at, frame->depth + 1);
+            enter_node(walker, at, frame->depth + 1, frame->exits);
             return;
         }
     }
@@ -318,54 +326,56 @@ SPL_INLINE void advance_walk(spl_walker *walker, walk_frame *frame)
 static void finish_walk(spl_walker *walker)
 {
     spl_buffer *frames = &walker->frames;
-    const spl_survey *survey = walker->survey;
-    while (frames->size > 0 && pay_for_nodes(walker, 1) && !(survey && survey->was_abandoned))
+    const spl_head_summary *summary = walker->summary;
+    while (frames->size > 0 && pay_for_nodes(walker, 1) && !(summary && summary->was_abandoned))
         advance_walk(walker, (walk_frame *)((char *)frames->data + frames->size) - 1);
     frames->size = 0;
-    if (!survey)
+    if (!summary)
         spl_pack_tokens(walker->terms, &walker->found);
 }
 
-static void walk_from(spl_walker *walker, spl_visit visit, spl_survey *survey, bool may_put_off)
+static void walk_from(spl_walker *walker, spl_walk_point at, spl_head_summary *summary,
+                      bool may_defer)
 {
-    walker->survey = survey;
-    walker->may_put_off = may_put_off;
-    enter_node(walker, visit, 0, 0);
+    walker->summary = summary;
+    walker->may_defer = may_defer;
+    enter_node(walker, at, 0, 0);
     finish_walk(walker);
 }
 
-void spl_walk_all(spl_walker *walker, spl_visit visit)
+void spl_walk_all(spl_walker *walker, spl_walk_point at)
 {
-    walk_from(walker, visit, NULL, false);
+    walk_from(walker, at, NULL, false);
 }
 
-void spl_walk_surveying(spl_walker *walker, spl_visit visit, spl_survey *survey)
+void spl_walk_summarising(spl_walker *walker, spl_walk_point at, spl_head_summary *summary)
 {
     walker->handovers.size = 0;
-    walk_from(walker, visit, survey, false);
+    walk_from(walker, at, summary, false);
 }
 
-void spl_walk_long(spl_walker *walker, spl_visit visit, size_t characters)
+void spl_walk_long(spl_walker *walker, spl_walk_point at, size_t characters)
 {
     walker->found_up_to = characters;
-    spl_walk_all(walker, visit);
+    spl_walk_all(walker, at);
     walker->found_up_to = 0;
 }
 
-void spl_walk_narrow(spl_walker *walker, spl_visit visit)
+void spl_walk_deferring(spl_walker *walker, spl_walk_point at)
 {
-    walk_from(walker, visit, NULL, true);
+    walk_from(walker, at, NULL, true);
 }
 
-void spl_walk_beside(spl_walker *walker, spl_visit visit, spl_charset first, const spl_slice *cover)
+void spl_walk_children(spl_walker *walker, spl_walk_point at, spl_charset first,
+                       const spl_slice *whole_slice)
 {
-    walker->survey = NULL;
-    walker->may_put_off = true;
-    if (cover) {
-        push_wanted(walker, &cover->exits, visit.state, 0, SPL_ALL_GROUPS, first);
-        first = spl_charset_without(first, cover->key.first);
+    walker->summary = NULL;
+    walker->may_defer = true;
+    if (whole_slice) {
+        push_wanted(walker, &whole_slice->exits, at.state, 0, SPL_ALL_BUCKETS, first);
+        first = spl_charset_without(first, whole_slice->key.first);
     }
-    push_wanted(walker, visit.node, visit.state, 0, 0, first);
+    push_wanted(walker, at.node, at.state, 0, 0, first);
     finish_walk(walker);
 }
 
@@ -373,11 +383,11 @@ void spl_walk_beside(spl_walker *walker, spl_visit visit, spl_charset first, con
 
 void spl_walker_begin(spl_walker *walker)
 {
-    walker->found.layers.size = 0;
+    walker->found.parts.size = 0;
     walker->found.tokens.size = 0;
-    walker->visits.size = 0;
+    walker->deferred.size = 0;
     walker->slice_bytes_left = walker->vocab->count * NEW_SLICE_BYTES_PER_TOKEN;
-    walker->free_nodes = walker->vocab->nodes.size / sizeof(spl_trie_node) * FREE_WALKS;
+    walker->free_nodes = SPL_BUFFER_COUNT(&walker->vocab->nodes, spl_trie_node) * FREE_WALKS;
 }
 
 void spl_walker_clear(spl_walker *walker)
@@ -386,9 +396,10 @@ void spl_walker_clear(spl_walker *walker)
     spl_slices_release(walker->vocab, &walker->slices);
     walker->slice_bytes = 0;
     spl_tuple_map_free(&walker->slice_map, allocator);
-    spl_findings_free(&walker->found, allocator);
+    spl_mask_builder_free(&walker->found, allocator);
 
-    spl_buffer *buffers[] = {&walker->slices, &walker->visits, &walker->handovers, &walker->frames};
+    spl_buffer *buffers[] = {&walker->slices, &walker->deferred, &walker->handovers,
+                             &walker->frames};
     for (size_t i = 0; i < SPL_COUNT_OF(buffers); i++)
         spl_buffer_free(buffers[i], allocator);
 }

@@ -120,7 +120,7 @@ static void describe_start(spl_partition *partition)
     bool has_lead_byte = ~dead[3] != 0;
     partition->first = spl_charset_complement(members_of(dead));
     partition->first.low |= has_lead_byte ? SPL_NOT_ASCII : 0;
-    partition->is_wide = spl_charset_worth(partition->first) >= SPL_WORTH_A_SLICE;
+    partition->is_wide = spl_charset_score(partition->first) >= SPL_MIN_SLICE_SCORE;
     partition->is_plain = !has_lead_byte && ~dead[2] == 0 && (~dead[0] & SPL_NOT_ASCII) == 0;
 }
 

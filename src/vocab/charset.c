@@ -18,74 +18,74 @@ const spl_range spl_common_characters[SPL_COMMON_RANGES] = {
 #define UPPER_BITS SPAN('A', 'Z')
 #define LOWER_BITS SPAN('a', 'z')
 
-unsigned spl_charset_worth(spl_charset set)
+unsigned spl_charset_score(spl_charset set)
 {
-    unsigned worth = spl_popcount(set.low & ~CONTROL_BITS) + spl_popcount(set.high);
-    worth += 3 * spl_popcount(set.high & LOWER_BITS) + spl_popcount(set.low & DIGIT_BITS);
-    worth += spl_charset_has(set, SPL_COMMON) ? 30 : 0;
-    worth += spl_charset_has(set, ' ') ? 7 : 0;
-    worth += spl_charset_has(set, '\n') ? 4 : 0;
-    worth += spl_charset_has(set, '\t') ? 4 : 0;
-    return worth;
+    unsigned score = spl_popcount(set.low & ~CONTROL_BITS) + spl_popcount(set.high);
+    score += 3 * spl_popcount(set.high & LOWER_BITS) + spl_popcount(set.low & DIGIT_BITS);
+    score += spl_charset_has(set, SPL_COMMON) ? 30 : 0;
+    score += spl_charset_has(set, ' ') ? 7 : 0;
+    score += spl_charset_has(set, '\n') ? 4 : 0;
+    score += spl_charset_has(set, '\t') ? 4 : 0;
+    return score;
 }
 
 enum {
-    GROUP_COMMON = SPL_COMMON,
-    GROUP_ODD = SPL_ODD,
-    GROUP_IRREGULAR,
-    GROUP_LOWER,
-    GROUP_UPPER,
-    GROUP_DIGIT,
-    GROUP_CONTROL,
-    GROUP_NEWLINE,
-    GROUP_SPACE,
-    GROUP_QUOTE,
-    GROUP_BACKSLASH,
-    GROUP_PUNCTUATION, /* the first of several */
-    GROUP_COUNT = 31
+    BUCKET_COMMON = SPL_COMMON,
+    BUCKET_ODD = SPL_ODD,
+    BUCKET_IRREGULAR,
+    BUCKET_LOWER,
+    BUCKET_UPPER,
+    BUCKET_DIGIT,
+    BUCKET_CONTROL,
+    BUCKET_NEWLINE,
+    BUCKET_SPACE,
+    BUCKET_QUOTE,
+    BUCKET_BACKSLASH,
+    BUCKET_PUNCTUATION, /* the first of several */
+    BUCKET_COUNT = 31
 };
 
-static unsigned group_of(unsigned member)
+static unsigned bucket_of(unsigned member)
 {
     switch (member) {
     case SPL_COMMON:
     case SPL_ODD:
         return member;
     case SPL_IRREGULAR:
-        return GROUP_IRREGULAR;
+        return BUCKET_IRREGULAR;
     case '\n':
-        return GROUP_NEWLINE;
+        return BUCKET_NEWLINE;
     case ' ':
-        return GROUP_SPACE;
+        return BUCKET_SPACE;
     case '"':
-        return GROUP_QUOTE;
+        return BUCKET_QUOTE;
     case '\\':
-        return GROUP_BACKSLASH;
+        return BUCKET_BACKSLASH;
     default:
         break;
     }
     if (member < ' ')
-        return GROUP_CONTROL;
+        return BUCKET_CONTROL;
     if (member >= '0' && member <= '9')
-        return GROUP_DIGIT;
+        return BUCKET_DIGIT;
     if ((member | 0x20) >= 'a' && (member | 0x20) <= 'z')
-        return member >= 'a' ? GROUP_LOWER : GROUP_UPPER;
-    return GROUP_PUNCTUATION + member % (GROUP_COUNT - GROUP_PUNCTUATION);
+        return member >= 'a' ? BUCKET_LOWER : BUCKET_UPPER;
+    return BUCKET_PUNCTUATION + member % (BUCKET_COUNT - BUCKET_PUNCTUATION);
 }
 
-spl_groups spl_group_bit(unsigned member)
+spl_buckets spl_bucket_bit(unsigned member)
 {
-    return UINT32_C(1) << group_of(member);
+    return UINT32_C(1) << bucket_of(member);
 }
 
-spl_groups spl_charset_groups(spl_charset set)
+spl_buckets spl_charset_buckets(spl_charset set)
 {
-    spl_groups groups = set.low & DIGIT_BITS ? 1U << GROUP_DIGIT : 0;
-    groups |= set.high & UPPER_BITS ? 1U << GROUP_UPPER : 0;
-    groups |= set.high & LOWER_BITS ? 1U << GROUP_LOWER : 0;
+    spl_buckets buckets = set.low & DIGIT_BITS ? 1U << BUCKET_DIGIT : 0;
+    buckets |= set.high & UPPER_BITS ? 1U << BUCKET_UPPER : 0;
+    buckets |= set.high & LOWER_BITS ? 1U << BUCKET_LOWER : 0;
     for (uint64_t rest = set.low & ~DIGIT_BITS; rest; rest &= rest - 1)
-        groups |= spl_group_bit(spl_lowest_bit(rest));
+        buckets |= spl_bucket_bit(spl_lowest_bit(rest));
     for (uint64_t rest = set.high & ~(UPPER_BITS | LOWER_BITS); rest; rest &= rest - 1)
-        groups |= spl_group_bit(64 + spl_lowest_bit(rest));
-    return groups;
+        buckets |= spl_bucket_bit(64 + spl_lowest_bit(rest));
+    return buckets;
 }

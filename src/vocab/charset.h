@@ -88,19 +88,19 @@ static inline unsigned spl_charset_take(spl_charset *set)
     return member;
 }
 
-/* Roughly how much of a typical vocabulary is spelt with these characters. */
-unsigned spl_charset_worth(spl_charset set);
+/* Roughly how much of a typical vocabulary is slice_characters with these characters. */
+unsigned spl_charset_score(spl_charset set);
 
 /* Characters worth less than this spell so few tokens that walking them is as quick. */
-enum { SPL_WORTH_A_SLICE = 12 };
+enum { SPL_MIN_SLICE_SCORE = 12 };
 
-/* Coarser still: members fall into 31 groups, so a set of them is a word with a bit spare. */
-typedef uint32_t spl_groups;
-#define SPL_ALL_GROUPS UINT32_C(0x7FFFFFFF)
+/* Coarser still: members fall into 31 buckets, so a set of them is a word with a bit spare. */
+typedef uint32_t spl_buckets;
+#define SPL_ALL_BUCKETS UINT32_C(0x7FFFFFFF)
 
-spl_groups spl_group_bit(unsigned member);
+spl_buckets spl_bucket_bit(unsigned member);
 
-/* The groups that have any member in the set. */
-spl_groups spl_charset_groups(spl_charset set);
+/* The buckets that have any member in the set. */
+spl_buckets spl_charset_buckets(spl_charset set);
 
 #endif

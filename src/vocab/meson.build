@@ -1,9 +1,9 @@
 sampler_sources += files(
   'charset.c',
+  'piece_decode.c',
   'slice.c',
-  'sort.c',
-  'spelling.c',
   'suffixes.c',
+  'token_sort.c',
   'tokenizer_json.c',
   'trie.c',
   'vocab.c',

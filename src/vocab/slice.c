@@ -12,8 +12,8 @@ enum { MERGED_SHARE = 8 };
 typedef struct slicer {
     const sampler_vocab *vocab;
     spl_charset loop;
-    spl_groups leaving; /* groups with a member outside the loop */
-    spl_buffer inside;  /* a bitset */
+    spl_buckets leaving; /* buckets with a member outside the loop */
+    spl_buffer inside;   /* a bitset */
     size_t inside_count;
     spl_buffer open;   /* nodes whose parent is not finished */
     spl_buffer closed; /* runs of siblings */
@@ -44,9 +44,10 @@ static void keep_suffix(slicer *s, const spl_trie_node *node, uint8_t run)
 }
 
 /* Moves the open nodes from `start` on into a passage, if there are any. */
-static spl_trie_node close_passage(slicer *s, size_t start, spl_groups exits)
+static spl_trie_node close_passage(slicer *s, size_t start, spl_buckets exits)
 {
-    spl_trie_node passage = {.children_at = s->closed.size / sizeof passage, .is_passage = true};
+    spl_trie_node passage = {.children_at = SPL_BUFFER_COUNT(&s->closed, spl_trie_node),
+                             .is_passage = true};
     size_t size = s->open.size - start;
     passage.exits = exits;
     passage.child_count = size / sizeof passage & 0x1FF;
@@ -59,22 +60,22 @@ static spl_trie_node close_passage(slicer *s, size_t start, spl_groups exits)
 }
 
 /*
- * Sorts out the tokens at and below a node that is inside the slice, and returns the groups by
+ * Sorts out the tokens at and below a node that is inside the slice, and returns the buckets by
  * which they leave it. The recursion ends at SPL_SLICE_DEPTH, where every byte is irregular.
  */
-static spl_groups slice_node(slicer *s, const spl_trie_node *node, uint8_t depth)
+static spl_buckets slice_node(slicer *s, const spl_trie_node *node, uint8_t depth)
 {
     const sampler_vocab *vocab = s->vocab;
     for (sampler_token token = node->token; token != SAMPLER_NO_TOKEN;) {
         spl_mask_set(s->inside.data, token);
         s->inside_count++;
-        token = node->has_twins ? spl_vocab_twin(vocab, token) : SAMPLER_NO_TOKEN;
+        token = node->has_duplicates ? spl_vocab_duplicate(vocab, token) : SAMPLER_NO_TOKEN;
     }
     if (node->child_count == 0)
         return 0;
 
     const spl_subtree *subtree = spl_vocab_subtree(vocab, node);
-    if (!(subtree->groups & s->leaving)) {
+    if (!(subtree->buckets & s->leaving)) {
         const sampler_token *tokens = vocab->by_bytes.data;
         for (size_t i = subtree->first; i < subtree->end; i++)
             spl_mask_set(s->inside.data, tokens[i]);
@@ -83,13 +84,13 @@ static spl_groups slice_node(slicer *s, const spl_trie_node *node, uint8_t depth
     }
 
     size_t start = s->open.size;
-    spl_groups exits = 0;
+    spl_buckets exits = 0;
     for (size_t i = 0; i < node->child_count; i++) {
         const spl_trie_node *child = &node->children[i];
         if (spl_charset_has(s->loop, child->member)) {
             exits |= slice_node(s, child, depth + 1);
         } else {
-            exits |= spl_group_bit(child->member);
+            exits |= spl_bucket_bit(child->member);
             keep_node(s, child);
             if (child->member == child->byte && child->member != SPL_IRREGULAR)
                 keep_suffix(s, child, depth);
@@ -128,7 +129,7 @@ static spl_slice *pack_slice(const slicer *s, const spl_slice_key *key, spl_trie
         return NULL;
 
     spl_trie_node *nodes = (spl_trie_node *)(slice + 1);
-    size_t count = s->closed.size / sizeof *nodes;
+    size_t count = SPL_BUFFER_COUNT(&s->closed, spl_trie_node);
     for (size_t i = 0; i < count; i++) {
         nodes[i] = ((const spl_trie_node *)s->closed.data)[i];
         if (nodes[i].is_passage)
@@ -154,7 +155,7 @@ static spl_slice *build_slice(const sampler_vocab *vocab, const spl_trie_node *n
         .vocab = vocab,
         .loop = key->loop,
         .suffixes.vocab = vocab,
-        .leaving = spl_charset_groups(outside) | spl_group_bit(SPL_IRREGULAR),
+        .leaving = spl_charset_buckets(outside) | spl_bucket_bit(SPL_IRREGULAR),
     };
     if (!spl_buffer_resize(&s.inside, &vocab->allocator, vocab->words, sizeof(uint32_t)))
         return NULL;
@@ -179,7 +180,7 @@ static spl_slice *build_slice(const sampler_vocab *vocab, const spl_trie_node *n
 
 static size_t kept_count(const spl_buffer *slices)
 {
-    return slices->size / sizeof(spl_slice *);
+    return SPL_BUFFER_COUNT(slices, spl_slice *);
 }
 
 static void drop_reference(sampler_vocab *vocab, spl_slice *slice)
@@ -228,7 +229,7 @@ static bool keep_slice(sampler_vocab *vocab, spl_slice *slice)
     return true;
 }
 
-/* The build runs outside the lock. Two threads may both do it, and a twin then ages out. */
+/* The build runs outside the lock. Two threads may both do it, and a duplicate then ages out. */
 spl_slice *spl_slice_get(sampler_vocab *vocab, const spl_trie_node *node, const spl_slice_key *key)
 {
     spl_lock_take(&vocab->lock);

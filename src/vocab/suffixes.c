@@ -4,7 +4,7 @@
 
 static size_t stack_top(const spl_suffixes *s)
 {
-    return s->stack.size / sizeof(spl_trie_node);
+    return SPL_BUFFER_COUNT(&s->stack, spl_trie_node);
 }
 
 static spl_trie_node *stack_at(const spl_suffixes *s, size_t index)
@@ -49,7 +49,8 @@ static uint32_t place_tokens(spl_suffixes *s, size_t first, size_t end)
     for (size_t i = first; i < end; i++) {
         for (sampler_token token = stack_at(s, i)->token; token != SAMPLER_NO_TOKEN;) {
             append_to(s, &s->placed, &token, sizeof token);
-            token = stack_at(s, i)->has_twins ? spl_vocab_twin(s->vocab, token) : SAMPLER_NO_TOKEN;
+            token = stack_at(s, i)->has_duplicates ? spl_vocab_duplicate(s->vocab, token)
+                                                   : SAMPLER_NO_TOKEN;
         }
     }
     if (s->placed.size % _Alignof(spl_trie_node) != 0) {

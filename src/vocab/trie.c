@@ -9,7 +9,8 @@
  */
 enum { HEAVY_TOKENS = 256, HEAVY_SHARE = 512 };
 
-/* ---- Twins ---------------------------------------------------------------------------------- */
+/* ---- Duplicates
+ * ---------------------------------------------------------------------------------- */
 
 static size_t common_prefix(sampler_piece a, sampler_piece b)
 {
@@ -20,19 +21,19 @@ static size_t common_prefix(sampler_piece a, sampler_piece b)
 }
 
 /* Returns the number of nodes in the trie. */
-static size_t link_twins(sampler_vocab *vocab)
+static size_t link_duplicates(sampler_vocab *vocab)
 {
     const sampler_token *tokens = vocab->by_bytes.data;
-    sampler_token *next_twin = vocab->next_twin.data;
+    sampler_token *next_duplicate = vocab->next_duplicate.data;
     size_t count = spl_token_count(&vocab->by_bytes);
     size_t nodes = 1;
     sampler_piece last = {"", 0, 0};
     for (size_t i = 0; i < count; i++) {
         sampler_piece piece = spl_vocab_piece(vocab, tokens[i]);
         size_t new_bytes = piece.length - common_prefix(last, piece);
-        next_twin[tokens[i]] = SAMPLER_NO_TOKEN;
+        next_duplicate[tokens[i]] = SAMPLER_NO_TOKEN;
         if (new_bytes == 0)
-            next_twin[tokens[i - 1]] = tokens[i];
+            next_duplicate[tokens[i - 1]] = tokens[i];
         nodes += new_bytes;
         last = piece;
     }
@@ -91,7 +92,7 @@ static size_t expand_node(sampler_vocab *vocab, trie_path *paths, size_t index, 
     while (next < path.end && spl_vocab_piece(vocab, tokens[next]).length == path.length)
         next++;
     node->token = next > path.first ? tokens[path.first] : SAMPLER_NO_TOKEN;
-    node->has_twins = next > path.first + 1;
+    node->has_duplicates = next > path.first + 1;
     node->children = nodes + count;
     if (next == path.end)
         return count;
@@ -129,9 +130,9 @@ static void sum_up_children(const sampler_vocab *vocab, const spl_trie_node *nod
     size_t longest = 0;
     for (size_t i = 0; i < node->child_count; i++) {
         const spl_trie_node *child = &node->children[i];
-        sum->groups |= spl_group_bit(child->member);
+        sum->buckets |= spl_bucket_bit(child->member);
         if (child->child_count > 0) {
-            sum->groups |= spl_vocab_subtree(vocab, child)->groups;
+            sum->buckets |= spl_vocab_subtree(vocab, child)->buckets;
             longest = spl_max(longest, spl_vocab_subtree(vocab, child)->longest);
         } else {
             longest = spl_max(longest, count_characters(spl_vocab_piece(vocab, child->token)));
@@ -191,11 +192,11 @@ static bool build_short_masks(sampler_vocab *vocab)
 
 bool spl_vocab_index(sampler_vocab *vocab)
 {
-    if (!spl_buffer_resize(&vocab->next_twin, &vocab->allocator, vocab->count,
+    if (!spl_buffer_resize(&vocab->next_duplicate, &vocab->allocator, vocab->count,
                            sizeof(sampler_token)))
         return false;
     if (!spl_sort_by_bytes(vocab, &vocab->other_tokens) ||
         !spl_sort_by_bytes(vocab, &vocab->by_bytes))
         return false;
-    return build_trie(vocab, link_twins(vocab)) && build_short_masks(vocab);
+    return build_trie(vocab, link_duplicates(vocab)) && build_short_masks(vocab);
 }

@@ -109,6 +109,7 @@ sampler_vocab *sampler_vocab_new_spelled(const sampler_piece *pieces, size_t cou
         spl_fail_memory(error);
         return NULL;
     }
+    vocab->self = vocab;
     vocab->allocator = checked;
     vocab->count = count;
     vocab->words = spl_divide_up(count, 32);
@@ -122,7 +123,7 @@ sampler_vocab *sampler_vocab_new_spelled(const sampler_piece *pieces, size_t cou
 
 sampler_vocab *spl_vocab_hold(const sampler_vocab *vocab)
 {
-    sampler_vocab *shared = (sampler_vocab *)vocab; /* const to its users, who cannot tell */
+    sampler_vocab *shared = vocab->self;
     spl_lock_take(&shared->lock);
     shared->references++;
     spl_lock_give(&shared->lock);
@@ -141,8 +142,8 @@ void sampler_vocab_free(sampler_vocab *vocab)
 
     spl_slices_release(vocab, &vocab->slices);
     spl_buffer *buffers[] = {
-        &vocab->bytes,        &vocab->offsets,  &vocab->flags,       &vocab->end_tokens,
-        &vocab->other_tokens, &vocab->by_bytes, &vocab->next_twin,   &vocab->nodes,
+        &vocab->bytes,        &vocab->offsets,  &vocab->flags,          &vocab->end_tokens,
+        &vocab->other_tokens, &vocab->by_bytes, &vocab->next_duplicate, &vocab->nodes,
         &vocab->subtrees,     &vocab->slices,   &vocab->short_masks,
     };
     for (size_t i = 0; i < SPL_COUNT_OF(buffers); i++)

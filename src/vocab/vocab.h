@@ -16,14 +16,14 @@ typedef struct spl_trie_node {
     };
     union {
         sampler_token token;  /* the first that ends here, if any */
-        spl_groups exits;     /* for a passage: the groups by which its tokens leave the slice */
+        spl_buckets exits;    /* for a passage: the buckets by which its tokens leave the slice */
         uint32_t token_count; /* for a merged node; see suffixes.h */
     };
     unsigned child_count : 9;
-    unsigned has_twins : 1;  /* more tokens end here */
-    unsigned is_heavy : 1;   /* a slice can hold tokens below, and so many that it may pay */
-    unsigned is_passage : 1; /* only in slices */
-    unsigned is_merged : 1;  /* likewise */
+    unsigned has_duplicates : 1; /* more tokens end here */
+    unsigned is_heavy : 1;       /* a slice can hold tokens below, and so many that it may pay */
+    unsigned is_passage : 1;     /* only in slices */
+    unsigned is_merged : 1;      /* likewise */
     unsigned byte : 8;
     unsigned member : 8; /* of a charset: the character that this byte starts, continues or ends */
 } spl_trie_node;
@@ -31,7 +31,7 @@ typedef struct spl_trie_node {
 /* What lies strictly below a node. It is filed under the node's first child. */
 typedef struct spl_subtree {
     uint32_t first, end; /* its tokens, in `by_bytes` */
-    spl_groups groups;
+    spl_buckets buckets;
     uint8_t longest; /* of its tokens, in characters; saturates */
     uint8_t characters_above;
     bool is_regular; /* the way here is whole characters, which that counts */
@@ -41,6 +41,7 @@ typedef struct spl_slice spl_slice;
 
 /* The lock guards the members that follow it. The rest never change. */
 struct sampler_vocab {
+    sampler_vocab *self; /* users hold a const pointer; the lock is reached through this one */
     sampler_allocator allocator;
     size_t count;
     size_t words;   /* in a mask */
@@ -52,10 +53,10 @@ struct sampler_vocab {
     spl_buffer end_tokens;   /* sampler_token */
     spl_buffer other_tokens; /* sampler_token: special or empty, and no end token; by bytes */
 
-    spl_buffer by_bytes;  /* sampler_token: the text tokens, sorted */
-    spl_buffer next_twin; /* sampler_token, for each token */
-    spl_buffer nodes;     /* spl_trie_node, the root first */
-    spl_buffer subtrees;  /* spl_subtree */
+    spl_buffer by_bytes;       /* sampler_token: the text tokens, sorted */
+    spl_buffer next_duplicate; /* sampler_token, for each token */
+    spl_buffer nodes;          /* spl_trie_node, the root first */
+    spl_buffer subtrees;       /* spl_subtree */
     spl_buffer short_masks;
 
     spl_lock lock;
@@ -67,15 +68,16 @@ struct sampler_vocab {
 /* Takes a reference, which sampler_vocab_free gives back. */
 sampler_vocab *spl_vocab_hold(const sampler_vocab *vocab);
 
-/* Stable, so twins stay in id order. It uses `next_twin` as scratch. False if memory runs out. */
+/* Stable, so duplicates stay in id order. It uses `next_duplicate` as scratch. False if memory runs
+ * out. */
 bool spl_sort_by_bytes(sampler_vocab *vocab, spl_buffer *list);
 
-/* Sorts the tokens, and builds `next_twin` to `short_masks`. False if memory runs out. */
+/* Sorts the tokens, and builds `next_duplicate` to `short_masks`. False if memory runs out. */
 bool spl_vocab_index(sampler_vocab *vocab);
 
 static inline size_t spl_token_count(const spl_buffer *tokens)
 {
-    return tokens->size / sizeof(sampler_token);
+    return SPL_BUFFER_COUNT(tokens, sampler_token);
 }
 
 /* `token` must be in range. */
@@ -117,9 +119,9 @@ static inline const spl_trie_node *spl_trie_child(const spl_trie_node *node, uns
 }
 
 /* The next token with the same bytes, or SAMPLER_NO_TOKEN. */
-static inline sampler_token spl_vocab_twin(const sampler_vocab *vocab, sampler_token token)
+static inline sampler_token spl_vocab_duplicate(const sampler_vocab *vocab, sampler_token token)
 {
-    return ((const sampler_token *)vocab->next_twin.data)[token];
+    return ((const sampler_token *)vocab->next_duplicate.data)[token];
 }
 
 /* `node` has children, and is a prefix. */
@@ -133,7 +135,7 @@ static inline const spl_subtree *spl_vocab_subtree(const sampler_vocab *vocab,
 static inline const uint32_t *spl_vocab_short_mask(const sampler_vocab *vocab, size_t characters)
 {
     size_t offset = characters * vocab->words;
-    bool is_stored = offset < vocab->short_masks.size / sizeof(uint32_t);
+    bool is_stored = offset < SPL_BUFFER_COUNT(&vocab->short_masks, uint32_t);
     return is_stored ? (const uint32_t *)vocab->short_masks.data + offset : NULL;
 }
 

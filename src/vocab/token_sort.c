@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* A token's digit is its byte plus 1, or 0 where it has ended. */
-enum { SPELLING_DIGITS = 257, FEW_TOKENS = 24 };
+enum { RADIX = 257, FEW_TOKENS = 24 };
 
 /* Some tokens of the list, whose first `depth` bytes agree. */
 typedef struct token_span {
@@ -18,7 +18,7 @@ static unsigned digit_at(const sampler_vocab *vocab, sampler_token token, size_t
     return depth < piece.length ? (uint8_t)piece.bytes[depth] + 1U : 0;
 }
 
-static bool spelt_before(sampler_piece a, sampler_piece b, size_t depth)
+static bool sorts_before(sampler_piece a, sampler_piece b, size_t depth)
 {
     while (depth < a.length && depth < b.length && a.bytes[depth] == b.bytes[depth])
         depth++;
@@ -33,7 +33,7 @@ static void sort_few(const sampler_vocab *vocab, sampler_token *tokens, token_sp
         sampler_piece piece = spl_vocab_piece(vocab, token);
         size_t place = i;
         for (; place > span.first &&
-               spelt_before(piece, spl_vocab_piece(vocab, tokens[place - 1]), span.depth);
+               sorts_before(piece, spl_vocab_piece(vocab, tokens[place - 1]), span.depth);
              place--)
             tokens[place] = tokens[place - 1];
         tokens[place] = token;
@@ -42,14 +42,14 @@ static void sort_few(const sampler_vocab *vocab, sampler_token *tokens, token_sp
 
 /* Orders the span by its next digit, and writes where the tokens with each digit end. */
 static void sort_by_digit(const sampler_vocab *vocab, sampler_token *tokens, sampler_token *scratch,
-                          token_span span, uint32_t ends[SPELLING_DIGITS])
+                          token_span span, uint32_t ends[RADIX])
 {
-    memset(ends, 0, SPELLING_DIGITS * sizeof *ends);
+    memset(ends, 0, RADIX * sizeof *ends);
     for (size_t i = span.first; i < span.end; i++) {
         scratch[i] = tokens[i];
         ends[digit_at(vocab, tokens[i], span.depth)]++;
     }
-    for (uint32_t digit = 0, start = span.first; digit < SPELLING_DIGITS; digit++) {
+    for (uint32_t digit = 0, start = span.first; digit < RADIX; digit++) {
         uint32_t count = ends[digit];
         ends[digit] = start;
         start += count;
@@ -70,14 +70,14 @@ bool spl_sort_by_bytes(sampler_vocab *vocab, spl_buffer *list)
 
     for (size_t spans = count > 1; spans > 0;) {
         token_span span = waiting[--spans];
-        uint32_t ends[SPELLING_DIGITS];
-        sort_by_digit(vocab, list->data, vocab->next_twin.data, span, ends);
-        for (size_t digit = 1; digit < SPELLING_DIGITS; digit++) {
-            token_span part = {ends[digit - 1], ends[digit], span.depth + 1};
-            if (part.end - part.first > FEW_TOKENS)
-                waiting[spans++] = part;
+        uint32_t ends[RADIX];
+        sort_by_digit(vocab, list->data, vocab->next_duplicate.data, span, ends);
+        for (size_t digit = 1; digit < RADIX; digit++) {
+            token_span same_digit = {ends[digit - 1], ends[digit], span.depth + 1};
+            if (same_digit.end - same_digit.first > FEW_TOKENS)
+                waiting[spans++] = same_digit;
             else
-                sort_few(vocab, list->data, part);
+                sort_few(vocab, list->data, same_digit);
         }
     }
     spl_buffer_free(&room, &vocab->allocator);
