@@ -35,7 +35,7 @@ double spl_exp(double x)
     if (!(x >= -707))
         return x < 0 ? 0 : x;
     if (x > 709)
-        return INFINITY;
+        return (double)INFINITY;
 
     int exponent = (int)(x * (1 / SPL_LN2) + (x < 0 ? -0.5 : 0.5));
     double rest = x - exponent * ln2_high - exponent * ln2_low;
@@ -52,7 +52,7 @@ double spl_log(double x)
         1.0 / 13, 1.0 / 15, 1.0 / 17, 1.0 / 19, 1.0 / 21,
     };
     if (!(x >= DBL_MIN))
-        return x >= 0 ? -INFINITY : NAN;
+        return x >= 0 ? -(double)INFINITY : (double)NAN;
     if (x > DBL_MAX)
         return x;
 
@@ -74,7 +74,7 @@ double spl_log(double x)
 float spl_float_below(double x)
 {
     float nearest = spl_saturate(x);
-    return nearest > x ? nextafterf(nearest, -INFINITY) : nearest;
+    return (double)nearest > x ? nextafterf(nearest, -INFINITY) : nearest;
 }
 
 float spl_float_above(double x)

@@ -39,9 +39,9 @@ static inline float spl_bits_float(uint32_t bits)
 /* Rounds to float without turning a finite value into an infinite one. */
 static inline float spl_saturate(double x)
 {
-    if (x > FLT_MAX && x < INFINITY)
+    if (x > (double)FLT_MAX && x < (double)INFINITY)
         return FLT_MAX;
-    if (x < -FLT_MAX && x > -INFINITY)
+    if (x < -(double)FLT_MAX && x > -(double)INFINITY)
         return -FLT_MAX;
     return (float)x;
 }
@@ -55,7 +55,7 @@ static inline uint64_t spl_round_to_even(double value)
 /* a - b, where two equal infinities are 0 apart. */
 static inline double spl_logit_gap(float a, float b)
 {
-    return a == b ? 0 : (double)a - b;
+    return a == b ? 0 : (double)a - (double)b;
 }
 
 #endif

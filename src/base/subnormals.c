@@ -81,6 +81,6 @@ double spl_widen(float value)
     uint32_t bits = spl_float_bits(value);
     uint32_t magnitude = bits & INT32_MAX;
     if (magnitude >= spl_float_bits(FLT_MIN))
-        return value;
+        return (double)value;
     return magnitude * (bits == magnitude ? 0x1p-149 : -0x1p-149);
 }

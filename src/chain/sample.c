@@ -17,7 +17,7 @@ static size_t list_top_logprobs(sampler_set *set, sampler_logprob *top, size_t c
     size_t count = 0;
     for (; count < best.count; count++) {
         double logprob = spl_logit_gap(best.logits[count], max) - log_total;
-        if (logprob == -INFINITY)
+        if (logprob == -(double)INFINITY)
             break;
         top[count] = (sampler_logprob){best.tokens[count], spl_saturate(logprob)};
     }

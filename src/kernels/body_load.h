@@ -119,6 +119,6 @@ VECTOR_OP double sum_of_lanes(vf a)
     vf_store(lanes, a);
     double total = 0;
     for (size_t lane = 0; lane < LANES; lane++)
-        total += lanes[lane];
+        total += (double)lanes[lane];
     return total;
 }

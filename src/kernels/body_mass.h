@@ -89,7 +89,7 @@ VECTOR_OP double rough_finish(rough_sum one, rough_sum other)
 {
     vf off_step = vf_mul(vf_add(one.off_step, other.off_step), vf_set(0.70710678F));
     double total = sum_of_lanes(vf_add(vf_add(one.on_step, other.on_step), off_step));
-    return total * (SPL_TOP_WEIGHT / (2 * ROUGH_UNIT * ROUGH_EXCESS));
+    return total * (SPL_TOP_WEIGHT / ((double)(2 * ROUGH_UNIT) * ROUGH_EXCESS));
 }
 
 static TARGET void kernel_row_estimate(const spl_row *row, spl_weighing *weighing)

@@ -155,7 +155,7 @@ static TARGET uint64_t kernel_weight(float logit, float top)
 {
     float lanes[LANES];
     vf_store(lanes, weight_of_gap(gap_to_top(vf_set(logit), top)));
-    return spl_round_to_even(lanes[0]);
+    return spl_round_to_even((double)lanes[0]);
 }
 
 static TARGET uint64_t kernel_mass(const float *logits, size_t count, float top)

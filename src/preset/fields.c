@@ -4,14 +4,17 @@
 #include "preset/lists.h"
 #include "preset/values.h"
 
-static const spl_field_bounds number_finite = {-FLT_MAX, FLT_MAX, false, "a finite number"};
-static const spl_field_bounds number_from_0 = {0, FLT_MAX, false, "a number, 0 or more"};
-static const spl_field_bounds number_from_1 = {1, FLT_MAX, false, "a number, 1 or more"};
-static const spl_field_bounds number_above_0 = {FLT_MIN, FLT_MAX, false, "a number above 0"};
-static const spl_field_bounds number_above_0_to_1 = {FLT_MIN, 1, false,
+static const spl_field_bounds number_finite = {-(double)FLT_MAX, (double)FLT_MAX, false,
+                                               "a finite number"};
+static const spl_field_bounds number_from_0 = {0, (double)FLT_MAX, false, "a number, 0 or more"};
+static const spl_field_bounds number_from_1 = {1, (double)FLT_MAX, false, "a number, 1 or more"};
+static const spl_field_bounds number_above_0 = {(double)FLT_MIN, (double)FLT_MAX, false,
+                                                "a number above 0"};
+static const spl_field_bounds number_above_0_to_1 = {(double)FLT_MIN, 1, false,
                                                      "a number above 0, up to 1"};
-static const spl_field_bounds number_up_to_1 = {-FLT_MAX, 1, false, "a number up to 1"};
-static const spl_field_bounds number_0_to_099 = {0, 0.99F, false, "a number from 0 to 0.99"};
+static const spl_field_bounds number_up_to_1 = {-(double)FLT_MAX, 1, false, "a number up to 1"};
+static const spl_field_bounds number_0_to_099 = {0, (double)0.99F, false,
+                                                 "a number from 0 to 0.99"};
 static const spl_field_bounds number_0_to_1 = {0, 1, false, "a number from 0 to 1"};
 static const spl_field_bounds number_0_to_2 = {0, 2, false, "a number from 0 to 2"};
 static const spl_field_bounds number_1_to_3 = {1, 3, false, "a number from 1 to 3"};

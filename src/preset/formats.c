@@ -84,10 +84,10 @@ void spl_set_default_settings(const spl_request_format *format,
 {
     const double numbers[SPL_SETTING_COUNT] = {
         [SPL_SETTING_DO_SAMPLE] = !format->greedy_by_default,
-        [SPL_SETTING_TEMPERATURE] = format->temperature,
+        [SPL_SETTING_TEMPERATURE] = (double)format->temperature,
         [SPL_SETTING_TOP_K] = format->top_k,
-        [SPL_SETTING_TOP_P] = format->top_p,
-        [SPL_SETTING_MIN_P] = format->min_p,
+        [SPL_SETTING_TOP_P] = (double)format->top_p,
+        [SPL_SETTING_MIN_P] = (double)format->min_p,
         [SPL_SETTING_PENALTY_WINDOW] = format->penalty_window,
 
         [SPL_SETTING_DYNATEMP_EXPONENT] = 1,

@@ -8,7 +8,7 @@
 
 enum { OPENAI_MOST_BIAS = 100 };
 
-static const spl_field_bounds any_bias = {-INFINITY, FLT_MAX, false, "a number"};
+static const spl_field_bounds any_bias = {-(double)INFINITY, (double)FLT_MAX, false, "a number"};
 
 /* ---- Tokens --------------------------------------------------------------------------------- */
 
@@ -192,7 +192,8 @@ sampler_status spl_read_vllm_bias(spl_request *request, spl_setting *setting)
 static sampler_status read_llama_amount(const spl_request *request, const spl_json *value,
                                         sampler_sequence *sequence)
 {
-    static const spl_field_bounds bounds = {-INFINITY, FLT_MAX, false, "a number or false"};
+    static const spl_field_bounds bounds = {-(double)INFINITY, (double)FLT_MAX, false,
+                                            "a number or false"};
     if (value->type != SPL_JSON_FALSE)
         return read_bias_amount(request, value, &bounds, sequence);
     sequence->amount = -INFINITY;

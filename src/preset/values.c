@@ -52,7 +52,7 @@ sampler_status spl_read_number(const spl_request *request, const spl_json *value
     spl_decimal decimal = spl_json_decimal(value);
     *number = decimal_to_double(&decimal);
     if (!bounds->whole)
-        *number = (float)*number;
+        *number = (double)(float)*number;
 
     bool is_inside = *number >= bounds->low && *number <= bounds->high;
     if (!is_inside || (bounds->whole && !spl_decimal_is_integer(&decimal)))

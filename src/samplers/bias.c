@@ -27,9 +27,9 @@ static size_t sum_amounts_by_token(spl_pairs sorted, size_t count, bias_entry *e
     size_t distinct = 0;
     for (size_t i = 0; i < count;) {
         sampler_token token = sorted.tokens[i];
-        double sum = sorted.logits[i++];
+        double sum = (double)sorted.logits[i++];
         while (i < count && sorted.tokens[i] == token)
-            sum += sorted.logits[i++];
+            sum += (double)sorted.logits[i++];
         entries[distinct++] = (bias_entry){token, spl_saturate(sum)};
     }
     return distinct;
@@ -121,7 +121,7 @@ static sampler_status sequence_bias_sample(void *state, sampler_set *set)
             continue;
         float *sum = spl_tally_entry(&tally, sequence.tokens[last]);
         if (sum)
-            *sum = spl_saturate((double)*sum + sequence.amount);
+            *sum = spl_saturate((double)*sum + (double)sequence.amount);
     }
     spl_tally_add_to_logits(&tally);
     return SAMPLER_OK;

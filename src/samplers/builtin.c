@@ -12,12 +12,12 @@ typedef struct domain_rule {
 } domain_rule;
 
 static const domain_rule domain_rules[] = {
-    [SPL_ANY_FINITE] = {-FLT_MAX, FLT_MAX, false, "a finite number"},
-    [SPL_POSITIVE] = {FLT_TRUE_MIN, FLT_MAX, false, "a finite number above 0"},
-    [SPL_NOT_NEGATIVE] = {0, FLT_MAX, false, "a finite number, 0 or more"},
+    [SPL_ANY_FINITE] = {-(double)FLT_MAX, (double)FLT_MAX, false, "a finite number"},
+    [SPL_POSITIVE] = {(double)FLT_TRUE_MIN, (double)FLT_MAX, false, "a finite number above 0"},
+    [SPL_NOT_NEGATIVE] = {0, (double)FLT_MAX, false, "a finite number, 0 or more"},
     [SPL_PROBABILITY] = {0, 1, false, "between 0 and 1"},
-    [SPL_AT_MOST_1] = {-FLT_MAX, 1, false, "a finite number, 1 or less"},
-    [SPL_DECAY] = {0, 0.99F, false, "between 0 and 0.99"},
+    [SPL_AT_MOST_1] = {-(double)FLT_MAX, 1, false, "a finite number, 1 or less"},
+    [SPL_DECAY] = {0, (double)0.99F, false, "between 0 and 0.99"},
     [SPL_FROM_1_TO_3] = {1, 3, false, "between 1 and 3"},
     [SPL_BOOLEAN] = {0, 1, true, "true or false"},
     [SPL_COUNT] = {0, INT32_MAX, true, "a whole number from 0 to 2147483647"},
@@ -52,7 +52,7 @@ sampler_status spl_parameter_check(const spl_parameter *parameter, double *value
     const domain_rule *rule = &domain_rules[parameter->domain];
     if (*value >= rule->low && *value <= rule->high && (!rule->whole || *value == floor(*value))) {
         if (!rule->whole)
-            *value = (float)*value;
+            *value = (double)(float)*value;
         return SAMPLER_OK;
     }
     char text[48];

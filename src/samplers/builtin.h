@@ -26,7 +26,7 @@ typedef enum spl_domain {
     SPL_COUNT_FROM_2
 } spl_domain;
 
-#define SPL_NO_DEFAULT NAN
+#define SPL_NO_DEFAULT ((double)NAN)
 
 typedef struct spl_parameter {
     const char *name;

@@ -64,7 +64,7 @@ static void turn_excess_into_penalty(const void *state, const spl_breakers *brea
     for (size_t i = 0; i < tally->count; i++) {
         sampler_token token = tally->tokens[i];
         float excess = tally->amounts[token];
-        double penalty = excess > 0 ? multiplier * spl_exp(excess * log_base) : multiplier;
+        double penalty = excess > 0 ? multiplier * spl_exp((double)excess * log_base) : multiplier;
         bool is_spared = spl_breakers_have(breakers, token);
         tally->amounts[token] = is_spared ? 0 : (float)-fmin(penalty, MAX_DRY_PENALTY);
     }

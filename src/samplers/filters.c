@@ -30,7 +30,7 @@ static sampler_status min_p_sample(void *state, sampler_set *set)
     double p = spl_value(state, CUT);
     if (p > 0) {
         double log_ratio = spl_log(p) - SPL_ROUNDING_SLACK * (1 - p);
-        sampler_set_keep_above(set, sampler_set_max(set) + log_ratio, min_keep_of(state));
+        sampler_set_keep_above(set, (double)sampler_set_max(set) + log_ratio, min_keep_of(state));
     }
     return SAMPLER_OK;
 }

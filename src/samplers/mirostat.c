@@ -51,7 +51,7 @@ static sampler_status mirostat_v1_sample(void *state, sampler_set *set)
 
     /* The fit would meet an infinite step, though only these tokens have any probability. */
     if (sampler_set_max(set) == INFINITY)
-        sampler_set_keep_above(set, INFINITY, 1);
+        sampler_set_keep_above(set, (double)INFINITY, 1);
 
     sampler_view best = sampler_set_peek(set, (size_t)spl_value(state, FITTED_TOKENS));
     if (best.count > 1) {

@@ -20,7 +20,8 @@ static float repetition_update(const void *state, float logit, uint32_t occurren
     double penalty = spl_value(state, REPETITION_PENALTY);
 
     /* Both are worked out, since the sign of a logit is hard to predict. */
-    float lowered[2] = {spl_saturate(logit * penalty), spl_saturate(logit / penalty)};
+    float lowered[2] = {spl_saturate((double)logit * penalty),
+                        spl_saturate((double)logit / penalty)};
     return lowered[logit > 0];
 }
 
@@ -43,7 +44,7 @@ enum { FREQUENCY, PRESENCE, FREQUENCY_LAST_N, COUNTS_PROMPT };
 static float freq_presence_update(const void *state, float logit, uint32_t occurrences)
 {
     double penalty = occurrences * spl_value(state, FREQUENCY) + spl_value(state, PRESENCE);
-    return spl_saturate(logit - penalty);
+    return spl_saturate((double)logit - penalty);
 }
 
 static sampler_status freq_presence_sample(void *state, sampler_set *set)

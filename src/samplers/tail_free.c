@@ -80,7 +80,7 @@ static void find_losses(ranked_logits ranked, size_t first, size_t count, double
 
     /* Of a fixed length and without a branch, so that compilers vectorise it. */
     for (size_t i = 0; i < BATCH; i++) {
-        double gap = (double)logits[i] - logits[i + 1];
+        double gap = (double)logits[i] - (double)logits[i + 1];
         lost[i] = gap * (1 - gap * (1.0 / 2 - gap * (1.0 / 6 - gap * (1.0 / 24))));
     }
     int all_tiny = 1;
@@ -131,7 +131,7 @@ enum { UNDECIDED = 0 };
 /* The first term beyond the share z, if the first `ranks` ranks tell. */
 static size_t find_term(tail_free_search *search, ranked_logits ranked, size_t ranks)
 {
-    curvature_walk whole = search->whole = walk_on(search->whole, ranked, ranks, INFINITY);
+    curvature_walk whole = search->whole = walk_on(search->whole, ranked, ranks, (double)INFINITY);
 
     /* Each later slope enters two terms, and those slopes sum to at most the last probability. */
     bool seen_all = ranked.is_whole_set && ranks == ranked.count;
@@ -160,7 +160,7 @@ static size_t search_for_term(sampler_set *set, double z, ranked_logits *ranked)
     size_t vocab_size = sampler_set_step(set)->vocab_size;
     curvature_walk start = start_walk(*ranked);
     tail_free_search search = {z, FLAT_CURVATURE * (double)vocab_size, start, start};
-    search.whole = walk_on(start, *ranked, ranked->count, INFINITY);
+    search.whole = walk_on(start, *ranked, ranked->count, (double)INFINITY);
     double head = search.whole.sum;
     if (head <= search.flat) {
         search.flat = FLAT_CURVATURE * spl_exp(sampler_set_log_total(set));
@@ -199,7 +199,7 @@ static sampler_status tail_free_sample(void *state, sampler_set *set)
     size_t keep = spl_max(term - 1, spl_max((size_t)spl_value(state, TAIL_FREE_MIN_KEEP), 1));
     bool is_inside = keep + 3 <= ranked.count;
     if (is_inside && logit_at_rank(ranked, keep - 1) > logit_at_rank(ranked, keep))
-        sampler_set_keep_above(set, logit_at_rank(ranked, keep - 1), 1);
+        sampler_set_keep_above(set, (double)logit_at_rank(ranked, keep - 1), 1);
     else if (is_inside || keep + 3 <= sampler_set_count(set))
         sampler_set_keep_best(set, keep);
     return SAMPLER_OK;

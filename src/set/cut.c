@@ -8,11 +8,11 @@ enum { MIN_BLOCKS_TO_BOUND = 8 };
 /* The largest float at or below 2 * centre - logit, in exact arithmetic. */
 static float mirror_image(double centre, float logit)
 {
-    double image = 2 * centre - logit;
+    double image = 2 * centre - (double)logit;
     double logit_part = 2 * centre - image;
-    double lost = (2 * centre - (image + logit_part)) + (logit_part - logit);
+    double lost = (2 * centre - (image + logit_part)) + (logit_part - (double)logit);
     float below = spl_float_below(image);
-    return below == image && lost < 0 ? nextafterf(below, -INFINITY) : below;
+    return (double)below == image && lost < 0 ? nextafterf(below, -INFINITY) : below;
 }
 
 /* The logits that come no later in the order than `logit`. */
@@ -21,7 +21,7 @@ static spl_band band_up_to(double centre, float logit)
     if (centre == SPL_RANK_ORDER)
         return (spl_band){logit, INFINITY};
     float image = mirror_image(centre, logit);
-    if (logit <= centre)
+    if ((double)logit <= centre)
         return (spl_band){logit, image};
     return (spl_band){nextafterf(image, INFINITY), logit};
 }
@@ -46,7 +46,7 @@ static float pick_pivot(const float *values, size_t count, double centre, uint32
     for (size_t i = 0; i < 3; i++) {
         *dice = *dice * 747796405U + 2891336453U;
         picks[i] = values[(uint64_t)*dice * count >> 32];
-        keys[i] = centre == SPL_RANK_ORDER ? picks[i] : fabs(picks[i] - centre);
+        keys[i] = centre == SPL_RANK_ORDER ? (double)picks[i] : fabs((double)picks[i] - centre);
     }
     size_t second_is_median = (keys[0] < keys[1]) == (keys[1] < keys[2]);
     size_t third_is_median = (keys[0] < keys[2]) != (keys[1] < keys[2]);
@@ -135,7 +135,7 @@ static float bound_for_mass(sampler_set *set, uint64_t mass)
     double spare_each = (double)(set->cache.mass.known - mass) / (double)set->length - 1;
     if (spare_each <= 0)
         return -INFINITY;
-    return spl_float_below(top + spl_log(0.999 * spare_each / SPL_TOP_WEIGHT));
+    return spl_float_below((double)top + spl_log(0.999 * spare_each / SPL_TOP_WEIGHT));
 }
 
 spl_cut spl_cut_contenders(sampler_set *set, double centre, spl_amount goal)

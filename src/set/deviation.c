@@ -12,17 +12,17 @@ double sampler_set_deviation(sampler_set *set)
     float top = sampler_set_max(set);
     if (top == INFINITY)
         top = kernels->max(logits, count);
-    double range = (double)top - kernels->min(logits, count);
+    double range = (double)top - (double)kernels->min(logits, count);
     if (!(range > 0))
         return 0;
 
     /* The largest even power of two that fits the range on the ruler. */
     int exponent;
-    (void)frexp(range / SPL_RULER_LENGTH, &exponent);
+    (void)frexp(range / (double)SPL_RULER_LENGTH, &exponent);
     double root = ldexp(1, (int)floor(-exponent / 2.0));
     spl_ruler ruler = {top, (float)root, 0};
 
-    double sum = (double)kernels->spread(logits, count, ruler, false) / SPL_RULER_LENGTH;
+    double sum = (double)kernels->spread(logits, count, ruler, false) / (double)SPL_RULER_LENGTH;
     ruler.centre = (float)(sum / (double)count);
     double squares = (double)kernels->spread(logits, count, ruler, true);
     return sqrt(squares / (double)count) / (root * root);
@@ -51,7 +51,7 @@ static bool bound_deviation(sampler_set *set, deviation_bounds *bounds)
 
 static size_t count_within(sampler_set *set, double reach)
 {
-    float low = spl_float_above(sampler_set_max(set) - reach);
+    float low = spl_float_above((double)sampler_set_max(set) - reach);
     return set->kernels->row_count(&set->row, fmaxf(low, -FLT_MAX));
 }
 
@@ -67,11 +67,11 @@ static double settle_deviation(sampler_set *set, double deviations)
 
 void sampler_set_keep_near_best(sampler_set *set, double deviations, size_t min_keep)
 {
-    if (!(deviations >= 0 && deviations <= FLT_MAX)) {
+    if (!(deviations >= 0 && deviations <= (double)FLT_MAX)) {
         sampler_set_fail(set, SAMPLER_ERROR_INVALID,
                          "the deviations must be finite, and 0 or more");
         return;
     }
     double reach = deviations * settle_deviation(set, deviations);
-    sampler_set_keep_above(set, sampler_set_max(set) - reach, min_keep);
+    sampler_set_keep_above(set, (double)sampler_set_max(set) - reach, min_keep);
 }

@@ -21,8 +21,9 @@ static size_t index_at_mass(const spl_kernels *kernels, const float *weights, si
             break;
         left -= in_block;
     }
-    for (size_t last = i + SPL_BLOCK - 1; i < last && left >= spl_round_to_even(weights[i]); i++)
-        left -= spl_round_to_even(weights[i]);
+    for (size_t last = i + SPL_BLOCK - 1; i < last && left >= spl_round_to_even((double)weights[i]);
+         i++)
+        left -= spl_round_to_even((double)weights[i]);
     *target = left;
     return i;
 }
@@ -78,7 +79,7 @@ static bool proposal_passes(sampler_set *set, sampler_token token,
                             const sampler_distribution *draft)
 {
     double weight = (double)set->kernels->weight(sampler_set_get(set, token), sampler_set_max(set));
-    double draft_weight = draft_prob(draft, token) * (double)spl_set_mass(set);
+    double draft_weight = (double)draft_prob(draft, token) * (double)spl_set_mass(set);
     return draft_weight > 0 && spl_set_take_random(set, "verify.test") * draft_weight < weight;
 }
 

@@ -83,7 +83,7 @@ void sampler_set_add(sampler_set *set, sampler_token token, float amount)
     size_t position = spl_set_position_of(set, token);
     float logit = read_logit(set, position);
     if (logit > -INFINITY)
-        write_logit(set, position, spl_saturate((double)logit + amount));
+        write_logit(set, position, spl_saturate((double)logit + (double)amount));
 }
 
 /* A dense set has a position for every token, so that any number of them can come back cheaply. */
@@ -175,22 +175,22 @@ static void scale_with_care(sampler_set *set, double factor)
         if (array->logits[i] > top && array->logits[i] < INFINITY)
             top = array->logits[i];
     }
-    double shift = fabs(top * factor) > FLT_MAX ? top : 0;
+    double shift = fabs((double)top * factor) > (double)FLT_MAX ? (double)top : 0;
     for (size_t i = 0; i < array->count; i++)
-        array->logits[i] = (float)((array->logits[i] - shift) * factor);
+        array->logits[i] = (float)(((double)array->logits[i] - shift) * factor);
     spl_set_settle(set);
 }
 
 void sampler_set_scale(sampler_set *set, double factor)
 {
-    if (!(factor > 0 && factor < INFINITY)) {
+    if (!(factor > 0 && factor < (double)INFINITY)) {
         sampler_set_fail(set, SAMPLER_ERROR_INVALID, "a scale factor must be finite and above 0");
         return;
     }
     if (factor == 1)
         return;
     float max = sampler_set_max(set);
-    if (factor >= FLT_MIN && factor <= FLT_MAX && isfinite(max * (float)factor))
+    if (factor >= (double)FLT_MIN && factor <= (double)FLT_MAX && isfinite(max * (float)factor))
         scale_lazily(set, (float)factor);
     else
         scale_with_care(set, factor);

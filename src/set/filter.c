@@ -112,7 +112,7 @@ void sampler_set_keep_mass(sampler_set *set, double mass, size_t min_keep)
 void sampler_set_keep_typical(sampler_set *set, double mass, size_t min_keep)
 {
     if (mass_can_cut(set, mass))
-        keep_mass_around(set, sampler_set_max(set) - spl_set_mean_gap(set), mass, min_keep);
+        keep_mass_around(set, (double)sampler_set_max(set) - spl_set_mean_gap(set), mass, min_keep);
 }
 
 sampler_view sampler_set_peek(sampler_set *set, size_t count)

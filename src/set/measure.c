@@ -42,7 +42,7 @@ double sampler_set_log_prob(sampler_set *set, sampler_token token)
 {
     float logit = sampler_set_get(set, token);
     if (logit == -INFINITY)
-        return -INFINITY;
+        return -(double)INFINITY;
     return spl_logit_gap(logit, sampler_set_max(set)) - sampler_set_log_total(set);
 }
 

@@ -21,9 +21,9 @@ static double height_of(probability_floor level, double log_total)
  */
 static float logit_at_height(sampler_set *set, double height)
 {
-    if (height == -INFINITY)
+    if (height == -(double)INFINITY)
         return -FLT_MAX;
-    return fmaxf(spl_float_above(sampler_set_max(set) + height), -FLT_MAX);
+    return fmaxf(spl_float_above((double)sampler_set_max(set) + height), -FLT_MAX);
 }
 
 static size_t count_from_height(sampler_set *set, double height)
@@ -75,5 +75,5 @@ void sampler_set_keep_probable(sampler_set *set, double log_factor, double expon
     if (height > 0)
         sampler_set_keep_best(set, min_keep);
     else
-        sampler_set_keep_above(set, logit_at_height(set, height), min_keep);
+        sampler_set_keep_above(set, (double)logit_at_height(set, height), min_keep);
 }

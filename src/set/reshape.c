@@ -53,17 +53,17 @@ double sampler_set_favour(sampler_set *set, double target, double width, double 
     if (!(isfinite(target) && isfinite(peak) && isfinite(sharpness) && width > 0)) {
         sampler_set_fail(set, SAMPLER_ERROR_INVALID,
                          "favouring needs finite numbers and a width above 0");
-        return -INFINITY;
+        return -(double)INFINITY;
     }
     if (sampler_set_max(set) == -INFINITY)
-        return -INFINITY;
+        return -(double)INFINITY;
     spl_set_order_by_id(set);
     float *weights = set->work;
     uint64_t mass = spl_set_write_weights(set, weights);
     spl_favour favour = {
         .per_weight = (float)(1 / (double)mass),
         .target = spl_saturate(target),
-        .per_width = (float)fmin(1 / width, FLT_MAX),
+        .per_width = (float)fmin(1 / width, (double)FLT_MAX),
         .peak = spl_saturate(peak),
         .sharpness = spl_saturate(sharpness),
     };

@@ -173,7 +173,7 @@ static sampler_status parse_parameter_value(spl_parser *p, size_t index)
     spl_number number;
     const char *start = p->scanner.at;
     if (spl_scan_number(&p->scanner, &number))
-        *value = spl_parameter_is_whole(parameter) ? number.as_double : number.as_float;
+        *value = spl_parameter_is_whole(parameter) ? number.as_double : (double)number.as_float;
     else if (!is_boolean || !scan_boolean(&p->scanner, value))
         return spl_scanner_expected(&p->scanner, is_boolean ? "true or false" : "a number");
 
@@ -263,7 +263,7 @@ static void forget_arguments(spl_parser *p)
     p->positional = 0;
     p->saw_named = false;
     for (size_t i = 0; i < SPL_MAX_PARAMETERS; i++)
-        p->values[i] = NAN;
+        p->values[i] = (double)NAN;
     for (spl_list_draft *draft = p->drafts; draft < p->drafts + SPL_MAX_LISTS; draft++) {
         draft->given = false;
         draft->tokens.size = 0;

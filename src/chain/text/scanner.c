@@ -131,7 +131,8 @@ static bool scan_named_number(spl_scanner *scanner, spl_number *number)
     if (!spl_scan_word(scanner, word))
         return false;
     bool is_infinite = strcmp(word, "inf") == 0 || strcmp(word, "infinity") == 0;
-    *number = is_infinite ? (spl_number){INFINITY, INFINITY} : (spl_number){NAN, NAN};
+    *number =
+        is_infinite ? (spl_number){(double)INFINITY, INFINITY} : (spl_number){(double)NAN, NAN};
     return is_infinite || strcmp(word, "nan") == 0;
 }
 
