@@ -3,7 +3,7 @@
 
 #include "masks/head_cache.h"
 #include "masks/relax.h"
-#include "terms/algebra.h"
+#include "terms/normal_form.h"
 #include "terms/derive.h"
 #include "terms/unfold.h"
 

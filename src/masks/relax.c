@@ -1,7 +1,7 @@
 /* Counters make every state new, but far from their bounds all those states have one mask. */
 #include "masks/relax.h"
 
-#include "terms/algebra.h"
+#include "terms/rebuild.h"
 #include "terms/evaluate.h"
 
 /* For its place in the map. */

@@ -1,6 +1,14 @@
-/* Making terms, with the simplifications that let equal states meet. */
-#include "terms/algebra.h"
-#include "terms/unfold.h"
+/*
+ * The plain constructors: characters, tokens, sequences, repeats, choices and rules.
+ *
+ * Each simplifies as it builds. A part that matches nothing makes a sequence SPL_NOTHING and drops
+ * out of a choice, which keeps the invariant that no other term is empty. Beyond that, the aim is
+ * for two ways of writing one language to give one term, so that they share a memo and a mask:
+ *
+ *     (x{0,3}){2}  =  x{0,6}        x x*  =  x{1,}        b | a | b  =  a | b
+ */
+#include "terms/bag.h"
+#include "terms/rebuild.h"
 
 bool spl_term_is_nullable(const spl_terms *terms, spl_term term)
 {
@@ -115,7 +123,8 @@ static counted as_counted(const spl_terms *terms, spl_term term)
     return (counted){term, 1, 1};
 }
 
-/* Gives the repeat that `a` and `b` make up together, unless its bounds would overflow. */
+/* The repeat of a's body with these bounds, which come from `a` and `b`. SPL_UNKNOWN on overflow.
+ */
 static spl_term combine_counts(spl_terms *terms, counted a, counted b, uint64_t min, uint64_t max)
 {
     bool is_unbounded = a.max == SPL_UNBOUNDED || b.max == SPL_UNBOUNDED;
@@ -135,7 +144,7 @@ spl_term spl_term_repeat(spl_terms *terms, spl_term body, uint32_t min, uint32_t
     if (max == 1 && (min == 1 || is_nullable))
         return body;
 
-    /* With an inner minimum of 0 or 1, a repeat of a repeat skips no count. */
+    /* A repeat of a repeat is one repeat if the inner minimum is 0 or 1. (x{2})* skips counts. */
     counted inner = as_counted(terms, body);
     counted outer = {body, is_nullable ? 0 : min, max};
     spl_term flat = SPL_UNKNOWN;
@@ -153,7 +162,10 @@ spl_term spl_repeat_rest(spl_terms *terms, const spl_node *node)
     return spl_term_repeat(terms, node->repeat.body, min - (min > 0), max - (max != SPL_UNBOUNDED));
 }
 
-/* One repeat for two neighbours with the same body, or SPL_UNKNOWN. A doubled letter stays. */
+/*
+ * One repeat for two neighbours with the same body, or SPL_UNKNOWN. A doubled letter, as in
+ * "null", stays two characters, which are quicker to read than a counter.
+ */
 static spl_term merge_neighbours(spl_terms *terms, spl_term first, spl_term second)
 {
     counted a = as_counted(terms, first);
@@ -227,7 +239,7 @@ spl_term spl_term_either(spl_terms *terms, spl_term one, spl_term other)
 
 spl_term spl_term_rule(spl_terms *terms)
 {
-    uint32_t number = (uint32_t)(terms->rules.size / sizeof(spl_rule));
+    uint32_t number = (uint32_t)(SPL_BUFFER_COUNT(&terms->rules, spl_rule));
     spl_terms_append(terms, &terms->rules, &(spl_rule){SPL_NOTHING, SPL_NOTHING}, sizeof(spl_rule));
     return spl_intern(terms, SPL_TERM_RULE, number, 0, 0);
 }

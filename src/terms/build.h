@@ -3,6 +3,9 @@
  *
  * No call here reports failure. When memory or the work limit runs out, the calls give SPL_NOTHING
  * from then on, and spl_terms_status tells. Arrays are copied.
+ *
+ * The plain constructors are in build.c. The others are with their kinds of term, in intersect.c,
+ * multiples.c and bag.c.
  */
 #ifndef SPL_TERMS_BUILD_H
 #define SPL_TERMS_BUILD_H
@@ -16,7 +19,7 @@ typedef struct spl_terms spl_terms;
 typedef uint32_t spl_term;
 
 enum {
-    SPL_NOTHING, /* matches nothing, and among the terms without rules in them, alone does */
+    SPL_NOTHING, /* matches nothing; no other term without rules in it does */
     SPL_EMPTY    /* matches only the empty text */
 };
 
@@ -42,7 +45,8 @@ spl_term spl_term_text(spl_terms *terms, const char *text, size_t length);
  */
 spl_term spl_term_tokens(spl_terms *terms, const spl_range *ranges, size_t count, bool negated);
 
-/* A long sequence is best built from its end, as spl_term_sequence does. */
+/* Reading is quickest in `a (b (c d))`, so build a sequence from its end, as the second call does.
+ */
 spl_term spl_term_then(spl_terms *terms, spl_term first, spl_term second);
 spl_term spl_term_sequence(spl_terms *terms, const spl_term *parts, size_t count);
 

@@ -19,9 +19,9 @@ struct spl_graph {
     void (*on_component)(spl_graph *graph, spl_term *members, size_t count, bool is_cyclic);
 
     spl_buffer values; /* a word for each term, for `on_component`; SPL_NOTHING at first */
-    spl_buffer order;
-    spl_buffer found;
-    spl_buffer path;
+    spl_buffer order;  /* a word for each term: when it was found */
+    spl_buffer found;  /* the terms whose component is not complete yet */
+    spl_buffer path;   /* from the root to the present term, in the place of the C stack */
 };
 
 /* Visits all that `root` leads to and no earlier call visited. Terms made meanwhile stay out. */

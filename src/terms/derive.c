@@ -1,8 +1,28 @@
+/*
+ * Derivatives. With D the derivative by one symbol:
+ *
+ *     D(h t)     =  D(h) t,  or  D(h) t | D(t)  if h is nullable
+ *     D(a | b)   =  D(a) | D(b)
+ *     D(x{2,5})  =  D(x) x{1,4}
+ *     D(a & b)   =  D(a) & D(b), and likewise for a difference
+ *     D(call)    =  D(the body of its rule)
+ *
+ * The terms under a D on the right are the term's *front*: the ones that read its next symbol. Each
+ * kind of term says what its front is (front_at), and how to put their derivatives together
+ * (join_derivatives). All else is the same for every kind, and happens in two phases:
+ *
+ * 1. The memo. A term's partition is the common refinement of those at its front. The memo has an
+ *    empty slot for each of its classes.
+ * 2. A derivative, when a symbol of a class is first read. It fills that slot, and those of the
+ * front on the way. From then on, any symbol of the class costs one look-up (spl_derive).
+ *
+ * Linking has removed left recursion, so following fronts always comes to an end.
+ */
 #include "terms/derive.h"
 
-#include "terms/algebra.h"
 #include "terms/evaluate.h"
 #include "terms/intersect.h"
+#include "terms/normal_form.h"
 #include "terms/triggers.h"
 #include "terms/unfold.h"
 
@@ -59,7 +79,7 @@ spl_term spl_front_at(spl_terms *terms, spl_term term, size_t index)
     return front_at(terms, term, index);
 }
 
-/* The most common term is a sequence with only its head at the front. SPL_NOTHING for others. */
+/* The head of a sequence with nothing else at its front, which most terms are. Or SPL_NOTHING. */
 static spl_term sole_head(const spl_terms *terms, spl_term term)
 {
     const spl_node *node = spl_node_of(terms, term);
@@ -107,7 +127,7 @@ static bool attach_memo(spl_terms *terms, spl_term term, const spl_partition *pa
     if (!memo)
         return false;
     *memo = (spl_memo){.partition = partition, .unfolded = unfolded};
-    memo->next[0] = SPL_NOTHING;
+    memo->next[0] = SPL_NOTHING; /* class 0 leads nowhere */
     for (size_t i = 1; i < partition->classes; i++)
         memo->next[i] = SPL_UNKNOWN;
     spl_node_of(terms, term)->memo = memo;
@@ -161,7 +181,11 @@ static spl_term *derivative_slot(const spl_terms *terms, spl_term term, unsigned
     return &memo->next[memo->partition->class_of[symbol]];
 }
 
-/* The symbol is known to lead on. */
+/*
+ * The symbol is known to lead on. After a part of a UTF-8 character, what is left is a set of
+ * characters again: the part of the ranges in the block that the bytes so far select, counted from
+ * the start of that block. So all blocks with the same contents, above all full ones, are one term.
+ */
 static spl_term derive_chars(spl_terms *terms, const spl_node *node, unsigned symbol)
 {
     unsigned due = node->chars.bytes_due;

@@ -1,17 +1,33 @@
+/*
+ * Intersections are the only terms that can be empty without showing it: `[a-z]+ & [0-9]+` has two
+ * healthy children. A mask that let the model into such a state would leave it with no way to end.
+ * So each new intersection, and each derivative of one, is searched for a text that it matches, and
+ * becomes SPL_NOTHING if there is none.
+ *
+ * The search walks the term's own automaton, one class of symbols at a time, until it meets a state
+ * that is known to be nonempty, such as a nullable one. It goes depth first, and among the
+ * successors of a state prefers the one whose `shortest` is least. What it learns stays in the
+ * nodes' flags. On success every state on the path is nonempty, so the next steps along that path
+ * need no search. On failure every state that it visited is empty.
+ *
+ * A bound on length could be an intersection with `unit{min,max}`. It has a kind of its own so that
+ * properties.c can often tell without a search that the body fits, and masks can set the bound
+ * aside.
+ */
 #include "terms/intersect.h"
 
 #include "terms/derive.h"
 
-/* The search of one filter runs those of the filters in it, on the C stack. */
-enum { MAX_FILTER_DEPTH = 100 };
+/* The search of one intersection runs those of the ones inside it, on the C stack. */
+enum { MAX_INTERSECTION_DEPTH = 100 };
 
-static spl_term make_filter(spl_terms *terms, spl_term_kind kind, spl_term a, spl_term b,
-                            spl_term c)
+static spl_term make_intersection(spl_terms *terms, spl_term_kind kind, spl_term a, spl_term b,
+                                  spl_term c)
 {
     spl_term term = spl_intern(terms, kind, a, b, c);
     if (spl_term_has(terms, term, SPL_HAS_RULE))
         return spl_terms_fail(terms, SAMPLER_ERROR_UNSUPPORTED, "a rule is inside an intersection");
-    if (spl_node_of(terms, term)->intersection_depth > MAX_FILTER_DEPTH)
+    if (spl_node_of(terms, term)->intersection_depth > MAX_INTERSECTION_DEPTH)
         return spl_terms_fail(terms, SAMPLER_ERROR_LIMIT, "more than 100 constraints on one text");
     return term;
 }
@@ -24,7 +40,7 @@ static spl_term make_both(spl_terms *terms, spl_term one, spl_term other)
         return low;
     if (low == SPL_EMPTY)
         return spl_term_is_nullable(terms, high) ? SPL_EMPTY : SPL_NOTHING;
-    return make_filter(terms, SPL_TERM_BOTH, low, high, 0);
+    return make_intersection(terms, SPL_TERM_BOTH, low, high, 0);
 }
 
 static spl_term make_except(spl_terms *terms, spl_term kept, spl_term removed)
@@ -33,7 +49,7 @@ static spl_term make_except(spl_terms *terms, spl_term kept, spl_term removed)
         return SPL_NOTHING;
     if (removed == SPL_NOTHING)
         return kept;
-    return make_filter(terms, SPL_TERM_EXCEPT, kept, removed, 0);
+    return make_intersection(terms, SPL_TERM_EXCEPT, kept, removed, 0);
 }
 
 static spl_term make_within(spl_terms *terms, spl_term body, spl_term unit_rest, spl_term units)
@@ -47,19 +63,19 @@ static spl_term make_within(spl_terms *terms, spl_term body, spl_term unit_rest,
         unit_rest = SPL_EMPTY;
     if (unit_rest == SPL_EMPTY && count->repeat.max == 0)
         return make_both(terms, body, SPL_EMPTY);
-    return make_filter(terms, SPL_TERM_WITHIN, body, unit_rest, units);
+    return make_intersection(terms, SPL_TERM_WITHIN, body, unit_rest, units);
 }
 
-spl_term spl_intersection_next(spl_terms *terms, const spl_node *filter, spl_term first,
+spl_term spl_intersection_next(spl_terms *terms, const spl_node *node, spl_term first,
                                spl_term second)
 {
-    if (filter->kind == SPL_TERM_BOTH)
+    if (node->kind == SPL_TERM_BOTH)
         return make_both(terms, first, second);
-    if (filter->kind == SPL_TERM_EXCEPT)
+    if (node->kind == SPL_TERM_EXCEPT)
         return make_except(terms, first, second);
 
-    spl_term units = filter->within.units;
-    if (filter->within.unit_rest == SPL_EMPTY) {
+    spl_term units = node->within.units;
+    if (node->within.unit_rest == SPL_EMPTY) {
         const spl_node *count = spl_node_of(terms, units);
         uint32_t min = count->repeat.min;
         uint32_t max = count->repeat.max;
@@ -71,17 +87,21 @@ spl_term spl_intersection_next(spl_terms *terms, const spl_node *filter, spl_ter
 
 /* ---- The search: depth first, and towards the shortest completion --------------------------- */
 
-/* The words of an entry on the scratch stack. Links are places there. */
+/*
+ * The words of a visit on the scratch stack. The last two are places on that stack: of the visit
+ * that led here, and of the next in the list of visits that are due.
+ */
 enum { VISIT_TERM, VISIT_PARENT, VISIT_NEXT_DUE, VISIT_WIDTH };
 #define NO_VISIT UINT32_MAX
 
-static bool is_known_viable(const spl_terms *terms, spl_term term)
+static bool is_known_nonempty(const spl_terms *terms, spl_term term)
 {
     const spl_node *node = spl_node_of(terms, term);
     return spl_is_intersection(node) ? node->flags & SPL_IS_NONEMPTY : term != SPL_NOTHING;
 }
 
-/* Makes the term the next to be visited, unless that one looks nearer to an end. */
+/* Puts the term first among the visits due, or second if the first is a sibling nearer to an end.
+ */
 static void plan_visit(spl_terms *terms, spl_term term, uint32_t parent, uint32_t *due)
 {
     uint32_t place = (uint32_t)spl_scratch_top(terms);
@@ -101,18 +121,20 @@ static void plan_visit(spl_terms *terms, spl_term term, uint32_t parent, uint32_
 }
 
 /*
- * Plans the successors of a visit. Returns true as soon as one is known to be viable. A successor
- * of less depth gets its own search: the inner filters may reach it too, and must not find it
- * marked.
+ * Plans the successors of a visit. Returns true as soon as one is known to be nonempty.
+ *
+ * A successor with fewer levels of intersection gets a search of its own. Deriving this term runs
+ * searches for the intersections inside it, which may reach that successor too. If this search had
+ * marked it, they would take it for one that they have already visited.
  */
-static bool visit_filter(spl_terms *terms, uint32_t place, uint32_t *due)
+static bool plan_successors(spl_terms *terms, uint32_t place, uint32_t *due)
 {
     spl_term term = spl_scratch_at(terms, place)[VISIT_TERM];
     const spl_memo *memo = spl_memo_of(terms, term);
     if (!memo)
         return false;
     const spl_partition *partition = memo->partition;
-    spl_node filter = *spl_node_of(terms, term);
+    spl_node node = *spl_node_of(terms, term);
 
     for (size_t i = 1; i < partition->classes && spl_terms_work(terms, 1); i++) {
         unsigned symbol = spl_class_example(partition, i);
@@ -122,10 +144,10 @@ static bool visit_filter(spl_terms *terms, uint32_t place, uint32_t *due)
 
         spl_term first = spl_derive(terms, spl_front_at(terms, term, 0), symbol);
         spl_term second = spl_derive(terms, spl_front_at(terms, term, 1), symbol);
-        spl_term next = spl_intersection_next(terms, &filter, first, second);
-        if (spl_node_of(terms, next)->intersection_depth < filter.intersection_depth)
+        spl_term next = spl_intersection_next(terms, &node, first, second);
+        if (spl_node_of(terms, next)->intersection_depth < node.intersection_depth)
             next = spl_if_nonempty(terms, next);
-        if (is_known_viable(terms, next))
+        if (is_known_nonempty(terms, next))
             return true;
         if (next != SPL_NOTHING &&
             !spl_term_has(terms, next, SPL_IS_MARKED | SPL_IS_EMPTY_LANGUAGE))
@@ -134,7 +156,7 @@ static bool visit_filter(spl_terms *terms, uint32_t place, uint32_t *due)
     return false;
 }
 
-static void search_filter(spl_terms *terms, spl_term term)
+static void search_for_text(spl_terms *terms, spl_term term)
 {
     size_t base = spl_scratch_top(terms);
     uint32_t due = NO_VISIT;
@@ -143,13 +165,13 @@ static void search_filter(spl_terms *terms, spl_term term)
     while (due != NO_VISIT && found == NO_VISIT && spl_terms_ok(terms)) {
         uint32_t place = due;
         due = spl_scratch_at(terms, place)[VISIT_NEXT_DUE];
-        found = visit_filter(terms, place, &due) ? place : NO_VISIT;
+        found = plan_successors(terms, place, &due) ? place : NO_VISIT;
     }
 
-    bool all_are_hollow = found == NO_VISIT && spl_terms_ok(terms);
+    bool all_are_empty = found == NO_VISIT && spl_terms_ok(terms);
     for (size_t place = base; place < spl_scratch_top(terms); place += VISIT_WIDTH) {
         spl_node *node = spl_node_of(terms, spl_scratch_at(terms, place)[VISIT_TERM]);
-        node->flags ^= SPL_IS_MARKED | (all_are_hollow ? SPL_IS_EMPTY_LANGUAGE : 0);
+        node->flags ^= SPL_IS_MARKED | (all_are_empty ? SPL_IS_EMPTY_LANGUAGE : 0);
     }
     for (; found != NO_VISIT && spl_terms_ok(terms);
          found = spl_scratch_at(terms, found)[VISIT_PARENT])
@@ -162,7 +184,7 @@ spl_term spl_if_nonempty(spl_terms *terms, spl_term term)
     if (!spl_is_intersection(spl_node_of(terms, term)))
         return term;
     if (!spl_term_has(terms, term, SPL_IS_NONEMPTY | SPL_IS_EMPTY_LANGUAGE))
-        search_filter(terms, term);
+        search_for_text(terms, term);
     return spl_term_has(terms, term, SPL_IS_NONEMPTY) ? term : SPL_NOTHING;
 }
 
@@ -191,7 +213,7 @@ spl_term spl_term_within(spl_terms *terms, spl_term body, spl_term unit, uint32_
     return spl_if_nonempty(terms, make_within(terms, body, SPL_EMPTY, units));
 }
 
-/* After linking, only SPL_EMPTY matches just the empty text, so no search is due. */
+/* After linking, any term but SPL_EMPTY matches some text that is not empty: no search is due. */
 spl_term spl_without_empty_text(spl_terms *terms, spl_term term)
 {
     if (!spl_term_is_nullable(terms, term))

@@ -1,14 +1,14 @@
 /*
- * Filters: intersections, differences and bounds on length. They are the only terms that can be
- * empty without showing it, so each new one is searched for a text that it matches.
+ * Intersections. The word covers three kinds of term, which all run two terms side by side: the
+ * intersection proper, the difference, and the bound on length.
  */
 #ifndef SPL_TERMS_INTERSECT_H
 #define SPL_TERMS_INTERSECT_H
 
 #include "terms/store.h"
 
-/* A filter's derivative, from those of the two terms at its front. It is not searched yet. */
-spl_term spl_intersection_next(spl_terms *terms, const spl_node *filter, spl_term first,
+/* The derivative, from those of the two terms at the front. It may be empty: see the next call. */
+spl_term spl_intersection_next(spl_terms *terms, const spl_node *node, spl_term first,
                                spl_term second);
 
 /* The term itself, or SPL_NOTHING if it matches nothing. */

@@ -1,16 +1,24 @@
 /*
- * Rules that reach each other at their front are a system of linear equations. Leaving the empty
- * text aside, each rule is P(i) = sum over j of P(j) * tail(i, j), plus rest(i). Gaussian
- * elimination solves it, with Arden's rule in the place of division: P = P * t + r gives P = r *
- * t-repeated.
+ * Removing left recursion. The derivative of a call is that of its rule's body, which would never
+ * end for a rule that has itself at its front, such as E = E "+" T | T.
+ *
+ * Arden's rule turns that into a loop: P = P t | r has the solution P = r t*, here E = T ("+" T)*.
+ * Rules that reach each other at their front are a system of such equations, linear in the rules,
+ * with choice for addition and sequence for multiplication. Leaving the empty text aside,
+ *
+ *     P(i)  =  P(1) tail(i, 1)  |  P(2) tail(i, 2)  |  ...  |  rest(i)
+ *
+ * Gaussian elimination solves it, with Arden's rule in the place of division. Afterwards each rule
+ * has only later rules of the system at its front. A call knows by itself whether it is nullable,
+ * so the new bodies need not match the empty text.
  */
-#include "terms/algebra.h"
 #include "terms/components.h"
 #include "terms/derive.h"
 #include "terms/intersect.h"
 #include "terms/link.h"
+#include "terms/rebuild.h"
 
-/* Bags and filters come only from schemas, where a bracket precedes any recursion. */
+/* Bags and intersections come only from schemas, where a bracket precedes any recursion. */
 static spl_term plain_front_at(spl_terms *terms, spl_term term, size_t index)
 {
     spl_term_kind kind = spl_node_of(terms, term)->kind;
@@ -18,7 +26,7 @@ static spl_term plain_front_at(spl_terms *terms, spl_term term, size_t index)
     return is_plain || kind == SPL_TERM_CALL ? spl_front_at(terms, term, index) : SPL_UNKNOWN;
 }
 
-/* What follows `call` at the front of a term; for SPL_NOTHING, what starts with no call. */
+/* The term's tail for `call`, as in the equation above. For SPL_NOTHING, its rest. */
 static spl_term coefficient(const spl_graph *graph, spl_term term, spl_term call)
 {
     spl_terms *terms = graph->terms;
@@ -120,7 +128,7 @@ static void solve_component(spl_graph *graph, spl_term *members, size_t count, b
             spl_push_word(terms, &calls, members[i]);
     }
 
-    equations system = {.calls = calls.data, .count = calls.size / sizeof(spl_term)};
+    equations system = {.calls = calls.data, .count = SPL_BUFFER_COUNT(&calls, spl_term)};
     size_t rows = spl_min(system.count, UINT16_MAX); /* so that the square cannot overflow */
     if (spl_terms_work(terms, rows < system.count ? SIZE_MAX : rows * (rows + 1)))
         system.cells = spl_terms_fill(terms, &cells, rows * (rows + 1), SPL_NOTHING);
@@ -141,7 +149,7 @@ void spl_remove_left_recursion(spl_terms *terms)
         .edge = plain_front_at,
         .on_component = solve_component,
     };
-    for (size_t i = 0; i < terms->rules.size / sizeof(spl_rule) && spl_terms_ok(terms); i++) {
+    for (size_t i = 0; i < SPL_BUFFER_COUNT(&terms->rules, spl_rule) && spl_terms_ok(terms); i++) {
         spl_term call = ((const spl_rule *)terms->rules.data)[i].call;
         if (call != SPL_NOTHING)
             spl_graph_visit(&graph, call);

@@ -1,7 +1,18 @@
+/*
+ * Linking replaces each use of a rule. One that is not recursive vanishes into its uses, so a
+ * grammar that is regular leaves no trace of how it was cut into rules. A recursive one becomes a
+ * call.
+ *
+ * The terms that have rules in them form a graph, whose strongly connected components are taken
+ * with those that they use first. A component without a cycle is rebuilt once from its linked
+ * parts. In a cycle, all rules start as SPL_NOTHING and the terms are rebuilt until nothing
+ * changes. The constructors drop what is empty and track what is nullable, so this least fixed
+ * point also finds the rules that derive nothing and those that match the empty text.
+ */
 #include "terms/link.h"
 
-#include "terms/algebra.h"
 #include "terms/components.h"
+#include "terms/rebuild.h"
 
 /* ---- Rules ---------------------------------------------------------------------------------- */
 
@@ -37,10 +48,6 @@ static spl_term relink(const spl_graph *graph, spl_term term, bool is_cyclic)
     return spl_rebuild(terms, term, base);
 }
 
-/*
- * Recursive rules start out matching nothing, and grow until nothing changes. The constructors
- * already know what is empty or nullable, so that least fixed point needs no analysis of its own.
- */
 static void link_component(spl_graph *graph, spl_term *members, size_t count, bool is_cyclic)
 {
     spl_terms *terms = graph->terms;
@@ -65,7 +72,10 @@ static void link_component(spl_graph *graph, spl_term *members, size_t count, bo
 
 /* ---- Token terminals ------------------------------------------------------------------------ */
 
-/* The interval starts are on the scratch stack from `base` on. */
+/*
+ * Cuts the ids of the vocabulary wherever a terminal's range starts or ends, so that one symbol can
+ * stand for each piece. Those places are on the scratch stack from `base` on.
+ */
 static void make_token_intervals(spl_terms *terms, size_t base)
 {
     spl_push(terms, 0);
@@ -78,7 +88,7 @@ static void make_token_intervals(spl_terms *terms, size_t base)
         if (starts[i - 1] < starts[i])
             spl_terms_append(terms, &terms->token_intervals, &interval, sizeof interval);
     }
-    if (terms->token_intervals.size / sizeof(spl_range) > 2 * SAMPLER_MAX_TOKEN_RANGES + 1)
+    if (SPL_BUFFER_COUNT(&terms->token_intervals, spl_range) > 2 * SAMPLER_MAX_TOKEN_RANGES + 1)
         spl_terms_fail(terms, SAMPLER_ERROR_LIMIT,
                        "the token terminals name more than 1024 distinct ids and ranges");
 }
@@ -101,7 +111,7 @@ static void find_named_tokens(spl_terms *terms)
         }
     }
     if (has_terminal) {
-        size_t count = spl_ranges_normalize(named->data, named->size / sizeof(spl_range));
+        size_t count = spl_ranges_normalize(named->data, SPL_BUFFER_COUNT(named, spl_range));
         named->size = count * sizeof(spl_range);
         make_token_intervals(terms, base);
         spl_terms_forget(terms); /* partitions have a place for each symbol */

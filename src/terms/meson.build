@@ -1,4 +1,5 @@
 sampler_sources += files(
+  'bag.c',
   'build.c',
   'components.c',
   'derive.c',
@@ -6,10 +7,12 @@ sampler_sources += files(
   'intersect.c',
   'left_recursion.c',
   'link.c',
+  'multiples.c',
   'normal_form.c',
   'partition.c',
   'properties.c',
   'store.c',
   'triggers.c',
   'unfold.c',
+  'work.c',
 )

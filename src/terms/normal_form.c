@@ -1,5 +1,31 @@
-/* The normal form of states. */
-#include "terms/algebra.h"
+/*
+ * The normal form of states.
+ *
+ * Derivatives that were put together naively would grow with every byte, and equal languages would
+ * seldom be equal terms. Call the first part of a sequence its *head* and the rest its *tail*.
+ * Three identities keep states small:
+ *
+ *     (h s) t              =  h (s t)         spl_continue
+ *     h s | h t            =  h (s | t)       spl_unite
+ *     x{2,5} t | x{4,9} t  =  x{2,9} t        spl_unite
+ *
+ * The first makes a state a stack, with the part that reads next on top. With S = "(" S* ")":
+ *
+ *     after (      S* ")"
+ *     after ((     S* ")" S* ")"
+ *     after (((    S* ")" S* ")" S* ")"
+ *
+ * The end of each state is the very term of the state before it, so a level costs two new nodes,
+ * and a derivative looks only at the top, however deep the stack is.
+ *
+ * The second merges the stacks of an ambiguous grammar where their tops agree. That is not enough
+ * when a head can be skipped, for then the heads below it can read next too, and the same rule may
+ * be entered from many depths. So before such a state reads, spl_close lists every head that can
+ * read next, once, with the choice of all that may follow it. All parses that enter a rule at this
+ * place in the text then share one stack from here on, as they share an item in Earley's parser.
+ * That keeps the cost of ambiguity polynomial.
+ */
+#include "terms/normal_form.h"
 
 /* Any term, seen as a sequence. */
 typedef struct split_term {
@@ -36,27 +62,29 @@ static void slide_down(spl_terms *terms, size_t base, size_t start)
 
 /* ---- x{2,5} t | x{4,9} t = x{2,9} t --------------------------------------------------------- */
 
-enum { RUN_BODY, RUN_TAIL, RUN_MIN, RUN_MAX, RUN_WIDTH };
+/* The words of an entry on the scratch stack, for an option that starts with a repeat. */
+enum { COUNTER_BODY, COUNTER_TAIL, COUNTER_MIN, COUNTER_MAX, COUNTER_WIDTH };
 
 static bool starts_with_repeat(const spl_terms *terms, spl_term term)
 {
     return spl_term_is(terms, split_head(terms, term).head, SPL_TERM_REPEAT);
 }
 
-/* Takes in the sorted runs that touch the one at `*at`, and gives the term for them all. */
-static spl_term merge_run(spl_terms *terms, size_t *at, size_t end)
+/* Merges the entry at `*at` with the next ones whose counts touch its own, and moves past them. */
+static spl_term merge_counters(spl_terms *terms, size_t *at, size_t end)
 {
-    const uint32_t *run = spl_scratch_at(terms, *at);
-    uint32_t max = run[RUN_MAX];
-    for (*at += RUN_WIDTH; *at < end; *at += RUN_WIDTH) {
+    const uint32_t *counter = spl_scratch_at(terms, *at);
+    uint32_t max = counter[COUNTER_MAX];
+    for (*at += COUNTER_WIDTH; *at < end; *at += COUNTER_WIDTH) {
         const uint32_t *next = spl_scratch_at(terms, *at);
-        if (next[RUN_BODY] != run[RUN_BODY] || next[RUN_TAIL] != run[RUN_TAIL] ||
-            next[RUN_MIN] > (uint64_t)max + 1)
+        if (next[COUNTER_BODY] != counter[COUNTER_BODY] ||
+            next[COUNTER_TAIL] != counter[COUNTER_TAIL] || next[COUNTER_MIN] > (uint64_t)max + 1)
             break;
-        max = next[RUN_MAX] > max ? next[RUN_MAX] : max;
+        max = next[COUNTER_MAX] > max ? next[COUNTER_MAX] : max;
     }
-    spl_term tail = run[RUN_TAIL];
-    return spl_term_then(terms, spl_term_repeat(terms, run[RUN_BODY], run[RUN_MIN], max), tail);
+    spl_term tail = counter[COUNTER_TAIL];
+    return spl_term_then(
+        terms, spl_term_repeat(terms, counter[COUNTER_BODY], counter[COUNTER_MIN], max), tail);
 }
 
 static spl_term choose_merging_counters(spl_terms *terms, size_t base)
@@ -77,14 +105,14 @@ static spl_term choose_merging_counters(spl_terms *terms, size_t base)
         }
         split_term parts = split_head(terms, option);
         const spl_node *head = spl_node_of(terms, parts.head);
-        uint32_t run[RUN_WIDTH] = {head->repeat.body, parts.tail, head->repeat.min,
-                                   head->repeat.max};
-        spl_terms_append(terms, &terms->scratch, run, sizeof run);
+        uint32_t counter[COUNTER_WIDTH] = {head->repeat.body, parts.tail, head->repeat.min,
+                                           head->repeat.max};
+        spl_terms_append(terms, &terms->scratch, counter, sizeof counter);
     }
     size_t end = spl_scratch_top(terms);
-    spl_sort_tuples(spl_scratch_at(terms, top), (end - top) / RUN_WIDTH, RUN_WIDTH);
+    spl_sort_tuples(spl_scratch_at(terms, top), (end - top) / COUNTER_WIDTH, COUNTER_WIDTH);
     for (size_t at = top; at < end;) {
-        spl_term merged = merge_run(terms, &at, end);
+        spl_term merged = merge_counters(terms, &at, end);
         *spl_scratch_at(terms, kept++) = merged;
     }
     spl_scratch_cut(terms, kept);
@@ -93,6 +121,7 @@ static spl_term choose_merging_counters(spl_terms *terms, size_t base)
 
 /* ---- h s | h t = h (s | t) ------------------------------------------------------------------ */
 
+/* The words of an entry on the scratch stack: an option, taken apart and whole. */
 enum { ENTRY_HEAD, ENTRY_TAIL, ENTRY_TERM, ENTRY_WIDTH };
 
 /* Tails are merged only this far, so that a union never rebuilds a whole stack. */
@@ -115,7 +144,8 @@ static size_t sort_entries(spl_terms *terms, size_t first)
     return end;
 }
 
-/* Takes in the entries with the head of the one at `*at`, and gives one tail for them all. */
+/* Moves `*at` past all entries with one head, and gives that head with the choice of their tails.
+ */
 static split_term merge_tails(spl_terms *terms, size_t *at, size_t end, unsigned depth)
 {
     size_t first = *at;
@@ -134,7 +164,10 @@ static split_term merge_tails(spl_terms *terms, size_t *at, size_t end, unsigned
     for (size_t i = base; i < spl_scratch_top(terms); i++)
         has_call |= spl_term_has(terms, *spl_scratch_at(terms, i), SPL_HAS_CALL);
 
-    /* What may be skipped hides the heads behind it, whose counters could merge too. */
+    /*
+     * After a head that can be skipped, such as white space, the tails' own heads can read next
+     * too. Uniting them lets their counters merge; otherwise each count would stay an option.
+     */
     bool goes_deeper =
         depth < MAX_MERGE_DEPTH && !has_call && spl_term_is_nullable(terms, parts.head);
     parts.tail =
@@ -142,7 +175,7 @@ static split_term merge_tails(spl_terms *terms, size_t *at, size_t end, unsigned
     return parts;
 }
 
-/* Drops SPL_NOTHING, and repeats of the first term, which is how most unions turn out. */
+/* Drops SPL_NOTHING, and copies of the first term. Most unions then have one term left. */
 static size_t drop_trivial(spl_terms *terms, size_t base)
 {
     spl_term *options = spl_scratch_at(terms, base);
@@ -205,7 +238,10 @@ static spl_term append_to_tail(spl_terms *terms, spl_term state, spl_term tail)
     split_term parts = split_head(terms, state);
     split_term rest = split_head(terms, parts.tail);
 
-    /* A counter inside a head could never merge with others. */
+    /*
+     * `h (a x{n})` before t becomes `h (a (x{n} t))` rather than `h ((a x{n}) t)`. Only a repeat
+     * that is a head by itself can merge with those of other options.
+     */
     if (spl_term_is(terms, rest.tail, SPL_TERM_REPEAT)) {
         tail = spl_term_then(terms, rest.tail, tail);
         parts.tail = rest.head;
@@ -218,7 +254,10 @@ spl_term spl_continue(spl_terms *terms, spl_term state, spl_term tail)
     if (state == SPL_NOTHING || tail == SPL_EMPTY)
         return state;
 
-    /* Any other choice can stay whole, and is then shared between contexts: it cannot grow deep. */
+    /*
+     * A choice between stacks gets the tail on each option. Any other choice cannot grow deep, so
+     * it stays whole as the head, where all the places that it occurs in share its memo.
+     */
     if (!spl_holds_stack(terms, state) || !spl_term_is(terms, state, SPL_TERM_CHOICE))
         return append_to_tail(terms, state, tail);
 
@@ -231,6 +270,7 @@ spl_term spl_continue(spl_terms *terms, spl_term state, spl_term tail)
 
 /* ---- The closure: every head that can read next, once ---------------------------------------- */
 
+/* The scratch stack is both the list of terms reached and the queue. A stack is listed once. */
 static void reach(spl_terms *terms, spl_term term)
 {
     if (term <= SPL_EMPTY ||
@@ -278,6 +318,10 @@ spl_term spl_close(spl_terms *terms, spl_term state)
             push_entry(terms, parts, term);
     }
 
+    /*
+     * What lies behind a nullable head has been reached, and is an option of its own. So that head
+     * is marked as one that must read, and the derivative does not go behind it a second time.
+     */
     size_t end = sort_entries(terms, entries);
     for (size_t at = entries; at < end;) {
         split_term parts = merge_tails(terms, &at, end, MAX_MERGE_DEPTH);

@@ -1,10 +1,20 @@
+/*
+ * Making partitions. A terminal's comes from its ranges. Any other term's is the coarsest partition
+ * that refines those of the terms at its front: two symbols share a class only if they share one in
+ * every part.
+ *
+ * Refining starts from a copy of the part with the most classes, and splits those by each class of
+ * the other parts. A partition has both a map from symbols to classes and a bitset for each class,
+ * so a split takes a few word operations for each class that it touches. The result is kept under
+ * the numbers of the parts, since the same few partitions meet again and again.
+ */
 #include "terms/partition.h"
 
 #include "terms/memo.h"
 
 #include <string.h>
 
-/* Making a partition takes about as long as this many other steps. */
+/* Making a partition is about this much work. */
 enum { WORK_PER_PARTITION = 8 };
 
 enum { SYMBOLS_PER_WORD = 64 };
@@ -19,9 +29,9 @@ typedef struct spl_partition_builder {
     uint64_t *sets;
 } spl_partition_builder;
 
-static uint64_t *set_of(const spl_partition_builder *draft, size_t number)
+static uint64_t *set_of(const spl_partition_builder *builder, size_t number)
 {
-    return draft->sets + number * draft->words;
+    return builder->sets + number * builder->words;
 }
 
 static uint64_t symbol_bit(size_t symbol)
@@ -30,14 +40,14 @@ static uint64_t symbol_bit(size_t symbol)
 }
 
 /* NULL on failure. Its contents are those of the last partition that was made. */
-static spl_partition_builder *take_draft(spl_terms *terms)
+static spl_partition_builder *take_builder(spl_terms *terms)
 {
-    size_t symbols = SPL_SYMBOL_TOKEN + terms->token_intervals.size / sizeof(spl_range);
+    size_t symbols = SPL_SYMBOL_TOKEN + SPL_BUFFER_COUNT(&terms->token_intervals, spl_range);
     size_t words = spl_divide_up(symbols, SYMBOLS_PER_WORD);
     if (!spl_terms_work(terms, WORK_PER_PARTITION))
         return NULL;
-    if (terms->draft)
-        return terms->draft;
+    if (terms->partition_builder)
+        return terms->partition_builder;
 
     /* A class for each symbol, class 0, and the two to work in. */
     size_t set_words = (symbols + 3) * words;
@@ -46,64 +56,65 @@ static spl_partition_builder *take_draft(spl_terms *terms)
     uint64_t *sets = spl_terms_remember(terms, size);
     if (!sets)
         return NULL;
-    spl_partition_builder *draft = (spl_partition_builder *)(sets + set_words);
-    *draft = (spl_partition_builder){
-        symbols, words, 0, (uint16_t *)(draft + 1), sets, sets + words, sets + 2 * words};
-    terms->draft = draft;
-    return draft;
+    spl_partition_builder *builder = (spl_partition_builder *)(sets + set_words);
+    *builder = (spl_partition_builder){
+        symbols, words, 0, (uint16_t *)(builder + 1), sets, sets + words, sets + 2 * words};
+    terms->partition_builder = builder;
+    return builder;
 }
 
-static uint16_t open_class(spl_partition_builder *draft)
+static uint16_t open_class(spl_partition_builder *builder)
 {
-    uint64_t *set = set_of(draft, draft->classes);
-    for (size_t word = 0; word < draft->words; word++)
+    uint64_t *set = set_of(builder, builder->classes);
+    for (size_t word = 0; word < builder->words; word++)
         set[word] = 0;
-    return (uint16_t)draft->classes++;
+    return (uint16_t)builder->classes++;
 }
 
 /* Puts every symbol into class 0. Bits past the last symbol are in it too, and stay there. */
-static void clear_draft(spl_partition_builder *draft)
+static void clear_builder(spl_partition_builder *builder)
 {
-    memset(draft->class_of, 0, draft->symbols * sizeof *draft->class_of);
-    memset(draft->sets, 0xFF, draft->words * sizeof *draft->sets);
-    draft->classes = 1;
+    memset(builder->class_of, 0, builder->symbols * sizeof *builder->class_of);
+    memset(builder->sets, 0xFF, builder->words * sizeof *builder->sets);
+    builder->classes = 1;
 }
 
-static void move_symbol(spl_partition_builder *draft, size_t symbol, uint16_t number)
+static void move_symbol(spl_partition_builder *builder, size_t symbol, uint16_t number)
 {
-    set_of(draft, draft->class_of[symbol])[symbol / SYMBOLS_PER_WORD] &= ~symbol_bit(symbol);
-    set_of(draft, number)[symbol / SYMBOLS_PER_WORD] |= symbol_bit(symbol);
-    draft->class_of[symbol] = number;
+    set_of(builder, builder->class_of[symbol])[symbol / SYMBOLS_PER_WORD] &= ~symbol_bit(symbol);
+    set_of(builder, number)[symbol / SYMBOLS_PER_WORD] |= symbol_bit(symbol);
+    builder->class_of[symbol] = number;
 }
 
 /* Moves some symbols of one class, which may be given as its own set, into another. */
-static void move_symbols(spl_partition_builder *draft, const uint64_t *symbols, size_t from,
+static void move_symbols(spl_partition_builder *builder, const uint64_t *symbols, size_t from,
                          uint16_t to)
 {
-    for (size_t word = 0; word < draft->words; word++) {
+    for (size_t word = 0; word < builder->words; word++) {
         uint64_t bits = symbols[word];
-        set_of(draft, from)[word] &= ~bits;
-        set_of(draft, to)[word] |= bits;
+        set_of(builder, from)[word] &= ~bits;
+        set_of(builder, to)[word] |= bits;
         for (; bits; bits &= bits - 1)
-            draft->class_of[word * SYMBOLS_PER_WORD + spl_lowest_bit(bits)] = to;
+            builder->class_of[word * SYMBOLS_PER_WORD + spl_lowest_bit(bits)] = to;
     }
 }
 
 /* Moves into class 0 all symbols outside the set. */
-static void keep_only(spl_partition_builder *draft, const uint64_t *kept)
+static void keep_only(spl_partition_builder *builder, const uint64_t *kept)
 {
-    for (size_t number = draft->classes; number-- > 1;) {
+    for (size_t number = builder->classes; number-- > 1;) {
         uint64_t dropped = 0;
         uint64_t left = 0;
-        for (size_t word = 0; word < draft->words; word++) {
-            draft->moved[word] = set_of(draft, number)[word] & ~kept[word];
-            dropped |= draft->moved[word];
-            left |= set_of(draft, number)[word] & kept[word];
+        for (size_t word = 0; word < builder->words; word++) {
+            builder->moved[word] = set_of(builder, number)[word] & ~kept[word];
+            dropped |= builder->moved[word];
+            left |= set_of(builder, number)[word] & kept[word];
         }
         if (dropped)
-            move_symbols(draft, draft->moved, number, 0);
-        if (!left && number < --draft->classes)
-            move_symbols(draft, set_of(draft, draft->classes), draft->classes, (uint16_t)number);
+            move_symbols(builder, builder->moved, number, 0);
+        if (!left && number < --builder->classes)
+            move_symbols(builder, set_of(builder, builder->classes), builder->classes,
+                         (uint16_t)number);
     }
 }
 
@@ -124,30 +135,30 @@ static void describe_start(spl_partition *partition)
     partition->is_plain = !has_lead_byte && ~dead[2] == 0 && (~dead[0] & SPL_NOT_ASCII) == 0;
 }
 
-static const spl_partition *finish_draft(spl_terms *terms, unsigned mixed, bool is_inexact)
+static const spl_partition *finish_builder(spl_terms *terms, unsigned mixed, bool is_inexact)
 {
-    spl_partition_builder *draft = terms->draft;
+    spl_partition_builder *builder = terms->partition_builder;
     if (mixed) {
-        memset(draft->rest, 0xFF, draft->words * sizeof *draft->rest);
-        draft->rest[SPL_SYMBOL_CHARACTER / SYMBOLS_PER_WORD] ^= mixed;
-        keep_only(draft, draft->rest);
+        memset(builder->rest, 0xFF, builder->words * sizeof *builder->rest);
+        builder->rest[SPL_SYMBOL_CHARACTER / SYMBOLS_PER_WORD] ^= mixed;
+        keep_only(builder, builder->rest);
     }
-    size_t map_size = draft->symbols * sizeof *draft->class_of;
+    size_t map_size = builder->symbols * sizeof *builder->class_of;
     size_t head = spl_round_up(sizeof(spl_partition) + map_size, sizeof(uint64_t));
-    size_t sets_size = draft->classes * draft->words * sizeof *draft->sets;
+    size_t sets_size = builder->classes * builder->words * sizeof *builder->sets;
     spl_partition *partition = spl_terms_remember(terms, head + sets_size);
     if (!partition)
         return NULL;
 
     *partition = (spl_partition){
         .number = terms->partition_count++,
-        .classes = (uint16_t)draft->classes,
-        .words = (uint16_t)draft->words,
+        .classes = (uint16_t)builder->classes,
+        .words = (uint16_t)builder->words,
         .is_inexact = is_inexact,
         .mixed = (uint8_t)mixed,
     };
-    memcpy(partition->class_of, draft->class_of, map_size);
-    partition->sets = memcpy((char *)partition + head, draft->sets, sets_size);
+    memcpy(partition->class_of, builder->class_of, map_size);
+    partition->sets = memcpy((char *)partition + head, builder->sets, sets_size);
     describe_start(partition);
     return partition;
 }
@@ -181,34 +192,38 @@ bool spl_class_is_one_byte(const spl_partition *partition, size_t number)
 
 /* ---- Terminals ------------------------------------------------------------------------------ */
 
-/* For the symbols after which any 0 to 3 continuation bytes will do: their class, or 0 so far. */
+/*
+ * The first bytes of a UTF-8 character select a *block* of code points. If a terminal has the whole
+ * block, its derivative is just "so many more continuation bytes", so all bytes that select whole
+ * blocks of one size share a class. These are the classes for 0 to 3 more bytes, or 0 if none yet.
+ */
 typedef struct whole_blocks {
     uint16_t classes[4];
 } whole_blocks;
 
-static void put_whole_block(spl_partition_builder *draft, whole_blocks *whole, size_t symbol,
+static void put_whole_block(spl_partition_builder *builder, whole_blocks *whole, size_t symbol,
                             unsigned following)
 {
     if (whole->classes[following] == 0)
-        whole->classes[following] = open_class(draft);
-    move_symbol(draft, symbol, whole->classes[following]);
+        whole->classes[following] = open_class(builder);
+    move_symbol(builder, symbol, whole->classes[following]);
 }
 
-/* The bytes from `first_byte` on stand for the blocks of code points from 0 on. */
-static void put_blocks(spl_partition_builder *draft, whole_blocks *whole, spl_range range,
+/* Byte `first_byte` + i selects block i. A block that the range only touches gets its own class. */
+static void put_blocks(spl_partition_builder *builder, whole_blocks *whole, spl_range range,
                        unsigned first_byte, unsigned following)
 {
     unsigned shift = 6 * following;
     for (uint32_t block = range.first >> shift; block <= range.last >> shift; block++) {
         if (range.first <= block << shift && range.last >= ((block + 1) << shift) - 1)
-            put_whole_block(draft, whole, first_byte + block, following);
-        else if (draft->class_of[first_byte + block] == 0)
-            move_symbol(draft, first_byte + block, open_class(draft));
+            put_whole_block(builder, whole, first_byte + block, following);
+        else if (builder->class_of[first_byte + block] == 0)
+            move_symbol(builder, first_byte + block, open_class(builder));
     }
 }
 
 /* Places the symbol for a class of characters, and returns its bit if they are mixed. */
-static unsigned put_characters(spl_partition_builder *draft, whole_blocks *whole,
+static unsigned put_characters(spl_partition_builder *builder, whole_blocks *whole,
                                const spl_range *ranges, size_t count, unsigned member)
 {
     const spl_range *parts = member == SPL_ODD ? spl_odd_characters : spl_common_characters;
@@ -220,12 +235,12 @@ static unsigned put_characters(spl_partition_builder *draft, whole_blocks *whole
         has_all &= spl_ranges_cover(ranges, count, parts[i]);
     }
     if (has_all)
-        put_whole_block(draft, whole, SPL_SYMBOL_CHARACTER + member, 0);
+        put_whole_block(builder, whole, SPL_SYMBOL_CHARACTER + member, 0);
     return has_any && !has_all ? 1U << member : 0;
 }
 
 /* Returns the bits of the mixed classes of characters. */
-static unsigned put_chars(spl_partition_builder *draft, const spl_range *ranges, size_t count,
+static unsigned put_chars(spl_partition_builder *builder, const spl_range *ranges, size_t count,
                           unsigned due)
 {
     /* For each length of UTF-8, the code points, and the first byte of a block at 0. */
@@ -236,45 +251,45 @@ static unsigned put_chars(spl_partition_builder *draft, const spl_range *ranges,
     whole_blocks whole = {{0}};
     for (const spl_range *range = ranges; range < ranges + count; range++) {
         if (due > 0) {
-            put_blocks(draft, &whole, *range, 0x80, due - 1);
+            put_blocks(builder, &whole, *range, 0x80, due - 1);
             continue;
         }
         for (unsigned i = 0; i < SPL_COUNT_OF(lengths) && range->last >= lengths[i].first; i++) {
             spl_range part = {(uint32_t)spl_max(range->first, lengths[i].first),
                               (uint32_t)spl_min(range->last, lengths[i].last)};
             if (part.first <= part.last)
-                put_blocks(draft, &whole, part, first_bytes[i], i);
+                put_blocks(builder, &whole, part, first_bytes[i], i);
         }
     }
     if (due > 0 || ranges[count - 1].last < 0x80)
         return 0;
-    unsigned mixed = put_characters(draft, &whole, ranges, count, SPL_COMMON);
-    return mixed | put_characters(draft, &whole, ranges, count, SPL_ODD);
+    unsigned mixed = put_characters(builder, &whole, ranges, count, SPL_COMMON);
+    return mixed | put_characters(builder, &whole, ranges, count, SPL_ODD);
 }
 
 const spl_partition *spl_partition_of_terminal(spl_terms *terms, spl_term term)
 {
-    spl_partition_builder *draft = take_draft(terms);
-    if (!draft)
+    spl_partition_builder *builder = take_builder(terms);
+    if (!builder)
         return NULL;
-    clear_draft(draft);
+    clear_builder(builder);
     const spl_node *node = spl_node_of(terms, term);
     size_t count = spl_list_length(node) / 2;
     unsigned mixed = 0;
 
     if (node->kind == SPL_TERM_CHARS) {
         spl_terms_work(terms, count / 4);
-        mixed = put_chars(draft, spl_ranges_of(terms, node), count, node->chars.bytes_due);
+        mixed = put_chars(builder, spl_ranges_of(terms, node), count, node->chars.bytes_due);
     } else if (node->kind == SPL_TERM_TOKENS) {
         const spl_range *intervals = terms->token_intervals.data;
         whole_blocks whole = {{0}};
-        for (size_t i = 0; SPL_SYMBOL_TOKEN + i < draft->symbols; i++) {
+        for (size_t i = 0; SPL_SYMBOL_TOKEN + i < builder->symbols; i++) {
             if (spl_ranges_touch(spl_ranges_of(terms, node), count, intervals[i]) !=
                 node->tokens.is_negated)
-                put_whole_block(draft, &whole, SPL_SYMBOL_TOKEN + i, 0);
+                put_whole_block(builder, &whole, SPL_SYMBOL_TOKEN + i, 0);
         }
     }
-    return finish_draft(terms, mixed, false);
+    return finish_builder(terms, mixed, false);
 }
 
 /* ---- Refining ------------------------------------------------------------------------------- */
@@ -284,31 +299,31 @@ static const spl_partition *partition_at(const spl_terms *terms, size_t index)
     return spl_node_of(terms, *spl_scratch_at(terms, index))->memo->partition;
 }
 
-/* Afterwards each class lies inside the set or outside it, and class 0 outside. Returns the work.
- */
-static size_t split_classes(spl_partition_builder *draft, const uint64_t *set)
+/* Splits until each class lies inside the set or outside it, class 0 outside. Returns the work. */
+static size_t split_classes(spl_partition_builder *builder, const uint64_t *set)
 {
     size_t classes_met = 0;
     uint64_t left = 1;
-    for (size_t word = 0; word < draft->words; word++)
-        draft->rest[word] = set[word];
+    for (size_t word = 0; word < builder->words; word++)
+        builder->rest[word] = set[word];
     for (; left; classes_met++) {
-        size_t number = draft->class_of[lowest_symbol(draft->rest)];
-        const uint64_t *old = set_of(draft, number);
+        size_t number = builder->class_of[lowest_symbol(builder->rest)];
+        const uint64_t *old = set_of(builder, number);
         uint64_t outside = 0;
         left = 0;
-        for (size_t word = 0; word < draft->words; word++) {
-            draft->moved[word] = old[word] & draft->rest[word];
-            outside |= old[word] & ~draft->rest[word];
-            draft->rest[word] &= ~old[word];
-            left |= draft->rest[word];
+        for (size_t word = 0; word < builder->words; word++) {
+            builder->moved[word] = old[word] & builder->rest[word];
+            outside |= old[word] & ~builder->rest[word];
+            builder->rest[word] &= ~old[word];
+            left |= builder->rest[word];
         }
         if (outside || number == 0)
-            move_symbols(draft, draft->moved, number, open_class(draft));
+            move_symbols(builder, builder->moved, number, open_class(builder));
     }
-    return classes_met * draft->words / 16;
+    return classes_met * builder->words / 16;
 }
 
+/* How many of the first parts must all lead on by a symbol, for the whole to. */
 static size_t required_parts(spl_refinement how)
 {
     return how == SPL_REFINE_BOTH ? 2 : how == SPL_REFINE_FIRST;
@@ -317,9 +332,9 @@ static size_t required_parts(spl_refinement how)
 /* Starts from the finest part, whose symbols then need not be moved one by one. */
 static const spl_partition *start_from_finest(spl_terms *terms, size_t base, size_t count)
 {
-    spl_partition_builder *draft = terms->draft;
+    spl_partition_builder *builder = terms->partition_builder;
     if (count == 0) {
-        clear_draft(draft);
+        clear_builder(builder);
         return NULL;
     }
     const spl_partition *finest = partition_at(terms, base);
@@ -327,28 +342,28 @@ static const spl_partition *start_from_finest(spl_terms *terms, size_t base, siz
         if (partition_at(terms, base + i)->classes > finest->classes)
             finest = partition_at(terms, base + i);
     }
-    draft->classes = finest->classes;
-    memcpy(draft->class_of, finest->class_of, draft->symbols * sizeof *draft->class_of);
-    memcpy(draft->sets, finest->sets, draft->classes * draft->words * sizeof *draft->sets);
+    builder->classes = finest->classes;
+    memcpy(builder->class_of, finest->class_of, builder->symbols * sizeof *builder->class_of);
+    memcpy(builder->sets, finest->sets, builder->classes * builder->words * sizeof *builder->sets);
     return finest;
 }
 
-static void admit_all_text(spl_partition_builder *draft)
+static void admit_all_text(spl_partition_builder *builder)
 {
     uint16_t others = 0;
     for (size_t symbol = 0; symbol < SPL_SYMBOL_TOKEN; symbol++) {
-        if (draft->class_of[symbol] != 0)
+        if (builder->class_of[symbol] != 0)
             continue;
-        others = others ? others : open_class(draft);
-        move_symbol(draft, symbol, others);
+        others = others ? others : open_class(builder);
+        move_symbol(builder, symbol, others);
     }
 }
 
 static const spl_partition *refine_anew(spl_terms *terms, size_t base, size_t count,
                                         spl_refinement how)
 {
-    spl_partition_builder *draft = take_draft(terms);
-    if (!draft)
+    spl_partition_builder *builder = take_builder(terms);
+    if (!builder)
         return NULL;
     const spl_partition *finest = start_from_finest(terms, base, count);
 
@@ -357,18 +372,18 @@ static const spl_partition *refine_anew(spl_terms *terms, size_t base, size_t co
     for (size_t i = 0; i < count && spl_terms_ok(terms); i++) {
         const spl_partition *part = partition_at(terms, base + i);
         for (size_t number = 1; part != finest && number < part->classes; number++)
-            spl_terms_work(terms, 1 + split_classes(draft, part->sets + number * part->words));
+            spl_terms_work(terms, 1 + split_classes(builder, part->sets + number * part->words));
         mixed |= part->mixed;
         is_inexact |= part->is_inexact;
     }
     if (how == SPL_REFINE_ALL_TEXT)
-        admit_all_text(draft);
+        admit_all_text(builder);
     for (size_t i = 0; i < required_parts(how); i++) {
-        for (size_t word = 0; word < draft->words; word++)
-            draft->rest[word] = ~partition_at(terms, base + i)->sets[word];
-        keep_only(draft, draft->rest);
+        for (size_t word = 0; word < builder->words; word++)
+            builder->rest[word] = ~partition_at(terms, base + i)->sets[word];
+        keep_only(builder, builder->rest);
     }
-    return finish_draft(terms, mixed, is_inexact);
+    return finish_builder(terms, mixed, is_inexact);
 }
 
 /* Keeps the first term of each partition that has any symbol in it. */

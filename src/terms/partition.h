@@ -1,6 +1,8 @@
 /*
- * The input symbols, in classes that a term cannot tell apart. A state then needs one derivative
- * for each class, and most states share their partition with the term at their front.
+ * A term's *partition* sorts the input symbols into classes that the term cannot tell apart. For
+ * `[a-z]+ "="?` after one letter there are three: the letters, "=", and class 0, which leads
+ * nowhere. A state then needs one derivative for each class rather than for each byte, and most
+ * states share their partition with the term at their front.
  */
 #ifndef SPL_TERMS_PARTITION_H
 #define SPL_TERMS_PARTITION_H
@@ -8,30 +10,34 @@
 #include "terms/store.h"
 
 /*
- * The symbols after the 256 bytes: any whole common or odd character at once (plus SPL_COMMON or
- * SPL_ODD), and a token from each of the grammar's token intervals.
+ * The symbols 0 to 255 are bytes. SPL_SYMBOL_CHARACTER plus SPL_COMMON or SPL_ODD stands for any
+ * one whole character of that kind (see vocab/charset.h), which lets a search cross thousands of
+ * characters in one move. SPL_SYMBOL_TOKEN + i is any whole token of the grammar's token interval
+ * i.
  */
 enum { SPL_SYMBOL_CHARACTER = 256, SPL_SYMBOL_TOKEN = 258 };
 
 /* Class 0 has the symbols that surely lead nowhere. */
 typedef struct spl_partition {
-    uint32_t number;
+    uint32_t number; /* names it in the key of a refinement */
     uint16_t classes;
     uint16_t words; /* in a set of symbols */
 
-    /* What may come first. Both non-ASCII members are in it if any such character may. */
+    /* The characters that may come first. If any beyond ASCII may, both such members are in it. */
     spl_charset first;
-    bool is_wide;  /* `first` is worth a slice */
+    bool is_wide;  /* `first` spells so many tokens that a slice may pay */
     bool is_plain; /* every byte that may come is an ASCII member of `first` */
 
-    /* Other classes may lead nowhere too. */
+    /* Classes other than 0 may lead nowhere too, as in an intersection. Only deriving tells. */
     bool is_inexact;
 
-    /* Bits for SPL_COMMON and SPL_ODD, if those characters do not all go one way. Their symbol is
-     * then in class 0, and only their bytes tell. */
+    /*
+     * Has the bit of SPL_COMMON or SPL_ODD if the term tells characters of that kind apart. The
+     * symbol for any such character is then in class 0, and they must be read byte by byte.
+     */
     uint8_t mixed;
 
-    const uint64_t *sets; /* the symbols of each class */
+    const uint64_t *sets; /* the symbols of each class, as bits */
     bool is_marked;       /* within one refinement */
     uint16_t class_of[];
 } spl_partition;

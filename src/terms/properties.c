@@ -1,6 +1,13 @@
-/* What can be said of a term from its children alone. */
-#include "terms/store.h"
-#include "terms/unfold.h"
+/*
+ * The flags and lengths of a new node (see node.h), from those of its children alone.
+ *
+ * This runs for every term that is made, so it never looks deeper than a grandchild. Only
+ * SPL_NULLABLE has to be exact. The other properties permit shortcuts, and where they cannot be
+ * known they err on the side that forgoes the shortcut.
+ */
+#include "terms/bag.h"
+#include "terms/multiples.h"
+#include "terms/normal_form.h"
 
 enum { INHERITED = SPL_HAS_RULE | SPL_HAS_CALL | SPL_HAS_BAG | SPL_IS_OPAQUE };
 
@@ -55,7 +62,11 @@ static unsigned describe_within(const spl_terms *terms, const spl_node *node, co
     uint32_t max = units->repeat.max;
     unsigned flags = (f->all & SPL_NULLABLE) | (body->flags & SPL_FINITE);
 
-    /* No unit is shorter than a character, so a text has no more units than characters. */
+    /*
+     * No unit is shorter than a character, so a text has no more units than characters. Hence the
+     * body's shortest text fits if it has at most `max` characters. And if `max` leaves room for
+     * any token and then for any completion, the bound cannot refuse the next token.
+     */
     if (units->repeat.min == 0 && !(body->flags & SPL_IS_OPAQUE) && body->span < UINT16_MAX) {
         flags |= body->shortest <= max ? SPL_IS_NONEMPTY : 0;
         flags |= max >= terms->vocab->longest + body->span ? SPL_HAS_FAR_BOUND : 0;
@@ -82,11 +93,19 @@ static unsigned as_intersection(spl_node *node, unsigned flags)
     return flags | SPL_IS_OPAQUE | (flags & SPL_NULLABLE ? SPL_IS_NONEMPTY : 0);
 }
 
+/* `due` is about how far the term is from an end, and is 0 exactly if it is at one. */
+static unsigned describe_folded(spl_node *node, size_t due)
+{
+    set_lengths(node, due, 0);
+    return SPL_IS_OPAQUE | (due == 0 ? SPL_NULLABLE : 0);
+}
+
 static bool must_read_flat(const spl_node *node)
 {
     return (node->flags & (SPL_STARTS_FLAT | SPL_NULLABLE)) == SPL_STARTS_FLAT;
 }
 
+/* Either its head must read, or a head such as white space may be skipped and the next one must. */
 static bool sequence_starts_flat(const spl_terms *terms, const spl_node *sequence)
 {
     const spl_node *head = spl_node_of(terms, sequence->then.head);
@@ -131,9 +150,9 @@ static unsigned describe_kind(const spl_terms *terms, spl_node *node, const fami
         set_lengths(node, !node->rule.is_nullable, 0);
         return SPL_HAS_CALL | SPL_IS_OPAQUE | (node->rule.is_nullable ? SPL_NULLABLE : 0);
     case SPL_TERM_MULTIPLES:
+        return describe_folded(node, spl_multiples_digits_due(node));
     case SPL_TERM_BAG:
-        set_lengths(node, spl_folded_distance(terms, node), 0);
-        return SPL_IS_OPAQUE | (node->shortest == 0 ? SPL_NULLABLE : 0);
+        return describe_folded(node, spl_bag_entries_due(terms, node));
     case SPL_TERM_BAG_ITEMS:
         return SPL_HAS_BAG;
     case SPL_TERM_FREE_TEXT:

@@ -1,55 +1,74 @@
+/*
+ * Making each term once, and dropping those that no matcher needs.
+ *
+ * Nodes and their lists lie in two growing arrays, and a hash table finds a node by its contents.
+ * The grammar's own terms come first and are permanent. Those after them are states that reading
+ * has built, which a collection may drop. It marks from the matchers' states, slides the marked
+ * terms down in order, and fills the table afresh. As children come before their parents, one sweep
+ * downwards marks and one upwards moves, so it needs no stack and no memory, and cannot fail.
+ */
 #include "terms/store.h"
-
-#include "base/error.h"
 
 #include <string.h>
 
 enum { FIRST_NODES = 1024, MAX_TERMS = 1 << 27, MAX_WORDS = 1 << 29 };
 
-/* Above its term, a slot of the table has the top of the hash, which spares a look at most nodes.
+/*
+ * A slot of the table has a term in its low bits, and the top bits of that term's hash above. So
+ * a probe seldom has to look at a node that is not the one it wants.
  */
 #define TAG_BITS (~(uint32_t)(MAX_TERMS - 1))
 
-/* Making a term is worth this many steps, so that the work limit also bounds memory. */
+/* Making a term is this much work, so that the work limit also bounds memory. */
 enum { WORK_PER_TERM = 2 };
-
-/* So is remembering this many bytes worth one. */
-enum { BYTES_PER_WORK = 32 };
 
 /* A longer search of the table counts as work, since a text can be made to collide. */
 enum { FREE_PROBES = 32 };
 
-typedef struct kind_layout {
-    uint8_t term_arguments;
+/* ---- The children of a node ----------------------------------------------------------------- */
+
+typedef struct operand_layout {
+    uint8_t terms; /* how many of the operands are terms */
     enum { NO_LIST, LIST_OF_WORDS, LIST_OF_TERMS } list;
-} kind_layout;
+} operand_layout;
 
-static const kind_layout layouts[] = {
-    [SPL_TERM_CHARS] = {0, LIST_OF_WORDS},
-    [SPL_TERM_TOKENS] = {0, LIST_OF_WORDS},
-    [SPL_TERM_THEN] = {2, NO_LIST},
-    [SPL_TERM_CHOICE] = {0, LIST_OF_TERMS},
-    [SPL_TERM_REPEAT] = {1, NO_LIST},
-    [SPL_TERM_BOTH] = {2, NO_LIST},
-    [SPL_TERM_EXCEPT] = {2, NO_LIST},
-    [SPL_TERM_WITHIN] = {3, NO_LIST},
-    [SPL_TERM_BAG_ITEMS] = {0, LIST_OF_TERMS},
-    [SPL_TERM_BAG] = {1, LIST_OF_WORDS},
-    [SPL_TERM_FREE_TEXT] = {0, LIST_OF_TERMS},
-    [SPL_TERM_THEN_RESUME] = {1, NO_LIST},
-    [SPL_TERM_LEADING_SPACE] = {1, NO_LIST},
-};
-
-static bool has_list(const spl_node *node)
+static inline operand_layout layout_of(const spl_node *node)
 {
-    return layouts[node->kind].list != NO_LIST;
+    switch (spl_node_kind(node)) {
+    case SPL_TERM_CHARS:
+    case SPL_TERM_TOKENS:
+        return (operand_layout){0, LIST_OF_WORDS};
+    case SPL_TERM_BAG:
+        return (operand_layout){1, LIST_OF_WORDS};
+    case SPL_TERM_CHOICE:
+    case SPL_TERM_BAG_ITEMS:
+    case SPL_TERM_FREE_TEXT:
+        return (operand_layout){0, LIST_OF_TERMS};
+    case SPL_TERM_REPEAT:
+    case SPL_TERM_THEN_RESUME:
+    case SPL_TERM_LEADING_SPACE:
+        return (operand_layout){1, NO_LIST};
+    case SPL_TERM_THEN:
+    case SPL_TERM_BOTH:
+    case SPL_TERM_EXCEPT:
+        return (operand_layout){2, NO_LIST};
+    case SPL_TERM_WITHIN:
+        return (operand_layout){3, NO_LIST};
+    case SPL_TERM_CONSTANT:
+    case SPL_TERM_RULE:
+    case SPL_TERM_CALL:
+    case SPL_TERM_MULTIPLES:
+        break;
+    }
+    return (operand_layout){0, NO_LIST};
 }
 
 size_t spl_children_of(const spl_terms *terms, spl_node *node, spl_term **children)
 {
-    bool are_listed = layouts[node->kind].list == LIST_OF_TERMS;
+    operand_layout layout = layout_of(node);
+    bool are_listed = layout.list == LIST_OF_TERMS;
     *children = are_listed ? spl_list_of(terms, node) : node->operands;
-    return are_listed ? spl_list_length(node) : layouts[node->kind].term_arguments;
+    return are_listed ? spl_list_length(node) : layout.terms;
 }
 
 spl_term spl_child_at(const spl_terms *terms, spl_term term, size_t index)
@@ -57,90 +76,6 @@ spl_term spl_child_at(const spl_terms *terms, spl_term term, size_t index)
     spl_term *children;
     size_t count = spl_children_of(terms, spl_node_of(terms, term), &children);
     return index < count ? children[index] : SPL_UNKNOWN;
-}
-
-/* ---- Failure and work ----------------------------------------------------------------------- */
-
-void spl_terms_begin(spl_terms *terms, size_t work)
-{
-    terms->status = SAMPLER_OK;
-    terms->work_left = work;
-}
-
-spl_term spl_terms_fail(spl_terms *terms, sampler_status status, const char *why)
-{
-    if (spl_terms_ok(terms)) {
-        terms->status = status;
-        terms->failure = why;
-        terms->work_left = 0;
-    }
-    return SPL_NOTHING;
-}
-
-spl_term spl_terms_fail_memory(spl_terms *terms)
-{
-    return spl_terms_fail(terms, SAMPLER_ERROR_NO_MEMORY, "out of memory");
-}
-
-sampler_status spl_terms_status(const spl_terms *terms, sampler_error *error)
-{
-    return spl_terms_ok(terms) ? SAMPLER_OK : spl_fail(error, terms->status, "%s", terms->failure);
-}
-
-bool spl_terms_work(spl_terms *terms, size_t steps)
-{
-    if (steps < terms->work_left) {
-        terms->work_left -= steps;
-        return true;
-    }
-    spl_terms_fail(terms, SAMPLER_ERROR_LIMIT, "the grammar needs more work than max_work allows");
-    return false;
-}
-
-void *spl_terms_remember(spl_terms *terms, size_t size)
-{
-    if (!spl_terms_work(terms, size / BYTES_PER_WORK))
-        return NULL;
-    void *memory = spl_arena_take(&terms->memos, &terms->allocator, size);
-    if (!memory)
-        spl_terms_fail_memory(terms);
-    return memory;
-}
-
-void *spl_terms_copy(spl_terms *terms, const void *data, size_t size)
-{
-    void *copy = spl_terms_remember(terms, spl_max(size, 1));
-    return copy && size > 0 ? memcpy(copy, data, size) : copy;
-}
-
-bool spl_terms_grow(spl_terms *terms, spl_buffer *buffer, size_t more)
-{
-    if (spl_terms_ok(terms) &&
-        (more > SIZE_MAX / 2 ||
-         !spl_buffer_reserve(buffer, &terms->allocator, buffer->size + more)))
-        spl_terms_fail_memory(terms);
-    return spl_terms_ok(terms);
-}
-
-bool spl_terms_put(spl_terms *terms, spl_tuple_map *map, const uint32_t *key, size_t length,
-                   const void *value)
-{
-    uint32_t *copy = spl_terms_ok(terms) ? spl_terms_copy(terms, key, length * sizeof *key) : NULL;
-    if (copy && !spl_tuple_map_put(map, &terms->allocator, copy, length, value))
-        spl_terms_fail_memory(terms);
-    return spl_terms_ok(terms);
-}
-
-uint32_t *spl_terms_fill(spl_terms *terms, spl_buffer *buffer, size_t count, uint32_t value)
-{
-    if (!spl_buffer_resize(buffer, &terms->allocator, count, sizeof value)) {
-        spl_terms_fail_memory(terms);
-        return NULL;
-    }
-    uint32_t *words = buffer->data;
-    for (size_t i = 0; i < count; i++)
-        words[i] = value;
-    return words;
 }
 
 /* ---- Hash-consing --------------------------------------------------------------------------- */
@@ -156,7 +91,7 @@ SPL_INLINE uint32_t hash_node(const spl_node *node, const uint32_t *list)
 
 static size_t table_slots(const spl_terms *terms)
 {
-    return terms->table.size / sizeof(spl_term);
+    return SPL_BUFFER_COUNT(&terms->table, spl_term);
 }
 
 static spl_term *slot_at(const spl_terms *terms, size_t index)
@@ -193,8 +128,9 @@ static bool size_table(spl_terms *terms)
 }
 
 /*
- * Doubles only the part beyond `permanent`, so that a large grammar does not inflate its cache. An
- * eighth of all is the least, since growing copies all.
+ * The capacity for an array that must grow to `size`. Only the part beyond `permanent` doubles, so
+ * that a large grammar does not inflate its cache. But growing copies the whole array, so it grows
+ * by at least an eighth of the whole.
  */
 static size_t roomy_capacity(size_t size, size_t permanent)
 {
@@ -211,7 +147,7 @@ static bool make_room(spl_terms *terms, spl_buffer *buffer, size_t more, size_t 
 SPL_INLINE spl_term add_node(spl_terms *terms, spl_node node, const uint32_t *list, spl_term *slot)
 {
     size_t count = spl_terms_count(terms);
-    size_t first_word = terms->words.size / sizeof *list;
+    size_t first_word = SPL_BUFFER_COUNT(&terms->words, uint32_t);
     size_t list_size = list ? spl_list_length(&node) * sizeof *list : 0;
     if (count == MAX_TERMS || first_word > MAX_WORDS)
         return spl_terms_fail(terms, SAMPLER_ERROR_LIMIT, "the grammar has too many terms");
@@ -267,10 +203,10 @@ spl_term spl_intern(spl_terms *terms, spl_term_kind kind, uint32_t a, uint32_t b
     return intern_node(terms, (spl_node){.kind = (uint8_t)kind, .operands = {a, b, c}}, NULL);
 }
 
-spl_term spl_intern_list(spl_terms *terms, spl_term_kind kind, uint32_t a, size_t base)
+spl_term spl_intern_list(spl_terms *terms, spl_term_kind kind, uint32_t first_operand, size_t base)
 {
     spl_node node = {.kind = (uint8_t)kind,
-                     .operands = {a, 0, (uint32_t)(spl_scratch_top(terms) - base)}};
+                     .list = {first_operand, 0, (uint32_t)(spl_scratch_top(terms) - base)}};
     spl_scratch_cut(terms, base);
     return intern_node(terms, node, spl_scratch_at(terms, base));
 }
@@ -297,7 +233,7 @@ static void free_memos(spl_terms *terms)
     spl_tuple_map_free(&terms->refinements, &terms->allocator);
     spl_tuple_map_free(&terms->relaxations, &terms->allocator);
     spl_buffer_free(&terms->pending, &terms->allocator);
-    terms->draft = NULL;
+    terms->partition_builder = NULL;
     terms->partition_count = 0;
 }
 
@@ -330,11 +266,11 @@ static size_t array_bytes(const spl_terms *terms)
 void spl_terms_seal(spl_terms *terms)
 {
     terms->permanent = spl_terms_count(terms);
-    terms->permanent_words = terms->words.size / sizeof(uint32_t);
+    terms->permanent_words = SPL_BUFFER_COUNT(&terms->words, uint32_t);
     terms->bytes_after_collection = array_bytes(terms);
 }
 
-/* While an array doubles, it takes three times its size. */
+/* While an array doubles, the old and the new one together take three times its size. */
 size_t spl_terms_cache_bytes(const spl_terms *terms)
 {
     size_t growth = array_bytes(terms) - terms->bytes_after_collection;
@@ -342,7 +278,7 @@ size_t spl_terms_cache_bytes(const spl_terms *terms)
     return terms->memos.bytes + 3 * (growth + maps);
 }
 
-/* ---- Collection. Children come first, so plain sweeps need no stack. ------------------------ */
+/* ---- Collection ----------------------------------------------------------------------------- */
 
 static void mark_root(spl_terms *terms, spl_term *root)
 {
@@ -350,7 +286,7 @@ static void mark_root(spl_terms *terms, spl_term *root)
         spl_node_of(terms, *root)->flags |= SPL_IS_MARKED;
 }
 
-/* For now the table holds each term's new number. */
+/* During a collection the table is not needed for look-ups, and holds each term's new number. */
 static void renumber_root(spl_terms *terms, spl_term *root)
 {
     if (*root >= terms->permanent)
@@ -377,7 +313,7 @@ static void compact_marked(spl_terms *terms)
         visit_children(terms, &node, renumber_root);
 
         uint32_t *list = NULL;
-        if (has_list(&node)) {
+        if (layout_of(&node).list != NO_LIST) {
             list = memmove((uint32_t *)terms->words.data + kept_words, spl_list_of(terms, &node),
                            spl_list_length(&node) * sizeof *list);
             node.list.start = kept_words;

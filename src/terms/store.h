@@ -1,9 +1,20 @@
 /*
  * The store of terms. A term is a language, and also a state: the term for "what may still come".
- * Reading a byte takes one term to another, its derivative (Brzozowski, 1964).
+ * Reading a byte takes one term to another, its derivative (Brzozowski, 1964). The text so far is a
+ * sentence if the state is *nullable*, which is to say that it matches the empty text.
+ * docs/grammar-engine.md has the whole method, with examples and a glossary.
  *
- * Terms are hash-consed, and a term's children have lower numbers than it has. Once the grammar is
- * linked, only SPL_NOTHING matches nothing, so every other state can be completed.
+ * Three invariants hold:
+ *
+ * - Terms are hash-consed: making a term that exists gives its old number. So states compare by
+ *   number, and what is worked out about a term serves every place where it occurs.
+ * - A term's children have lower numbers than it has. A recursive rule refers to its body by the
+ *   rule's number, not as a child, so the terms have no cycle.
+ * - Once the grammar is linked, only SPL_NOTHING matches nothing. So every other state can be
+ *   completed, and a token is allowed exactly if its bytes do not lead to SPL_NOTHING.
+ *
+ * Failure is sticky. Once memory or the work limit has run out, constructors give SPL_NOTHING and
+ * nothing more is memoised, so code need check only where it loops or keeps a result.
  */
 #ifndef SPL_TERMS_STORE_H
 #define SPL_TERMS_STORE_H
@@ -31,24 +42,24 @@ struct spl_terms {
     sampler_allocator allocator;
     const sampler_vocab *vocab;
 
-    spl_buffer nodes;
-    spl_buffer words;
-    spl_buffer table; /* of terms, with tags: open addressing, with 0 for a free slot */
+    spl_buffer nodes; /* spl_node: a term is an index here */
+    spl_buffer words; /* uint32_t: the lists of the nodes that have one */
+    spl_buffer table; /* finds a term by its contents: open addressing, with 0 for a free slot */
     size_t permanent; /* terms of the grammar itself, which are never collected */
     size_t permanent_words;
     spl_term ascii[128]; /* the terms of single characters, once made */
 
-    spl_buffer rules;
+    spl_buffer rules;           /* spl_rule */
     spl_buffer named_tokens;    /* spl_range: the ids that token terminals name */
     spl_buffer token_intervals; /* spl_range: runs of ids that no terminal tells apart */
     spl_late_start late_start;
 
     /* What has been worked out. It can all be forgotten. */
     spl_arena memos;
-    spl_tuple_map refinements;
-    spl_tuple_map relaxations;
+    spl_tuple_map refinements; /* partitions, by those that they refine */
+    spl_tuple_map relaxations; /* for masks/relax.c */
     uint32_t partition_count;
-    struct spl_partition_builder *draft; /* of a partition */
+    struct spl_partition_builder *partition_builder;
     size_t bytes_after_collection;
 
     /* Stacks. Whoever pushes onto one restores its size. */
@@ -56,6 +67,7 @@ struct spl_terms {
     spl_buffer pending; /* terms that an evaluation waits for */
     unsigned recursion;
 
+    /* The present call into the library. */
     size_t work_left;
     sampler_status status;
     const char *failure;
@@ -65,6 +77,8 @@ struct spl_terms {
 bool spl_terms_init(spl_terms *terms, const sampler_vocab *vocab,
                     const sampler_allocator *allocator);
 void spl_terms_free(spl_terms *terms);
+
+/* ---- Failure, work and memory (work.c) ------------------------------------------------------ */
 
 /* Clears any failure, and allows so much work. */
 void spl_terms_begin(spl_terms *terms, size_t work);
@@ -78,9 +92,13 @@ static inline bool spl_terms_ok(const spl_terms *terms)
     return terms->status == SAMPLER_OK;
 }
 
-/* These record a failure of their own. The first two take memory among the memos, as work. */
+/* All these record a failure of their own. */
+
+/* Memory that lasts as long as the memos do, and counts as work. NULL on failure. */
 void *spl_terms_remember(spl_terms *terms, size_t size);
 void *spl_terms_copy(spl_terms *terms, const void *data, size_t size);
+
+/* Makes room in a buffer for `more` bytes. */
 bool spl_terms_grow(spl_terms *terms, spl_buffer *buffer, size_t more);
 
 static inline bool spl_terms_append(spl_terms *terms, spl_buffer *buffer, const void *data,
@@ -95,7 +113,7 @@ static inline bool spl_terms_append(spl_terms *terms, spl_buffer *buffer, const 
     return true;
 }
 
-/* Files a value under a lasting copy of the key. */
+/* Puts a value into a map, under a copy of the key that lasts as long as the memos do. */
 bool spl_terms_put(spl_terms *terms, spl_tuple_map *map, const uint32_t *key, size_t length,
                    const void *value);
 
@@ -106,7 +124,7 @@ uint32_t *spl_terms_fill(spl_terms *terms, spl_buffer *buffer, size_t count, uin
 
 static inline size_t spl_terms_count(const spl_terms *terms)
 {
-    return terms->nodes.size / sizeof(spl_node);
+    return SPL_BUFFER_COUNT(&terms->nodes, spl_node);
 }
 
 static inline spl_node *spl_node_of(const spl_terms *terms, spl_term term)
@@ -144,7 +162,7 @@ static inline spl_rule *spl_rule_of(const spl_terms *terms, const spl_node *node
     return (spl_rule *)terms->rules.data + node->rule.number;
 }
 
-/* The terms that a node is made of, which leaves out the body of a rule. */
+/* Counts the terms that a node is made of, and points to them. A rule's body is not among them. */
 size_t spl_children_of(const spl_terms *terms, spl_node *node, spl_term **children);
 
 /* SPL_UNKNOWN past the last. */
@@ -152,17 +170,21 @@ spl_term spl_child_at(const spl_terms *terms, spl_term term, size_t index);
 
 /* ---- Making, without any simplification ----------------------------------------------------- */
 
+/* The operands are in the order of the kind's struct in spl_node; those that it lacks are 0. */
 spl_term spl_intern(spl_terms *terms, spl_term_kind kind, uint32_t a, uint32_t b, uint32_t c);
 
-/* The list is the scratch stack from `base` on, and is popped. */
-spl_term spl_intern_list(spl_terms *terms, spl_term_kind kind, uint32_t a, size_t base);
+/* For a kind with a list. That is the scratch stack from `base` on, and is popped. */
+spl_term spl_intern_list(spl_terms *terms, spl_term_kind kind, uint32_t first_operand, size_t base);
 
 /* Works out the flags and lengths of a new node from its children. */
 void spl_fill_properties(const spl_terms *terms, spl_node *node);
 
+/* ---- The scratch stack, on which lists are put together ------------------------------------- */
+
+/* A function notes the top as its `base`, pushes, and hands `base` to a call that pops. */
 static inline size_t spl_scratch_top(const spl_terms *terms)
 {
-    return terms->scratch.size / sizeof(uint32_t);
+    return SPL_BUFFER_COUNT(&terms->scratch, uint32_t);
 }
 
 static inline uint32_t *spl_scratch_at(const spl_terms *terms, size_t index)
@@ -193,7 +215,7 @@ static inline void spl_push(spl_terms *terms, uint32_t word)
 /* Drops every memo. */
 void spl_terms_forget(spl_terms *terms);
 
-/* Makes all present terms permanent. */
+/* Makes all present terms permanent. It is called once, when compiling is done. */
 void spl_terms_seal(spl_terms *terms);
 
 /* The memory that a collection would win back, with room for the arrays' next doubling. */

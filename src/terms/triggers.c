@@ -1,18 +1,27 @@
 /*
- * A waiting state runs the triggers and the grammar side by side, so nothing is ever read twice.
- * Its list has, for each pattern, what is left of the part before the replay. Then come the
- * attempts, oldest first: what is left of a replayed part, and the grammar's state had it begun
- * there. Of two attempts with the same rest only the older can win, so their number is bounded.
+ * Free text that waits for a trigger, after which the grammar starts.
+ *
+ * A trigger's pattern has two parts: `before`, which is only looked for, and `replayed`, which the
+ * grammar reads too. By the time a trigger is complete, the bytes that the grammar should have read
+ * are gone. So the grammar is run side by side with each possible match from the place where its
+ * replayed part begins, and nothing is ever read twice.
+ *
+ * A state of free text is a list of terms, all of which read each byte. First comes, for each
+ * pattern, what is left of `before`; unless the pattern is anchored, it starts afresh at every
+ * byte. Then come the *attempts*, oldest first: what is left of a replayed part, and the grammar's
+ * state had it begun there. When the rest of an attempt is nullable, the whole state becomes that
+ * attempt's state of the grammar. Of two attempts with the same rest only the older can win, so the
+ * younger is dropped, and their number is bounded.
  */
 #include "terms/triggers.h"
 
-#include "terms/algebra.h"
+#include "terms/normal_form.h"
 
 enum { ATTEMPT_REST, ATTEMPT_GRAMMAR, ATTEMPT_WIDTH };
 
 static size_t pattern_count(const spl_terms *terms)
 {
-    return terms->late_start.patterns.size / sizeof(spl_trigger_pattern);
+    return SPL_BUFFER_COUNT(&terms->late_start.patterns, spl_trigger_pattern);
 }
 
 static spl_trigger_pattern pattern_at(const spl_terms *terms, size_t index)
@@ -39,7 +48,7 @@ static bool has_attempt(const spl_terms *terms, size_t first, size_t end, spl_te
 }
 
 /* Starts the attempts that are due, and gives the grammar's state if one has matched. */
-static spl_term settle_wait(spl_terms *terms, bool may_end, size_t base)
+static spl_term settle_attempts(spl_terms *terms, bool may_end, size_t base)
 {
     for (size_t i = 0; i < pattern_count(terms) && spl_terms_ok(terms); i++) {
         spl_term attempt[ATTEMPT_WIDTH] = {pattern_at(terms, i).replayed,
@@ -76,10 +85,10 @@ spl_term spl_free_text_start(spl_terms *terms, bool may_end, bool is_at_start)
         spl_trigger_pattern pattern = pattern_at(terms, i);
         spl_push(terms, is_at_start || !pattern.anchored ? pattern.before : SPL_NOTHING);
     }
-    return settle_wait(terms, may_end, base);
+    return settle_attempts(terms, may_end, base);
 }
 
-spl_term spl_free_text_next(spl_terms *terms, const spl_node *wait, size_t base)
+spl_term spl_free_text_next(spl_terms *terms, const spl_node *node, size_t base)
 {
     for (size_t i = 0; i < pattern_count(terms); i++) {
         spl_trigger_pattern pattern = pattern_at(terms, i);
@@ -88,5 +97,5 @@ spl_term spl_free_text_next(spl_terms *terms, const spl_node *wait, size_t base)
         spl_term restarted = spl_unite_two(terms, *spl_scratch_at(terms, base + i), pattern.before);
         *spl_scratch_at(terms, base + i) = restarted;
     }
-    return settle_wait(terms, wait->free_text.may_end, base);
+    return settle_attempts(terms, node->free_text.may_end, base);
 }

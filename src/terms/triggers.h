@@ -8,7 +8,7 @@
 spl_term spl_free_text_start(spl_terms *terms, bool may_end, bool is_at_start);
 
 /* The derivative of such a state, from those of its list on the scratch stack, which are popped. */
-spl_term spl_free_text_next(spl_terms *terms, const spl_node *wait, size_t base);
+spl_term spl_free_text_next(spl_terms *terms, const spl_node *node, size_t base);
 
 /* A state of the grammar, with free text behind it if that is to resume. */
 spl_term spl_then_resume(spl_terms *terms, spl_term state);

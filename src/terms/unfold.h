@@ -1,14 +1,17 @@
-/* Folded terms: automata too large to write out, whose states unfold one step at a time. */
+/*
+ * A *folded* term is not derived from its children. It is first replaced by a plainer term with the
+ * same derivatives, its unfolded form, which its memo then keeps. There are two reasons to fold:
+ *
+ * - Bags and multiples are automata too large to write out, so each state is unfolded by one move.
+ * - A sequence whose head holds a stack, and a choice between stacks, would be derived part by part
+ *   into stacks that no other parse shares. They are unfolded into the normal form first. A choice
+ *   that starts flat enters no rule with its next symbol, so it grows no stack and is left alone.
+ */
 #ifndef SPL_TERMS_UNFOLD_H
 #define SPL_TERMS_UNFOLD_H
 
-#include "terms/algebra.h"
+#include "terms/normal_form.h"
 
-/*
- * Bags and multiples are folded. So are a choice between stacks, and a sequence whose head holds a
- * stack: deriving their parts one by one would grow stacks that no other parse shares. A choice
- * that starts flat grows none.
- */
 static inline bool spl_is_folded(const spl_terms *terms, spl_term term)
 {
     const spl_node *node = spl_node_of(terms, term);
@@ -20,13 +23,7 @@ static inline bool spl_is_folded(const spl_terms *terms, spl_term term)
     return node->kind == SPL_TERM_BAG || node->kind == SPL_TERM_MULTIPLES;
 }
 
-/* A plainer term with the same derivatives as a folded one. */
+/* The unfolded form of a folded term. */
 spl_term spl_unfold(spl_terms *terms, spl_term term);
-
-/* About how many steps a bag or multiples term is from an end; 0 exactly if it is at one. */
-size_t spl_folded_distance(const spl_terms *terms, const spl_node *node);
-
-/* A bag that has not started, with other terms for its entries. */
-spl_term spl_bag_with_items(spl_terms *terms, const spl_node *bag, spl_term roster);
 
 #endif
