@@ -4,6 +4,7 @@
 
 #include "chain/history.h"
 #include "kernels/kernels.h"
+#include "stage/abilities.h"
 #include "stage/group.h"
 
 /* The plain values, which a copy of the chain takes over whole. */

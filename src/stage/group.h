@@ -60,13 +60,4 @@ sampler_stage *spl_stage_search(const spl_group *group, spl_stage_test *test, co
 sampler_status spl_stage_accept_unconstrained(sampler_stage *stage, sampler_token token,
                                               sampler_error *error);
 
-typedef enum spl_ability { SPL_ROLLBACK, SPL_RESET, SPL_CLONE } spl_ability;
-
-/* Fails as unsupported, naming the stage, if this one or any inside it lacks the ability. */
-sampler_status spl_stage_require(const sampler_stage *stage, spl_ability ability,
-                                 sampler_error *error);
-
-sampler_stage *spl_stage_clone_checked(const sampler_stage *stage,
-                                       const sampler_allocator *allocator, sampler_error *error);
-
 #endif

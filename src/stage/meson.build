@@ -1,4 +1,5 @@
 sampler_sources += files(
+  'abilities.c',
   'apply.c',
   'checkpoint.c',
   'group.c',
