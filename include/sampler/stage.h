@@ -24,7 +24,7 @@ SAMPLER_API sampler_stage *sampler_stage_new(const sampler_vtable *vtable, void 
                                              sampler_error *error);
 SAMPLER_API sampler_stage *sampler_stage_clone(const sampler_stage *stage, sampler_error *error);
 
-/* Not for a stage that a chain owns. */
+/* It does nothing to a stage that a chain owns: see sampler_chain_remove. */
 SAMPLER_API void sampler_stage_free(sampler_stage *stage);
 
 /*
@@ -46,8 +46,11 @@ SAMPLER_API size_t sampler_stage_print(const sampler_stage *stage, char *text, s
 /* The state of a sampler of your own. */
 SAMPLER_API void *sampler_stage_state(const sampler_stage *stage);
 
-/* Reads or changes a parameter by its name in the chain text, mirostat's "mu" or adaptive-p's
- * "mean". */
+/*
+ * Reads or changes a parameter by its name in the chain text, or a running value: mirostat's "mu"
+ * or adaptive-p's "mean". A rollback gives a running value what it had before the undone accepts,
+ * and leaves parameters as they are.
+ */
 SAMPLER_API sampler_status sampler_stage_get(const sampler_stage *stage, const char *parameter,
                                              double *value, sampler_error *error);
 SAMPLER_API sampler_status sampler_stage_set(sampler_stage *stage, const char *parameter,
@@ -98,7 +101,11 @@ SAMPLER_API sampler_status sampler_stage_apply(sampler_stage *stage, sampler_arr
                                                const sampler_apply_options *options,
                                                sampler_token *token, sampler_error *error);
 
-/* Accept and reset for a stage outside a chain. Only a stage with state, like mirostat, cares. */
+/*
+ * Accept and reset for a stage outside a chain. Only a stage with state, like mirostat, cares. A
+ * stage that a chain owns, at any depth, moves only with its chain: for it, these fail with
+ * SAMPLER_ERROR_INVALID and change nothing.
+ */
 SAMPLER_API sampler_status sampler_stage_accept(sampler_stage *stage, sampler_token token,
                                                 sampler_error *error);
 SAMPLER_API sampler_status sampler_stage_reset(sampler_stage *stage, sampler_error *error);

@@ -50,9 +50,9 @@ sampler_stage *sampler_stage_clone(const sampler_stage *stage, sampler_error *er
 
 sampler_status sampler_stage_reset(sampler_stage *stage, sampler_error *error)
 {
-    if (!stage)
-        return spl_fail_no_stage(error);
-    sampler_status status = spl_stage_require(stage, SPL_RESET, error);
+    sampler_status status = spl_check_unowned(stage, error);
+    if (status == SAMPLER_OK)
+        status = spl_stage_require(stage, SPL_RESET, error);
     if (status == SAMPLER_OK && stage->vtable.reset)
         stage->vtable.reset(stage->state);
     return status;

@@ -88,8 +88,11 @@ static void group_reset(void *state)
 static void group_free(void *state)
 {
     spl_group *group = state;
-    for (size_t i = 0; i < spl_group_length(group); i++)
-        sampler_stage_free(spl_group_at(group, i));
+    for (size_t i = 0; i < spl_group_length(group); i++) {
+        sampler_stage *stage = spl_group_at(group, i);
+        stage->in_group = false;
+        sampler_stage_free(stage);
+    }
     spl_buffer_free(&group->stages, &group->allocator);
     spl_buffer_free(&group->protected_tokens, &group->allocator);
     spl_release(&group->allocator, group, sizeof *group);

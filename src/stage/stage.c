@@ -73,7 +73,7 @@ void spl_stage_unwrap(sampler_stage *stage)
 
 void sampler_stage_free(sampler_stage *stage)
 {
-    if (!stage)
+    if (!stage || stage->in_group)
         return;
     if (stage->vtable.free)
         stage->vtable.free(stage->state);
@@ -191,9 +191,9 @@ sampler_status spl_stage_prepare(sampler_stage *stage, sampler_token token, samp
 sampler_status sampler_stage_accept(sampler_stage *stage, sampler_token token, sampler_error *error)
 {
     SPL_KEEP_SUBNORMALS(sampler_status, sampler_stage_accept(stage, token, error));
-    if (!stage)
-        return spl_fail_no_stage(error);
-    sampler_status status = spl_stage_prepare(stage, token, error);
+    sampler_status status = spl_check_unowned(stage, error);
+    if (status == SAMPLER_OK)
+        status = spl_stage_prepare(stage, token, error);
     if (status == SAMPLER_OK)
         status = spl_stage_check(stage, token, error);
     if (status == SAMPLER_OK)
@@ -255,6 +255,17 @@ sampler_status sampler_stage_set(sampler_stage *stage, const char *parameter, do
         return fail_parameter(stage, parameter, error);
     sampler_error report = {0};
     return blame(stage, stage->vtable.set(stage->state, parameter, value, &report), &report, error);
+}
+
+sampler_status spl_check_unowned(const sampler_stage *stage, sampler_error *error)
+{
+    if (!stage)
+        return spl_fail_no_stage(error);
+    if (stage->in_group)
+        return spl_fail(error, SAMPLER_ERROR_INVALID,
+                        "%.60s belongs to a chain; accept or reset on the chain",
+                        stage->vtable.name);
+    return SAMPLER_OK;
 }
 
 sampler_status spl_fail_no_stage(sampler_error *error)

@@ -13,8 +13,8 @@ struct sampler_stage {
     void *state;
     sampler_allocator allocator;
     size_t vocab_size; /* 0 if it suits any */
-    bool in_group;
-    void *saved; /* a clone of the state, or NULL: see checkpoint.h */
+    bool in_group;     /* which then owns it, and alone may move or free it */
+    void *saved;       /* a clone of the state, or NULL: see checkpoint.h */
 
     /* For a grammar, whether it has accepted an end token; else NULL. */
     bool (*has_ended)(const void *state);
@@ -52,6 +52,12 @@ void spl_stage_write(const sampler_stage *stage, spl_writer *writer);
 
 /* What precedes any accept: checking that the id is in range, and making room. */
 sampler_status spl_stage_prepare(sampler_stage *stage, sampler_token token, sampler_error *error);
+
+/*
+ * Fails if the stage is NULL or belongs to a chain. A chain counts the accepts that it can roll
+ * back, and its stages trust that count, so no caller may move one of them by itself.
+ */
+sampler_status spl_check_unowned(const sampler_stage *stage, sampler_error *error);
 
 sampler_status spl_fail_no_stage(sampler_error *error);
 sampler_status spl_check_token(sampler_token token, size_t vocab_size, sampler_error *error);

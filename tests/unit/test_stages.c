@@ -188,14 +188,77 @@ static void a_cloned_stage_is_independent(void)
     sampler_stage_free(clone);
 }
 
+static void a_stage_moves_only_with_its_chain(void)
+{
+    static const char *const texts[] = {"mirostat_v2", "chain { chain { mirostat_v2 } }"};
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        note_case("%s", texts[i]);
+        sampler_chain *original = new_chain(4, 1, texts[i]);
+        sampler_chain *chain = sampler_chain_clone(original);
+        sampler_stage *mirostat = sampler_chain_find(chain, "mirostat_v2");
+        double mu[8];
+        for (size_t step = 0; step < COUNT_OF(mu); step++) {
+            mu[step] = parameter(mirostat, "mu");
+            draw_and_accept(chain, FLOATS(0, 1, 2, 3));
+        }
+
+        sampler_stage *owned[] = {mirostat, sampler_chain_stage(chain, 0),
+                                  sampler_chain_find(original, "mirostat_v2")};
+        for (size_t j = 0; j < COUNT_OF(owned); j++) {
+            sampler_error error;
+            assert_status(sampler_stage_reset(owned[j], &error), SAMPLER_ERROR_INVALID);
+            assert_contains(error.message, "belongs to a chain");
+            assert_status(sampler_stage_accept(owned[j], 0, NULL), SAMPLER_ERROR_INVALID);
+            assert_status(sampler_chain_insert(original, 0, owned[j]), SAMPLER_ERROR_INVALID);
+            sampler_stage_free(owned[j]);
+        }
+        assert_ok(sampler_chain_rollback(chain, 3));
+        assert_near(parameter(mirostat, "mu"), mu[5], 0);
+        sampler_chain_free(chain);
+        sampler_chain_free(original);
+    }
+}
+
+static void an_owned_stage_can_be_set_applied_and_cloned(void)
+{
+    sampler_chain *chain = new_chain(4, 1, "mirostat_v2(3)");
+    sampler_stage *mirostat = sampler_chain_stage(chain, 0);
+    draw_and_accept(chain, FLOATS(0, 1, 2, 3));
+    assert_ok(sampler_stage_set(mirostat, "mu", 20, NULL));
+
+    sampler_token token;
+    sampler_array array = {(sampler_token[]){2}, (float[]){1}, 1, false};
+    assert_ok(sampler_stage_apply(mirostat, &array, NULL, &token, NULL));
+    assert_ok(sampler_chain_accept(chain, token));
+    assert_near(parameter(mirostat, "mu"), 20.3, 1e-6);
+
+    sampler_stage *clone = sampler_stage_clone(mirostat, NULL);
+    assert_ok(sampler_stage_accept(clone, 0, NULL));
+    assert_ok(sampler_stage_reset(clone, NULL));
+    sampler_stage_free(clone);
+
+    assert_ok(sampler_chain_rollback(chain, 1));
+    assert_near(parameter(mirostat, "mu"), 20, 0);
+    assert_ok(sampler_chain_rollback(chain, 1));
+    assert_near(parameter(mirostat, "mu"), 6, 0);
+    sampler_chain_free(chain);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST(stages_are_found_by_index_and_by_name), TEST(stages_are_inserted_and_removed_anywhere),
-        TEST(a_misplaced_stage_is_refused),          TEST(every_parameter_can_be_read_and_changed),
-        TEST(an_unknown_parameter_is_named),         TEST(a_change_takes_effect_at_the_next_step),
-        TEST(token_lists_can_be_replaced),           TEST(a_mask_can_be_replaced),
-        TEST(other_stages_take_no_tokens_or_mask),   TEST(a_cloned_stage_is_independent),
+        TEST(stages_are_found_by_index_and_by_name),
+        TEST(stages_are_inserted_and_removed_anywhere),
+        TEST(a_misplaced_stage_is_refused),
+        TEST(every_parameter_can_be_read_and_changed),
+        TEST(an_unknown_parameter_is_named),
+        TEST(a_change_takes_effect_at_the_next_step),
+        TEST(token_lists_can_be_replaced),
+        TEST(a_mask_can_be_replaced),
+        TEST(other_stages_take_no_tokens_or_mask),
+        TEST(a_cloned_stage_is_independent),
+        TEST(a_stage_moves_only_with_its_chain),
+        TEST(an_owned_stage_can_be_set_applied_and_cloned),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

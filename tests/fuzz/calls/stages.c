@@ -141,6 +141,14 @@ static void apply_stage(struct objects *objects)
     apply_to_array(objects, choose_stage(objects));
 }
 
+static void move_owned_stage(struct objects *objects)
+{
+    sampler_stage *stage = sampler_chain_stage(objects->chain, choose_index(objects));
+    REQUIRE(sampler_stage_accept(stage, 0, NULL) == SAMPLER_ERROR_INVALID);
+    REQUIRE(sampler_stage_reset(stage, NULL) == SAMPLER_ERROR_INVALID);
+    sampler_stage_free(stage);
+}
+
 static void run_loose_stage(struct objects *objects)
 {
     sampler_stage *stage = new_stage(objects);
@@ -156,7 +164,8 @@ static void run_loose_stage(struct objects *objects)
 
 void call_on_stage(struct objects *objects)
 {
-    static call_fn *const calls[] = {set_parameter, set_list,     set_mask,    add_breakers,
-                                     insert_stage,  remove_stage, apply_stage, run_loose_stage};
+    static call_fn *const calls[] = {set_parameter, set_list,        set_mask,
+                                     add_breakers,  insert_stage,    remove_stage,
+                                     apply_stage,   run_loose_stage, move_owned_stage};
     CHOOSE_ITEM(objects->choices, calls)(objects);
 }
