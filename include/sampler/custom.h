@@ -105,7 +105,10 @@ SAMPLER_API double sampler_set_entropy(sampler_set *set);
 /* The population standard deviation of the finite live logits. */
 SAMPLER_API double sampler_set_deviation(sampler_set *set);
 
-/* Editing. `put` can also bring a token back. */
+/*
+ * Editing. `put` can also bring a token back; under sampler_stage_apply, only one that the caller's
+ * array lists.
+ */
 SAMPLER_API void sampler_set_add(sampler_set *set, sampler_token token, float amount);
 SAMPLER_API void sampler_set_put(sampler_set *set, sampler_token token, float logit);
 

@@ -92,10 +92,12 @@ typedef struct sampler_apply_options {
 
 /*
  * Applies one stage to an array of yours, in place. The array holds distinct tokens in any order.
- * Tokens that are not live afterwards are dropped from it and the rest keep their order, unless
- * the stage sorts. A filter does not sort a sorted array again, and `sorted` tells the truth on
- * return.
+ * Tokens that are not live afterwards are dropped from it and the rest keep their order, unless the
+ * stage sorts. A filter does not sort a sorted array again, and `sorted` tells the truth on return.
  * `*token`, if wanted, gets a selector's choice or SAMPLER_NO_TOKEN.
+ *
+ * The array never gains a token: sampler_set_put does nothing for one that it lacks. To let a stage
+ * bring a token in, list it with a logit of -INFINITY.
  */
 SAMPLER_API sampler_status sampler_stage_apply(sampler_stage *stage, sampler_array *array,
                                                const sampler_apply_options *options,

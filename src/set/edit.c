@@ -98,6 +98,9 @@ static void make_dense(sampler_set *set)
 void sampler_set_put(sampler_set *set, sampler_token token, float logit)
 {
     size_t position = spl_set_position_of(set, token);
+    if (set->array && logit > -INFINITY && read_logit(set, position) == -INFINITY &&
+        !spl_set_admits(set, token))
+        return;
     if (position == SPL_NOWHERE) {
         if (!spl_set_has_id(set, token) || !(logit > -INFINITY))
             return;

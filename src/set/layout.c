@@ -77,6 +77,26 @@ void spl_set_order_by_id(sampler_set *set)
 
 /* ---- Arrays from outside -------------------------------------------------------------------- */
 
+/* Few stages bring a token back or edit the plain arrays, so the bits are made when first needed.
+ */
+bool spl_set_admits(sampler_set *set, sampler_token token)
+{
+    if (!spl_set_has_id(set, token))
+        return false;
+    const sampler_array *array = set->array;
+    if (!array)
+        return true;
+
+    uint64_t *bits = set->array_bits;
+    if (!set->has_array_bits) {
+        memset(bits, 0, spl_divide_up(set->limit, 64) * sizeof *bits);
+        for (size_t i = 0; i < array->count; i++)
+            bits[array->tokens[i] / 64] |= UINT64_C(1) << array->tokens[i] % 64;
+        set->has_array_bits = true;
+    }
+    return bits[token / 64] >> token % 64 & 1;
+}
+
 static sampler_status check_tokens(sampler_set *set, size_t count)
 {
     const sampler_token *tokens = set->tokens;
@@ -95,6 +115,11 @@ static sampler_status check_tokens(sampler_set *set, size_t count)
     for (size_t i = 0; i < count; i++) {
         if (position_of[tokens[i]] != (sampler_token)i)
             return spl_fail(&set->error, SAMPLER_ERROR_INVALID, "token %d appears twice",
+                            (int)tokens[i]);
+    }
+    for (size_t i = 0; set->array && i < count; i++) {
+        if (!spl_set_admits(set, tokens[i]))
+            return spl_fail(&set->error, SAMPLER_ERROR_INVALID, "token %d is not in the array",
                             (int)tokens[i]);
     }
     return SAMPLER_OK;
@@ -135,6 +160,8 @@ void spl_set_load_array(sampler_set *set, const sampler_array *array, size_t lim
     memcpy(set->tokens, array->tokens, array->count * sizeof *array->tokens);
     memcpy(set->row.owned, array->logits, array->count * sizeof *array->logits);
     spl_set_take_unchecked(set, array->count);
+    set->array = array;
+    set->has_array_bits = false;
 }
 
 /* ---- The plain arrays ----------------------------------------------------------------------- */

@@ -69,6 +69,12 @@ struct sampler_set {
     size_t limit; /* every id is below this */
 
     sampler_row input; /* as the engine gave it; all zeros if the set came from an array */
+
+    /* The caller's array if the set came from one. No other token may then become live. */
+    const sampler_array *array;
+    uint64_t *array_bits; /* a bit for each id in `array`, once `has_array_bits` is set */
+    bool has_array_bits;
+
     spl_row row;
     size_t length; /* positions in use */
     sampler_token *tokens;
@@ -125,8 +131,14 @@ void spl_set_load_row(sampler_set *set, const sampler_row *row);
 /* The SAMPLER_ROW_* flags of the loaded row. It may scan. */
 uint32_t spl_set_row_flags(sampler_set *set);
 
-/* Copies an array of at most `limit` entries. A repeated or unknown id fails the step. */
+/*
+ * Copies an array of at most `limit` entries, which must stay as it is until the stage has run. A
+ * repeated or unknown id fails the step.
+ */
 void spl_set_load_array(sampler_set *set, const sampler_array *array, size_t limit);
+
+/* Whether the token may become live: it is in range, and in the caller's array if there is one. */
+bool spl_set_admits(sampler_set *set, sampler_token token);
 
 /* Writes the input's guidance for every id below `limit`, with -infinity where none is live. */
 void spl_set_expand_guidance(const sampler_set *set, float *by_id);

@@ -12,6 +12,7 @@ void spl_set_begin(sampler_set *set, const spl_kernels *kernels, sampler_step st
     set->lent = false;
     set->sorted_unasked = false;
     set->input = (sampler_row){0};
+    set->array = NULL;
     set->draw_rule = (spl_draw_rule){0};
     set->refused_proposal = false;
     set->choice = SAMPLER_NO_TOKEN;

@@ -49,10 +49,11 @@ static void store_in_place(sampler_set *set, sampler_array *array)
     array->sorted = spl_in_rank_order((spl_pairs){array->tokens, array->logits}, kept);
 }
 
+/* Every live token is one of the array's (see spl_set_admits), so they all fit. */
 static void store(sampler_set *set, sampler_array *array)
 {
     sampler_view view = sampler_set_read(set);
-    if (!view.sorted || set->sorted_unasked || view.count > array->count) {
+    if (!view.sorted || set->sorted_unasked) {
         store_in_place(set, array);
         return;
     }

@@ -193,6 +193,78 @@ static void a_stage_that_only_looks_at_the_best_keeps_the_order(void)
     sampler_stage_free(stage);
 }
 
+struct intrusion {
+    sampler_token token;
+    bool sorts;
+};
+
+/* Removes token 5, which leaves room in the array, and then makes `token` the best. */
+static sampler_status intrude(void *state, sampler_set *set)
+{
+    const struct intrusion *intrusion = state;
+    sampler_set_keep_best(set, 3);
+    sampler_set_put(set, 5, 0);
+    sampler_set_put(set, 5, -INFINITY);
+    sampler_set_put(set, intrusion->token, 9);
+    sampler_set_keep_best(set, 3);
+    if (intrusion->sorts)
+        sampler_set_sort(set);
+    return SAMPLER_OK;
+}
+
+static sampler_status swap_an_id(void *state, sampler_set *set)
+{
+    (void)state;
+    sampler_set_edit(set)->tokens[0] = 6;
+    return SAMPLER_OK;
+}
+
+static sampler_status apply_function(sampler_status (*sample)(void *, sampler_set *), void *state,
+                                     sampler_array *array, sampler_error *error)
+{
+    sampler_vtable vtable = {.size = sizeof vtable, .sample = sample};
+    sampler_stage *stage = sampler_stage_new(&vtable, state, NULL, NULL);
+    sampler_status status = sampler_stage_apply(stage, array, NULL, NULL, error);
+    sampler_stage_free(stage);
+    return status;
+}
+
+static void put_ignores_a_token_that_the_array_lacks(void)
+{
+    static const sampler_token lacking[] = {0, 6, 98, 100};
+    for (size_t i = 0; i < COUNT_OF(lacking); i++) {
+        note_case("token %d", (int)lacking[i]);
+        struct fixture fixture;
+        assert_ok(apply_function(intrude, &(struct intrusion){lacking[i], false},
+                                 shuffled_array(&fixture), NULL));
+        check_tokens(&fixture.array, TOKENS(70, 99, 12));
+        assert_ok(apply_function(intrude, &(struct intrusion){lacking[i], true},
+                                 shuffled_array(&fixture), NULL));
+        check_tokens(&fixture.array, TOKENS(99, 12, 70));
+    }
+}
+
+static void put_brings_in_a_token_that_the_array_lists_as_dead(void)
+{
+    for (int sorts = 0; sorts < 2; sorts++) {
+        struct fixture fixture;
+        sampler_array *array = shuffled_array(&fixture);
+        fixture.logits[1] = -INFINITY;
+        assert_ok(apply_function(intrude, &(struct intrusion){5, sorts}, array, NULL));
+        check_tokens(array, TOKENS(5, 99, 12));
+    }
+}
+
+static void an_edit_cannot_bring_in_a_token_either(void)
+{
+    struct fixture fixture;
+    sampler_error error;
+    assert_status(apply_function(swap_an_id, NULL, shuffled_array(&fixture), &error),
+                  SAMPLER_ERROR_INVALID);
+    assert_contains(error.message, "token 6 is not in the array");
+    check_tokens(&fixture.array, TOKENS(70, 5, 99, 12));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -206,6 +278,9 @@ int main(void)
         TEST(a_workspace_must_cover_the_tokens),
         TEST(missing_arguments_are_refused),
         TEST(a_stage_that_only_looks_at_the_best_keeps_the_order),
+        TEST(put_ignores_a_token_that_the_array_lacks),
+        TEST(put_brings_in_a_token_that_the_array_lists_as_dead),
+        TEST(an_edit_cannot_bring_in_a_token_either),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
