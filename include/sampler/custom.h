@@ -1,6 +1,7 @@
 /*
  * Samplers of your own: the vtable that you fill in, and the operations of the candidate set that
- * it works with. The built-in samplers are written on the same operations.
+ * it works with. The built-in samplers use the same operations; a few also borrow the set's
+ * scratch memory.
  */
 #ifndef SAMPLER_CUSTOM_H
 #define SAMPLER_CUSTOM_H
@@ -14,7 +15,9 @@ extern "C" {
 enum { SAMPLER_STAGE_SELECTOR = 1 };
 
 /*
- * Every sampler, built in or not, is this table and a state pointer. Only `sample` is required.
+ * A chain runs every sampler, built in or not, through this table and a state pointer. Only
+ * `sample` is required. What built-in samplers have besides is a name that chain text can parse,
+ * and lists that calls such as sampler_stage_set_tokens replace.
  *
  * A stage with `accept` keeps state: without `rollback`, `reset` or `clone`, that call on its
  * chain fails with SAMPLER_ERROR_UNSUPPORTED. So does cloning a stage with `free` and no `clone`.
@@ -59,6 +62,12 @@ struct sampler_vtable {
 
     /* For a constraint: an unconstrained accept calls this, in place of `check` and `accept`. */
     void (*bypass)(void *state);
+
+    /*
+     * For a constraint: whether the accepted tokens have ended the output. sampler_chain_verify
+     * asks every stage, nested ones too, after each token that passes, and stops if one says so.
+     */
+    bool (*has_ended)(const void *state);
 };
 
 /*

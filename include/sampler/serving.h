@@ -111,9 +111,11 @@ typedef struct sampler_draft {
 /*
  * Verifies a draft against the target's count + 1 rows, laid out as for a batch. It emits, and
  * accepts, the draft tokens that pass and one more, so `emitted` needs room for count + 1. They are
- * distributed as the chain's own draws. It stops after a grammar's end token. If a draw is still
- * waiting for its accept, the call copies the stages with state, which can allocate unless
- * sampler_chain_reserve has cloned and reserved those copies.
+ * distributed as the chain's own draws. It stops early once a stage has ended, as a grammar has
+ * after its end token: see `has_ended` in sampler_vtable.
+ *
+ * If a draw is still waiting for its accept, the call copies the stages with state, which can
+ * allocate unless sampler_chain_reserve has cloned and reserved those copies.
  */
 SAMPLER_API sampler_status sampler_chain_verify(sampler_chain *chain, const sampler_row *first,
                                                 size_t stride, const sampler_draft *draft,

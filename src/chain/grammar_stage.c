@@ -88,6 +88,7 @@ static sampler_stage *make_grammar_stage(sampler_grammar *grammar,
         .copy = grammar_copy,
         .free = grammar_free,
         .bypass = grammar_bypass,
+        .has_ended = grammar_has_ended,
     };
     if (!grammar) {
         spl_fail(error, SAMPLER_ERROR_INVALID, "the grammar is NULL");
@@ -99,10 +100,7 @@ static sampler_stage *make_grammar_stage(sampler_grammar *grammar,
         spl_fail_memory(error);
         return NULL;
     }
-    sampler_stage *stage = spl_stage_wrap(&vtable, matcher, 0, allocator, error);
-    if (stage)
-        stage->has_ended = grammar_has_ended;
-    return stage;
+    return spl_stage_wrap(&vtable, matcher, 0, allocator, error);
 }
 
 sampler_stage *sampler_stage_new_grammar(sampler_grammar *grammar, sampler_error *error)

@@ -96,7 +96,7 @@ static spl_draw_rule rule_for_row(const sampler_draft *draft, size_t index)
 static bool stage_has_ended(const sampler_stage *stage, const void *unused)
 {
     (void)unused;
-    return stage->has_ended && stage->has_ended(stage->state);
+    return stage->vtable.has_ended && stage->vtable.has_ended(stage->state);
 }
 
 static sampler_status emit_from_row(sampler_chain *chain, sampler_set *set, const sampler_row *row,

@@ -86,7 +86,6 @@ sampler_stage *spl_stage_clone(const sampler_stage *stage, const sampler_allocat
         allocate_stage(&stage->vtable, stage->state, stage->vocab_size, allocator, NULL);
     if (!twin)
         return NULL;
-    twin->has_ended = stage->has_ended;
     if (stage->vtable.clone) {
         twin->state = stage->vtable.clone(stage->state, allocator);
         if (!twin->state) {

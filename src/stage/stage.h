@@ -15,9 +15,6 @@ struct sampler_stage {
     size_t vocab_size; /* 0 if it suits any */
     bool in_group;     /* which then owns it, and alone may move or free it */
     void *saved;       /* a clone of the state, or NULL: see checkpoint.h */
-
-    /* For a grammar, whether it has accepted an end token; else NULL. */
-    bool (*has_ended)(const void *state);
 };
 
 /* `vtable` must be complete and `allocator` checked. Frees `state` if it fails. */

@@ -320,6 +320,54 @@ static void a_reserved_chain_allocates_nothing(void)
     sampler_chain_free(chain);
 }
 
+/* ---- A constraint of the user's own ---------------------------------------------------------- */
+
+/* It borrows its state, which counts the steps that it has seen, and ends with the second. */
+static sampler_status count_step(void *state, sampler_set *set)
+{
+    (void)set;
+    ++*(size_t *)state;
+    return SAMPLER_OK;
+}
+
+static bool has_seen_two_steps(const void *state)
+{
+    return *(const size_t *)state >= 2;
+}
+
+static size_t emitted_under_own_constraint(size_t vtable_size, size_t depth)
+{
+    size_t steps = 0;
+    sampler_vtable vtable = {
+        .size = vtable_size, .sample = count_step, .has_ended = has_seen_two_steps};
+    sampler_chain *chain = sampler_chain_new(3, 0);
+    assert_ok(sampler_chain_add_custom(chain, &vtable, &steps));
+    for (size_t level = 0; level < depth; level++) {
+        sampler_chain *outer = sampler_chain_new(3, 0);
+        assert_ok(level == 0 ? sampler_chain_add_protect(outer, TOKENS(0), chain)
+                             : sampler_chain_add_chain(outer, chain));
+        sampler_chain_free(chain);
+        chain = outer;
+    }
+    assert_ok(sampler_chain_add_greedy(chain));
+
+    size_t count = verify(chain, (const float[]){0, 9, 0}, 0, DRAFT(PROPOSING(1, 1, 1, 1))).count;
+    assert_int_equal(sampler_chain_history(chain).count, count);
+    sampler_chain_free(chain);
+    return count;
+}
+
+static void a_constraint_of_ones_own_stops_it_at_any_depth(void)
+{
+    for (size_t depth = 0; depth < 3; depth++)
+        assert_int_equal(emitted_under_own_constraint(sizeof(sampler_vtable), depth), 2);
+}
+
+static void a_vtable_that_ends_before_has_ended_never_stops_it(void)
+{
+    assert_int_equal(emitted_under_own_constraint(offsetof(sampler_vtable, has_ended), 0), 5);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -335,6 +383,8 @@ int main(void)
         TEST(a_stage_without_rollback_is_refused_before_anything_runs),
         TEST(a_bad_draft_is_refused_by_name),
         TEST(a_reserved_chain_allocates_nothing),
+        TEST(a_constraint_of_ones_own_stops_it_at_any_depth),
+        TEST(a_vtable_that_ends_before_has_ended_never_stops_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
