@@ -43,7 +43,9 @@ meson.override_dependency('sampler', sampler_dep)
 
 subdir('packaging')
 
-if get_option('tools').disable_auto_if(meson.is_subproject()).allowed()
+has_tools = get_option('tools').disable_auto_if(meson.is_subproject()).allowed()
+if has_tools
+  subdir('tools')
   subdir('bench')
   subdir('examples')
 endif

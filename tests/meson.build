@@ -123,6 +123,9 @@ subdir('allocation')
 subdir('cache')
 subdir('limits')
 subdir('fuzz')
+if has_tools
+  subdir('tools')
+endif
 
 add_test_setup('usual', exclude_suites: ['cache', 'large'], is_default: true)
 

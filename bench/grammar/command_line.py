@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from arguments import words
 from engine import Engine, load_native
 from isolated import Isolated
 from library import Library
@@ -16,20 +17,6 @@ from vocabularies import LOADERS, Vocabulary
 
 PATIENCE_S = 2.0
 Record = dict[str, Any]
-
-
-def positive(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"needs a whole number above 0, not '{text}'")
-    return int(text)
-
-
-def words(text: str) -> list[str]:
-    return text.lower().split(",")
-
-
-def matches(name: str, wanted: Sequence[str] | None) -> bool:
-    return wanted is None or any(word in name.lower() for word in wanted)
 
 
 def new_parser(program: str, description: str | None) -> argparse.ArgumentParser:

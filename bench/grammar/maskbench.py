@@ -11,13 +11,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import library
+from arguments import matches, positive
 from command_line import (
     Bench,
     Record,
     figure,
-    matches,
     new_parser,
-    positive,
     print_heading,
     print_table,
     show_progress,

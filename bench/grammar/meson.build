@@ -17,14 +17,3 @@ if llama.found()
     build_by_default: false,
   )
 endif
-
-# Python can load neither another machine's code nor a sanitizer's.
-if not meson.is_cross_build() and get_option('b_sanitize') == 'none'
-  test(
-    'grammar-bench',
-    python,
-    args: ['-B', files('../checks/test_grammar_bench.py'), replay_module],
-    suite: 'tools',
-    timeout: 300,
-  )
-endif

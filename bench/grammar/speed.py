@@ -5,7 +5,8 @@ import statistics
 import sys
 
 import library
-from command_line import Bench, Record, matches, new_parser, positive, show_progress, words
+from arguments import matches, positive, words
+from command_line import Bench, Record, new_parser, show_progress
 from measure import (
     PASS,
     Document,

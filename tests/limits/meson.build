@@ -1,14 +1,14 @@
 # Each limit just below and just above, on a 256 KB stack and under caps on memory and time.
 # The suite 'large' needs 6 GB, and runs only when it is named: ./run test --suite large
 
-limits_include = [test_include, include_directories('../../bench/common')]
+limits_include = [test_include, include_directories('../../tools/common')]
 
 limits_support = static_library(
   'limits_support',
   'caps.c',
   'hostile.c',
   'texts.c',
-  '../../bench/common/template.c',
+  '../../tools/common/template.c',
   include_directories: [public_include, limits_include],
   dependencies: cmocka,
 )

@@ -4,12 +4,9 @@ import argparse
 import ctypes
 import gzip
 import json
-import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
-
-sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "bench" / "grammar"))
 
 import libsampler
 from libsampler import Grammar, GrammarOptions, Matcher, Syntax, Vocab

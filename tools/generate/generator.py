@@ -7,7 +7,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-GRAMMARS = Path(__file__).resolve().parent.parent / "grammars"
+GRAMMARS = Path(__file__).resolve().parents[2] / "examples" / "grammars"
 SUMMARY = re.compile(
     r"(?P<tokens>\d+) tokens, (?P<end>.*), at (?P<rate>\S+) tokens/s .*\n"
     r"Sampling .*: (?P<set_up>\S+) ms to set up, then (?P<sampling>\S+) us a token"

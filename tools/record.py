@@ -2,7 +2,7 @@
 """Record rows of next-token logits from a Hugging Face model, one row for each prompt.
 
 Writes OUTPUT.npy with the rows, and OUTPUT.labels with the model's name, the prompts and the text
-of each row's leading tokens. bench/rows/README.md describes both files.
+of each row's leading tokens. tools/rows/README.md describes both files.
 """
 
 import argparse

@@ -9,7 +9,7 @@ from typing import Any
 
 from command import CommandTest, main
 
-SCRIPTS = Path(__file__).resolve().parents[1] / "grammar"
+SCRIPTS = Path(__file__).resolve().parents[2] / "bench" / "grammar"
 
 
 class ScriptTest(CommandTest):
@@ -91,14 +91,6 @@ class Maskbench(ScriptTest):
         self.assert_refused("cannot read", self.write(b"{", "broken.jsonl"))
         self.assert_refused("not in MaskBench's form", self.write(b"{}", "other.jsonl"))
         self.assert_refused("no schema", self.packed, "--only", "absent")
-
-
-class Walks(ScriptTest):
-    script = "walks.py"
-
-    def test_walks_are_valid(self) -> None:
-        output = self.output("--only", "json,arithmetic,csv,list,timestamp", "--walks", "20")
-        self.assertEqual(output.count("20 of 20 valid"), 5)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-/* The files of bench/rows, compiled into the program by embed.py. */
+/* The files of tools/rows, compiled into the program by embed.py. */
 #ifndef EMBEDDED_H
 #define EMBEDDED_H
 

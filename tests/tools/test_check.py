@@ -18,6 +18,10 @@ TEXTS = {
     "list.gbnf": (["- one\n- two\n"], ["- one\n|two\n", "- |\n", "- one|"]),
     "csv.gbnf": (['a,"b,""c"""\r\n,\n'], ['a|"b"\n', '"a"|b\n']),
     "timestamp.regex": (["2024-02-29T23:59:59Z"], ["2024-1|3-01T00:00:00Z"]),
+    "log.regex": (
+        ["2024-02-29 23:59:59 WARN [disk.io] nearly full\n"],
+        ["2024-02-29 23:59:59 |TRACE [disk] idle\n"],
+    ),
     "person.json": (
         ['{"name": "Ada", "age": 36, "role": "author"}'],
         ['{"name": "Ada", "age": 15|1}', '{"name": "Ada"|}'],

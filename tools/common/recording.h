@@ -1,4 +1,4 @@
-/* Rows of logits with what is known of their text. bench/rows/README.md has the file formats. */
+/* Rows of logits with what is known of their text. tools/rows/README.md has the file formats. */
 #ifndef RECORDING_H
 #define RECORDING_H
 

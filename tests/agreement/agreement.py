@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from presets import Preset, Presets, SamplerError
 from scene import Request, Scene, Step, load_scene
 
-ROWS = Path(__file__).resolve().parent.parent / "rows"
+ROWS = Path(__file__).resolve().parents[2] / "tools" / "rows"
 
 # The peers sum in single precision. A field that is dropped moves fifty times as much or more.
 TOLERANCE = 2e-4

@@ -13,16 +13,22 @@ from collections.abc import Callable
 from pathlib import Path
 
 import libsampler
-from command_line import matches, positive, words
-from libsampler import Grammar, GrammarOptions, Matcher, SamplerError, Spelling, Vocab
+from arguments import matches, positive, words
+from libsampler import Grammar, GrammarOptions, Matcher, SamplerError, Spelling, Syntax, Vocab
 from vocabularies import LOADERS, Vocabulary
-from workloads import read_grammar
 
+GRAMMARS = Path(__file__).resolve().parents[2] / "examples" / "grammars"
+SYNTAXES = {".gbnf": Syntax.GBNF, ".regex": Syntax.REGEX, ".json": Syntax.JSON_SCHEMA}
 REAL_VOCABULARIES = ["gpt2", "llama3", "mistral"]
 FREE_STEPS = 40
 MOST_STEPS = 3000
 CLOSING_SHARE = 0.7
 CLOSING_MARKS = (b'"', b"}", b"]", b")", b"\n")
+
+
+def read_grammar(name: str) -> tuple[str, Syntax]:
+    (path,) = GRAMMARS.glob(f"{name}.*")
+    return path.read_text(encoding="utf-8").removesuffix("\n"), SYNTAXES[path.suffix]
 
 
 def judge_json(text: str) -> None:
@@ -159,7 +165,7 @@ def count_faults(walker: Walker, name: str, options: argparse.Namespace) -> int:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./run walks", description=__doc__)
     add = parser.add_argument
-    add("--native", type=Path, required=True, help=argparse.SUPPRESS)
+    add("--library", type=Path, required=True, help=argparse.SUPPRESS)
     add("--vocabulary", choices=LOADERS, action="append", help="default: the three real ones")
     add("--only", type=words, metavar="WORDS", help=f"some of {','.join(JUDGES)}")
     add("--walks", type=positive, default=100, metavar="N", help="for each grammar (default: 100)")
@@ -171,7 +177,7 @@ def main() -> None:
 
     faults = 0
     for vocabulary in options.vocabulary or REAL_VOCABULARIES:
-        walker = Walker(options.native, LOADERS[vocabulary]())
+        walker = Walker(options.library, LOADERS[vocabulary]())
         faults += sum(count_faults(walker, name, options) for name in names)
     if faults:
         sys.exit(f"error: {faults} walks went wrong")
