@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 
 import libsampler
 from libsampler import Syntax
+from libsampler.native import Signatures, declare
 
 T = TypeVar("T")
 
@@ -89,7 +90,7 @@ class Calls(ctypes.Structure):
     )
 
 
-REPLAY_SIGNATURES: libsampler.Signatures = {
+REPLAY_SIGNATURES: Signatures = {
     "replay_tokens": (c_int, c_void_p, c_void_p, c_void_p, c_size_t, c_double, c_void_p, c_void_p),
     "replay_floor_us": (c_double, c_size_t),
     "replay_allocator": (libsampler.Allocator, c_void_p),
@@ -100,7 +101,7 @@ REPLAY_SIGNATURES: libsampler.Signatures = {
 
 def load_native(path: Path) -> ctypes.CDLL:
     """The module that holds both libsampler and the loop."""
-    return libsampler.load(path, libsampler.SIGNATURES | REPLAY_SIGNATURES)
+    return declare(libsampler.load(path), REPLAY_SIGNATURES)
 
 
 class NativeLoop:

@@ -4,7 +4,7 @@ import ctypes
 from collections.abc import Sequence
 
 from engine import Engine, EngineError, Heap, NativeLoop, Replay, timed
-from libsampler import Grammar, Matcher, SamplerError, Syntax, Vocab, pack
+from libsampler import Error, Grammar, Matcher, Syntax, Vocab, pack
 from vocabularies import Vocabulary
 
 NAME = "libsampler"
@@ -14,7 +14,6 @@ class Library(Engine):
     name = NAME
 
     def __init__(self, native: ctypes.CDLL, vocabulary: Vocabulary) -> None:
-        self.native = native
         self.spelling = vocabulary.spelling
         self.pieces = pack(vocabulary.tokens, [vocabulary.end], vocabulary.special)
         self.heap = Heap()
@@ -33,9 +32,7 @@ class Library(Engine):
 
     def set_up(self) -> float:
         self.matcher = self.vocab = None
-        self.vocab, took_us = timed(
-            lambda: Vocab(self.native, self.pieces, self.spelling, self.allocator)
-        )
+        self.vocab, took_us = timed(lambda: Vocab(self.pieces, self.spelling, self.allocator))
         return took_us
 
     def load(self, syntax: Syntax, text: str) -> None:
@@ -49,7 +46,7 @@ class Library(Engine):
         assert vocab
         try:
             self.matcher, took_us = timed(lambda: Matcher(Grammar(vocab, self.syntax, self.source)))
-        except SamplerError as error:
+        except Error as error:
             raise EngineError("refused", str(error)) from error
         return took_us
 

@@ -7,12 +7,12 @@ from ctypes import c_bool, c_char_p, c_void_p
 from pathlib import Path
 
 import gguf  # type: ignore[import-not-found]
-import libsampler
 from engine import Engine, EngineError, NativeLoop, Replay, timed
 from libsampler import Syntax
+from libsampler.native import Signatures, declare
 from vocabularies import Vocabulary
 
-SIGNATURES: libsampler.Signatures = {
+SIGNATURES: Signatures = {
     "peer_llama_new": (c_void_p, c_char_p),
     "peer_llama_release": (None, c_void_p),
     "peer_llama_compile": (c_bool, c_void_p, c_char_p),
@@ -45,7 +45,7 @@ class Llama(Engine):
 
     def __init__(self, native: ctypes.CDLL, vocabulary: Vocabulary, adapter: Path) -> None:
         self.vocabulary = vocabulary
-        self.api = libsampler.load(adapter, SIGNATURES)
+        self.api = declare(ctypes.CDLL(str(adapter.resolve())), SIGNATURES)
         self.loop = NativeLoop(
             native,
             self.api.peer_llama_mask,

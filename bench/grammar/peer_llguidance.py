@@ -5,16 +5,16 @@ import importlib.metadata
 from collections.abc import Sequence
 from ctypes import c_bool, c_char_p, c_int32, c_size_t, c_uint32, c_void_p
 
-import libsampler
 from engine import Engine, EngineError, NativeLoop, Replay, timed
 from libsampler import Syntax
+from libsampler.native import Signatures, declare
 from llguidance import _lib, gbnf_to_lark  # type: ignore[import-not-found]
 from vocabularies import Vocabulary
 
 SPECIAL_PREFIX = b"\xff"
 KINDS = {Syntax.GBNF: b"lark", Syntax.REGEX: b"regex", Syntax.JSON_SCHEMA: b"json_schema"}
 
-SIGNATURES: libsampler.Signatures = {
+SIGNATURES: Signatures = {
     "llg_new_tokenizer": (c_void_p, c_void_p, c_char_p, c_size_t),
     "llg_free_tokenizer": (None, c_void_p),
     "llg_constraint_init_set_defaults": (None, c_void_p, c_void_p),
@@ -58,7 +58,7 @@ class Llguidance(Engine):
 
     def __init__(self, native: ctypes.CDLL, vocabulary: Vocabulary) -> None:
         self.version = importlib.metadata.version("llguidance")
-        self.api = libsampler.load(_lib.__file__, SIGNATURES)
+        self.api = declare(ctypes.CDLL(_lib.__file__), SIGNATURES)
         tokens = [
             SPECIAL_PREFIX + token if index in vocabulary.special else token
             for index, token in enumerate(vocabulary.tokens)

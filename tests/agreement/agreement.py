@@ -5,17 +5,18 @@ and follows the same tokens, and the two distributions are compared at every ste
 """
 
 import argparse
-import contextlib
 import sys
 from collections.abc import Callable
 from pathlib import Path
 
+import libsampler
 import numpy as np
 import peer_llama_server
 import peer_transformers
 from cases import llama_cases, transformers_cases
+from follower import Follower
+from libsampler import Error, Preset
 from numpy.typing import NDArray
-from presets import Preset, Presets, SamplerError
 from scene import Request, Scene, Step, load_scene
 
 ROWS = Path(__file__).resolve().parents[2] / "tools" / "rows"
@@ -32,7 +33,7 @@ def distance(ours: NDArray[np.float32], theirs: NDArray[np.float64]) -> float:
 
 
 def compare(
-    presets: Presets,
+    follower: Follower,
     preset: Preset,
     cases: dict[str, Request],
     generate: Callable[[Request, int], list[Step]],
@@ -42,31 +43,29 @@ def compare(
     verdicts = []
     for name, request in cases.items():
         steps = generate(request, count)
-        followed = presets.follow(preset, request, [step.token for step in steps])
+        followed = follower.follow(preset, request, [step.token for step in steps])
         try:
             pairs = zip(followed, steps, strict=True)
             worst = float(np.max([distance(ours, step.probs) for ours, step in pairs]))
             verdicts.append(worst <= TOLERANCE)
             outcome = f"{worst:8.1e}  {'ok' if verdicts[-1] else 'DIFFERS'}"
-        except SamplerError as error:
+        except Error as error:
             verdicts.append(False)
             outcome = f"  FAILED: {error}"
-        case = f"{preset.name.lower():14}{presets.scene.name:9}{name:17}"
+        case = f"{preset.name.lower():14}{follower.scene.name:9}{name:17}"
         print(f"{case}{len(steps):5}  {outcome}", flush=True)
     return verdicts
 
 
 def check_scene(scene: Scene, arguments: argparse.Namespace) -> list[bool]:
     model = peer_transformers.Model(scene)
-    with (
-        peer_llama_server.serve(arguments.server, scene) as server,
-        contextlib.closing(Presets(arguments.library, scene, server.tokenize)) as presets,
-    ):
+    with peer_llama_server.serve(arguments.server, scene) as server:
+        follower = Follower(scene, server.tokenize)
         runs = [
             (Preset.LLAMA_CPP, llama_cases(scene), server.generate),
             (Preset.TRANSFORMERS, transformers_cases(scene), model.generate),
         ]
-        return [verdict for run in runs for verdict in compare(presets, *run, arguments.steps)]
+        return [verdict for run in runs for verdict in compare(follower, *run, arguments.steps)]
 
 
 def main() -> int:
@@ -75,6 +74,7 @@ def main() -> int:
     parser.add_argument("--server", type=Path, required=True, help="llama.cpp's llama-server")
     parser.add_argument("--steps", type=int, default=24, help="most tokens for each request")
     arguments = parser.parse_args()
+    libsampler.load(arguments.library)
 
     print(f"{'preset':14}{'rows':9}{'request':17}steps  distance")
     verdicts = []

@@ -11,9 +11,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from libsampler import Error
 from schema_grammar import SchemaGrammar, argument_parser, read_cases, serialize
-
-from libsampler import SamplerError  # isort: skip
 
 OUTCOMES = ("passed", "refused", "rejected a valid instance", "accepted an invalid instance")
 PASSED, REFUSED, REJECTED, ACCEPTED = OUTCOMES
@@ -28,10 +27,8 @@ def suite_cases(folder: Path) -> Iterator[dict[str, Any]]:
 def replay(case: dict[str, Any], options: argparse.Namespace) -> tuple[str, str]:
     """The outcome, and what caused it."""
     try:
-        grammar = SchemaGrammar(
-            options.library, case["schema"], any_key_order=options.any_key_order
-        )
-    except SamplerError as error:
+        grammar = SchemaGrammar(case["schema"], any_key_order=options.any_key_order)
+    except Error as error:
         return REFUSED, str(error)
 
     wrong: dict[bool, list[bytes]] = {False: [], True: []}

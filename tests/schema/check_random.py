@@ -11,10 +11,9 @@ from typing import Any
 
 import jsonschema  # type: ignore[import-untyped]
 from judge import Judge
+from libsampler import Error
 from schema_grammar import argument_parser, serialize
 from walker import Walker
-
-from libsampler import SamplerError  # isort: skip
 
 TYPES = ["null", "boolean", "integer", "number", "string", "array", "object"]
 KEYS = ["a", "b", "ab", "é\n"]
@@ -115,8 +114,8 @@ def compare(seed: int, options: argparse.Namespace, counts: Counter[str]) -> Ite
     values = SCALARS + [generator.value() for _ in range(60)]
     valid = [not judge.fault(serialize(value)) for value in values]
     try:
-        walker = Walker(options.library, schema, any_key_order=seed % 4 < 2)
-    except SamplerError as error:
+        walker = Walker(schema, any_key_order=seed % 4 < 2)
+    except Error as error:
         is_empty = "no value satisfies" in str(error)
         counts["unsatisfiable" if is_empty else "refused"] += 1
         if is_empty and any(valid):
@@ -144,7 +143,7 @@ def main() -> None:
     for seed in range(options.seed, options.seed + options.schemas):
         try:
             fault = next(compare(seed, options, counts), None)
-        except SamplerError as error:
+        except Error as error:
             fault = f"dead end: {error}"
         if fault:
             counts["faults"] += 1

@@ -12,10 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from judge import Judge
+from libsampler import Error
 from schema_grammar import argument_parser, read_cases
 from walker import Walker
-
-from libsampler import SamplerError  # isort: skip
 
 MODES: dict[str, dict[str, Any]] = {
     "default": {},
@@ -26,8 +25,8 @@ MODES: dict[str, dict[str, Any]] = {
 
 def walk_schema(case: dict[str, Any], mode: str, options: argparse.Namespace) -> Counter[str]:
     try:
-        walker = Walker(options.library, case["schema"], **MODES[mode])
-    except SamplerError as error:
+        walker = Walker(case["schema"], **MODES[mode])
+    except Error as error:
         if options.all_compile:
             print(f"{case['name']}, {mode}: refused: {error}")
         return Counter(["faults" if options.all_compile else "schemas refused"])
@@ -39,7 +38,7 @@ def walk_schema(case: dict[str, Any], mode: str, options: argparse.Namespace) ->
         try:
             text = walker.walk(random.Random(f"{case['name']} {seed}"))
             fault = text and judge.fault(text, keys_once=True)
-        except SamplerError as error:
+        except Error as error:
             fault = f"dead end: {error}"
         except re.error:
             counts["texts with a pattern that Python cannot read"] += 1

@@ -1,13 +1,11 @@
 """Random texts under a schema's mask."""
 
-import ctypes
 import random
 from collections.abc import Iterator
 from typing import Any
 
+from libsampler import tokens_of
 from schema_grammar import END, SchemaGrammar, serialize
-
-from libsampler import tokens_of  # isort: skip
 
 MOST_STEPS = 6000
 
@@ -38,9 +36,9 @@ def keys_in(value: Any) -> Iterator[str]:
 class Walker:
     """The schema's keys are tokens too, since single bytes would seldom spell one by chance."""
 
-    def __init__(self, library: ctypes.CDLL, schema: Any, **options: Any) -> None:
+    def __init__(self, schema: Any, **options: Any) -> None:
         words = [serialize(key) + b":" for key in sorted(set(keys_in(schema)))]
-        self.grammar = SchemaGrammar(library, schema, words, **options)
+        self.grammar = SchemaGrammar(schema, words, **options)
         self.keys = ((1 << len(words)) - 1) << (END + 1)
 
     def preferences(self, hurried: bool) -> list[tuple[int, float]]:
@@ -57,7 +55,7 @@ class Walker:
         ]
 
     def walk(self, chooser: random.Random) -> bytes | None:
-        """None if it does not end in time. A dead end raises SamplerError."""
+        """None if it does not end in time. A dead end raises Error."""
         matcher = self.grammar.matcher
         matcher.reset()
         text = bytearray()

@@ -45,7 +45,7 @@ shared_sampler = shared_module(
   build_by_default: false,
 )
 
-foreach name, module : {'grammar-bench': replay_module, 'walks': shared_sampler}
+foreach name, module : {'binding': shared_sampler, 'grammar-bench': replay_module, 'walks': shared_sampler}
   script = files('test_@0@.py'.format(name.underscorify()))
   test(name, python, args: ['-B', script, module], env: python_path, suite: 'tools', timeout: 300)
 endforeach

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import libsampler
 from arguments import matches, positive, words
-from libsampler import Grammar, GrammarOptions, Matcher, SamplerError, Spelling, Syntax, Vocab
+from libsampler import Error, Grammar, GrammarOptions, Matcher, Spelling, Syntax, Vocab
 from vocabularies import LOADERS, Vocabulary
 
 GRAMMARS = Path(__file__).resolve().parents[2] / "examples" / "grammars"
@@ -92,10 +92,10 @@ def some_token(mask: int, chooser: random.Random) -> int:
 class Walker:
     """Draws a group of tokens and then one of it, but ever more often one that closes something."""
 
-    def __init__(self, library: Path, vocabulary: Vocabulary) -> None:
+    def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
         pieces = libsampler.pack(vocabulary.tokens, [vocabulary.end], vocabulary.special)
-        self.vocab = Vocab(libsampler.load(library), pieces, vocabulary.spelling)
+        self.vocab = Vocab(pieces, vocabulary.spelling)
         self.strips_space = vocabulary.spelling == Spelling.SENTENCEPIECE
         self.pieces = [self.vocab.piece(token) for token in range(self.vocab.size)]
         self.closers = 0
@@ -143,7 +143,7 @@ def count_faults(walker: Walker, name: str, options: argparse.Namespace) -> int:
     label = f"{walker.vocabulary.name} {name}"
     try:
         matcher = walker.start(name)
-    except SamplerError as error:
+    except Error as error:
         print(f"{label}: refused: {error}")
         return 1
 
@@ -153,7 +153,7 @@ def count_faults(walker: Walker, name: str, options: argparse.Namespace) -> int:
         try:
             walker.walk(matcher, random.Random(seed), tokens)
             JUDGES[name](walker.text_of(tokens))
-        except (SamplerError, ValueError, SyntaxError, csv.Error) as error:
+        except (Error, ValueError, SyntaxError, csv.Error) as error:
             text = b"".join(walker.pieces[token] for token in tokens)
             print(f"{label}, seed {seed}: {error}\n    {text[:300]!r}")
             faults += 1
@@ -175,9 +175,10 @@ def main() -> None:
     if not names:
         parser.error(f"--only takes some of {','.join(JUDGES)}")
 
+    libsampler.load(options.library)
     faults = 0
     for vocabulary in options.vocabulary or REAL_VOCABULARIES:
-        walker = Walker(options.library, LOADERS[vocabulary]())
+        walker = Walker(LOADERS[vocabulary]())
         faults += sum(count_faults(walker, name, options) for name in names)
     if faults:
         sys.exit(f"error: {faults} walks went wrong")

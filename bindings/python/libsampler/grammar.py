@@ -1,0 +1,85 @@
+"""Grammars, and matchers that follow one text through a grammar."""
+
+import ctypes
+import itertools
+from collections.abc import Sequence
+from enum import IntEnum
+
+from .native import ERROR_NO_MEMORY, ERROR_REJECTED, Error, GrammarOptions, Handle
+from .vocab import Vocab
+
+Syntax = IntEnum("Syntax", ["GBNF", "REGEX", "JSON_SCHEMA"], start=0)
+DIGITS_TO_FLAGS = bytes.maketrans(b"01", b"\0\1")
+
+
+class Grammar(Handle):
+    free_function = "sampler_grammar_free"
+
+    def __init__(
+        self, vocab: Vocab, syntax: Syntax, text: bytes, options: GrammarOptions | None = None
+    ) -> None:
+        self.vocab = vocab
+        chosen = options and ctypes.byref(options)
+        self.create("sampler_grammar_new", vocab.handle, syntax, text, len(text), chosen)
+
+
+class Matcher(Handle):
+    free_function = "sampler_matcher_free"
+
+    def __init__(self, grammar: Grammar) -> None:
+        self.library = grammar.library
+        self.vocab = grammar.vocab
+        self.handle = self.library.sampler_matcher_new(grammar.handle)
+        if not self.handle:
+            raise Error(ERROR_NO_MEMORY, b"out of memory")
+
+    def error(self) -> bytes:
+        """The message of the last call that failed."""
+        return bytes(self.library.sampler_matcher_error(self.handle))
+
+    def require_ok(self, status: int) -> None:
+        if status:
+            raise Error(status, self.error())
+
+    def mask(self) -> int:
+        """Token t is allowed if bit t is set."""
+        bits = (ctypes.c_uint32 * ((self.vocab.size + 31) // 32))()
+        self.require_ok(self.library.sampler_matcher_mask(self.handle, bits, len(bits)))
+        return int.from_bytes(bytes(bits), "little")
+
+    def allowed(self) -> list[int]:
+        return tokens_of(self.mask())
+
+    def check(self, token: int) -> bool:
+        """Whether the token is allowed."""
+        status = self.library.sampler_matcher_check(self.handle, token)
+        if status != ERROR_REJECTED:
+            self.require_ok(status)
+        return not status
+
+    def validate(self, tokens: Sequence[int]) -> int:
+        """How many of the tokens could be accepted in turn. It accepts none."""
+        ids = (ctypes.c_int32 * len(tokens))(*tokens)
+        valid = ctypes.c_size_t()
+        self.require_ok(
+            self.library.sampler_matcher_validate(self.handle, ids, len(ids), ctypes.byref(valid))
+        )
+        return valid.value
+
+    def accept(self, token: int) -> None:
+        self.require_ok(self.library.sampler_matcher_accept(self.handle, token))
+
+    def rollback(self, count: int) -> None:
+        self.require_ok(self.library.sampler_matcher_rollback(self.handle, count))
+
+    def reset(self) -> None:
+        self.require_ok(self.library.sampler_matcher_reset(self.handle))
+
+    def can_end(self) -> bool:
+        return bool(self.library.sampler_matcher_can_end(self.handle))
+
+
+def tokens_of(mask: int) -> list[int]:
+    """The positions of the set bits. A loop in Python over a whole vocabulary is far slower."""
+    flags = f"{mask:b}"[::-1].encode().translate(DIGITS_TO_FLAGS)
+    return list(itertools.compress(itertools.count(), flags))
