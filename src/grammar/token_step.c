@@ -1,8 +1,8 @@
 /* From bytes to whole tokens: token terminals, end tokens, and tokens in free text. */
 #include "base/error.h"
 #include "grammar/grammar.h"
-#include "terms/algebra.h"
 #include "terms/derive.h"
+#include "terms/normal_form.h"
 #include "terms/triggers.h"
 
 static size_t range_count(const spl_buffer *ranges)
