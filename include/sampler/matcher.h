@@ -24,7 +24,10 @@ SAMPLER_API const char *sampler_matcher_error(const sampler_matcher *matcher);
 SAMPLER_API sampler_status sampler_matcher_mask(sampler_matcher *matcher, uint32_t *bits,
                                                 size_t words);
 
-/* SAMPLER_OK if the token is allowed, SAMPLER_ERROR_REJECTED if not. Only `accept` moves on. */
+/*
+ * SAMPLER_OK if the token is allowed. If not, SAMPLER_ERROR_REJECTED, and the message has its bytes
+ * and what could have come. Only `accept` moves on.
+ */
 SAMPLER_API sampler_status sampler_matcher_check(sampler_matcher *matcher, sampler_token token);
 SAMPLER_API sampler_status sampler_matcher_accept(sampler_matcher *matcher, sampler_token token);
 
@@ -44,7 +47,10 @@ SAMPLER_API bool sampler_matcher_has_ended(const sampler_matcher *matcher);
 SAMPLER_API sampler_status sampler_matcher_forced(sampler_matcher *matcher, char *bytes,
                                                   size_t capacity, size_t *length);
 
-/* The matcher of a grammar stage, else NULL. Ask it anything, but leave moving it to the chain. */
+/*
+ * The matcher of a grammar stage, else NULL. Ask it anything at any time, also from a callback of
+ * another stage, but leave moving it to the chain.
+ */
 SAMPLER_API sampler_matcher *sampler_stage_matcher(sampler_stage *stage);
 
 #ifdef __cplusplus

@@ -24,7 +24,7 @@ static sampler_status grammar_reserve(void *state, size_t count)
 static sampler_status grammar_check(void *state, sampler_token token, sampler_error *error)
 {
     sampler_matcher *matcher = state;
-    sampler_status status = sampler_matcher_check(matcher, token);
+    sampler_status status = spl_matcher_prepare(matcher, token);
     if (status != SAMPLER_OK)
         *error = matcher->error;
     return status;

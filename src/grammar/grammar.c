@@ -1,14 +1,24 @@
-/* A grammar's life, and keeping its cache within the budget. */
+/*
+ * A grammar's life, and keeping its cache within the budget.
+ *
+ * The cache is every memo, mask and state that reading has built. It is checked against the budget
+ * between calls, never within one, so that code below this layer can hold terms and memos freely.
+ * Over the budget, all of it is dropped but for the states that matchers stand in or may soon roll
+ * back to. A matcher keeps its tokens, so it can find any other state by reading them again.
+ */
 #include "grammar/grammar.h"
 
 #include "base/error.h"
 
 enum { DEFAULT_CACHE_BYTES = 16 << 20, DEFAULT_MAX_WORK = 8000000 };
 
-/* On top of the default, so that a long text is no fault in itself. A caller's limit is exact. */
+/* Added to the default limit, so that a long text is no fault in itself. Not to a caller's own. */
 enum { COMPILE_WORK_PER_BYTE = 16, STEP_WORK_PER_BYTE = 2 };
 
-/* A collection takes time for all that it keeps, so it waits for a cache in proportion to that. */
+/*
+ * A collection takes time in proportion to all that it keeps. So that a small budget cannot make
+ * it run at every call, the cache may always reach an eighth of that size.
+ */
 enum { KEPT_BYTES_PER_CACHE_BYTE = 8 };
 
 /* A collection keeps a trail's latest states, for drafts, and checkpoints for longer rollbacks. */
@@ -92,6 +102,7 @@ static void visit_trails(void *context, spl_root_visitor *visit)
                 *state = SPL_UNKNOWN;
         }
         visit(&grammar->terms, &trail->ahead.state);
+        visit(&grammar->terms, &trail->prepared.state);
     }
 }
 

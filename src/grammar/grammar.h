@@ -18,12 +18,13 @@ typedef struct spl_position {
     bool has_ended;
 } spl_position;
 
-/* The states that one matcher holds. A collection renumbers them, or makes old ones unknown. */
+/* The positions of one matcher. A collection renumbers their states, or makes old ones unknown. */
 typedef struct spl_trail {
     struct spl_trail *next, *previous;
-    spl_buffer positions; /* the start, and one for each token */
-    spl_position ahead;   /* a position that is not taken yet */
-    size_t replayed;      /* the position that reading the tokens again has reached */
+    spl_buffer positions;  /* the start, and one for each token */
+    spl_position ahead;    /* how far the present call has looked ahead */
+    spl_position prepared; /* where spl_matcher_commit will go */
+    size_t replayed;       /* the position that reading the tokens again has reached */
 } spl_trail;
 
 /* All from `lock` on, and every trail, is guarded by it. */
@@ -60,6 +61,9 @@ sampler_status spl_grammar_finish(sampler_grammar *grammar, spl_term start,
 /* Renews the work limit. Over the cache's budget it collects, and states outside trails die. */
 void spl_grammar_refresh(sampler_grammar *grammar);
 
+/* Whether a token stands for its bytes: it is text, and no token terminal names it. */
+bool spl_reads_as_text(const spl_terms *terms, sampler_token token);
+
 /* Its state is SPL_NOTHING if the token is refused, or if the terms have failed. */
 spl_position spl_grammar_step(sampler_grammar *grammar, spl_position from, sampler_token token);
 
@@ -71,7 +75,7 @@ int spl_grammar_forced_byte(sampler_grammar *grammar, spl_term state);
 
 static inline size_t spl_trail_length(const spl_trail *trail)
 {
-    return trail->positions.size / sizeof(spl_position);
+    return SPL_BUFFER_COUNT(&trail->positions, spl_position);
 }
 
 static inline spl_position *spl_trail_at(const spl_trail *trail, size_t index)

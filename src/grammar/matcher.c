@@ -1,6 +1,15 @@
+/*
+ * A matcher is a trail of positions in a shared grammar, one for each token that it has accepted.
+ *
+ * A call that needs the grammar's terms takes the lock (enter), works on a copy of the last
+ * position (`ahead`), and gives the lock back (leave). That copy is in the trail because a
+ * collection may run between two tokens of a call, and renumbers the states that it finds there.
+ * No later call reads `ahead`, so no question can change what follows.
+ */
 #include "grammar/matcher.h"
 
 #include "base/error.h"
+#include "grammar/refusal.h"
 #include "terms/derive.h"
 
 #include <string.h>
@@ -61,38 +70,27 @@ static bool look_ahead(sampler_matcher *matcher, sampler_token token)
     return matcher->trail.ahead.state != SPL_NOTHING;
 }
 
-static sampler_status fail_refused(sampler_matcher *matcher, sampler_token token)
+/* If the token is allowed, `*next` gets the position after it. */
+static sampler_status try_token(sampler_matcher *matcher, sampler_token token, spl_position *next)
 {
-    size_t count = matcher->grammar->vocab->count;
-    if (token < 0 || (size_t)token >= count)
-        return spl_fail(&matcher->error, token < 0 ? SAMPLER_ERROR_INVALID : SAMPLER_ERROR_REJECTED,
-                        "token %d is outside the grammar's vocabulary of %zu", (int)token, count);
-
-    const char *why = "is not allowed here";
-    if (last_position(matcher)->has_ended)
-        why = "comes after an end token";
-    else if (spl_vocab_piece(matcher->grammar->vocab, token).flags & SAMPLER_PIECE_END)
-        why = "is an end token, and the text is not complete";
-    return spl_fail(&matcher->error, SAMPLER_ERROR_REJECTED, "token %d %s", (int)token, why);
+    sampler_status verdict = SAMPLER_OK;
+    if (enter(matcher) && look_ahead(matcher, token))
+        *next = matcher->trail.ahead;
+    else if (spl_terms_ok(&matcher->grammar->terms))
+        verdict =
+            spl_refuse_token(matcher->grammar, *last_position(matcher), token, &matcher->error);
+    sampler_status status = leave(matcher);
+    return status != SAMPLER_OK ? status : verdict;
 }
 
 sampler_status sampler_matcher_check(sampler_matcher *matcher, sampler_token token)
 {
-    if (!matcher)
-        return SAMPLER_ERROR_INVALID;
-    bool is_allowed = enter(matcher) && look_ahead(matcher, token);
-    sampler_status status = leave(matcher);
-    return status != SAMPLER_OK || is_allowed ? status : fail_refused(matcher, token);
+    return matcher ? try_token(matcher, token, &matcher->trail.ahead) : SAMPLER_ERROR_INVALID;
 }
 
-sampler_status sampler_matcher_accept(sampler_matcher *matcher, sampler_token token)
+sampler_status spl_matcher_prepare(sampler_matcher *matcher, sampler_token token)
 {
-    sampler_status status = sampler_matcher_check(matcher, token);
-    if (status == SAMPLER_OK)
-        status = spl_matcher_reserve(matcher, 1);
-    if (status == SAMPLER_OK)
-        spl_matcher_commit(matcher);
-    return status;
+    return try_token(matcher, token, &matcher->trail.prepared);
 }
 
 sampler_status sampler_matcher_validate(sampler_matcher *matcher, const sampler_token *tokens,
@@ -203,7 +201,17 @@ static void extend_trail(sampler_matcher *matcher, const spl_position *like, boo
 
 void spl_matcher_commit(sampler_matcher *matcher)
 {
-    extend_trail(matcher, &matcher->trail.ahead, false);
+    extend_trail(matcher, &matcher->trail.prepared, false);
+}
+
+sampler_status sampler_matcher_accept(sampler_matcher *matcher, sampler_token token)
+{
+    sampler_status status = sampler_matcher_check(matcher, token);
+    if (status == SAMPLER_OK)
+        status = spl_matcher_reserve(matcher, 1);
+    if (status == SAMPLER_OK)
+        extend_trail(matcher, &matcher->trail.ahead, false);
+    return status;
 }
 
 void spl_matcher_bypass(sampler_matcher *matcher)
@@ -307,12 +315,12 @@ sampler_status spl_matcher_copy(sampler_matcher *to, const sampler_matcher *from
 sampler_matcher *spl_matcher_clone(const sampler_matcher *matcher,
                                    const sampler_allocator *allocator)
 {
-    sampler_matcher *twin = spl_matcher_new(matcher->grammar, allocator);
-    if (twin && spl_matcher_copy(twin, matcher, true) != SAMPLER_OK) {
-        sampler_matcher_free(twin);
+    sampler_matcher *clone = spl_matcher_new(matcher->grammar, allocator);
+    if (clone && spl_matcher_copy(clone, matcher, true) != SAMPLER_OK) {
+        sampler_matcher_free(clone);
         return NULL;
     }
-    return twin;
+    return clone;
 }
 
 sampler_matcher *sampler_matcher_clone(const sampler_matcher *matcher)

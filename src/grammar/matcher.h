@@ -20,7 +20,10 @@ sampler_matcher *spl_matcher_clone(const sampler_matcher *matcher,
 sampler_status spl_matcher_copy(sampler_matcher *to, const sampler_matcher *from, bool commit);
 sampler_status spl_matcher_reserve(sampler_matcher *matcher, size_t count);
 
-/* These need room. The first takes the token that sampler_matcher_check has just allowed. */
+/* As sampler_matcher_check, and remembers where the token leads, whatever is asked after it. */
+sampler_status spl_matcher_prepare(sampler_matcher *matcher, sampler_token token);
+
+/* These need room. The first takes the token that was last prepared. */
 void spl_matcher_commit(sampler_matcher *matcher);
 void spl_matcher_bypass(sampler_matcher *matcher);
 

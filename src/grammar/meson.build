@@ -1,5 +1,6 @@
 sampler_sources += files(
   'grammar.c',
   'matcher.c',
+  'refusal.c',
   'token_step.c',
 )

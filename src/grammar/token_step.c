@@ -1,4 +1,11 @@
-/* From bytes to whole tokens: token terminals, end tokens, and tokens in free text. */
+/*
+ * From bytes to whole tokens.
+ *
+ * Terms read bytes, and masks/ knows only tokens that are text. This file adds the tokens that are
+ * not: end tokens, which are allowed exactly where the state is nullable; those that a token
+ * terminal names, which are read as one symbol; and special tokens in free text, which may be
+ * triggers. Each rule is here twice, for reading one token and for a mask, and the two must agree.
+ */
 #include "base/error.h"
 #include "grammar/grammar.h"
 #include "terms/derive.h"
@@ -7,7 +14,7 @@
 
 static size_t range_count(const spl_buffer *ranges)
 {
-    return ranges->size / sizeof(spl_range);
+    return SPL_BUFFER_COUNT(ranges, spl_range);
 }
 
 /* The state of free text that `state` is, or SPL_NOTHING. */
@@ -20,7 +27,7 @@ static spl_term free_text_of(const spl_terms *terms, spl_term state)
 
 /* ---- Reading one token ---------------------------------------------------------------------- */
 
-static bool is_read_as_text(const spl_terms *terms, sampler_token token)
+bool spl_reads_as_text(const spl_terms *terms, sampler_token token)
 {
     const spl_buffer *named = &terms->named_tokens;
     spl_range id = {(uint32_t)token, (uint32_t)token};
@@ -28,7 +35,9 @@ static bool is_read_as_text(const spl_terms *terms, sampler_token token)
            !spl_ranges_touch(named->data, range_count(named), id);
 }
 
-/* A token can match a negated terminal and be text too. Free text allows all that the other would.
+/*
+ * A token can be text and also match a negated terminal, and then both readings go on. If one has
+ * completed the grammar and resumed free text, it wins: free text allows all that the other would.
  */
 static spl_term unite_readings(spl_terms *terms, spl_term one, spl_term other)
 {
@@ -46,7 +55,7 @@ static spl_term read_in_grammar(spl_terms *terms, spl_term state, sampler_token 
     const spl_buffer *intervals = &terms->token_intervals;
     sampler_piece piece = spl_vocab_piece(terms->vocab, token);
     spl_term as_text = SPL_NOTHING;
-    if (is_read_as_text(terms, token))
+    if (spl_reads_as_text(terms, token))
         as_text = spl_derive_text(terms, state, piece.bytes, piece.length);
     if (intervals->size == 0)
         return as_text;
@@ -59,7 +68,7 @@ static spl_term read_in_grammar(spl_terms *terms, spl_term state, sampler_token 
 static const spl_token_trigger *find_trigger(const sampler_grammar *grammar, sampler_token token)
 {
     const spl_token_trigger *triggers = grammar->token_triggers.data;
-    for (size_t i = 0; i < grammar->token_triggers.size / sizeof *triggers; i++) {
+    for (size_t i = 0; i < SPL_BUFFER_COUNT(&grammar->token_triggers, spl_token_trigger); i++) {
         if (triggers[i].token == token)
             return &triggers[i];
     }
@@ -75,7 +84,7 @@ static spl_term read_token(sampler_grammar *grammar, spl_term state, sampler_tok
     const spl_token_trigger *trigger = find_trigger(grammar, token);
     if (trigger)
         return trigger->state;
-    if (!is_read_as_text(terms, token))
+    if (!spl_reads_as_text(terms, token))
         return spl_free_text_start(terms, spl_term_is_nullable(terms, state), false);
     sampler_piece piece = spl_vocab_piece(terms->vocab, token);
     return spl_derive_text(terms, state, piece.bytes, piece.length);
@@ -153,7 +162,7 @@ static void put_free_tokens(const sampler_grammar *grammar, token_mask mask)
 {
     put_tokens(mask, &grammar->vocab->other_tokens, true);
     const spl_token_trigger *triggers = grammar->token_triggers.data;
-    for (size_t i = 0; i < grammar->token_triggers.size / sizeof *triggers; i++)
+    for (size_t i = 0; i < SPL_BUFFER_COUNT(&grammar->token_triggers, spl_token_trigger); i++)
         put_token(mask, triggers[i].token, triggers[i].state != SPL_NOTHING);
 }
 

@@ -8,7 +8,7 @@
  *   properties.c  whether it matches the empty text, and what else follows from its children
  *   derive.c      which terms read its next symbol, and its derivative from theirs
  *   build.c       how to make it again from other children
-masks/loop.c  whether it swallows runs of characters; "no" is always right, and only slower
+ *   masks/        whether it swallows runs of characters; "no" is always right, and only slower
  *
  * Its constructor goes into build.h, and must give SPL_NOTHING for a term that matches nothing. If
  * its states can be said in the existing kinds one move at a time, it is simplest to make it a

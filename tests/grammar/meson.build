@@ -12,6 +12,7 @@ grammar_tests = [
   'late_start',
   'grammar_stage',
   'grammar_faults',
+  'refusal',
   'gbnf',
   'regex',
   'spelling',

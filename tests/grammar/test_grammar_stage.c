@@ -156,6 +156,74 @@ static void an_inserted_stage_shows_its_matcher(void)
     sampler_chain_free(chain);
 }
 
+/* A stage that puts every question to the grammar's matcher, from each callback of an accept. */
+struct questioner {
+    sampler_grammar *grammar;
+    sampler_matcher *matcher;
+    size_t rounds;
+};
+
+static void ask_everything(struct questioner *questioner)
+{
+    sampler_matcher *matcher = questioner->matcher;
+    uint32_t bits;
+    size_t length;
+    char forced[4];
+    assert_ok(sampler_matcher_validate(matcher, TOKENS(A, B, C), &length));
+    for (sampler_token token = -1; token <= VOCAB; token++)
+        sampler_matcher_check(matcher, token);
+    assert_ok(sampler_matcher_forced(matcher, forced, sizeof forced, &length));
+    sampler_matcher_free(sampler_matcher_clone(matcher));
+    sampler_grammar_flush(questioner->grammar);
+    assert_ok(sampler_matcher_mask(matcher, &bits, 1));
+    questioner->rounds++;
+}
+
+static sampler_status ask_in_sample(void *state, sampler_set *set)
+{
+    (void)set;
+    ask_everything(state);
+    return SAMPLER_OK;
+}
+
+static sampler_status ask_in_check(void *state, sampler_token token, sampler_error *error)
+{
+    (void)token;
+    (void)error;
+    ask_everything(state);
+    return SAMPLER_OK;
+}
+
+static void ask_in_accept(void *state, sampler_token token)
+{
+    (void)token;
+    ask_everything(state);
+}
+
+static void no_question_changes_what_follows(void)
+{
+    static const sampler_vtable vtable = {.size = sizeof vtable,
+                                          .sample = ask_in_sample,
+                                          .check = ask_in_check,
+                                          .accept = ask_in_accept};
+    static const sampler_token text[] = {A, B, A, B, A, B, C, END};
+    for (size_t place = 0; place < 2; place++) {
+        note_case("the questions come from stage %zu", place);
+        struct questioner questioner = {.grammar = new_abc_grammar("(ab){3}c")};
+        sampler_chain *chain = new_chain(VOCAB, 0, "");
+        assert_ok(sampler_chain_add_grammar(chain, questioner.grammar));
+        questioner.matcher = sampler_stage_matcher(sampler_chain_stage(chain, 0));
+        sampler_stage *stage = sampler_stage_new(&vtable, &questioner, NULL, NULL);
+        assert_ok(sampler_chain_insert(chain, place, stage));
+
+        for (size_t i = 0; i < COUNT_OF(text); i++)
+            assert_int_equal(draw_and_accept(chain, FLOATS(0, 0, 0, 0)), text[i]);
+        assert_int_equal(questioner.rounds, 3 * COUNT_OF(text));
+        sampler_chain_free(chain);
+        sampler_grammar_free(questioner.grammar);
+    }
+}
+
 static void a_stage_works_outside_a_chain(void)
 {
     sampler_grammar *grammar = new_abc_grammar("b[ac]");
@@ -228,6 +296,7 @@ int main(void)
         TEST(ids_past_the_grammars_vocabulary_are_masked),
         TEST(a_chain_may_be_narrower_than_its_grammar),
         TEST(an_inserted_stage_shows_its_matcher),
+        TEST(no_question_changes_what_follows),
         TEST(a_stage_works_outside_a_chain),
         TEST(sparse_and_dense_masks_draw_as_a_masked_row_does),
     };
