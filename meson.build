@@ -31,7 +31,7 @@ link_arguments = host_machine.system() == 'windows' and cc.get_id() == 'gcc' ? [
 
 libsampler = library(
   'sampler',
-  objects: sampler_objects,
+  objects: sampler_internal.extract_all_objects(recursive: false),
   link_args: link_arguments,
   dependencies: libm,
   version: meson.project_version(),

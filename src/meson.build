@@ -1,4 +1,5 @@
-# Each folder includes only those before it.
+# The layers, lowest first. A file includes only from its own folder and those before it, which
+# the test 'layers' checks. A nested folder is a layer of its own.
 folders = [
   'base',
   'json',
@@ -20,18 +21,10 @@ folders = [
   'preset',
 ]
 
-# Every program links these, and may grow by only 150 KB, so a release build goes easy on them.
-# The kernels are unrolled in the source, and the folders built for size mostly check and dispatch.
-release_optimization = {
-  'base': '2',
-  'kernels': '2',
-  'set': '2',
-  'samplers': '2',
-  'stage': 's',
-  'chain/text': 's',
-  'chain': 's',
-}
-is_release = get_option('optimization') == '3' and not get_option('debug')
+sampler_sources = []
+foreach folder : folders
+  subdir(folder)
+endforeach
 
 internal_include = include_directories('.')
 
@@ -48,36 +41,25 @@ if get_option('default_library') != 'static'
   library_arguments += '-DSAMPLER_BUILD_DLL'
 endif
 
-size_arguments = cc.get_supported_arguments('-fno-align-functions', '-fno-align-jumps')
-if host_machine.system() == 'linux'
-  size_arguments += cc.get_supported_arguments('-fno-asynchronous-unwind-tables')
-endif
+# A release is built at -O2. The kernels are unrolled in the source, so -O3 adds nearly a third to
+# what a program links, and saves few instructions or none.
+optimization = get_option('optimization') == '3' ? ['optimization=2'] : []
 
-all_sources = []
-sampler_objects = []
-foreach folder : folders
-  sampler_sources = []
-  subdir(folder)
-  all_sources += sampler_sources
-
-  is_kept_small = is_release and folder in release_optimization
-  part = static_library(
-    folder.underscorify(),
-    sampler_sources,
-    c_args: library_arguments + (is_kept_small ? size_arguments : []),
-    override_options: is_kept_small ? ['optimization=' + release_optimization[folder]] : [],
-    include_directories: [public_include, internal_include],
-    gnu_symbol_visibility: 'hidden',
-    pic: true,
-    build_by_default: false,
-  )
-  sampler_objects += part.extract_all_objects(recursive: false)
-endforeach
-sampler_sources = all_sources
+# The sources are compiled once. The installed libraries are made of this archive's objects.
+sampler_internal = static_library(
+  'sampler-internal',
+  sampler_sources,
+  c_args: library_arguments,
+  override_options: optimization,
+  include_directories: [public_include, internal_include],
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
+  build_by_default: false,
+)
 
 # For tests that call internal functions, which a shared library hides.
 sampler_internal_dep = declare_dependency(
-  link_with: static_library('sampler-internal', objects: sampler_objects, build_by_default: false),
+  link_with: sampler_internal,
   include_directories: [public_include, internal_include],
   dependencies: libm,
 )

@@ -1,10 +1,14 @@
-/* What each route builds: a chain with a schema, over a row that holds NaN. Prints the version. */
+/*
+ * What each route builds: a chain with a schema, over a row that holds NaN, and a sampler that
+ * takes a backtrace. Prints the version.
+ */
 #include <sampler.h>
 
+#include <execinfo.h>
 #include <stdio.h>
 #include <string.h>
 
-enum { VOCAB_SIZE = 4 };
+enum { VOCAB_SIZE = 4, MAX_FRAMES = 64 };
 
 /* From its bits, since some routes compile this file with -Ofast. */
 static float not_a_number(void)
@@ -38,17 +42,52 @@ static bool samples_false(sampler_chain *chain, sampler_grammar *grammar)
            sampler_chain_row_flags(chain) == SAMPLER_ROW_NAN;
 }
 
+/* Return addresses, innermost first. */
+struct stack {
+    void *frames[MAX_FRAMES];
+    int depth;
+};
+
+static sampler_status take_backtrace(void *state, sampler_set *set)
+{
+    (void)set;
+    struct stack *stack = state;
+    stack->depth = backtrace(stack->frames, MAX_FRAMES);
+    return SAMPLER_OK;
+}
+
+static const sampler_vtable backtrace_vtable = {
+    .size = sizeof backtrace_vtable,
+    .name = "backtrace",
+    .sample = take_backtrace,
+};
+
+static bool has_frame(const struct stack *stack, const void *return_address)
+{
+    for (int i = 0; i < stack->depth; i++)
+        if (stack->frames[i] == return_address)
+            return true;
+    return false;
+}
+
 int main(void)
 {
+    struct stack stack = {.depth = 0};
     sampler_grammar *grammar = new_boolean_grammar();
     sampler_chain *chain = sampler_chain_new(VOCAB_SIZE, 1);
-    bool works = samples_false(chain, grammar);
-    if (works)
+    bool works = sampler_chain_add_custom(chain, &backtrace_vtable, &stack) == SAMPLER_OK &&
+                 samples_false(chain, grammar);
+
+    /* The unwinder finds main's caller only by way of every frame in between. */
+    bool unwinds = has_frame(&stack, __builtin_return_address(0));
+    if (!works)
+        printf("failed: %s\n", sampler_chain_error(chain));
+    else if (!unwinds)
+        printf("the backtrace stops after %d frames\n", stack.depth);
+    else
         printf("%d.%d.%d %s\n", SAMPLER_VERSION_MAJOR, SAMPLER_VERSION_MINOR, SAMPLER_VERSION_PATCH,
                sampler_version());
-    else
-        printf("failed: %s\n", sampler_chain_error(chain));
     sampler_chain_free(chain);
     sampler_grammar_free(grammar);
-    return !works;
+    return !(works && unwinds);
 }
