@@ -115,6 +115,7 @@ endforeach
 
 subdir('cpp')
 subdir('docs')
+subdir('structure')
 subdir('serving')
 subdir('grammar')
 subdir('schema')
