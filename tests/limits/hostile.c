@@ -1,3 +1,14 @@
+/*
+ * Each case is a template, which is expanded into a large source:
+ *
+ *   `part`   the part, `count` times over; each time is a round, and rounds count from 0
+ *   @        the number of the round; outside a part, the number after the last round's
+ *   %        that number plus one
+ *   &        a character above U+FFFF, another in each round, and no two of them neighbours
+ *   '        a double quote
+ *
+ * So with a count of 2, "root ::= `'@' | `'a'" is: root ::= "0" | "1" | "a"
+ */
 #include "limits/hostile.h"
 
 #include "limits/texts.h"
@@ -7,46 +18,61 @@
 enum { USUAL_WORK = 400000, FIXED_COUNT = 400, MOST_TOKENS = 48, CACHE_BYTES = 1 << 20 };
 
 struct hostile {
+    const char *attack; /* what about it is costly */
     const char *source;
     size_t count;
     const char *output; /* if not NULL, a template of what to generate under it */
 };
 
 static const struct hostile hostile_gbnf[] = {
-    {"root ::= 'a'` `", 4000000, NULL},
-    {"root ::= `'' `", 1000000, NULL},
-    {"root ::= 'a'`?*`", 1000000, NULL},
-    {"root ::= '`abc`'", 1000000, NULL},
-    {"root ::= [`zyxwvutsrqponmlkjihgfedcba`]", 28000, "a"},
-    {"root ::= [`&`]+", 100000, "`&`"},
-    {"root ::= (`[^&] '@' | `'a')*", 5000, "`a@`"},
-    {"root ::= `'@' | `'a'", 300000, NULL},
-    {"root ::= (`'@' | `'a')*", 8000, "`@`"},
-    {"root ::= r0\n`r@ ::= r% r%\n`r@ ::= 'a' | 'b'?", 5000, "`ab`"},
-    {"root ::= r0\n`r@ ::= r% 'a' | r0 'b'\n`r@ ::= 'x'", 3000, "x`a`"},
-    {"root ::= r0\n`r@ ::= r% r0? | 'a' r@\n`r@ ::= r0 | ''", 40, "`aaaa`"},
-    {"root ::= root root root | root 'a' root | 'a' | ''", 400, "`a`"},
-    {"root ::= `'a'? 'b'? `", 10000, "`ab`"},
-    {"root ::= `(`'a'{2,3}` 'b'?){2,3}`", 250, "`aaab`"},
-    {"root ::= .* 'a' .{2147483648}", 2000, "`aab`"},
-    {"root ::= (`<[@]> .{@} | `'b')*", 90, "`\x05xxxxx`"},
+    {"white space without end", "root ::= 'a'` `", 4000000, NULL},
+    {"a sequence of empty literals", "root ::= `'' `", 1000000, NULL},
+    {"postfix operators stacked on one item", "root ::= 'a'`?*`", 1000000, NULL},
+    {"one huge literal", "root ::= '`abc`'", 1000000, NULL},
+    {"a class that lists the same letters again and again, in falling order",
+     "root ::= [`zyxwvutsrqponmlkjihgfedcba`]", 28000, "a"},
+    {"a class of many separate ranges", "root ::= [`&`]+", 100000, "`&`"},
+    {"alternatives whose classes split the characters into many parts",
+     "root ::= (`[^&] '@' | `'a')*", 5000, "`a@`"},
+    {"a choice of very many literals", "root ::= `'@' | `'a'", 300000, NULL},
+    {"a loop over many literals that share their first digits", "root ::= (`'@' | `'a')*", 8000,
+     "`@`"},
+    {"rules that double at each level", "root ::= r0\n`r@ ::= r% r%\n`r@ ::= 'a' | 'b'?", 5000,
+     "`ab`"},
+    {"left recursion through a long cycle of rules",
+     "root ::= r0\n`r@ ::= r% 'a' | r0 'b'\n`r@ ::= 'x'", 3000, "x`a`"},
+    {"rules that are all left-recursive, nullable and ambiguous",
+     "root ::= r0\n`r@ ::= r% r0? | 'a' r@\n`r@ ::= r0 | ''", 40, "`aaaa`"},
+    {"a number of parses that explodes with the output",
+     "root ::= root root root | root 'a' root | 'a' | ''", 400, "`a`"},
+    {"a long run of optional items, which a derivative must look past", "root ::= `'a'? 'b'? `",
+     10000, "`ab`"},
+    {"nested counted repeats, whose counts multiply", "root ::= `(`'a'{2,3}` 'b'?){2,3}`", 250,
+     "`aaab`"},
+    {"a huge counter that starts anew at every 'a'", "root ::= .* 'a' .{2147483648}", 2000,
+     "`aab`"},
+    {"many named tokens, each with a counter of its own", "root ::= (`<[@]> .{@} | `'b')*", 90,
+     "`\x05xxxxx`"},
 };
 
 static const struct hostile hostile_regexes[] = {
-    {"`a`", 4000000, NULL},
-    {"`|`", 4000000, NULL},
-    {"`^$`", 1000000, NULL},
-    {"[`zyxwvutsrqponmlkjihgfedcba`]", 28000, "a"},
-    {"[`\\P{Cn}`]", 100000, NULL},
-    {"`\\p{Lo}`", 100000, NULL},
-    {"`[\\p{L}&]`", 100, "`a`"},
-    {"(a|b)*a(a|b){5000}", 3000, "`abaab`"},
-    {"`(?=.*&)`.*", 60, "`&`"},
-    {"(?=(a{9973})+$)(?=(a{9967})+$)a+", 1, NULL},
-    {"(?!(a|b)*a(a|b){40}$)(b|a)*a[ab]{40}", 1, NULL},
-    {"`(`a|^b`|c$){2,9}`", 250, "`aaa`"},
-    {"(`a{@}|`b)*c", 3000, "`a`"},
-    {"`(a)?`b", 20000, "`a`"},
+    {"one huge literal", "`a`", 4000000, NULL},
+    {"a choice of very many empty alternatives", "`|`", 4000000, NULL},
+    {"a long run of anchors", "`^$`", 1000000, NULL},
+    {"a class that lists the same letters again and again, in falling order",
+     "[`zyxwvutsrqponmlkjihgfedcba`]", 28000, "a"},
+    {"one class that adds a large Unicode category many times", "[`\\P{Cn}`]", 100000, NULL},
+    {"a long sequence of large Unicode categories", "`\\p{Lo}`", 100000, NULL},
+    {"many large classes that all differ", "`[\\p{L}&]`", 100, "`a`"},
+    {"an automaton with exponentially many states", "(a|b)*a(a|b){5000}", 3000, "`abaab`"},
+    {"many look-aheads to intersect", "`(?=.*&)`.*", 60, "`&`"},
+    {"an intersection whose shortest text has the product of two primes as its length",
+     "(?=(a{9973})+$)(?=(a{9967})+$)a+", 1, NULL},
+    {"a difference of two exponential automata that is empty",
+     "(?!(a|b)*a(a|b){40}$)(b|a)*a[ab]{40}", 1, NULL},
+    {"anchors within nested counted repeats", "`(`a|^b`|c$){2,9}`", 250, "`aaa`"},
+    {"a loop over many counters of different lengths", "(`a{@}|`b)*c", 3000, "`a`"},
+    {"a long run of optional groups, which a derivative must look past", "`(a)?`b", 20000, "`a`"},
 };
 
 /* Many small schemas that each use one large one. */
@@ -54,57 +80,80 @@ static const struct hostile hostile_regexes[] = {
 #define REF "'$ref':'#/$defs/a'"
 
 static const struct hostile hostile_schemas[] = {
-    {"{'x':[`0,`0]}", 390000, NULL},
-    {"{'x':`[``]`}", 390000, NULL},
-    {"{'$schema':'`/draft-0`'}", 90000, NULL},
-    {"{'const':`[`1`]`}", 100000, "`[`"},
-    {"{'required':[`'a',`'b']}", 100000, NULL},
-    {"{'enum':[`1e400,`0]}", 100000, NULL},
-    {"{'not':{'enum':[`@e-390,`0]}}", 20000, NULL},
-    {"{'properties':{`'&@':true,`'z':true}}", 20000, NULL},
-    {"`{'not':{'not':`true`}}`", 25000, NULL},
-    {"`{'items':`true`}`", 50000, "`[`"},
-    {"{'allOf':[`{'pattern':'@'},`{}]}", 90, NULL},
-    {"{'allOf':[`{'type':'object','properties':{'a':{'maxLength':@}}},`{}]}", 4000, NULL},
-    {"{'allOf':[`{'anyOf':[{'required':['a@']},{'required':['b@']}]},`{}]}", 3000, NULL},
-    {"{'oneOf':[`{'minimum':@},`{}]}", 10000, NULL},
-    {"{'not':{'oneOf':[`{'required':['@']},`{}]}}", 10000, NULL},
-    {"{'dependentRequired':{`'@':['%'],`'z':[]}}", 5000, NULL},
-    {"{'patternProperties':{`'&':{'minimum':@},`'z':{}}}", 5000, NULL},
-    {"{'anyOf':[`{'multipleOf':%7,'maximum':1e300},`false]}", 2000, "`1`"},
-    {"{'items':{'enum':[`@,`'']},'uniqueItems':true}", 5000, "[`@,`"},
-    {"{'contains':{'const':1},'minContains':100,'maxItems':300}", 300, "[`1,`"},
-    {"{'x':[`{},`{'type':'null'}],'anyOf':[`{'$ref':'#/x/@'},`false]}", 20000, NULL},
-    {"{'prefixItems':[`{'pattern':'(?<=@)'},`{}]}", 20000, NULL},
-    {"`{'$id':'aaaaaaaaaaaaaaaa/','not':`{'$ref':'b'}`}`", 10000, NULL},
-    {"{'pattern':'`\\\\p{L}`'}", 10000, NULL},
-    {"{'type':'string','format':'regex','pattern':'a.{30}$','minLength':1000}", 1000, "'`a`"},
-    {USES("{'type':'null','required':[`'a','a','a','a',`'b']}",
+    {"a huge array under an unknown keyword", "{'x':[`0,`0]}", 390000, NULL},
+    {"deep nesting under an unknown keyword", "{'x':`[``]`}", 390000, NULL},
+    {"a long $schema that nearly names a version at every step", "{'$schema':'`/draft-0`'}", 90000,
+     NULL},
+    {"a deeply nested constant", "{'const':`[`1`]`}", 100000, "`[`"},
+    {"one required key, repeated", "{'required':[`'a',`'b']}", 100000, NULL},
+    {"an enum of numbers with hundreds of digits", "{'enum':[`1e400,`0]}", 100000, NULL},
+    {"a negated enum of tiny numbers", "{'not':{'enum':[`@e-390,`0]}}", 20000, NULL},
+    {"very many properties", "{'properties':{`'&@':true,`'z':true}}", 20000, NULL},
+    {"deeply nested negations", "`{'not':{'not':`true`}}`", 25000, NULL},
+    {"deeply nested arrays", "`{'items':`true`}`", 50000, "`[`"},
+    {"many patterns to intersect", "{'allOf':[`{'pattern':'@'},`{}]}", 90, NULL},
+    {"many schemas to merge for one property",
+     "{'allOf':[`{'type':'object','properties':{'a':{'maxLength':@}}},`{}]}", 4000, NULL},
+    {"a product of choices, with exponentially many cases",
+     "{'allOf':[`{'anyOf':[{'required':['a@']},{'required':['b@']}]},`{}]}", 3000, NULL},
+    {"a oneOf whose branches all overlap", "{'oneOf':[`{'minimum':@},`{}]}", 10000, NULL},
+    {"a negated oneOf, which needs every pair of branches",
+     "{'not':{'oneOf':[`{'required':['@']},`{}]}}", 10000, NULL},
+    {"a long chain of dependent keys", "{'dependentRequired':{`'@':['%'],`'z':[]}}", 5000, NULL},
+    {"many key patterns, any set of which a key may match",
+     "{'patternProperties':{`'&':{'minimum':@},`'z':{}}}", 5000, NULL},
+    {"many divisors to follow at once over long numbers",
+     "{'anyOf':[`{'multipleOf':%7,'maximum':1e300},`false]}", 2000, "`1`"},
+    {"unique items from a large enum", "{'items':{'enum':[`@,`'']},'uniqueItems':true}", 5000,
+     "[`@,`"},
+    {"a count of matching items beside the count of all",
+     "{'contains':{'const':1},'minContains':100,'maxItems':300}", 300, "[`1,`"},
+    {"many references into one long array",
+     "{'x':[`{},`{'type':'null'}],'anyOf':[`{'$ref':'#/x/@'},`false]}", 20000, NULL},
+    {"many unsupported patterns, each to be dropped and reported",
+     "{'prefixItems':[`{'pattern':'(?<=@)'},`{}]}", 20000, NULL},
+    {"deeply nested base URIs that grow at each level",
+     "`{'$id':'aaaaaaaaaaaaaaaa/','not':`{'$ref':'b'}`}`", 10000, NULL},
+    {"a pattern of many large Unicode categories", "{'pattern':'`\\\\p{L}`'}", 10000, NULL},
+    {"a format, an exponential pattern and a length to intersect",
+     "{'type':'string','format':'regex','pattern':'a.{30}$','minLength':1000}", 1000, "'`a`"},
+    {"a long list of required keys, negated by each oneOf",
+     USES("{'type':'null','required':[`'a','a','a','a',`'b']}",
           "{'type':'string','oneOf':[{" REF "},{'const':'@'}]}"),
      4000, NULL},
-    {USES("{'required':[`'a',`'b']}", "{'not':{'properties':{'k':{" REF "}},'maxItems':@}}"), 3000,
+    {"a long list of required keys, negated under a property at each use",
+     USES("{'required':[`'a',`'b']}", "{'not':{'properties':{'k':{" REF "}},'maxItems':@}}"), 3000,
      NULL},
-    {USES("{'enum':[`[],`'']}", "{" REF ",'type':'string','maxLength':%}"), 3000, NULL},
-    {USES("{'prefixItems':[`true,`false]}", "{'not':{" REF "},'type':'array','maxItems':@}"), 3000,
+    {"a large enum, filtered by type at each use",
+     USES("{'enum':[`[],`'']}", "{" REF ",'type':'string','maxLength':%}"), 3000, NULL},
+    {"a long tuple, negated at each use",
+     USES("{'prefixItems':[`true,`false]}", "{'not':{" REF "},'type':'array','maxItems':@}"), 3000,
      NULL},
-    {USES("{'properties':{`'@':true,`'z':true},'additionalProperties':false}",
+    {"a large closed object, negated at each use",
+     USES("{'properties':{`'@':true,`'z':true},'additionalProperties':false}",
           "{'not':{" REF "},'type':'object','maxItems':@}"),
      3000, NULL},
-    {USES("{'properties':{`'@':true,`'z':true}}", "{" REF ",'unevaluatedProperties':false}"), 3000,
+    {"many properties, collected for unevaluatedProperties at each use",
+     USES("{'properties':{`'@':true,`'z':true}}", "{" REF ",'unevaluatedProperties':false}"), 3000,
      NULL},
-    {USES("{'const':'`\\n`'}", "{" REF ",'maxItems':@}"), 5000, NULL},
-    {USES("{'propertyNames':{'anyOf':[`{'maxLength':@},`false]}}", "{" REF ",'maxItems':@}"), 1000,
+    {"a long constant with escapes, spelt out at each use",
+     USES("{'const':'`\\n`'}", "{" REF ",'maxItems':@}"), 5000, NULL},
+    {"a large choice of key names, read at each use",
+     USES("{'propertyNames':{'anyOf':[`{'maxLength':@},`false]}}", "{" REF ",'maxItems':@}"), 1000,
      NULL},
 };
 
 static const struct hostile hostile_tools[] = {
-    {"[`{'name':'f@'},`{'name':'g'}]", 40000, NULL},
-    {"[`{'name':'f','parameters':true},`{'name':'g'}]", 20000, "{'name':'f','arguments':`[`"},
-    {"[`{'name':'f','parameters':{'items':{'maxItems':%}}},`{'name':'g'}]", 200,
+    {"very many tools", "[`{'name':'f@'},`{'name':'g'}]", 40000, NULL},
+    {"many tools of one name, all alive in the arguments",
+     "[`{'name':'f','parameters':true},`{'name':'g'}]", 20000, "{'name':'f','arguments':`[`"},
+    {"tools of one name whose counters all differ",
+     "[`{'name':'f','parameters':{'items':{'maxItems':%}}},`{'name':'g'}]", 200,
      "{'name':'f','arguments':`[`"},
-    {"[`{'name':'f@','parameters':{'format':'iri-reference'}},`{'name':'g'}]", 10000, NULL},
-    {"[{'name':'`f`'}]", 1000000, NULL},
-    {"[{`'x':0,`'name':'f'}]", 1000000, NULL},
+    {"many tools that each use a large format",
+     "[`{'name':'f@','parameters':{'format':'iri-reference'}},`{'name':'g'}]", 10000, NULL},
+    {"one huge name", "[{'name':'`f`'}]", 1000000, NULL},
+    {"a tool with very many unknown keys", "[{`'x':0,`'name':'f'}]", 1000000, NULL},
 };
 
 static bool goes_on(sampler_status status)
@@ -133,6 +182,9 @@ static void generate(sampler_grammar *grammar, const char *output, struct heap *
 
 static void check_hostile(sampler_syntax syntax, const struct hostile *text, size_t max_work)
 {
+    /* Printed first, since a case that exceeds the cap on time ends the process. */
+    print_message("%s\n", text->attack);
+
     size_t count = text->count;
     if (count > FIXED_COUNT)
         count = 1 + (size_t)((uint64_t)count * max_work / USUAL_WORK);
