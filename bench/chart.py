@@ -38,7 +38,7 @@ STYLE = {
     "text.color": TEXT,
     "xtick.color": TEXT,
     "svg.fonttype": "none",
-    "svg.hashsalt": "libsampler",  # or else the ids are random
+    "svg.hashsalt": "libsampler",  # makes the ids in the SVG the same in every run
 }
 WIDTH_INCHES, LINE_INCHES = 8.2, 0.27
 PLOT_LEFT, PLOT_WIDTH = 0.31, 0.61  # as shares of the width
@@ -59,7 +59,7 @@ class Group:
     peer: str
     rows: list[Row]
     cpu: str
-    floor_us: float = 0  # of the chains alone
+    floor_us: float = 0  # only the chains' benchmark has one
 
 
 # ---- Reading the benchmarks' JSON ----------------------------------------------------------------

@@ -69,7 +69,7 @@ class Bench:
                 self.engines.append(peer)
 
     @functools.cached_property
-    def newcomer(self) -> Library:
+    def fresh_library(self) -> Library:
         """A second libsampler, whose vocabulary can be rebuilt without disturbing the first."""
         return Library(self.native, self.vocabulary)
 

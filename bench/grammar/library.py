@@ -27,7 +27,7 @@ class Library(Engine):
         )
 
     def __del__(self) -> None:
-        # Freeing these writes to the heap's counts, so they must go first.
+        # Freeing these updates self.heap, so they must be freed while it exists.
         self.matcher = self.vocab = None
 
     def set_up(self) -> float:

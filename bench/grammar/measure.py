@@ -49,7 +49,7 @@ class Phase:
     first_masks_us: dict[int, list[float]] = field(default_factory=lambda: defaultdict(list))
 
     def steps(self) -> dict[int, Sequence[float]]:
-        """The median of each step over the rounds, which a lost time slice does not move."""
+        """The median of each step over the rounds, which drops interruptions by the scheduler."""
         return {
             index: rounds[0]
             if len(rounds) == 1
@@ -73,7 +73,7 @@ class Result:
     phases: dict[str, Phase] = field(default_factory=lambda: defaultdict(Phase))
 
     def blame(self, verdict: str, detail: str) -> None:
-        """Keeps the first fault, unless this one is the gravest."""
+        """Keeps the first fault, except that accepting an invalid text outranks any other."""
         if self.verdict == PASS or verdict == INVALID_ACCEPTED:
             self.verdict = verdict
             self.detail = detail.strip().partition("\n")[0]

@@ -98,7 +98,7 @@ class Llguidance(Engine):
         if syntax == Syntax.GBNF:
             try:
                 text = gbnf_to_lark.gbnf_to_lark(text)
-            except Exception as error:  # the converter raises nothing narrower
+            except Exception as error:  # the converter raises plain Exception
                 raise EngineError("refused", str(error)) from error
         self.kind = KINDS[syntax]
         self.source = text.encode()

@@ -112,7 +112,7 @@ def run_case(bench: Bench, case: Case, options: argparse.Namespace) -> Record:
     ours = results[library.NAME]
     peak_bytes = bench.ours.peak_bytes()
     if "fresh" in options.phases and case.kind != LONG:
-        ours.phases["fresh"] = measure_fresh(workload, bench.newcomer)
+        ours.phases["fresh"] = measure_fresh(workload, bench.fresh_library)
 
     record: Record = {
         "name": case.name,

@@ -92,7 +92,7 @@ def weak_spots() -> list[Case]:
 
 
 def respellings() -> list[Case]:
-    """Each family, named before the slash, is one language on the same texts."""
+    """Cases whose names agree up to the slash spell one language in different ways."""
     lines = {
         "loop-in-root": 'root ::= [^\\n]* "\\n"',
         "loop-in-sub-rule": 'root ::= text "\\n"\ntext ::= [^\\n]*',
@@ -129,7 +129,7 @@ def respellings() -> list[Case]:
 
 
 def long_outputs() -> list[Case]:
-    """About 10,000 tokens each, of the same make from start to end."""
+    """About 10,000 tokens each, alike from start to end, so that parts compare."""
     chooser = random.Random(1)
     records = [json.loads(text) for text in read_documents("json")]
     array = json.dumps(chooser.choices(records, k=110), ensure_ascii=False)

@@ -55,7 +55,10 @@ void sample_after_noise(const struct shape *shape, size_t size, struct trial *tr
     free(prompt);
 }
 
-/* The loop is the worst case only at the end of the prompt, so each step starts there afresh. */
+/*
+ * A history that ends in a long loop is the worst case for samplers that look for repeats. A drawn
+ * token would break the loop, so each step gets a new chain.
+ */
 void sample_after_loop(const struct shape *shape, size_t size, struct trial *trial)
 {
     sampler_token *prompt = allocate(size, sizeof *prompt);

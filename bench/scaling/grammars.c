@@ -8,7 +8,7 @@
 
 enum { BYTE_TOKENS = 256, END_TOKEN = BYTE_TOKENS, LONGEST_WORD = 12 };
 
-/* Besides the syntaxes of sampler_grammar_new. */
+/* Stands in place of a sampler_syntax when the source is a list of tools. */
 enum { TOOL_LIST = 100 };
 
 /* Every byte, the end token, and then random words, half of which start with a space. */

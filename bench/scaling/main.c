@@ -66,7 +66,10 @@ static bool report_shape(const struct shape *shape, uint64_t rounds)
     return is_within;
 }
 
-/* Otherwise only the larger size would get fresh pages in each round, and pay for their faults. */
+/*
+ * Stops malloc from returning large blocks to the system. If it did, only the larger size would get
+ * fresh pages in each round, and pay for their faults.
+ */
 static void keep_freed_memory(void)
 {
 #ifdef __GLIBC__

@@ -1,17 +1,20 @@
-/* How time and memory grow with the size of a job. */
+/*
+ * How time and memory grow with the size of a job. A shape is one way for an input to grow, such as
+ * a longer history or a deeper schema. Its job runs the library on that input at a given size.
+ */
 #ifndef SCALING_H
 #define SCALING_H
 
 #include "tool.h"
 
-/* One run of a job. The library gets `allocator`, and only the time between the marks counts. */
+/* One run of a job. The library gets `allocator`, and the job times its own work. */
 struct trial {
     sampler_allocator allocator;
     size_t live_bytes, peak_bytes;
-    double seconds; /* of the processor */
+    double seconds; /* processor time from each trial_start to its trial_stop */
 };
 
-/* The trial must stay where it is afterwards. */
+/* The allocator points into the trial, so do not move the trial afterwards. */
 void trial_init(struct trial *trial);
 void trial_start(struct trial *trial);
 void trial_stop(struct trial *trial);
@@ -21,7 +24,7 @@ typedef void job_fn(const struct shape *shape, size_t size, struct trial *trial)
 
 struct shape {
     const char *name;
-    size_t size; /* the smaller one */
+    size_t size; /* n; the job runs at n and at 10n */
     job_fn *job;
     const char *source; /* a chain's text, or a template of a grammar (see template.h) */
     const char *output; /* a template of what to generate under the grammar */
@@ -29,7 +32,7 @@ struct shape {
 
 struct group {
     const char *name;
-    const char *job; /* in words */
+    const char *job; /* what the jobs do, for the heading */
     const struct shape *shapes;
     size_t count;
 };

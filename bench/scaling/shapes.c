@@ -1,4 +1,4 @@
-/* What is measured. */
+/* The table of what is measured. tools/common/template.h explains the marks in the templates. */
 #include "scaling.h"
 
 #define DEFAULT_CHAIN "top_k(40) | top_p(0.95) | min_p(0.05) | temperature(0.8) | dist"

@@ -6,13 +6,13 @@
 
 enum history_kind {
     HISTORY_DRAWN,    /* a short prompt, and then what the chain draws */
-    HISTORY_TEXT,     /* a long text, which goes on whatever is drawn */
+    HISTORY_TEXT,     /* a long text, whose next token is accepted in place of the draw */
     HISTORY_ONE_TOKEN /* likewise, but of one token over and over */
 };
 
 struct chain_case {
     const char *name;
-    const char *kind; /* "truncating" is judged in floors, and "whole-row" against the peers */
+    const char *kind; /* "truncating", "whole-row" or "history"; see bench/README.md */
     const char *text;
     enum history_kind history;
 };

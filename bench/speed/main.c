@@ -32,7 +32,7 @@ static void clear_progress(void)
         fputs("\033[K", stderr);
 }
 
-/* One lost time slice outweighs hundreds of steps, so a mean from a busy core is worthless. */
+/* One interruption by another process outweighs hundreds of steps, and so spoils a mean. */
 static void warn_if_disturbed(double started_us, clock_t started_clock)
 {
     double elapsed_us = now_us() - started_us;

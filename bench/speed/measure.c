@@ -38,7 +38,8 @@ static void write_row(float *restrict row, const float *restrict source, size_t 
         row[i] = source[i] + 0.0F;
 }
 
-/* Each runner takes one step. The order is random, so that none always follows a cache hog. */
+/* Each runner takes one step. The order is random, so that none always runs after one that empties
+ * the caches. */
 static void run_step(struct race *race, size_t step)
 {
     const struct rows *rows = race->rows;

@@ -1,4 +1,4 @@
-/* Times several contenders on the same rows, interleaved. docs/benchmarks.md has the method. */
+/* Times several contenders on the same rows, interleaved. bench/README.md has the method. */
 #ifndef MEASURE_H
 #define MEASURE_H
 

@@ -28,8 +28,11 @@ static sampler_type type_of(enum way way)
     return way == BF16 ? SAMPLER_BF16 : SAMPLER_F32;
 }
 
-/* The bits of the nearest float towards 0 that both 16-bit types hold, unless it is huge. */
-static uint32_t shared_bits(float value)
+/*
+ * Rounds towards 0 to a float that f16 and bf16 both hold exactly, so that every type of row has
+ * the same values, and returns its bits. Only a value beyond the range of f16 differs.
+ */
+static uint32_t bits_exact_in_16(float value)
 {
     uint32_t bits;
     memcpy(&bits, &value, sizeof bits);
@@ -49,7 +52,7 @@ static void write_typed_row(void *row, sampler_type type, const float *source, s
     uint32_t *words = row;
     uint16_t *halves = row;
     for (size_t i = 0; i < width; i++) {
-        uint32_t bits = shared_bits(source[i]);
+        uint32_t bits = bits_exact_in_16(source[i]);
         if (type == SAMPLER_F32)
             words[i] = bits;
         else
@@ -57,7 +60,7 @@ static void write_typed_row(void *row, sampler_type type, const float *source, s
     }
 }
 
-/* It stays in one state, so after the first step its mask comes from the cache. */
+/* The grammar stays in one state, so after the first step its mask comes from the cache. */
 static sampler_grammar *make_grammar(size_t width)
 {
     static const char source[] = "root ::= \"a\"*";
@@ -129,7 +132,9 @@ static size_t run_trial(struct trial *trial, double budget_us)
     return step;
 }
 
-/* The mean over the rows of each one's median, which hides no slow row but does a lost time slice.
+/*
+ * The mean over the rows of each row's median time. The median drops steps that the scheduler
+ * interrupted, and the mean keeps a slow kind of row in the figure.
  */
 static double typical_time(const double *times, size_t steps, size_t row_count)
 {

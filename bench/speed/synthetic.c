@@ -104,7 +104,7 @@ struct rows synthetic_rows(const struct synthetic_case *recipe)
         .width = recipe->width,
     };
     for (size_t i = 0; i < rows.count; i++) {
-        /* A seed for each row, so that a distorted row is the twin of a usual one. */
+        /* Each row has its own seed, so a hard row starts from the same values as a usual one. */
         uint64_t random = i;
         fill(row_at(&rows, i), rows.width, recipe->shape, peaks[i % COUNT_OF(peaks)], &random);
     }

@@ -1,4 +1,4 @@
-"""llama.cpp's own server, on a private socket, running a scene."""
+"""llama.cpp's own server, on a private socket, running the stand-in model of scene.py."""
 
 import contextlib
 import http.client

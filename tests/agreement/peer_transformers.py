@@ -1,4 +1,4 @@
-"""transformers' own `generate`, running a scene."""
+"""transformers' own `generate`, running the stand-in model of scene.py."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""A stand-in for a model, whose logits are recorded rows, and what an engine does with it.
+"""A scene is a stand-in for a model and its prompt, whose logits are recorded rows.
 
 The last token picks the row, so any engine can run the model for many steps and get the same
 logits as libsampler does.

@@ -41,9 +41,12 @@ class Walker:
         self.grammar = SchemaGrammar(schema, words, **options)
         self.keys = ((1 << len(words)) - 1) << (END + 1)
 
-    def preferences(self, hurried: bool) -> list[tuple[int, float]]:
-        """Sets of tokens, each with the chance of taking it if no earlier one was taken."""
-        if hurried:
+    def preferences(self, closing_up: bool) -> list[tuple[int, float]]:
+        """Sets of tokens, each with the chance of taking it if no earlier one was taken.
+
+        When `closing_up`, they favour tokens that bring the text to an end.
+        """
+        if closing_up:
             closing = [(1 << END, 1), (BRACKETS, 0.8), (self.keys, 0.9), (QUOTE_OR_COMMA, 0.7)]
             return [*closing, (DIGITS, 0.3), (PUNCTUATION, 0.3), (PRINTABLE, 0.9)]
         return [
@@ -59,10 +62,10 @@ class Walker:
         matcher = self.grammar.matcher
         matcher.reset()
         text = bytearray()
-        leisure = chooser.choice([10, 40, 200])
+        free_steps = chooser.choice([10, 40, 200])
         for step in range(MOST_STEPS):
             mask = matcher.mask()
-            for preferred, chance in self.preferences(step > leisure):
+            for preferred, chance in self.preferences(step > free_steps):
                 if mask & preferred and chooser.random() < chance:
                     mask &= preferred
                     break

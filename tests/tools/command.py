@@ -22,7 +22,7 @@ def npy(
     fortran: bool = False,
     version: int = 1,
 ) -> bytes:
-    """A .npy file, made by hand so that the tests need no NumPy and can tell lies."""
+    """A .npy file, made by hand so that the tests need no NumPy and can make malformed files."""
     code = {"f2": "e", "f4": "f", "f8": "d"}[descr[1:]]
     header = f"{{'descr': '{descr}', 'fortran_order': {fortran}, 'shape': {shape}, }}\n"
     return npy_with_header(header, struct.pack(f"{descr[0]}{len(values)}{code}", *values), version)

@@ -75,7 +75,10 @@ JUDGES: dict[str, Callable[[str], None]] = {
 
 
 def group_of(piece: bytes) -> bytes:
-    """By first byte: each mark is a group, so that words and numbers do not swamp structure."""
+    """Groups tokens by their first byte: letters, digits, non-ASCII, and each other byte alone.
+
+    A walk draws a group first, so the many words do not crowd out the few punctuation marks.
+    """
     first = piece[:1]
     if first.isalnum():
         return b"0" if first.isdigit() else b"a"
@@ -90,7 +93,7 @@ def some_token(mask: int, chooser: random.Random) -> int:
 
 
 class Walker:
-    """Draws a group of tokens and then one of it, but ever more often one that closes something."""
+    """Draws allowed tokens at random. As a text grows, it favours those that close or end it."""
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary

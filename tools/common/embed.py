@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Write the C source that defines common/embedded.h, so that the tools need no files to run."""
+"""Write the C source that defines embedded.h, so that the tools need no files to run."""
 
 import argparse
 from pathlib import Path

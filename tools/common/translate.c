@@ -34,7 +34,7 @@ static bool is(const sampler_stage *stage, const char *name)
     return strcmp(sampler_stage_name(stage), name) == 0;
 }
 
-/* Its lists are not translated, so a stage that prints one has no counterpart. */
+/* Lists, such as DRY's breakers, are not translated, so a stage with one has no counterpart. */
 static bool has_list(const sampler_stage *stage)
 {
     char text[256];
@@ -103,7 +103,7 @@ static struct llama_sampler *translate(const sampler_stage *stage, const struct 
 struct llama_sampler *translate_chain(sampler_chain *ours, const struct sequence *sequence,
                                       const char **lacking)
 {
-    /* llama.cpp needs the draw spelt out. This is refused, rightly, if there is a selector. */
+    /* llama.cpp has no implicit draw. The call fails harmlessly if the chain has a selector. */
     (void)sampler_chain_add_dist(ours);
 
     struct llama_sampler_chain_params params = llama_sampler_chain_default_params();

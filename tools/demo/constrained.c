@@ -14,7 +14,7 @@ static const char gbnf[] = "root    ::= \"{\" city \", \" people \", \" capital 
                            "people  ::= \"\\\"population\\\": \" [1-9] [0-9]*\n"
                            "capital ::= \"\\\"capital\\\": \" (\"true\" | \"false\")\n";
 
-/* Bars part the tokens. The empty one is the end token. */
+/* Tokens are separated by bars. The last, which is empty, is the end token. */
 static const char script[] = "Sure|!| Here| it| is|:| |{|'|city|'|:| |'|Paris|'|,| |'|population|'|"
                              ":| |about| |210|000|0|,| |'|capital|'|:| |True|}| Enjoy|!|";
 static const char other_tokens[] = "\"|true|false|null";

@@ -50,31 +50,31 @@ static double entropy_of(const sampler_candidate *candidates, size_t count)
 }
 
 /*
- * Runs a twin of the chain with a probe ahead of each stage. Nothing may follow a selector, so the
+ * Runs a clone of the chain with a probe ahead of each stage. Nothing may follow a selector, so the
  * last snapshot is taken from the final candidates instead.
  */
 static void watch(const sampler_chain *chain, const float *row, struct trace *trace)
 {
     size_t width = sampler_chain_vocab_size(chain);
     size_t stages = sampler_chain_length(chain);
-    sampler_chain *twin = sampler_chain_clone(chain);
-    if (!twin)
+    sampler_chain *clone = sampler_chain_clone(chain);
+    if (!clone)
         die("out of memory");
 
     trace->snapshot_count = stages + 1;
     trace->snapshots = allocate(stages + 1, sizeof *trace->snapshots);
     snprintf(trace->snapshots[0].after, sizeof trace->snapshots[0].after, "logits");
     for (size_t i = stages; i-- > 0;) {
-        name_snapshot(&trace->snapshots[i + 1], sampler_chain_stage(twin, i));
-        insert_probe(twin, i, &trace->snapshots[i]);
+        name_snapshot(&trace->snapshots[i + 1], sampler_chain_stage(clone, i));
+        insert_probe(clone, i, &trace->snapshots[i]);
     }
 
     trace->candidates = allocate(width, sizeof *trace->candidates);
-    require_ok(twin, sampler_chain_candidates(twin, row, width, trace->candidates, width,
-                                              &trace->candidate_count));
+    require_ok(clone, sampler_chain_candidates(clone, row, width, trace->candidates, width,
+                                               &trace->candidate_count));
     trace->snapshots[stages].live = trace->candidate_count;
     trace->snapshots[stages].entropy = entropy_of(trace->candidates, trace->candidate_count);
-    sampler_chain_free(twin);
+    sampler_chain_free(clone);
 }
 
 static double time_sample(sampler_chain *chain, const float *row)

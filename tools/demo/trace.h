@@ -19,7 +19,7 @@ struct trace {
     sampler_token drawn;
     uint32_t row_flags;
     const char *isa;
-    double sample_us; /* the median of many calls, unwatched */
+    double sample_us; /* the median of many calls without probes */
 };
 
 /* Samples `row` with `chain`. On failure there is no trace to free, and the chain has the cause. */

@@ -21,7 +21,7 @@ def download(model: str) -> Path | None:
     say(f"Fetching {model} from Hugging Face.")
     try:
         paths = [hf_hub_download(model, file) for file in FILES]
-    except Exception as error:  # The client passes on those of whatever HTTP library it uses.
+    except Exception as error:  # its type depends on the client's HTTP library
         say(f"Cannot fetch {model}: {error}")
         return None
     return Path(paths[0]).parent

@@ -1,4 +1,4 @@
-/* The engine's half: a model under llama.cpp, and one sequence in it. Failures are fatal. */
+/* A model under llama.cpp, and one sequence in it. Failures are fatal. */
 #ifndef MODEL_H
 #define MODEL_H
 

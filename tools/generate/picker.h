@@ -1,4 +1,4 @@
-/* The sampler's half: whatever turns the model's last logits into a token. Failures are fatal. */
+/* A picker turns the model's last logits into a token, by either library. Failures are fatal. */
 #ifndef PICKER_H
 #define PICKER_H
 
