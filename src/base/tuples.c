@@ -69,7 +69,7 @@ void spl_sort_tuples(uint32_t *words, size_t count, size_t width)
 
 typedef struct tuple_slot {
     const uint32_t *key;
-    const void *value; /* NULL in a free slot */
+    void *value; /* NULL in a free slot */
     uint32_t length;
     uint32_t hash;
 } tuple_slot;
@@ -90,7 +90,7 @@ static tuple_slot *probe(const spl_tuple_map *map, const tuple_slot *wanted)
     }
 }
 
-const void *spl_tuple_map_get(const spl_tuple_map *map, const uint32_t *key, size_t length)
+void *spl_tuple_map_get(const spl_tuple_map *map, const uint32_t *key, size_t length)
 {
     tuple_slot wanted = {key, NULL, (uint32_t)length, spl_hash_words(0, key, length)};
     return map->count ? probe(map, &wanted)->value : NULL;
@@ -115,7 +115,7 @@ static bool grow_map(spl_tuple_map *map, const sampler_allocator *allocator)
 }
 
 bool spl_tuple_map_put(spl_tuple_map *map, const sampler_allocator *allocator, const uint32_t *key,
-                       size_t length, const void *value)
+                       size_t length, void *value)
 {
     if (2 * map->count >= slot_count(map) && !grow_map(map, allocator))
         return false;

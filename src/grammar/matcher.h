@@ -1,4 +1,4 @@
-/* The matcher, for the grammar stage, which accepts in two steps so that the second cannot fail. */
+/* The matcher, for the grammar stage, which accepts in two calls so that the second cannot fail. */
 #ifndef SPL_GRAMMAR_MATCHER_H
 #define SPL_GRAMMAR_MATCHER_H
 

@@ -1,8 +1,8 @@
 /* Counters make every state new, but far from their bounds all those states have one mask. */
 #include "masks/relax.h"
 
-#include "terms/rebuild.h"
 #include "terms/evaluate.h"
+#include "terms/rebuild.h"
 
 /* For its place in the map. */
 enum { WORK_PER_RELAXATION = 2 };
@@ -55,7 +55,7 @@ static bool visit_to_relax(spl_job *job, spl_term term)
         }
         relaxed = spl_rebuild(terms, term, base);
     }
-    const spl_term *kept = spl_terms_copy(terms, &relaxed, sizeof relaxed);
+    spl_term *kept = spl_terms_copy(terms, &relaxed, sizeof relaxed);
     return spl_terms_work(terms, WORK_PER_RELAXATION) &&
            spl_terms_put(terms, &terms->relaxations, &term, 1, kept);
 }

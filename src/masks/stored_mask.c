@@ -154,7 +154,7 @@ static const part_union *find_union(spl_terms *terms, spl_mask_builder *found)
         return NULL;
     spl_scratch_cut(terms, base);
     const uint32_t *key = spl_scratch_at(terms, base);
-    part_union *shared = (part_union *)spl_tuple_map_get(&found->unions, key, size / sizeof *key);
+    part_union *shared = spl_tuple_map_get(&found->unions, key, size / sizeof *key);
 
     if (!shared) {
         shared = spl_terms_remember(terms, sizeof *shared + size);

@@ -30,7 +30,7 @@ enum {
 sampler_status spl_terms_status(const spl_terms *terms, sampler_error *error);
 
 /* Counts a front end's own work against the limit. False once that is spent, or anything failed. */
-bool spl_terms_work(spl_terms *terms, size_t steps);
+bool spl_terms_work(spl_terms *terms, size_t work);
 
 /* One character, as UTF-8. The ranges may overlap, in any order. Surrogates are left out. */
 spl_term spl_term_chars(spl_terms *terms, const spl_range *ranges, size_t count);

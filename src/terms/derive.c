@@ -118,7 +118,7 @@ static spl_refinement refinement_for(spl_term_kind kind)
     return SPL_REFINE_ANY;
 }
 
-static bool attach_memo(spl_terms *terms, spl_term term, const spl_partition *partition,
+static bool attach_memo(spl_terms *terms, spl_term term, spl_partition *partition,
                         spl_term unfolded)
 {
     if (!spl_terms_ok(terms))

@@ -7,7 +7,7 @@
  * The search walks the term's own automaton, one class of symbols at a time, until it meets a state
  * that is known to be nonempty, such as a nullable one. It goes depth first, and among the
  * successors of a state prefers the one whose `shortest` is least. What it learns stays in the
- * nodes' flags. On success every state on the path is nonempty, so the next steps along that path
+ * nodes' flags. On success every state on the path is nonempty, so later derivatives on that path
  * need no search. On failure every state that it visited is empty.
  *
  * A bound on length could be an intersection with `unit{min,max}`. It has a kind of its own so that
@@ -140,7 +140,7 @@ static bool plan_successors(spl_terms *terms, uint32_t place, uint32_t *due)
         unsigned symbol = spl_class_example(partition, i);
         bool is_part_of_character = symbol >= 0xC0 && symbol < SPL_SYMBOL_CHARACTER;
         if (is_part_of_character && !partition->mixed)
-            continue; /* the symbols for whole characters get there in one step */
+            continue; /* the symbols for whole characters get there in one move */
 
         spl_term first = spl_derive(terms, spl_front_at(terms, term, 0), symbol);
         spl_term second = spl_derive(terms, spl_front_at(terms, term, 1), symbol);

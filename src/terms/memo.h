@@ -11,7 +11,7 @@
 #include "terms/partition.h"
 
 typedef struct spl_memo {
-    const spl_partition *partition;
+    spl_partition *partition;
 
     /* The layer above, masks/, keeps its results here. They start as zeros. */
     const struct spl_stored_mask *mask;

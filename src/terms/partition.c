@@ -135,7 +135,7 @@ static void describe_start(spl_partition *partition)
     partition->is_plain = !has_lead_byte && ~dead[2] == 0 && (~dead[0] & SPL_NOT_ASCII) == 0;
 }
 
-static const spl_partition *finish_builder(spl_terms *terms, unsigned mixed, bool is_inexact)
+static spl_partition *finish_builder(spl_terms *terms, unsigned mixed, bool is_inexact)
 {
     spl_partition_builder *builder = terms->partition_builder;
     if (mixed) {
@@ -267,7 +267,7 @@ static unsigned put_chars(spl_partition_builder *builder, const spl_range *range
     return mixed | put_characters(builder, &whole, ranges, count, SPL_ODD);
 }
 
-const spl_partition *spl_partition_of_terminal(spl_terms *terms, spl_term term)
+spl_partition *spl_partition_of_terminal(spl_terms *terms, spl_term term)
 {
     spl_partition_builder *builder = take_builder(terms);
     if (!builder)
@@ -294,7 +294,7 @@ const spl_partition *spl_partition_of_terminal(spl_terms *terms, spl_term term)
 
 /* ---- Refining ------------------------------------------------------------------------------- */
 
-static const spl_partition *partition_at(const spl_terms *terms, size_t index)
+static spl_partition *partition_at(const spl_terms *terms, size_t index)
 {
     return spl_node_of(terms, *spl_scratch_at(terms, index))->memo->partition;
 }
@@ -359,8 +359,7 @@ static void admit_all_text(spl_partition_builder *builder)
     }
 }
 
-static const spl_partition *refine_anew(spl_terms *terms, size_t base, size_t count,
-                                        spl_refinement how)
+static spl_partition *refine_anew(spl_terms *terms, size_t base, size_t count, spl_refinement how)
 {
     spl_partition_builder *builder = take_builder(terms);
     if (!builder)
@@ -391,18 +390,18 @@ static size_t drop_repeated_partitions(spl_terms *terms, size_t base)
 {
     size_t kept = 0;
     for (size_t i = base; i < spl_scratch_top(terms); i++) {
-        spl_partition *partition = (spl_partition *)partition_at(terms, i);
+        spl_partition *partition = partition_at(terms, i);
         if (partition->classes > 1 && !partition->is_marked)
             *spl_scratch_at(terms, base + kept++) = *spl_scratch_at(terms, i);
         partition->is_marked = partition->classes > 1;
     }
     for (size_t i = 0; i < kept; i++)
-        ((spl_partition *)partition_at(terms, base + i))->is_marked = false;
+        partition_at(terms, base + i)->is_marked = false;
     spl_scratch_cut(terms, base + kept);
     return kept;
 }
 
-static const spl_partition *refine_once(spl_terms *terms, size_t base, spl_refinement how)
+static spl_partition *refine_once(spl_terms *terms, size_t base, spl_refinement how)
 {
     size_t count = spl_scratch_top(terms) - base;
     if (count > 1 && !required_parts(how))
@@ -418,7 +417,7 @@ static const spl_partition *refine_once(spl_terms *terms, size_t base, spl_refin
     uint32_t *key = spl_scratch_at(terms, base + count);
     if (!required_parts(how))
         spl_sort_tuples(key, count, 1);
-    const spl_partition *partition = spl_tuple_map_get(&terms->refinements, key, count + 1);
+    spl_partition *partition = spl_tuple_map_get(&terms->refinements, key, count + 1);
     if (partition)
         return partition;
 
@@ -426,9 +425,9 @@ static const spl_partition *refine_once(spl_terms *terms, size_t base, spl_refin
     return spl_terms_put(terms, &terms->refinements, key, count + 1, partition) ? partition : NULL;
 }
 
-const spl_partition *spl_partition_refine(spl_terms *terms, size_t base, spl_refinement how)
+spl_partition *spl_partition_refine(spl_terms *terms, size_t base, spl_refinement how)
 {
-    const spl_partition *partition = spl_terms_ok(terms) ? refine_once(terms, base, how) : NULL;
+    spl_partition *partition = spl_terms_ok(terms) ? refine_once(terms, base, how) : NULL;
     spl_scratch_cut(terms, base);
     return partition;
 }

@@ -61,7 +61,7 @@ bool spl_class_is_one_byte(const spl_partition *partition, size_t number);
 /* These return NULL on failure. */
 
 /* For a constant, or a terminal. */
-const spl_partition *spl_partition_of_terminal(spl_terms *terms, spl_term term);
+spl_partition *spl_partition_of_terminal(spl_terms *terms, spl_term term);
 
 /* Which symbols may lead on. All but the first give an inexact partition. */
 typedef enum spl_refinement {
@@ -75,6 +75,6 @@ typedef enum spl_refinement {
  * The coarsest partition that refines those of the terms on the scratch stack from `base` on, which
  * have their memos and are popped.
  */
-const spl_partition *spl_partition_refine(spl_terms *terms, size_t base, spl_refinement how);
+spl_partition *spl_partition_refine(spl_terms *terms, size_t base, spl_refinement how);
 
 #endif

@@ -115,7 +115,7 @@ static inline bool spl_terms_append(spl_terms *terms, spl_buffer *buffer, const 
 
 /* Puts a value into a map, under a copy of the key that lasts as long as the memos do. */
 bool spl_terms_put(spl_terms *terms, spl_tuple_map *map, const uint32_t *key, size_t length,
-                   const void *value);
+                   void *value);
 
 /* Gives an empty buffer `count` words of `value`. */
 uint32_t *spl_terms_fill(spl_terms *terms, spl_buffer *buffer, size_t count, uint32_t value);

@@ -37,10 +37,10 @@ sampler_status spl_terms_status(const spl_terms *terms, sampler_error *error)
     return spl_terms_ok(terms) ? SAMPLER_OK : spl_fail(error, terms->status, "%s", terms->failure);
 }
 
-bool spl_terms_work(spl_terms *terms, size_t steps)
+bool spl_terms_work(spl_terms *terms, size_t work)
 {
-    if (steps < terms->work_left) {
-        terms->work_left -= steps;
+    if (work < terms->work_left) {
+        terms->work_left -= work;
         return true;
     }
     spl_terms_fail(terms, SAMPLER_ERROR_LIMIT, "the grammar needs more work than max_work allows");
@@ -73,7 +73,7 @@ bool spl_terms_grow(spl_terms *terms, spl_buffer *buffer, size_t more)
 }
 
 bool spl_terms_put(spl_terms *terms, spl_tuple_map *map, const uint32_t *key, size_t length,
-                   const void *value)
+                   void *value)
 {
     uint32_t *copy = spl_terms_ok(terms) ? spl_terms_copy(terms, key, length * sizeof *key) : NULL;
     if (copy && !spl_tuple_map_put(map, &terms->allocator, copy, length, value))
