@@ -36,7 +36,7 @@ VECTOR_OP vi vf_bits(vf a) { return spl_float_bits(a); }
 VECTOR_OP vf vf_from_bits(vi a) { return spl_bits_float(a); }
 
 /* Rounds once. Only for operands whose exact result fits a double, so that no CPU needs FMA. */
-VECTOR_OP vf vf_mul_add(vf a, vf b, vf c) { return (float)((double)a * b + c); }
+VECTOR_OP vf vf_mul_add(vf a, vf b, vf c) { return (float)((double)a * (double)b + (double)c); }
 
 /* If `a` is NaN, these give `b`. */
 VECTOR_OP vf vf_min(vf a, vf b) { return a < b ? a : b; }
