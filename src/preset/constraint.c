@@ -1,6 +1,6 @@
 #include "preset/constraint.h"
 
-#include "preset/values.h"
+#include "preset/plain_fields.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 #include "preset/fields.h"
 
 #include "preset/constraint.h"
-#include "preset/lists.h"
-#include "preset/values.h"
+#include "preset/list_fields.h"
+#include "preset/plain_fields.h"
 
 static const spl_field_bounds number_finite = {-(double)FLT_MAX, (double)FLT_MAX, false,
                                                "a finite number"};

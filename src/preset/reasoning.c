@@ -1,5 +1,5 @@
 /* A block of reasoning: its markers, its budget, and where a grammar takes over. */
-#include "preset/values.h"
+#include "preset/plain_fields.h"
 
 #include <string.h>
 

@@ -7,7 +7,7 @@
 
 #include "base/arena.h"
 #include "base/error.h"
-#include "preset/formats.h"
+#include "preset/presets.h"
 
 typedef struct spl_request {
     const spl_request_format *format;

@@ -1,6 +1,6 @@
 /* llama.cpp's grammar_triggers. */
 #include "preset/constraint.h"
-#include "preset/values.h"
+#include "preset/plain_fields.h"
 
 #include <string.h>
 

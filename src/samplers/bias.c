@@ -3,7 +3,7 @@
 #include "base/numeric.h"
 #include "samplers/builtin.h"
 #include "samplers/scratch.h"
-#include "set/sort.h"
+#include "set/radix_sort.h"
 
 /* ---- Bias: one entry for each token, by rising id ------------------------------------------- */
 

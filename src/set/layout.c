@@ -1,7 +1,7 @@
 /* How a set holds its tokens: moving between dense, compact and sorted. */
 #include "base/error.h"
+#include "set/radix_sort.h"
 #include "set/set.h"
-#include "set/sort.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* sampler_chain_new_from_request: reads a request and its defaults into settings, and builds. */
 #include "base/subnormals.h"
 #include "preset/constraint.h"
-#include "preset/values.h"
+#include "preset/plain_fields.h"
 #include "set/set.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 /* From settings to stages. A step appends the stages of its settings, or none if they are off. */
-#ifndef SPL_PRESET_STEPS_H
-#define SPL_PRESET_STEPS_H
+#ifndef SPL_PRESET_BUILDERS_H
+#define SPL_PRESET_BUILDERS_H
 
 #include "preset/fields.h"
 

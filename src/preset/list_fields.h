@@ -1,6 +1,6 @@
 /* Readers of the fields that list tokens, biases and sequences. */
-#ifndef SPL_PRESET_LISTS_H
-#define SPL_PRESET_LISTS_H
+#ifndef SPL_PRESET_LIST_FIELDS_H
+#define SPL_PRESET_LIST_FIELDS_H
 
 #include "preset/fields.h"
 

@@ -2,7 +2,7 @@
 #include "base/numeric.h"
 #include "set/cut.h"
 #include "set/mass.h"
-#include "set/sort.h"
+#include "set/radix_sort.h"
 
 static void keep_cut(sampler_set *set, spl_cut cut)
 {

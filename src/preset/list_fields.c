@@ -1,7 +1,7 @@
-#include "preset/lists.h"
+#include "preset/list_fields.h"
 
 #include "base/ascii.h"
-#include "preset/values.h"
+#include "preset/plain_fields.h"
 
 #include <math.h>
 #include <string.h>

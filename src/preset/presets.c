@@ -1,4 +1,4 @@
-#include "preset/formats.h"
+#include "preset/presets.h"
 
 #include "base/compiler.h"
 

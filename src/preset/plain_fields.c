@@ -1,4 +1,4 @@
-#include "preset/values.h"
+#include "preset/plain_fields.h"
 
 #include "json/decimal.h"
 

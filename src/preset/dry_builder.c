@@ -1,6 +1,6 @@
 /* DRY, whose breakers a request gives as strings. They become tokens by llama.cpp's rule. */
 #include "base/unicode.h"
-#include "preset/values.h"
+#include "preset/plain_fields.h"
 #include "vocab/vocab.h"
 
 #include <string.h>

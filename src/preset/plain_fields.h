@@ -1,6 +1,6 @@
 /* Reading plain values of a request. Whatever fails here has been blamed on its value. */
-#ifndef SPL_PRESET_VALUES_H
-#define SPL_PRESET_VALUES_H
+#ifndef SPL_PRESET_PLAIN_FIELDS_H
+#define SPL_PRESET_PLAIN_FIELDS_H
 
 #include "preset/request.h"
 

@@ -1,4 +1,4 @@
-#include "preset/steps.h"
+#include "preset/builders.h"
 
 #include "preset/request.h"
 

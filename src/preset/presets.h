@@ -1,9 +1,9 @@
 /* How the formats differ: their fields, their defaults and the order of their stages. */
-#ifndef SPL_PRESET_FORMATS_H
-#define SPL_PRESET_FORMATS_H
+#ifndef SPL_PRESET_PRESETS_H
+#define SPL_PRESET_PRESETS_H
 
+#include "preset/builders.h"
 #include "preset/fields.h"
-#include "preset/steps.h"
 
 typedef struct spl_request_format {
     const spl_field *fields;

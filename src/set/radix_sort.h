@@ -1,6 +1,6 @@
 /* Sorting candidates in linear time. `scratch` must have room for `count` of them. */
-#ifndef SPL_SET_SORT_H
-#define SPL_SET_SORT_H
+#ifndef SPL_SET_RADIX_SORT_H
+#define SPL_SET_RADIX_SORT_H
 
 #include "kernels/kernels.h"
 

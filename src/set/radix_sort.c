@@ -1,4 +1,4 @@
-#include "set/sort.h"
+#include "set/radix_sort.h"
 
 #include "base/numeric.h"
 
