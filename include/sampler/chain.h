@@ -26,13 +26,13 @@ SAMPLER_API sampler_chain *sampler_chain_new_with(size_t vocab_size, uint64_t se
                                                   sampler_error *error);
 SAMPLER_API void sampler_chain_free(sampler_chain *chain);
 
-/* A twin that gives the same tokens from here on, or NULL. Scratch memory is not copied. */
+/* A clone that gives the same tokens from here on, or NULL. Scratch memory is not copied. */
 SAMPLER_API sampler_chain *sampler_chain_clone(const sampler_chain *chain);
 SAMPLER_API sampler_chain *sampler_chain_clone_with(const sampler_chain *chain,
                                                     sampler_error *error);
 
 /*
- * Makes `to` a twin of `from`, which must have the same vocabulary size. It allocates nothing if
+ * Makes `to` a clone of `from`, which must have the same vocabulary size. It allocates nothing if
  * both have the same kinds of stage and `to` has room (see sampler_chain_reserve). Otherwise it
  * may replace the stages of `to` by clones.
  */

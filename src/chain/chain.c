@@ -102,15 +102,15 @@ sampler_chain *sampler_chain_clone_with(const sampler_chain *chain, sampler_erro
         spl_fail(error, SAMPLER_ERROR_INVALID, "the chain is NULL");
         return NULL;
     }
-    sampler_chain *twin = allocate_chain(chain->vocab_size, &chain->allocator, error);
-    if (!twin)
+    sampler_chain *clone = allocate_chain(chain->vocab_size, &chain->allocator, error);
+    if (!clone)
         return NULL;
-    twin->borrowed = chain->borrowed;
-    if (sampler_chain_copy(twin, chain) == SAMPLER_OK)
-        return twin;
+    clone->borrowed = chain->borrowed;
+    if (sampler_chain_copy(clone, chain) == SAMPLER_OK)
+        return clone;
     if (error)
-        *error = twin->error;
-    sampler_chain_free(twin);
+        *error = clone->error;
+    sampler_chain_free(clone);
     return NULL;
 }
 

@@ -234,8 +234,8 @@ static sampler_status fill_group(sampler_chain *chain, sampler_stage *group,
     sampler_status status = SAMPLER_OK;
     for (size_t i = 0; i < sampler_chain_length(inner) && status == SAMPLER_OK; i++) {
         const sampler_stage *stage = spl_group_at(inner->body->state, i);
-        sampler_stage *twin = spl_stage_clone_checked(stage, &chain->allocator, &chain->error);
-        status = spl_group_append(group, twin, &chain->error);
+        sampler_stage *clone = spl_stage_clone_checked(stage, &chain->allocator, &chain->error);
+        status = spl_group_append(group, clone, &chain->error);
     }
     return status;
 }

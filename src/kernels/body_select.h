@@ -91,7 +91,7 @@ VECTOR_OP size_t count_ties(const float *logits, size_t first, size_t count, flo
 }
 
 /* Drops the pairs from `first` on whose logit is `edge`, once `*quota` of them have stayed. */
-VECTOR_OP size_t ration_ties(spl_pairs pairs, size_t first, size_t count, float edge, size_t *quota)
+VECTOR_OP size_t limit_ties(spl_pairs pairs, size_t first, size_t count, float edge, size_t *quota)
 {
     size_t ties = count - first > LANES ? count_ties(pairs.logits, first, count, edge) : SIZE_MAX;
     if (ties <= *quota) {
@@ -114,7 +114,7 @@ VECTOR_OP size_t ration_ties(spl_pairs pairs, size_t first, size_t count, float 
 static TARGET size_t kernel_row_gather(const spl_row *row, const sampler_token *tokens, spl_cut cut,
                                        spl_pairs out)
 {
-    bool rations = cut.edge_quota > 0;
+    bool limits_ties = cut.edge_quota > 0;
     bool last_was_whole = false;
     size_t count = 0;
     for (size_t first = 0; first < row->blocks; first += SPL_BLOCK) {
@@ -132,14 +132,14 @@ static TARGET size_t kernel_row_gather(const spl_row *row, const sampler_token *
             else
                 count = is_sparse ? gather_singly(job) : gather_by_vectors(job);
             last_was_whole = count - job.count == SPL_BLOCK;
-            if (!rations)
+            if (!limits_ties)
                 continue;
-            count = ration_ties(out, job.count, count, cut.edge, &cut.edge_quota);
+            count = limit_ties(out, job.count, count, cut.edge, &cut.edge_quota);
 
             /* Now the band can shut out the other ties, and blocks that hold nothing else. */
             if (cut.edge_quota == 0 && cut.edge == cut.band.low && cut.edge < INFINITY) {
                 cut.band.low = nextafterf(cut.edge, INFINITY);
-                rations = false;
+                limits_ties = false;
             }
         }
     }

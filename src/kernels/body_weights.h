@@ -55,16 +55,16 @@ VECTOR_OP vf weight_of_gap(vf gap)
 #define COARSE_START 0x1p46F
 #define FINE_ROUNDER 0x1.8p23F
 
-enum { STRETCH = SIDE_BY_SIDE * SPL_BLOCK, GROUP = SIDE_BY_SIDE * LANES };
+enum { STRETCH = SIDE_BY_SIDE * SPL_BLOCK, BUNDLE = SIDE_BY_SIDE * LANES };
 
-/* Each vector of a group has a coarse sum of its own, so that none waits for another. */
+/* Each vector of a bundle has a coarse sum of its own, so that none waits for another. */
 VECTOR_OP uint64_t sum_stretch(const float *terms, uint32_t count)
 {
     vf coarse[SIDE_BY_SIDE];
     vi fine = vi_set(0);
     UNROLLED (v, SIDE_BY_SIDE)
         coarse[v] = vf_set(COARSE_START);
-    for (size_t i = 0; i < count; i += GROUP) {
+    for (size_t i = 0; i < count; i += BUNDLE) {
         UNROLLED (v, SIDE_BY_SIDE) {
             vf term = vf_load(terms + i + v * LANES);
             vf grown = vf_add(coarse[v], term);
@@ -76,7 +76,7 @@ VECTOR_OP uint64_t sum_stretch(const float *terms, uint32_t count)
     vi all_coarse = vi_set(0);
     UNROLLED (v, SIDE_BY_SIDE)
         all_coarse = vi_add(all_coarse, vf_bits(coarse[v]));
-    uint32_t high = vi_sum_lanes(all_coarse) - GROUP * spl_float_bits(COARSE_START);
+    uint32_t high = vi_sum_lanes(all_coarse) - BUNDLE * spl_float_bits(COARSE_START);
     int32_t low = (int32_t)(vi_sum_lanes(fine) - count * spl_float_bits(FINE_ROUNDER));
     return ((uint64_t)high << 23) + (uint64_t)(int64_t)low;
 }
@@ -114,7 +114,7 @@ VECTOR_OP void store_gaps(open_block block, float top, float *gaps)
 /* Not inlined: it is long, and several kernels call it. `weights` may be `gaps`. */
 SPL_NOINLINE TARGET void weigh_blocks(const float *gaps, size_t blocks, float *weights)
 {
-    for (size_t i = 0; i < blocks * SPL_BLOCK; i += GROUP) {
+    for (size_t i = 0; i < blocks * SPL_BLOCK; i += BUNDLE) {
         vf vectors[SIDE_BY_SIDE];
         UNROLLED (v, SIDE_BY_SIDE)
             vectors[v] = vf_load(gaps + i + v * LANES);

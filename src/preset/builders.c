@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-/* No format has a field for these. */
+/* No preset has a field for these. */
 enum { MIROSTAT_FITTED_TOKENS = 100, USUAL_TOP_A_EXPONENT = 2 };
 
 static int32_t requested_min_keep(const spl_request *request)
@@ -15,7 +15,7 @@ static int32_t requested_min_keep(const spl_request *request)
 
 /* ---- Adjustments ---------------------------------------------------------------------------- */
 
-static sampler_status step_guidance(spl_request *request)
+static sampler_status build_guidance(spl_request *request)
 {
     float scale = spl_request_float(request, SPL_SETTING_GUIDANCE);
     if (scale == 1)
@@ -23,7 +23,7 @@ static sampler_status step_guidance(spl_request *request)
     return spl_request_added(request, sampler_chain_add_guidance(request->chain, scale));
 }
 
-static sampler_status step_penalties(spl_request *request)
+static sampler_status build_penalties(spl_request *request)
 {
     float repetition = spl_request_float(request, SPL_SETTING_REPETITION);
     float frequency = spl_request_float(request, SPL_SETTING_FREQUENCY);
@@ -37,36 +37,36 @@ static sampler_status step_penalties(spl_request *request)
         status = sampler_chain_add_repetition(request->chain, repetition, window);
     if (status == SAMPLER_OK && (frequency != 0 || presence != 0))
         status = sampler_chain_add_freq_presence(request->chain, frequency, presence, window,
-                                                 request->format->prompt_counts);
+                                                 request->preset->prompt_counts);
     return spl_request_added(request, status);
 }
 
-static sampler_status step_plain_temperature(spl_request *request)
+static sampler_status build_plain_temperature(spl_request *request)
 {
     float temperature = spl_request_float(request, SPL_SETTING_TEMPERATURE);
     if (temperature == 1)
         return SAMPLER_OK;
     if (temperature > 0)
-        temperature = fmaxf(temperature, request->format->least_temperature);
+        temperature = fmaxf(temperature, request->preset->least_temperature);
     return spl_request_added(request, sampler_chain_add_temperature(request->chain, temperature));
 }
 
-static sampler_status step_dynamic_temperature(spl_request *request)
+static sampler_status build_dynamic_temperature(spl_request *request)
 {
     float temperature = spl_request_float(request, SPL_SETTING_TEMPERATURE);
     float range = spl_request_float(request, SPL_SETTING_DYNATEMP_RANGE);
     float exponent = spl_request_float(request, SPL_SETTING_DYNATEMP_EXPONENT);
     if (range == 0)
-        return step_plain_temperature(request);
+        return build_plain_temperature(request);
     return spl_request_added(request, sampler_chain_add_dynamic_temperature(
                                           request->chain, temperature, range, exponent));
 }
 
-static sampler_status step_temperature(spl_request *request)
+static sampler_status build_temperature(spl_request *request)
 {
     float factor = spl_request_float(request, SPL_SETTING_SMOOTHING_FACTOR);
     float curve = spl_request_float(request, SPL_SETTING_SMOOTHING_CURVE);
-    sampler_status status = step_dynamic_temperature(request);
+    sampler_status status = build_dynamic_temperature(request);
     if (status != SAMPLER_OK || factor == 0)
         return status;
     return spl_request_added(request, sampler_chain_add_smoothing(request->chain, factor, curve));
@@ -75,7 +75,7 @@ static sampler_status step_temperature(spl_request *request)
 /* ---- Filters -------------------------------------------------------------------------------- */
 
 /* llama.cpp applies min_keep neither to top-k nor to top-n-sigma. */
-static sampler_status step_top_k(spl_request *request)
+static sampler_status build_top_k(spl_request *request)
 {
     int32_t k = spl_request_int(request, SPL_SETTING_TOP_K);
     if (k <= 0)
@@ -83,7 +83,7 @@ static sampler_status step_top_k(spl_request *request)
     return spl_request_added(request, sampler_chain_add_top_k(request->chain, k, 1));
 }
 
-static sampler_status step_top_n_sigma(spl_request *request)
+static sampler_status build_top_n_sigma(spl_request *request)
 {
     float n = spl_request_float(request, SPL_SETTING_TOP_N_SIGMA);
     if (n <= 0)
@@ -91,7 +91,7 @@ static sampler_status step_top_n_sigma(spl_request *request)
     return spl_request_added(request, sampler_chain_add_top_n_sigma(request->chain, n, 1));
 }
 
-static sampler_status step_xtc(spl_request *request)
+static sampler_status build_xtc(spl_request *request)
 {
     float probability = spl_request_float(request, SPL_SETTING_XTC_PROBABILITY);
     float threshold = spl_request_float(request, SPL_SETTING_XTC_THRESHOLD);
@@ -110,53 +110,53 @@ static sampler_status add_squared_top_a(sampler_chain *chain, float a, int32_t m
 
 enum { OFF_AT_0 = 1, OFF_AT_1 = 2 };
 
-/* A step is a filter of one parameter, or else a function. */
-typedef struct ordered_step {
+/* A builder is a filter of one parameter, or else a function. */
+typedef struct ordered_builder {
     sampler_status (*add_filter)(sampler_chain *chain, float parameter, int32_t min_keep);
     spl_setting_id parameter;
     unsigned off;
 
-    spl_step_fn *run;
+    spl_builder_fn *run;
     bool is_penalty; /* and so applies to a greedy choice too */
-} ordered_step;
+} ordered_builder;
 
-static const ordered_step ordered_steps[SPL_STEP_END] = {
-    [SPL_STEP_TOP_P] = {sampler_chain_add_top_p, SPL_SETTING_TOP_P, .off = OFF_AT_1},
-    [SPL_STEP_MIN_P] = {sampler_chain_add_min_p, SPL_SETTING_MIN_P, .off = OFF_AT_0},
-    [SPL_STEP_TYPICAL] = {sampler_chain_add_typical, SPL_SETTING_TYPICAL, .off = OFF_AT_1},
-    [SPL_STEP_TAIL_FREE] = {sampler_chain_add_tail_free, SPL_SETTING_TAIL_FREE, .off = OFF_AT_1},
-    [SPL_STEP_TOP_A] = {add_squared_top_a, SPL_SETTING_TOP_A, .off = OFF_AT_0},
-    [SPL_STEP_EPSILON] = {sampler_chain_add_epsilon, SPL_SETTING_EPSILON,
-                          .off = OFF_AT_0 | OFF_AT_1},
-    [SPL_STEP_ETA] = {sampler_chain_add_eta, SPL_SETTING_ETA, .off = OFF_AT_0 | OFF_AT_1},
+static const ordered_builder ordered_builders[SPL_BUILDER_END] = {
+    [SPL_BUILDER_TOP_P] = {sampler_chain_add_top_p, SPL_SETTING_TOP_P, .off = OFF_AT_1},
+    [SPL_BUILDER_MIN_P] = {sampler_chain_add_min_p, SPL_SETTING_MIN_P, .off = OFF_AT_0},
+    [SPL_BUILDER_TYPICAL] = {sampler_chain_add_typical, SPL_SETTING_TYPICAL, .off = OFF_AT_1},
+    [SPL_BUILDER_TAIL_FREE] = {sampler_chain_add_tail_free, SPL_SETTING_TAIL_FREE, .off = OFF_AT_1},
+    [SPL_BUILDER_TOP_A] = {add_squared_top_a, SPL_SETTING_TOP_A, .off = OFF_AT_0},
+    [SPL_BUILDER_EPSILON] = {sampler_chain_add_epsilon, SPL_SETTING_EPSILON,
+                             .off = OFF_AT_0 | OFF_AT_1},
+    [SPL_BUILDER_ETA] = {sampler_chain_add_eta, SPL_SETTING_ETA, .off = OFF_AT_0 | OFF_AT_1},
 
-    [SPL_STEP_PENALTIES] = {.run = step_penalties, .is_penalty = true},
-    [SPL_STEP_DRY] = {.run = spl_step_dry, .is_penalty = true},
-    [SPL_STEP_TEMPERATURE] = {.run = step_temperature},
-    [SPL_STEP_TOP_K] = {.run = step_top_k},
-    [SPL_STEP_TOP_N_SIGMA] = {.run = step_top_n_sigma},
-    [SPL_STEP_XTC] = {.run = step_xtc},
+    [SPL_BUILDER_PENALTIES] = {.run = build_penalties, .is_penalty = true},
+    [SPL_BUILDER_DRY] = {.run = spl_build_dry, .is_penalty = true},
+    [SPL_BUILDER_TEMPERATURE] = {.run = build_temperature},
+    [SPL_BUILDER_TOP_K] = {.run = build_top_k},
+    [SPL_BUILDER_TOP_N_SIGMA] = {.run = build_top_n_sigma},
+    [SPL_BUILDER_XTC] = {.run = build_xtc},
 };
 
-static sampler_status run_ordered_step(spl_request *request, const ordered_step *step)
+static sampler_status run_ordered_builder(spl_request *request, const ordered_builder *builder)
 {
-    if (step->run)
-        return step->run(request);
-    float value = spl_request_float(request, step->parameter);
-    if ((value == 0 && (step->off & OFF_AT_0)) || (value == 1 && (step->off & OFF_AT_1)))
+    if (builder->run)
+        return builder->run(request);
+    float value = spl_request_float(request, builder->parameter);
+    if ((value == 0 && (builder->off & OFF_AT_0)) || (value == 1 && (builder->off & OFF_AT_1)))
         return SAMPLER_OK;
-    return spl_request_added(request,
-                             step->add_filter(request->chain, value, requested_min_keep(request)));
+    return spl_request_added(
+        request, builder->add_filter(request->chain, value, requested_min_keep(request)));
 }
 
 static sampler_status run_order(spl_request *request, bool only_penalties)
 {
-    const spl_step_id *order = request->settings[SPL_SETTING_ORDER].items;
-    for (; *order != SPL_STEP_END; order++) {
-        const ordered_step *step = &ordered_steps[*order];
-        if (*order == SPL_STEP_ADAPTIVE_P || (only_penalties && !step->is_penalty))
+    const spl_builder_id *order = request->settings[SPL_SETTING_ORDER].items;
+    for (; *order != SPL_BUILDER_END; order++) {
+        const ordered_builder *builder = &ordered_builders[*order];
+        if (*order == SPL_BUILDER_ADAPTIVE_P || (only_penalties && !builder->is_penalty))
             continue;
-        if (run_ordered_step(request, step) != SAMPLER_OK)
+        if (run_ordered_builder(request, builder) != SAMPLER_OK)
             return request->error->status;
     }
     return SAMPLER_OK;
@@ -176,8 +176,8 @@ static sampler_status add_drawing_selector(const spl_request *request)
 
     float target = spl_request_float(request, SPL_SETTING_ADAPTIVE_TARGET);
     float decay = spl_request_float(request, SPL_SETTING_ADAPTIVE_DECAY);
-    const spl_step_id *order = request->settings[SPL_SETTING_ORDER].items;
-    if (target >= 0 && spl_order_names(order, SPL_STEP_ADAPTIVE_P))
+    const spl_builder_id *order = request->settings[SPL_SETTING_ORDER].items;
+    if (target >= 0 && spl_order_names(order, SPL_BUILDER_ADAPTIVE_P))
         return sampler_chain_add_adaptive_p(request->chain, target, decay);
     return sampler_chain_add_dist(request->chain);
 }
@@ -186,18 +186,18 @@ static bool asks_for_greedy(const spl_request *request)
 {
     const spl_setting *do_sample = &request->settings[SPL_SETTING_DO_SAMPLE];
     const spl_setting *temperature = &request->settings[SPL_SETTING_TEMPERATURE];
-    if (request->format->temperature_first && temperature->number == 0 &&
+    if (request->preset->temperature_first && temperature->number == 0 &&
         request->settings[SPL_SETTING_DYNATEMP_RANGE].number == 0)
         return true;
 
-    /* In a format without do_sample, a temperature is how a request undoes a greedy default. */
-    bool is_undone = !request->format->greedy_by_default &&
+    /* In a preset without do_sample, a temperature is how a request undoes a greedy default. */
+    bool is_undone = !request->preset->greedy_by_default &&
                      spl_request_holds(request, temperature->json) &&
                      !spl_request_holds(request, do_sample->json);
     return do_sample->number == 0 && !is_undone;
 }
 
-static sampler_status step_order_and_selector(spl_request *request)
+static sampler_status build_order_and_selector(spl_request *request)
 {
     if (asks_for_greedy(request)) {
         if (run_order(request, true) != SAMPLER_OK)
@@ -206,8 +206,9 @@ static sampler_status step_order_and_selector(spl_request *request)
     }
 
     bool only_mirostat =
-        request->format->mirostat_is_alone && spl_request_int(request, SPL_SETTING_MIROSTAT) > 0;
-    if ((only_mirostat ? step_plain_temperature(request) : run_order(request, false)) != SAMPLER_OK)
+        request->preset->mirostat_is_alone && spl_request_int(request, SPL_SETTING_MIROSTAT) > 0;
+    if ((only_mirostat ? build_plain_temperature(request) : run_order(request, false)) !=
+        SAMPLER_OK)
         return request->error->status;
     return spl_request_added(request, add_drawing_selector(request));
 }
@@ -218,12 +219,12 @@ sampler_status spl_build_request(spl_request *request)
      * A budget that has run out settles the step, and guidance needs the model's own logits. Then
      * comes the grammar, so that no filter can remove all that it allows.
      */
-    static spl_step_fn *const steps[] = {
-        spl_step_budget,      step_guidance,           spl_step_grammar,
-        spl_step_token_rules, step_order_and_selector,
+    static spl_builder_fn *const builders[] = {
+        spl_build_budget,      build_guidance,           spl_build_grammar,
+        spl_build_token_rules, build_order_and_selector,
     };
     sampler_status status = SAMPLER_OK;
-    for (size_t i = 0; i < SPL_COUNT_OF(steps) && status == SAMPLER_OK; i++)
-        status = steps[i](request);
+    for (size_t i = 0; i < SPL_COUNT_OF(builders) && status == SAMPLER_OK; i++)
+        status = builders[i](request);
     return status;
 }

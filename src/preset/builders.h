@@ -1,43 +1,44 @@
-/* From settings to stages. A step appends the stages of its settings, or none if they are off. */
+/* From settings to stages. A builder appends the stages of its settings, or none if they are off.
+ */
 #ifndef SPL_PRESET_BUILDERS_H
 #define SPL_PRESET_BUILDERS_H
 
 #include "preset/fields.h"
 
-/* The steps whose place differs between formats, and that a request may put in its own order. */
-typedef enum spl_step_id {
-    SPL_STEP_PENALTIES,
-    SPL_STEP_DRY,
-    SPL_STEP_TEMPERATURE,
-    SPL_STEP_TOP_K,
-    SPL_STEP_TOP_P,
-    SPL_STEP_MIN_P,
-    SPL_STEP_TYPICAL,
-    SPL_STEP_TAIL_FREE,
-    SPL_STEP_TOP_A,
-    SPL_STEP_TOP_N_SIGMA,
-    SPL_STEP_EPSILON,
-    SPL_STEP_ETA,
-    SPL_STEP_XTC,
-    SPL_STEP_ADAPTIVE_P, /* a selector, so it goes last wherever it is named */
-    SPL_STEP_END
-} spl_step_id;
+/* The builders whose place differs between presets, and that a request may put in its own order. */
+typedef enum spl_builder_id {
+    SPL_BUILDER_PENALTIES,
+    SPL_BUILDER_DRY,
+    SPL_BUILDER_TEMPERATURE,
+    SPL_BUILDER_TOP_K,
+    SPL_BUILDER_TOP_P,
+    SPL_BUILDER_MIN_P,
+    SPL_BUILDER_TYPICAL,
+    SPL_BUILDER_TAIL_FREE,
+    SPL_BUILDER_TOP_A,
+    SPL_BUILDER_TOP_N_SIGMA,
+    SPL_BUILDER_EPSILON,
+    SPL_BUILDER_ETA,
+    SPL_BUILDER_XTC,
+    SPL_BUILDER_ADAPTIVE_P, /* a selector, so it goes last wherever it is named */
+    SPL_BUILDER_END
+} spl_builder_id;
 
 /* llama.cpp's `samplers`: an array of names, or a string of letters. */
 spl_field_reader spl_read_order;
 
-/* An order ends in SPL_STEP_END. */
-bool spl_order_names(const spl_step_id *order, spl_step_id step);
+/* An order ends in SPL_BUILDER_END. */
+bool spl_order_names(const spl_builder_id *order, spl_builder_id builder);
 
 /* Fills the request's chain, which is empty. */
 sampler_status spl_build_request(struct spl_request *request);
 
-typedef sampler_status spl_step_fn(struct spl_request *request);
+typedef sampler_status spl_builder_fn(struct spl_request *request);
 
-spl_step_fn spl_step_budget, spl_step_grammar, spl_step_dry;
+spl_builder_fn spl_build_budget, spl_build_grammar, spl_build_dry;
 
 /* The allow-list, the biases, the bans and the minimum length. */
-spl_step_fn spl_step_token_rules;
+spl_builder_fn spl_build_token_rules;
 
 /* DRY's breakers, as strings. */
 spl_field_reader spl_read_breakers;

@@ -105,7 +105,7 @@ static sampler_status gather_split_breakers(spl_request *request, spl_buffer *se
     return SAMPLER_OK;
 }
 
-sampler_status spl_step_dry(spl_request *request)
+sampler_status spl_build_dry(spl_request *request)
 {
     const spl_setting *strings = &request->settings[SPL_SETTING_DRY_BREAKERS];
     float multiplier = spl_request_float(request, SPL_SETTING_DRY_MULTIPLIER);

@@ -1,4 +1,4 @@
-/* The sampling fields that the formats have. Every table ends in a row without a name. */
+/* The sampling fields that the presets have. Every table ends in a row without a name. */
 #ifndef SPL_PRESET_FIELDS_H
 #define SPL_PRESET_FIELDS_H
 

@@ -120,7 +120,7 @@ static sampler_status add_shared_grammar(spl_request *request, const spl_constra
     return spl_request_added(request, status);
 }
 
-sampler_status spl_step_grammar(spl_request *request)
+sampler_status spl_build_grammar(spl_request *request)
 {
     const spl_constraint *constraint = request->settings[SPL_SETTING_CONSTRAINT].items;
     if (!constraint)

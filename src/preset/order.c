@@ -1,42 +1,42 @@
-/* An order of steps as a request gives it. */
+/* An order of builders as a request gives it. */
 #include "preset/request.h"
 
 #include "base/ascii.h"
 
 /* Several times any real list. */
-enum { MAX_NAMED_STEPS = 64 };
+enum { MAX_NAMED_BUILDERS = 64 };
 
-typedef struct step_name {
+typedef struct builder_name {
     char name[16]; /* in lower case, without '_' or '-' */
     char letter;
-    spl_step_id step; /* SPL_STEP_END if we lack it */
-} step_name;
+    spl_builder_id builder; /* SPL_BUILDER_END if we lack it */
+} builder_name;
 
-static const step_name step_names[] = {
-    {"penalties", 'e', SPL_STEP_PENALTIES},
-    {"dry", 'd', SPL_STEP_DRY},
-    {"topnsigma", 's', SPL_STEP_TOP_N_SIGMA},
-    {"topk", 'k', SPL_STEP_TOP_K},
-    {"typp", 'y', SPL_STEP_TYPICAL},
-    {"topp", 'p', SPL_STEP_TOP_P},
-    {"minp", 'm', SPL_STEP_MIN_P},
-    {"xtc", 'x', SPL_STEP_XTC},
-    {"temperature", 't', SPL_STEP_TEMPERATURE},
-    {"adaptivep", 'a', SPL_STEP_ADAPTIVE_P},
-    {"tfsz", 'f', SPL_STEP_TAIL_FREE},
-    {"infill", 'i', SPL_STEP_END},
-    {"nucleus", 0, SPL_STEP_TOP_P},
-    {"typ", 0, SPL_STEP_TYPICAL},
-    {"typical", 0, SPL_STEP_TYPICAL},
-    {"typicalp", 0, SPL_STEP_TYPICAL},
-    {"temp", 0, SPL_STEP_TEMPERATURE},
-    {"tfs", 0, SPL_STEP_TAIL_FREE},
-    {"topa", 0, SPL_STEP_TOP_A},
-    {"epsiloncutoff", 0, SPL_STEP_EPSILON},
-    {"etacutoff", 0, SPL_STEP_ETA},
+static const builder_name builder_names[] = {
+    {"penalties", 'e', SPL_BUILDER_PENALTIES},
+    {"dry", 'd', SPL_BUILDER_DRY},
+    {"topnsigma", 's', SPL_BUILDER_TOP_N_SIGMA},
+    {"topk", 'k', SPL_BUILDER_TOP_K},
+    {"typp", 'y', SPL_BUILDER_TYPICAL},
+    {"topp", 'p', SPL_BUILDER_TOP_P},
+    {"minp", 'm', SPL_BUILDER_MIN_P},
+    {"xtc", 'x', SPL_BUILDER_XTC},
+    {"temperature", 't', SPL_BUILDER_TEMPERATURE},
+    {"adaptivep", 'a', SPL_BUILDER_ADAPTIVE_P},
+    {"tfsz", 'f', SPL_BUILDER_TAIL_FREE},
+    {"infill", 'i', SPL_BUILDER_END},
+    {"nucleus", 0, SPL_BUILDER_TOP_P},
+    {"typ", 0, SPL_BUILDER_TYPICAL},
+    {"typical", 0, SPL_BUILDER_TYPICAL},
+    {"typicalp", 0, SPL_BUILDER_TYPICAL},
+    {"temp", 0, SPL_BUILDER_TEMPERATURE},
+    {"tfs", 0, SPL_BUILDER_TAIL_FREE},
+    {"topa", 0, SPL_BUILDER_TOP_A},
+    {"epsiloncutoff", 0, SPL_BUILDER_EPSILON},
+    {"etacutoff", 0, SPL_BUILDER_ETA},
 };
 
-static bool spells_step_name(sampler_text text, const char *name)
+static bool spells_builder_name(sampler_text text, const char *name)
 {
     for (size_t i = 0; i < text.length; i++) {
         char byte = text.bytes[i];
@@ -48,38 +48,38 @@ static bool spells_step_name(sampler_text text, const char *name)
     return *name == '\0';
 }
 
-static const step_name *find_step_by_name(const spl_json *value)
+static const builder_name *find_builder_by_name(const spl_json *value)
 {
-    for (size_t i = 0; value->type == SPL_JSON_STRING && i < SPL_COUNT_OF(step_names); i++) {
-        if (spells_step_name(spl_json_text(value), step_names[i].name))
-            return &step_names[i];
+    for (size_t i = 0; value->type == SPL_JSON_STRING && i < SPL_COUNT_OF(builder_names); i++) {
+        if (spells_builder_name(spl_json_text(value), builder_names[i].name))
+            return &builder_names[i];
     }
     return NULL;
 }
 
-static const step_name *find_step_by_letter(char letter)
+static const builder_name *find_builder_by_letter(char letter)
 {
-    for (size_t i = 0; letter && i < SPL_COUNT_OF(step_names); i++) {
-        if (step_names[i].letter == letter)
-            return &step_names[i];
+    for (size_t i = 0; letter && i < SPL_COUNT_OF(builder_names); i++) {
+        if (builder_names[i].letter == letter)
+            return &builder_names[i];
     }
     return NULL;
 }
 
-bool spl_order_names(const spl_step_id *order, spl_step_id step)
+bool spl_order_names(const spl_builder_id *order, spl_builder_id builder)
 {
-    while (*order != SPL_STEP_END && *order != step)
+    while (*order != SPL_BUILDER_END && *order != builder)
         order++;
-    return *order == step;
+    return *order == builder;
 }
 
 /* Each DRY would make its own tables from the vocabulary, which only a hostile request needs. */
-static sampler_status check_step(const spl_request *request, const spl_json *item,
-                                 const step_name *found, const spl_step_id *earlier)
+static sampler_status check_builder(const spl_request *request, const spl_json *item,
+                                    const builder_name *found, const spl_builder_id *earlier)
 {
-    if (found->step == SPL_STEP_END)
+    if (found->builder == SPL_BUILDER_END)
         spl_fail(request->error, SAMPLER_ERROR_UNSUPPORTED, "%s is not supported", found->name);
-    else if (found->step == SPL_STEP_DRY && spl_order_names(earlier, SPL_STEP_DRY))
+    else if (found->builder == SPL_BUILDER_DRY && spl_order_names(earlier, SPL_BUILDER_DRY))
         spl_fail(request->error, SAMPLER_ERROR_LIMIT, "dry may be named only once");
     else
         return SAMPLER_OK;
@@ -92,26 +92,26 @@ sampler_status spl_read_order(spl_request *request, spl_setting *setting)
     bool by_letter = list->type == SPL_JSON_STRING;
     if (!by_letter && list->type != SPL_JSON_ARRAY)
         return spl_request_expected(request, list, "an array of names or a string of letters");
-    if (list->length > MAX_NAMED_STEPS) {
-        spl_fail(request->error, SAMPLER_ERROR_LIMIT, "more than %d samplers", MAX_NAMED_STEPS);
+    if (list->length > MAX_NAMED_BUILDERS) {
+        spl_fail(request->error, SAMPLER_ERROR_LIMIT, "more than %d samplers", MAX_NAMED_BUILDERS);
         return spl_request_blame(request, list);
     }
-    spl_step_id *order = spl_request_take(request, list->length + 1, sizeof *order);
+    spl_builder_id *order = spl_request_take(request, list->length + 1, sizeof *order);
     if (!order)
         return SAMPLER_ERROR_NO_MEMORY;
 
-    order[0] = SPL_STEP_END;
+    order[0] = SPL_BUILDER_END;
     const spl_json *item = by_letter ? list : spl_json_first(list);
     for (size_t i = 0; i < list->length; i++, item = by_letter ? list : spl_json_next(item)) {
-        const step_name *found =
-            by_letter ? find_step_by_letter(list->bytes[i]) : find_step_by_name(item);
+        const builder_name *found =
+            by_letter ? find_builder_by_letter(list->bytes[i]) : find_builder_by_name(item);
         if (!found)
             return spl_request_expected(
                 request, item, by_letter ? "letters out of \"edskypmxtaf\"" : "a sampler's name");
-        if (check_step(request, item, found, order) != SAMPLER_OK)
+        if (check_builder(request, item, found, order) != SAMPLER_OK)
             return request->error->status;
-        order[i] = found->step;
-        order[i + 1] = SPL_STEP_END;
+        order[i] = found->builder;
+        order[i + 1] = SPL_BUILDER_END;
     }
     setting->items = order;
     return SAMPLER_OK;

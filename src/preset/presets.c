@@ -3,29 +3,32 @@
 #include "base/compiler.h"
 
 /*
- * An order has a place for the samplers that its engine lacks too, since another format's field
+ * An order has a place for the samplers that its engine lacks too, since another preset's field
  * can ask for them.
  */
 
-static const spl_step_id llama_order[] = {
-    SPL_STEP_PENALTIES, SPL_STEP_DRY,   SPL_STEP_TOP_N_SIGMA, SPL_STEP_TOP_K, SPL_STEP_TAIL_FREE,
-    SPL_STEP_TYPICAL,   SPL_STEP_TOP_P, SPL_STEP_MIN_P,       SPL_STEP_TOP_A, SPL_STEP_EPSILON,
-    SPL_STEP_ETA,       SPL_STEP_XTC,   SPL_STEP_TEMPERATURE, SPL_STEP_END,
+static const spl_builder_id llama_order[] = {
+    SPL_BUILDER_PENALTIES,   SPL_BUILDER_DRY,     SPL_BUILDER_TOP_N_SIGMA, SPL_BUILDER_TOP_K,
+    SPL_BUILDER_TAIL_FREE,   SPL_BUILDER_TYPICAL, SPL_BUILDER_TOP_P,       SPL_BUILDER_MIN_P,
+    SPL_BUILDER_TOP_A,       SPL_BUILDER_EPSILON, SPL_BUILDER_ETA,         SPL_BUILDER_XTC,
+    SPL_BUILDER_TEMPERATURE, SPL_BUILDER_END,
 };
 
-static const spl_step_id vllm_order[] = {
-    SPL_STEP_PENALTIES, SPL_STEP_DRY,   SPL_STEP_TEMPERATURE, SPL_STEP_TOP_N_SIGMA, SPL_STEP_MIN_P,
-    SPL_STEP_TOP_K,     SPL_STEP_TOP_P, SPL_STEP_TYPICAL,     SPL_STEP_EPSILON,     SPL_STEP_ETA,
-    SPL_STEP_TAIL_FREE, SPL_STEP_TOP_A, SPL_STEP_XTC,         SPL_STEP_ADAPTIVE_P,  SPL_STEP_END,
+static const spl_builder_id vllm_order[] = {
+    SPL_BUILDER_PENALTIES, SPL_BUILDER_DRY,        SPL_BUILDER_TEMPERATURE, SPL_BUILDER_TOP_N_SIGMA,
+    SPL_BUILDER_MIN_P,     SPL_BUILDER_TOP_K,      SPL_BUILDER_TOP_P,       SPL_BUILDER_TYPICAL,
+    SPL_BUILDER_EPSILON,   SPL_BUILDER_ETA,        SPL_BUILDER_TAIL_FREE,   SPL_BUILDER_TOP_A,
+    SPL_BUILDER_XTC,       SPL_BUILDER_ADAPTIVE_P, SPL_BUILDER_END,
 };
 
-static const spl_step_id transformers_order[] = {
-    SPL_STEP_PENALTIES, SPL_STEP_DRY,   SPL_STEP_TEMPERATURE, SPL_STEP_TOP_N_SIGMA, SPL_STEP_TOP_K,
-    SPL_STEP_TOP_P,     SPL_STEP_MIN_P, SPL_STEP_TYPICAL,     SPL_STEP_EPSILON,     SPL_STEP_ETA,
-    SPL_STEP_TAIL_FREE, SPL_STEP_TOP_A, SPL_STEP_XTC,         SPL_STEP_ADAPTIVE_P,  SPL_STEP_END,
+static const spl_builder_id transformers_order[] = {
+    SPL_BUILDER_PENALTIES, SPL_BUILDER_DRY,        SPL_BUILDER_TEMPERATURE, SPL_BUILDER_TOP_N_SIGMA,
+    SPL_BUILDER_TOP_K,     SPL_BUILDER_TOP_P,      SPL_BUILDER_MIN_P,       SPL_BUILDER_TYPICAL,
+    SPL_BUILDER_EPSILON,   SPL_BUILDER_ETA,        SPL_BUILDER_TAIL_FREE,   SPL_BUILDER_TOP_A,
+    SPL_BUILDER_XTC,       SPL_BUILDER_ADAPTIVE_P, SPL_BUILDER_END,
 };
 
-static const spl_request_format llama_format = {
+static const spl_preset llama_preset = {
     .fields = spl_llama_fields,
     .order = llama_order,
     .temperature = 0.8F,
@@ -38,7 +41,7 @@ static const spl_request_format llama_format = {
 };
 
 /* OpenAI documents no order. vLLM's is the one that most servers of its API have. */
-static const spl_request_format openai_format = {
+static const spl_preset openai_preset = {
     .fields = spl_openai_fields,
     .order = vllm_order,
     .temperature = 1,
@@ -47,7 +50,7 @@ static const spl_request_format openai_format = {
     .temperature_first = true,
 };
 
-static const spl_request_format vllm_format = {
+static const spl_preset vllm_preset = {
     .fields = spl_vllm_fields,
     .order = vllm_order,
     .temperature = 1,
@@ -57,7 +60,7 @@ static const spl_request_format vllm_format = {
     .least_temperature = 0.01F,
 };
 
-static const spl_request_format transformers_format = {
+static const spl_preset transformers_preset = {
     .fields = spl_transformers_fields,
     .order = transformers_order,
     .temperature = 1,
@@ -68,27 +71,26 @@ static const spl_request_format transformers_format = {
     .temperature_first = true,
 };
 
-const spl_request_format *spl_preset_format(sampler_preset preset)
+const spl_preset *spl_preset_of(sampler_preset id)
 {
-    static const spl_request_format *const formats[] = {
-        [SAMPLER_PRESET_LLAMA_CPP] = &llama_format,
-        [SAMPLER_PRESET_OPENAI] = &openai_format,
-        [SAMPLER_PRESET_VLLM] = &vllm_format,
-        [SAMPLER_PRESET_TRANSFORMERS] = &transformers_format,
+    static const spl_preset *const presets[] = {
+        [SAMPLER_PRESET_LLAMA_CPP] = &llama_preset,
+        [SAMPLER_PRESET_OPENAI] = &openai_preset,
+        [SAMPLER_PRESET_VLLM] = &vllm_preset,
+        [SAMPLER_PRESET_TRANSFORMERS] = &transformers_preset,
     };
-    return preset >= 0 && (size_t)preset < SPL_COUNT_OF(formats) ? formats[preset] : NULL;
+    return id >= 0 && (size_t)id < SPL_COUNT_OF(presets) ? presets[id] : NULL;
 }
 
-void spl_set_default_settings(const spl_request_format *format,
-                              spl_setting settings[SPL_SETTING_COUNT])
+void spl_set_default_settings(const spl_preset *preset, spl_setting settings[SPL_SETTING_COUNT])
 {
     const double numbers[SPL_SETTING_COUNT] = {
-        [SPL_SETTING_DO_SAMPLE] = !format->greedy_by_default,
-        [SPL_SETTING_TEMPERATURE] = (double)format->temperature,
-        [SPL_SETTING_TOP_K] = format->top_k,
-        [SPL_SETTING_TOP_P] = (double)format->top_p,
-        [SPL_SETTING_MIN_P] = (double)format->min_p,
-        [SPL_SETTING_PENALTY_WINDOW] = format->penalty_window,
+        [SPL_SETTING_DO_SAMPLE] = !preset->greedy_by_default,
+        [SPL_SETTING_TEMPERATURE] = (double)preset->temperature,
+        [SPL_SETTING_TOP_K] = preset->top_k,
+        [SPL_SETTING_TOP_P] = (double)preset->top_p,
+        [SPL_SETTING_MIN_P] = (double)preset->min_p,
+        [SPL_SETTING_PENALTY_WINDOW] = preset->penalty_window,
 
         [SPL_SETTING_DYNATEMP_EXPONENT] = 1,
         [SPL_SETTING_SMOOTHING_CURVE] = 1,
@@ -112,5 +114,5 @@ void spl_set_default_settings(const spl_request_format *format,
     static const sampler_text breakers[] = {{"\n", 1}, {":", 1}, {"\"", 1}, {"*", 1}};
     settings[SPL_SETTING_DRY_BREAKERS].items = breakers;
     settings[SPL_SETTING_DRY_BREAKERS].count = SPL_COUNT_OF(breakers);
-    settings[SPL_SETTING_ORDER].items = format->order;
+    settings[SPL_SETTING_ORDER].items = preset->order;
 }

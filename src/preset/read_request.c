@@ -9,7 +9,7 @@
 /* ---- Which fields count --------------------------------------------------------------------- */
 
 /*
- * Clients mix the formats, and a field that we can honour is never dropped. So a name that a format
+ * Clients mix the presets, and a field that we can honour is never dropped. So a name that a preset
  * lacks means what it does in the first of these that has it.
  */
 static const spl_field *const borrowed_fields[] = {
@@ -25,9 +25,9 @@ static const spl_field *find_in_fields(const spl_field *fields, const char *name
     return NULL;
 }
 
-static const spl_field *meaning_of_name(const spl_request_format *format, const char *name)
+static const spl_field *meaning_of_name(const spl_preset *preset, const char *name)
 {
-    const spl_field *field = find_in_fields(format->fields, name);
+    const spl_field *field = find_in_fields(preset->fields, name);
     for (size_t i = 0; !field && i < SPL_COUNT_OF(borrowed_fields); i++)
         field = find_in_fields(borrowed_fields[i], name);
     return field;
@@ -68,11 +68,11 @@ static sampler_status read_field(spl_request *request, const spl_field *field,
 }
 
 static sampler_status read_fields(spl_request *request, const spl_json *root,
-                                  const spl_request_format *format, const spl_field *fields)
+                                  const spl_preset *preset, const spl_field *fields)
 {
     for (const spl_field *field = fields; field->name; field++) {
         const spl_json *value = value_in_force(request, root, field->name);
-        if (value && meaning_of_name(format, field->name) == field &&
+        if (value && meaning_of_name(preset, field->name) == field &&
             read_field(request, field, value) != SAMPLER_OK)
             return request->error->status;
     }
@@ -80,7 +80,7 @@ static sampler_status read_fields(spl_request *request, const spl_json *root,
 }
 
 static sampler_status read_document(spl_request *request, const spl_json *root,
-                                    const spl_request_format *format)
+                                    const spl_preset *preset)
 {
     if (root->type != SPL_JSON_OBJECT)
         return spl_request_expected(request, root, "a JSON object");
@@ -91,10 +91,10 @@ static sampler_status read_document(spl_request *request, const spl_json *root,
             return request->error->status;
     }
 
-    sampler_status status = read_fields(request, root, format, format->fields);
+    sampler_status status = read_fields(request, root, preset, preset->fields);
     for (size_t i = 0; i < SPL_COUNT_OF(borrowed_fields) && status == SAMPLER_OK; i++) {
-        if (borrowed_fields[i] != format->fields)
-            status = read_fields(request, root, format, borrowed_fields[i]);
+        if (borrowed_fields[i] != preset->fields)
+            status = read_fields(request, root, preset, borrowed_fields[i]);
     }
     return status;
 }
@@ -112,13 +112,13 @@ static sampler_status read_defaults(spl_request *request)
     const sampler_request_options *options = &request->options;
     if (options->defaults.length == 0)
         return SAMPLER_OK;
-    const spl_request_format *format = spl_preset_format(options->defaults_preset);
-    if (!format)
+    const spl_preset *preset = spl_preset_of(options->defaults_preset);
+    if (!preset)
         return spl_fail(request->error, SAMPLER_ERROR_INVALID, "unknown defaults_preset %d",
                         (int)options->defaults_preset);
 
     if (parse_document(request, options->defaults, &request->defaults) == SAMPLER_OK)
-        return read_document(request, request->defaults.root, format);
+        return read_document(request, request->defaults.root, preset);
     spl_error_prefix(request->error, "defaults: ");
     return request->error->status;
 }
@@ -127,9 +127,9 @@ static sampler_status read_defaults(spl_request *request)
 
 static sampler_status read_and_build(spl_request *request)
 {
-    spl_set_default_settings(request->format, request->settings);
+    spl_set_default_settings(request->preset, request->settings);
     if (parse_document(request, request->text, &request->document) != SAMPLER_OK ||
-        read_document(request, request->document.root, request->format) != SAMPLER_OK ||
+        read_document(request, request->document.root, request->preset) != SAMPLER_OK ||
         read_defaults(request) != SAMPLER_OK)
         return request->error->status;
 
@@ -150,12 +150,12 @@ sampler_chain *sampler_chain_new_from_request(size_t vocab_size, sampler_preset 
     sampler_error unwanted;
     error = error ? error : &unwanted;
     spl_request request = {
-        .format = spl_preset_format(preset),
+        .preset = spl_preset_of(preset),
         .vocab_size = vocab_size,
         .error = error,
         .text = {json, length},
     };
-    if (!request.format) {
+    if (!request.preset) {
         spl_fail(error, SAMPLER_ERROR_INVALID, "unknown preset %d", (int)preset);
         return NULL;
     }

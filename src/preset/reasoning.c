@@ -41,7 +41,7 @@ static sampler_status read_callers_block(spl_request *request, sampler_budget_op
     return status;
 }
 
-sampler_status spl_step_budget(spl_request *request)
+sampler_status spl_build_budget(spl_request *request)
 {
     const spl_json *field = request->settings[SPL_SETTING_BUDGET].json;
     int32_t budget = spl_request_int(request, SPL_SETTING_BUDGET);

@@ -1,6 +1,6 @@
 /*
- * A request on its way to a chain. The fields of its format (fields.h) are read into settings
- * (settings.h), and the steps of its order (steps.h) turn those into stages.
+ * A request on its way to a chain. The fields of its preset (fields.h) are read into settings
+ * (settings.h), and the builders of its order (builders.h) turn those into stages.
  */
 #ifndef SPL_PRESET_REQUEST_H
 #define SPL_PRESET_REQUEST_H
@@ -10,7 +10,7 @@
 #include "preset/presets.h"
 
 typedef struct spl_request {
-    const spl_request_format *format;
+    const spl_preset *preset;
     size_t vocab_size;
     sampler_request_options options;
     sampler_allocator allocator;

@@ -1,4 +1,4 @@
-/* What a request asks for, in terms that belong to no format. */
+/* What a request asks for, in terms that belong to no preset. */
 #ifndef SPL_PRESET_SETTINGS_H
 #define SPL_PRESET_SETTINGS_H
 
@@ -64,7 +64,7 @@ typedef enum spl_setting_id {
     SPL_SETTING_BUDGET_MESSAGE,
 
     SPL_SETTING_SEED,       /* a uint64_t, or none for the caller's */
-    SPL_SETTING_ORDER,      /* spl_step_id, up to SPL_STEP_END */
+    SPL_SETTING_ORDER,      /* spl_builder_id, up to SPL_BUILDER_END */
     SPL_SETTING_CONSTRAINT, /* an spl_constraint, or none for free text */
     SPL_SETTING_TRIGGERS,   /* a list of sampler_trigger */
     SPL_SETTING_UNUSED,     /* for a field that is only checked */
@@ -72,7 +72,7 @@ typedef enum spl_setting_id {
 } spl_setting_id;
 
 typedef struct spl_setting {
-    const spl_json *json; /* the field that gave it, or NULL if it is a format's default */
+    const spl_json *json; /* the field that gave it, or NULL if it is a preset's default */
     double number;
     const void *items;
     size_t count;

@@ -1,6 +1,6 @@
 /*
- * The steps about single tokens and sequences. Every engine adds its biases before its penalties,
- * and a ban commutes with both, so one order serves all formats.
+ * The builders about single tokens and sequences. Every engine adds its biases before its
+ * penalties, and a ban commutes with both, so one order serves all presets.
  */
 #include "preset/request.h"
 #include "vocab/vocab.h"
@@ -8,7 +8,7 @@
 #include <math.h>
 #include <string.h>
 
-static sampler_status step_allowed(spl_request *request)
+static sampler_status build_allowed(spl_request *request)
 {
     const spl_setting *allowed = &request->settings[SPL_SETTING_ALLOWED];
     if (allowed->count == 0)
@@ -18,7 +18,7 @@ static sampler_status step_allowed(spl_request *request)
 }
 
 /* A suppressed token is a bias of -infinity, so both lists make one stage. */
-static sampler_status step_bias(spl_request *request)
+static sampler_status build_bias(spl_request *request)
 {
     const spl_setting *bias = &request->settings[SPL_SETTING_BIAS];
     const spl_setting *suppressed = &request->settings[SPL_SETTING_SUPPRESSED];
@@ -80,7 +80,7 @@ static sampler_status gather_end_tokens(spl_request *request, sampler_sequence *
 }
 
 /* Unlike a bias, a minimum that is never reached still lets a finished grammar end. */
-static sampler_status step_min_tokens(spl_request *request)
+static sampler_status build_min_tokens(spl_request *request)
 {
     bool never_ends = spl_request_int(request, SPL_SETTING_BAN_END);
     int32_t minimum = never_ends ? INT32_MAX : spl_request_int(request, SPL_SETTING_MIN_TOKENS);
@@ -98,7 +98,7 @@ static sampler_status step_min_tokens(spl_request *request)
         request, sampler_chain_add_min_tokens(request->chain, minimum, ends.tokens, ends.count));
 }
 
-static sampler_status step_suppressed_first(spl_request *request)
+static sampler_status build_suppressed_first(spl_request *request)
 {
     sampler_sequence first = setting_tokens(request, SPL_SETTING_SUPPRESSED_FIRST);
     if (first.count == 0)
@@ -118,13 +118,13 @@ static sampler_status add_sequence_stage(spl_request *request, const sampler_seq
         request, sampler_chain_add_sequence_bias(request->chain, sequences, count, prompt));
 }
 
-static sampler_status step_sequence_bias(spl_request *request)
+static sampler_status build_sequence_bias(spl_request *request)
 {
     const spl_setting *biased = &request->settings[SPL_SETTING_SEQUENCE_BIAS];
     return add_sequence_stage(request, biased->items, biased->count, true);
 }
 
-static sampler_status step_bad_words(spl_request *request)
+static sampler_status build_bad_words(spl_request *request)
 {
     const spl_setting *words = &request->settings[SPL_SETTING_BAD_WORDS];
     return add_sequence_stage(request, words->items, words->count, false);
@@ -144,7 +144,7 @@ static const bool *flag_end_tokens(spl_request *request)
 }
 
 /* transformers does not let a bad word keep the output from ending. */
-static sampler_status step_bad_sequences(spl_request *request)
+static sampler_status build_bad_sequences(spl_request *request)
 {
     const spl_setting *bad = &request->settings[SPL_SETTING_BAD_SEQUENCES];
     const sampler_sequence *listed = bad->items;
@@ -163,7 +163,7 @@ static sampler_status step_bad_sequences(spl_request *request)
     return add_sequence_stage(request, kept, count, true);
 }
 
-static sampler_status step_no_repeat_ngram(spl_request *request)
+static sampler_status build_no_repeat_ngram(spl_request *request)
 {
     int32_t n = spl_request_int(request, SPL_SETTING_NO_REPEAT_NGRAM);
     if (n == 0)
@@ -171,16 +171,16 @@ static sampler_status step_no_repeat_ngram(spl_request *request)
     return spl_request_added(request, sampler_chain_add_no_repeat_ngram(request->chain, n, -1));
 }
 
-sampler_status spl_step_token_rules(spl_request *request)
+sampler_status spl_build_token_rules(spl_request *request)
 {
     /* The last three give way rather than leave nothing, so they must see the outright bans. */
-    static spl_step_fn *const steps[] = {
-        step_allowed,          step_bias,       step_sequence_bias,
-        step_bad_sequences,    step_bad_words,  step_no_repeat_ngram,
-        step_suppressed_first, step_min_tokens,
+    static spl_builder_fn *const builders[] = {
+        build_allowed,          build_bias,       build_sequence_bias,
+        build_bad_sequences,    build_bad_words,  build_no_repeat_ngram,
+        build_suppressed_first, build_min_tokens,
     };
     sampler_status status = SAMPLER_OK;
-    for (size_t i = 0; i < SPL_COUNT_OF(steps) && status == SAMPLER_OK; i++)
-        status = steps[i](request);
+    for (size_t i = 0; i < SPL_COUNT_OF(builders) && status == SAMPLER_OK; i++)
+        status = builders[i](request);
     return status;
 }

@@ -111,7 +111,7 @@ static sampler_status sequence_bias_sample(void *state, sampler_set *set)
 {
     sampler_history history = sampler_set_step(set)->history;
     bool prompt = spl_value(state, SEQUENCE_BIAS_PROMPT) != 0;
-    spl_tally tally = spl_tally_start(set);
+    spl_token_map map = spl_token_map_start(set);
 
     spl_packed_sequences sequences = biased_sequences(spl_list(state, 0));
     sampler_sequence sequence;
@@ -119,11 +119,11 @@ static sampler_status sequence_bias_sample(void *state, sampler_set *set)
         size_t last = sequence.count - 1;
         if (!history_ends_in(history, prompt, sequence.tokens, last))
             continue;
-        float *sum = spl_tally_entry(&tally, sequence.tokens[last]);
+        float *sum = spl_token_map_entry(&map, sequence.tokens[last]);
         if (sum)
             *sum = spl_saturate((double)*sum + (double)sequence.amount);
     }
-    spl_tally_add_to_logits(&tally);
+    spl_token_map_add_to_logits(&map);
     return SAMPLER_OK;
 }
 

@@ -36,58 +36,58 @@ bool spl_breakers_have(const spl_breakers *breakers, sampler_token token)
 
 /* ---- Building a list ------------------------------------------------------------------------ */
 
-typedef struct breaker_draft {
+typedef struct breaker_builder {
     spl_list_home home;
     spl_buffer is_single; /* a bool for each token, up to the last that is one */
     spl_buffer longer;    /* packed */
     size_t single_count;
     size_t longest;
     bool out_of_memory;
-} breaker_draft;
+} breaker_builder;
 
-static void draft_single_breaker(breaker_draft *draft, size_t token)
+static void add_single_breaker(breaker_builder *builder, size_t token)
 {
-    spl_buffer *flags = &draft->is_single;
+    spl_buffer *flags = &builder->is_single;
     size_t known = flags->size;
     if (token >= known || !flags->data) {
-        if (!spl_buffer_resize(flags, draft->home.allocator, token + 1, 1)) {
-            draft->out_of_memory = true;
+        if (!spl_buffer_resize(flags, builder->home.allocator, token + 1, 1)) {
+            builder->out_of_memory = true;
             return;
         }
         memset((char *)flags->data + known, 0, flags->size - known);
     }
     uint8_t *is_single = flags->data;
-    draft->single_count += !is_single[token];
+    builder->single_count += !is_single[token];
     is_single[token] = true;
 }
 
-static void draft_longer_breaker(breaker_draft *draft, sampler_sequence breaker)
+static void add_longer_breaker(breaker_builder *builder, sampler_sequence breaker)
 {
-    size_t used = draft->longer.size / sizeof(int32_t);
-    if (!spl_buffer_resize(&draft->longer, draft->home.allocator, used + spl_packed_size(breaker),
-                           sizeof(int32_t))) {
-        draft->out_of_memory = true;
+    size_t used = builder->longer.size / sizeof(int32_t);
+    if (!spl_buffer_resize(&builder->longer, builder->home.allocator,
+                           used + spl_packed_size(breaker), sizeof(int32_t))) {
+        builder->out_of_memory = true;
         return;
     }
     breaker.amount = 0;
-    spl_pack_sequence((int32_t *)draft->longer.data + used, breaker);
-    draft->longest = spl_max(draft->longest, breaker.count);
+    spl_pack_sequence((int32_t *)builder->longer.data + used, breaker);
+    builder->longest = spl_max(builder->longest, breaker.count);
 }
 
-static void lay_out_breakers(const breaker_draft *draft, size_t pages, int32_t *words)
+static void lay_out_breakers(const breaker_builder *builder, size_t pages, int32_t *words)
 {
     words[PAGE_COUNT_WORD] = (int32_t)pages;
-    words[LONGER_SIZE_WORD] = (int32_t)(draft->longer.size / sizeof *words);
-    words[LONGEST_WORD] = (int32_t)spl_max(draft->longest, 1);
+    words[LONGER_SIZE_WORD] = (int32_t)(builder->longer.size / sizeof *words);
+    words[LONGEST_WORD] = (int32_t)spl_max(builder->longest, 1);
     int32_t *page_starts = words + BREAKER_HEADER_WORDS;
     uint8_t *longer = (uint8_t *)(page_starts + pages + 1);
-    if (draft->longer.size > 0)
-        memcpy(longer, draft->longer.data, draft->longer.size);
+    if (builder->longer.size > 0)
+        memcpy(longer, builder->longer.data, builder->longer.size);
 
-    const uint8_t *is_single = draft->is_single.data;
-    uint8_t *low_bytes = longer + draft->longer.size;
+    const uint8_t *is_single = builder->is_single.data;
+    uint8_t *low_bytes = longer + builder->longer.size;
     int32_t count = 0;
-    for (size_t token = 0; token < draft->is_single.size; token++) {
+    for (size_t token = 0; token < builder->is_single.size; token++) {
         if (token % BREAKER_PAGE == 0)
             page_starts[token / BREAKER_PAGE] = count;
         if (is_single[token])
@@ -96,22 +96,22 @@ static void lay_out_breakers(const breaker_draft *draft, size_t pages, int32_t *
     page_starts[pages] = count;
 }
 
-/* Makes the draft the list if memory allows, and frees it. */
-static sampler_status commit_breaker_draft(breaker_draft *draft, sampler_error *error)
+/* Makes the builder the list if memory allows, and frees it. */
+static sampler_status finish_breakers(breaker_builder *builder, sampler_error *error)
 {
-    spl_list_home home = draft->home;
-    size_t pages = spl_divide_up(draft->is_single.size, BREAKER_PAGE);
-    size_t contents = draft->longer.size + draft->single_count;
+    spl_list_home home = builder->home;
+    size_t pages = spl_divide_up(builder->is_single.size, BREAKER_PAGE);
+    size_t contents = builder->longer.size + builder->single_count;
     size_t size = contents ? (BREAKER_HEADER_WORDS + pages + 1) * sizeof(int32_t) + contents : 0;
 
-    bool ok = !draft->out_of_memory &&
+    bool ok = !builder->out_of_memory &&
               (size <= home.buffer->capacity || spl_buffer_fit(home.buffer, home.allocator, size));
     if (ok)
         home.buffer->size = size;
     if (ok && size > 0)
-        lay_out_breakers(draft, pages, home.buffer->data);
-    spl_buffer_free(&draft->is_single, home.allocator);
-    spl_buffer_free(&draft->longer, home.allocator);
+        lay_out_breakers(builder, pages, home.buffer->data);
+    spl_buffer_free(&builder->is_single, home.allocator);
+    spl_buffer_free(&builder->longer, home.allocator);
     return ok ? SAMPLER_OK : spl_fail_memory(error);
 }
 
@@ -119,28 +119,28 @@ sampler_status spl_breakers_add(spl_list_home home, spl_token_test *test, const 
                                 sampler_error *error)
 {
     spl_breakers old = spl_breakers_view(home.buffer);
-    breaker_draft draft = {.home = home};
-    for (size_t token = home.vocab_size; token-- > 0 && !draft.out_of_memory;) {
+    breaker_builder builder = {.home = home};
+    for (size_t token = home.vocab_size; token-- > 0 && !builder.out_of_memory;) {
         if (test(context, (sampler_token)token) || spl_breakers_have(&old, (sampler_token)token))
-            draft_single_breaker(&draft, token);
+            add_single_breaker(&builder, token);
     }
     sampler_sequence breaker;
     while (spl_unpack_sequence(&old.longer, &breaker))
-        draft_longer_breaker(&draft, breaker);
-    return commit_breaker_draft(&draft, error);
+        add_longer_breaker(&builder, breaker);
+    return finish_breakers(&builder, error);
 }
 
 static sampler_status breaker_list_store(spl_list_home home, spl_items items, sampler_error *error)
 {
-    breaker_draft draft = {.home = home};
-    for (size_t i = 0; i < items.count && !draft.out_of_memory; i++) {
+    breaker_builder builder = {.home = home};
+    for (size_t i = 0; i < items.count && !builder.out_of_memory; i++) {
         sampler_sequence breaker = spl_item_at(items, i);
         if (breaker.count == 1)
-            draft_single_breaker(&draft, (size_t)breaker.tokens[0]);
+            add_single_breaker(&builder, (size_t)breaker.tokens[0]);
         else
-            draft_longer_breaker(&draft, breaker);
+            add_longer_breaker(&builder, breaker);
     }
-    return commit_breaker_draft(&draft, error);
+    return finish_breakers(&builder, error);
 }
 
 static void breaker_list_write(const spl_buffer *list, size_t vocab_size, spl_writer *writer)

@@ -107,12 +107,12 @@ static sampler_status builtin_copy(void *to_state, const void *from_state, bool 
 static void *builtin_clone(const void *state, const sampler_allocator *allocator)
 {
     const spl_builtin *builtin = state;
-    spl_builtin *twin = allocate_builtin(builtin->kind, builtin->vocab_size, allocator);
-    if (twin && builtin_copy(twin, builtin, true) != SAMPLER_OK) {
-        builtin_free(twin);
+    spl_builtin *clone = allocate_builtin(builtin->kind, builtin->vocab_size, allocator);
+    if (clone && builtin_copy(clone, builtin, true) != SAMPLER_OK) {
+        builtin_free(clone);
         return NULL;
     }
-    return twin;
+    return clone;
 }
 
 static sampler_status find_parameter(const spl_kind *kind, const char *name, size_t *index,

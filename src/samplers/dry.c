@@ -57,16 +57,16 @@ static size_t count_since_breaker(const spl_breakers *breakers, spl_window windo
 }
 
 static void turn_excess_into_penalty(const void *state, const spl_breakers *breakers,
-                                     const spl_tally *tally)
+                                     const spl_token_map *map)
 {
     double multiplier = spl_value(state, DRY_MULTIPLIER);
     double log_base = spl_log(spl_value(state, DRY_BASE));
-    for (size_t i = 0; i < tally->count; i++) {
-        sampler_token token = tally->tokens[i];
-        float excess = tally->amounts[token];
+    for (size_t i = 0; i < map->count; i++) {
+        sampler_token token = map->tokens[i];
+        float excess = map->amounts[token];
         double penalty = excess > 0 ? multiplier * spl_exp((double)excess * log_base) : multiplier;
         bool is_spared = spl_breakers_have(breakers, token);
-        tally->amounts[token] = is_spared ? 0 : (float)-fmin(penalty, MAX_DRY_PENALTY);
+        map->amounts[token] = is_spared ? 0 : (float)-fmin(penalty, MAX_DRY_PENALTY);
     }
 }
 
@@ -84,10 +84,10 @@ static sampler_status dry_sample(void *state, sampler_set *set)
     if (longest < allowed)
         return SAMPLER_OK;
 
-    spl_tally tally = spl_tally_start(set);
-    spl_tally_repeats(&tally, window, allowed, longest);
-    turn_excess_into_penalty(state, &breakers, &tally);
-    spl_tally_add_to_logits(&tally);
+    spl_token_map map = spl_token_map_start(set);
+    spl_find_repeats(&map, window, allowed, longest);
+    turn_excess_into_penalty(state, &breakers, &map);
+    spl_token_map_add_to_logits(&map);
     return SAMPLER_OK;
 }
 

@@ -37,10 +37,10 @@ static sampler_status min_tokens_sample(void *state, sampler_set *set)
         return SAMPLER_OK;
 
     sampler_sequence end = spl_listed_tokens(spl_list(state, 0));
-    spl_tally tally = spl_tally_start(set);
+    spl_token_map map = spl_token_map_start(set);
     for (size_t i = 0; i < end.count; i++)
-        spl_tally_entry(&tally, end.tokens[i]);
-    spl_tally_remove_unless_all(&tally);
+        spl_token_map_entry(&map, end.tokens[i]);
+    spl_token_map_remove_unless_all(&map);
     return SAMPLER_OK;
 }
 

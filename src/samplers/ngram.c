@@ -16,11 +16,11 @@ static sampler_status no_repeat_ngram_sample(void *state, sampler_set *set)
             return SAMPLER_OK;
     }
 
-    spl_tally tally = spl_tally_start(set);
-    spl_tally_repeats(&tally, window, n - 1, n - 1);
+    spl_token_map map = spl_token_map_start(set);
+    spl_find_repeats(&map, window, n - 1, n - 1);
     if (n == 1)
-        spl_tally_entry(&tally, recent.tokens[0]); /* the one token that follows none */
-    spl_tally_remove_unless_all(&tally);
+        spl_token_map_entry(&map, recent.tokens[0]); /* the one token that follows none */
+    spl_token_map_remove_unless_all(&map);
     return SAMPLER_OK;
 }
 

@@ -96,7 +96,7 @@ static void step_past_match(repeat_scan *scan)
     scan->matched = 0;
 }
 
-void spl_tally_repeats(spl_tally *tally, spl_window window, size_t shortest, size_t longest)
+void spl_find_repeats(spl_token_map *map, spl_window window, size_t shortest, size_t longest)
 {
     repeat_scan scan = {.window = window, .shift = 1};
     for (;; step_past_match(&scan)) {
@@ -109,7 +109,7 @@ void spl_tally_repeats(spl_tally *tally, spl_window window, size_t shortest, siz
         note_if_new_square(&scan);
         if (scan.matched >= shortest) {
             float excess = (float)(spl_min(scan.matched, longest) - shortest);
-            float *most = spl_tally_entry(tally, spl_window_at(window, scan.shift - 1));
+            float *most = spl_token_map_entry(map, spl_window_at(window, scan.shift - 1));
             if (most && excess > *most)
                 *most = excess;
         }

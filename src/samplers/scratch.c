@@ -11,60 +11,60 @@ static void free_the_scratch(sampler_set *set)
     spl_set_order_by_id(set);
 }
 
-spl_tally spl_tally_start(sampler_set *set)
+spl_token_map spl_token_map_start(sampler_set *set)
 {
     free_the_scratch(set);
-    return (spl_tally){
+    return (spl_token_map){
         .set = set,
         .limit = set->limit,
         .tokens = set->spare.tokens,
-        .amounts = set->work,
+        .amounts = set->floats,
         .seen = (unsigned char *)set->spare.logits,
     };
 }
 
-static bool tally_has(const spl_tally *tally, sampler_token token)
+static bool map_has(const spl_token_map *map, sampler_token token)
 {
-    return tally->seen[token / 8] >> token % 8 & 1;
+    return map->seen[token / 8] >> token % 8 & 1;
 }
 
-float *spl_tally_entry(spl_tally *tally, sampler_token token)
+float *spl_token_map_entry(spl_token_map *map, sampler_token token)
 {
-    if (token < 0 || (size_t)token >= tally->limit)
+    if (token < 0 || (size_t)token >= map->limit)
         return NULL;
-    if (tally->count == 0)
-        memset(tally->seen, 0, spl_divide_up(tally->limit, 8));
-    if (!tally_has(tally, token)) {
-        tally->seen[token / 8] |= (unsigned char)(1U << token % 8);
-        tally->tokens[tally->count++] = token;
-        tally->amounts[token] = 0;
+    if (map->count == 0)
+        memset(map->seen, 0, spl_divide_up(map->limit, 8));
+    if (!map_has(map, token)) {
+        map->seen[token / 8] |= (unsigned char)(1U << token % 8);
+        map->tokens[map->count++] = token;
+        map->amounts[token] = 0;
     }
-    return &tally->amounts[token];
+    return &map->amounts[token];
 }
 
-void spl_tally_add_to_logits(const spl_tally *tally)
+void spl_token_map_add_to_logits(const spl_token_map *map)
 {
-    for (size_t i = 0; i < tally->count; i++)
-        sampler_set_add(tally->set, tally->tokens[i], tally->amounts[tally->tokens[i]]);
+    for (size_t i = 0; i < map->count; i++)
+        sampler_set_add(map->set, map->tokens[i], map->amounts[map->tokens[i]]);
 }
 
-static bool tally_has_every_live_token(const spl_tally *tally)
+static bool map_has_every_live_token(const spl_token_map *map)
 {
     /* This usually settles it, without a pass over the row to count. */
-    if (!tally_has(tally, sampler_set_best(tally->set)))
+    if (!map_has(map, sampler_set_best(map->set)))
         return false;
     size_t live = 0;
-    for (size_t i = 0; i < tally->count; i++)
-        live += sampler_set_get(tally->set, tally->tokens[i]) > -INFINITY;
-    return live == sampler_set_count(tally->set);
+    for (size_t i = 0; i < map->count; i++)
+        live += sampler_set_get(map->set, map->tokens[i]) > -INFINITY;
+    return live == sampler_set_count(map->set);
 }
 
-void spl_tally_remove_unless_all(const spl_tally *tally)
+void spl_token_map_remove_unless_all(const spl_token_map *map)
 {
-    if (tally->count == 0 || tally_has_every_live_token(tally))
+    if (map->count == 0 || map_has_every_live_token(map))
         return;
-    for (size_t i = 0; i < tally->count; i++)
-        sampler_set_put(tally->set, tally->tokens[i], -INFINITY);
+    for (size_t i = 0; i < map->count; i++)
+        sampler_set_put(map->set, map->tokens[i], -INFINITY);
 }
 
 /* Only the blocks that the set owns are copied, as the engine's row does not change. */

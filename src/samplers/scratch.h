@@ -8,25 +8,25 @@
 #include "sampler.h"
 
 /* A number for each of some tokens. While it is in use, call nothing else on the set. */
-typedef struct spl_tally {
+typedef struct spl_token_map {
     sampler_set *set;
     size_t limit;
     sampler_token *tokens; /* distinct, in the order in which they came */
     size_t count;
     float *amounts;      /* by id */
     unsigned char *seen; /* a bit for each id; cleared when the first token comes */
-} spl_tally;
+} spl_token_map;
 
-spl_tally spl_tally_start(sampler_set *set);
+spl_token_map spl_token_map_start(sampler_set *set);
 
 /* The token's number, which starts at 0. NULL if the set cannot hold that id. */
-float *spl_tally_entry(spl_tally *tally, sampler_token token);
+float *spl_token_map_entry(spl_token_map *map, sampler_token token);
 
 /* Adds each token's number to its logit. */
-void spl_tally_add_to_logits(const spl_tally *tally);
+void spl_token_map_add_to_logits(const spl_token_map *map);
 
 /* Removes the tokens, unless no other is live. */
-void spl_tally_remove_unless_all(const spl_tally *tally);
+void spl_token_map_remove_unless_all(const spl_token_map *map);
 
 /* The logits as they were. It lasts through sampler_set_favour and sampler_set_draw. */
 typedef struct spl_snapshot {

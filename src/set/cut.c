@@ -59,7 +59,7 @@ static bool select_cut(sampler_set *set, size_t count, double centre, spl_amount
     const spl_kernels *kernels = set->kernels;
     float top = sampler_set_max(set);
     float *values = set->spare.logits;
-    float *other = set->work;
+    float *other = set->floats;
     uint32_t dice = (uint32_t)(set->seed + set->step.position);
 
     while (count > 0) {

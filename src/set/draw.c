@@ -86,7 +86,7 @@ static bool proposal_passes(sampler_set *set, sampler_token token,
 /* The draft's probability for each position of the set. */
 static float *align_draft(sampler_set *set, const sampler_distribution *draft)
 {
-    float *aligned = set->work;
+    float *aligned = set->floats;
     if (!set->compact && !draft->tokens) {
         size_t shared = spl_min(draft->count, set->length);
         memcpy(aligned, draft->probs, shared * sizeof *aligned);

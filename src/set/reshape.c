@@ -58,7 +58,7 @@ double sampler_set_favour(sampler_set *set, double target, double width, double 
     if (sampler_set_max(set) == -INFINITY)
         return -(double)INFINITY;
     spl_set_order_by_id(set);
-    float *weights = set->work;
+    float *weights = set->floats;
     uint64_t mass = spl_set_write_weights(set, weights);
     spl_favour favour = {
         .per_weight = (float)(1 / (double)mass),
@@ -76,7 +76,7 @@ double sampler_set_favour(sampler_set *set, double target, double width, double 
     }
 
     /* The array of weights now holds the logits, so the two change places. */
-    set->work = row->owned;
+    set->floats = row->owned;
     row->owned = weights;
     for (size_t b = 0; b < row->blocks; b++)
         spl_mark_owned(row, b);
@@ -88,7 +88,7 @@ double sampler_set_favour(sampler_set *set, double target, double width, double 
 static const float *align_guidance(sampler_set *set, spl_normaliser *normaliser)
 {
     const spl_kernels *kernels = set->kernels;
-    float *by_id = set->work;
+    float *by_id = set->floats;
     spl_set_order_by_id(set);
     spl_set_expand_guidance(set, by_id);
 

@@ -57,8 +57,8 @@ double sampler_set_entropy(sampler_set *set)
 sampler_view spl_set_with_probs(sampler_set *set, sampler_view view)
 {
     float mass = (float)spl_set_mass(set);
-    set->kernels->weights(view.logits, view.count, sampler_set_max(set), mass, set->work);
-    view.probs = set->work;
+    set->kernels->weights(view.logits, view.count, sampler_set_max(set), mass, set->floats);
+    view.probs = set->floats;
     return view;
 }
 

@@ -30,7 +30,7 @@ static size_t lay_out(sampler_set *set, char *memory, size_t vocab_size)
     set->tokens = carve(&from, entries, sizeof(sampler_token));
     set->spare.logits = carve(&from, entries, sizeof(float));
     set->spare.tokens = carve(&from, entries, sizeof(sampler_token));
-    set->work = carve(&from, entries, sizeof(float));
+    set->floats = carve(&from, entries, sizeof(float));
     set->row.owned_bits = carve(&from, spl_divide_up(blocks, 64), sizeof(uint64_t));
     set->row.allowed = carve(&from, blocks, sizeof(uint64_t));
     set->array_bits = carve(&from, spl_divide_up(vocab_size, 64), sizeof(uint64_t));

@@ -34,10 +34,10 @@ sampler_stage *spl_stage_clone_checked(const sampler_stage *stage,
 {
     if (spl_stage_require(stage, SPL_CLONE, error) != SAMPLER_OK)
         return NULL;
-    sampler_stage *twin = spl_stage_clone(stage, allocator);
-    if (!twin)
+    sampler_stage *clone = spl_stage_clone(stage, allocator);
+    if (!clone)
         spl_fail_memory(error);
-    return twin;
+    return clone;
 }
 
 sampler_stage *sampler_stage_clone(const sampler_stage *stage, sampler_error *error)

@@ -111,21 +111,22 @@ static spl_group *allocate_group(bool protects, size_t vocab_size,
 static void *group_clone(const void *state, const sampler_allocator *allocator)
 {
     const spl_group *group = state;
-    spl_group *twin = allocate_group(group->protects, group->vocab_size, allocator);
-    if (!twin)
+    spl_group *clone = allocate_group(group->protects, group->vocab_size, allocator);
+    if (!clone)
         return NULL;
 
-    bool ok = spl_buffer_copy(&twin->protected_tokens, allocator, &group->protected_tokens, true) &&
-              spl_buffer_reserve(&twin->stages, allocator, group->stages.size);
+    bool ok =
+        spl_buffer_copy(&clone->protected_tokens, allocator, &group->protected_tokens, true) &&
+        spl_buffer_reserve(&clone->stages, allocator, group->stages.size);
     for (size_t i = 0; ok && i < spl_group_length(group); i++) {
         sampler_stage *stage = spl_stage_clone(spl_group_at(group, i), allocator);
-        ok = stage && spl_buffer_append(&twin->stages, allocator, &stage, sizeof(sampler_stage *));
+        ok = stage && spl_buffer_append(&clone->stages, allocator, &stage, sizeof(sampler_stage *));
         if (ok)
             stage->in_group = true;
     }
     if (ok)
-        return twin;
-    group_free(twin);
+        return clone;
+    group_free(clone);
     return NULL;
 }
 

@@ -82,18 +82,18 @@ void sampler_stage_free(sampler_stage *stage)
 
 sampler_stage *spl_stage_clone(const sampler_stage *stage, const sampler_allocator *allocator)
 {
-    sampler_stage *twin =
+    sampler_stage *clone =
         allocate_stage(&stage->vtable, stage->state, stage->vocab_size, allocator, NULL);
-    if (!twin)
+    if (!clone)
         return NULL;
     if (stage->vtable.clone) {
-        twin->state = stage->vtable.clone(stage->state, allocator);
-        if (!twin->state) {
-            spl_stage_unwrap(twin);
+        clone->state = stage->vtable.clone(stage->state, allocator);
+        if (!clone->state) {
+            spl_stage_unwrap(clone);
             return NULL;
         }
     }
-    return twin;
+    return clone;
 }
 
 static bool same_kind(const sampler_vtable *a, const sampler_vtable *b)

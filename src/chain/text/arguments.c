@@ -47,8 +47,8 @@ static sampler_status parse_amount(spl_parser *p, sampler_token token, float *am
     return SAMPLER_OK;
 }
 
-static sampler_status draft_range(spl_parser *p, spl_list_draft *draft, sampler_token first,
-                                  sampler_token last)
+static sampler_status append_range(spl_parser *p, spl_list_builder *builder, sampler_token first,
+                                   sampler_token last)
 {
     sampler_error *error = p->scanner.error;
     if (last < first)
@@ -60,13 +60,14 @@ static sampler_status draft_range(spl_parser *p, spl_list_draft *draft, sampler_
                         MAX_LISTED_TOKENS);
 
     for (sampler_token token = first; token <= last; token++) {
-        if (!spl_buffer_append(&draft->tokens, p->allocator, &token, sizeof token))
+        if (!spl_buffer_append(&builder->tokens, p->allocator, &token, sizeof token))
             return spl_fail_memory(error);
     }
     return SAMPLER_OK;
 }
 
-static sampler_status parse_token_or_range(spl_parser *p, spl_list_draft *draft, bool allows_range)
+static sampler_status parse_token_or_range(spl_parser *p, spl_list_builder *builder,
+                                           bool allows_range)
 {
     const char *start = p->scanner.at;
     sampler_token first = 0;
@@ -74,17 +75,17 @@ static sampler_status parse_token_or_range(spl_parser *p, spl_list_draft *draft,
     sampler_token last = first;
     if (status == SAMPLER_OK && allows_range && spl_scan_mark(&p->scanner, ".."))
         status = parse_token(p, &last);
-    if (status == SAMPLER_OK && draft_range(p, draft, first, last) != SAMPLER_OK)
+    if (status == SAMPLER_OK && append_range(p, builder, first, last) != SAMPLER_OK)
         return blame_stage(p, start);
     return status;
 }
 
-static sampler_status parse_token_sequence(spl_parser *p, spl_list_draft *draft)
+static sampler_status parse_token_sequence(spl_parser *p, spl_list_builder *builder)
 {
     if (!spl_scan_mark(&p->scanner, "["))
-        return parse_token_or_range(p, draft, false);
+        return parse_token_or_range(p, builder, false);
     do {
-        sampler_status status = parse_token_or_range(p, draft, false);
+        sampler_status status = parse_token_or_range(p, builder, false);
         if (status != SAMPLER_OK)
             return status;
     } while (spl_scan_mark(&p->scanner, ","));
@@ -96,33 +97,34 @@ static sampler_status parse_token_sequence(spl_parser *p, spl_list_draft *draft)
 static sampler_status parse_list_item(spl_parser *p, size_t list)
 {
     const spl_list_type *type = p->kind->lists[list].type;
-    spl_list_draft *draft = &p->drafts[list];
-    size_t first = draft->tokens.size / sizeof(sampler_token);
-    sampler_status status =
-        type->has_sequences ? parse_token_sequence(p, draft) : parse_token_or_range(p, draft, true);
+    spl_list_builder *builder = &p->builders[list];
+    size_t first = builder->tokens.size / sizeof(sampler_token);
+    sampler_status status = type->has_sequences ? parse_token_sequence(p, builder)
+                                                : parse_token_or_range(p, builder, true);
     if (status != SAMPLER_OK)
         return status;
 
     /* The tokens may still move, so a sequence gets its pointer at the end. */
-    size_t end = draft->tokens.size / sizeof(sampler_token);
+    size_t end = builder->tokens.size / sizeof(sampler_token);
     sampler_sequence item = {NULL, end - first, 0};
-    sampler_token last = ((const sampler_token *)draft->tokens.data)[end - 1];
+    sampler_token last = ((const sampler_token *)builder->tokens.data)[end - 1];
     if (type->has_amounts && parse_amount(p, last, &item.amount) != SAMPLER_OK)
         return p->scanner.error->status;
 
     bool ok = true;
     if (type->has_sequences) {
-        ok = spl_buffer_append(&draft->sequences, p->allocator, &item, sizeof item);
+        ok = spl_buffer_append(&builder->sequences, p->allocator, &item, sizeof item);
     } else if (type->has_amounts) {
         for (size_t i = 0; i < item.count && ok; i++)
-            ok = spl_buffer_append(&draft->amounts, p->allocator, &item.amount, sizeof item.amount);
+            ok = spl_buffer_append(&builder->amounts, p->allocator, &item.amount,
+                                   sizeof item.amount);
     }
     return ok ? SAMPLER_OK : spl_fail_memory(p->scanner.error);
 }
 
 static sampler_status parse_named_list(spl_parser *p, size_t list)
 {
-    p->drafts[list].given = true;
+    p->builders[list].given = true;
     if (!spl_scan_mark(&p->scanner, "["))
         return spl_scanner_expected(&p->scanner, "'[' and a list");
     if (spl_scan_mark(&p->scanner, "]"))
@@ -137,14 +139,15 @@ static sampler_status parse_named_list(spl_parser *p, size_t list)
     return SAMPLER_OK;
 }
 
-static spl_items finish_list_draft(const spl_list_draft *draft)
+static spl_items finish_list(const spl_list_builder *builder)
 {
-    const sampler_token *tokens = draft->tokens.data;
-    if (draft->sequences.size == 0)
-        return (spl_items){NULL, tokens, draft->amounts.data, draft->tokens.size / sizeof *tokens};
+    const sampler_token *tokens = builder->tokens.data;
+    if (builder->sequences.size == 0)
+        return (spl_items){NULL, tokens, builder->amounts.data,
+                           builder->tokens.size / sizeof *tokens};
 
-    sampler_sequence *sequences = draft->sequences.data;
-    size_t count = draft->sequences.size / sizeof *sequences;
+    sampler_sequence *sequences = builder->sequences.data;
+    size_t count = builder->sequences.size / sizeof *sequences;
     for (size_t i = 0; i < count; i++) {
         sequences[i].tokens = tokens;
         tokens += sequences[i].count;
@@ -200,7 +203,7 @@ static sampler_status find_named_argument(const spl_parser *p, const char *word,
         return spl_fail(p->scanner.error, SAMPLER_ERROR_SYNTAX, "takes no arguments by name");
     if (spl_look_up_word(&p->scanner, word, names, count, "parameter", index) != SAMPLER_OK)
         return SAMPLER_ERROR_SYNTAX;
-    if (*index < numbers ? !isnan(p->values[*index]) : p->drafts[*index - numbers].given)
+    if (*index < numbers ? !isnan(p->values[*index]) : p->builders[*index - numbers].given)
         return spl_fail(p->scanner.error, SAMPLER_ERROR_SYNTAX, "%s is given twice", word);
     return SAMPLER_OK;
 }
@@ -264,11 +267,12 @@ static void forget_arguments(spl_parser *p)
     p->saw_named = false;
     for (size_t i = 0; i < SPL_MAX_PARAMETERS; i++)
         p->values[i] = (double)NAN;
-    for (spl_list_draft *draft = p->drafts; draft < p->drafts + SPL_MAX_LISTS; draft++) {
-        draft->given = false;
-        draft->tokens.size = 0;
-        draft->amounts.size = 0;
-        draft->sequences.size = 0;
+    for (spl_list_builder *builder = p->builders; builder < p->builders + SPL_MAX_LISTS;
+         builder++) {
+        builder->given = false;
+        builder->tokens.size = 0;
+        builder->amounts.size = 0;
+        builder->sequences.size = 0;
     }
 }
 
@@ -290,15 +294,16 @@ sampler_status spl_parse_arguments(spl_parser *p, const spl_kind *kind, const ch
         }
     }
     for (size_t i = 0; i < SPL_MAX_LISTS; i++)
-        p->lists[i] = finish_list_draft(&p->drafts[i]);
+        p->lists[i] = finish_list(&p->builders[i]);
     return SAMPLER_OK;
 }
 
 void spl_parser_free(spl_parser *p)
 {
-    for (spl_list_draft *draft = p->drafts; draft < p->drafts + SPL_MAX_LISTS; draft++) {
-        spl_buffer_free(&draft->tokens, p->allocator);
-        spl_buffer_free(&draft->amounts, p->allocator);
-        spl_buffer_free(&draft->sequences, p->allocator);
+    for (spl_list_builder *builder = p->builders; builder < p->builders + SPL_MAX_LISTS;
+         builder++) {
+        spl_buffer_free(&builder->tokens, p->allocator);
+        spl_buffer_free(&builder->amounts, p->allocator);
+        spl_buffer_free(&builder->sequences, p->allocator);
     }
 }

@@ -12,10 +12,10 @@
 #include "samplers/builtin.h"
 
 /* The items of one list, as they are read. */
-typedef struct spl_list_draft {
+typedef struct spl_list_builder {
     bool given;
     spl_buffer tokens, amounts, sequences;
-} spl_list_draft;
+} spl_list_builder;
 
 /* Serves one text. Set the first three members and zero the rest. */
 typedef struct spl_parser {
@@ -28,7 +28,7 @@ typedef struct spl_parser {
     const spl_kind *kind;
     size_t positional;
     bool saw_named;
-    spl_list_draft drafts[SPL_MAX_LISTS];
+    spl_list_builder builders[SPL_MAX_LISTS];
 
     /* Its arguments, complete with defaults once they have been read. */
     double values[SPL_MAX_PARAMETERS];
