@@ -1,5 +1,7 @@
 #include "base/numeric.h"
 
+#include "base/compiler.h"
+
 enum { DOUBLE_FRACTION_BITS = 52, DOUBLE_EXPONENT_BIAS = 1023 };
 
 /* ln 2 in two parts. The first ends in zeros, so that its product with an exponent is exact. */
@@ -40,7 +42,7 @@ double spl_exp(double x)
     int exponent = (int)(x * (1 / SPL_LN2) + (x < 0 ? -0.5 : 0.5));
     double rest = x - exponent * ln2_high - exponent * ln2_low;
     double sum = 0;
-    for (size_t term = sizeof inverse_factorials / sizeof(double); term-- > 0;)
+    for (size_t term = SPL_COUNT_OF(inverse_factorials); term-- > 0;)
         sum = sum * rest + inverse_factorials[term];
     return sum * power_of_two(exponent);
 }
@@ -66,7 +68,7 @@ double spl_log(double x)
     /* ln m = 2 (s + s^3/3 + s^5/5 + ...), where |s| < 0.172. */
     double s = (mantissa - 1) / (mantissa + 1);
     double sum = 0;
-    for (size_t term = sizeof inverse_odds / sizeof(double); term-- > 0;)
+    for (size_t term = SPL_COUNT_OF(inverse_odds); term-- > 0;)
         sum = sum * (s * s) + inverse_odds[term];
     return exponent * ln2_high + (2 * s * sum + exponent * ln2_low);
 }

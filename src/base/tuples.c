@@ -76,7 +76,7 @@ typedef struct tuple_slot {
 
 static size_t slot_count(const spl_tuple_map *map)
 {
-    return map->slots.size / sizeof(tuple_slot);
+    return SPL_BUFFER_COUNT(&map->slots, tuple_slot);
 }
 
 /* The slot that has the key, or the free one where it belongs. */

@@ -247,7 +247,7 @@ static spl_json *json_open_value(const json_reader *reader)
 
 static size_t json_value_count(const json_reader *reader)
 {
-    return reader->document->values.size / sizeof(spl_json);
+    return SPL_BUFFER_COUNT(&reader->document->values, spl_json);
 }
 
 static bool json_read_key(json_reader *reader, spl_json *member)

@@ -48,7 +48,7 @@ static uint64_t starts_of_breaker_at_end(const breaker_places *places, sampler_p
 static sampler_status append_breaker(spl_request *request, sampler_token first,
                                      sampler_sequence rest, spl_buffer *sequences)
 {
-    if (sequences->size / sizeof(sampler_sequence) == MAX_BREAKER_SEQUENCES) {
+    if (SPL_BUFFER_COUNT(sequences, sampler_sequence) == MAX_BREAKER_SEQUENCES) {
         spl_fail(request->error, SAMPLER_ERROR_LIMIT, "they make more than %d sequences of tokens",
                  MAX_BREAKER_SEQUENCES);
         return spl_request_blame(request, request->settings[SPL_SETTING_DRY_BREAKERS].json);
@@ -123,7 +123,7 @@ sampler_status spl_build_dry(spl_request *request)
     sampler_status status = gather_split_breakers(request, &split);
     if (status == SAMPLER_OK) {
         status = sampler_chain_add_dry(chain, multiplier, base, allowed_length, window, true,
-                                       split.data, split.size / sizeof(sampler_sequence));
+                                       split.data, SPL_BUFFER_COUNT(&split, sampler_sequence));
         spl_request_added(request, status);
     }
     spl_buffer_free(&split, &request->allocator);

@@ -7,7 +7,7 @@
 static sampler_status mask_sample(void *state, sampler_set *set)
 {
     const spl_buffer *bits = spl_list(state, 0);
-    sampler_set_mask(set, bits->data, bits->size / sizeof(uint32_t));
+    sampler_set_mask(set, bits->data, SPL_BUFFER_COUNT(bits, uint32_t));
     return SAMPLER_OK;
 }
 
@@ -71,7 +71,7 @@ sampler_status sampler_stage_set_mask(sampler_stage *stage, const uint32_t *bits
         return spl_fail(error, SAMPLER_ERROR_INVALID, "%s: bits is NULL", stage->vtable.name);
 
     spl_buffer *list = &mask->lists[0];
-    size_t given = spl_min(words, list->size / sizeof *bits) * sizeof *bits;
+    size_t given = spl_min(words, SPL_BUFFER_COUNT(list, uint32_t)) * sizeof *bits;
     if (given > 0)
         memcpy(list->data, bits, given);
     memset((char *)list->data + given, 0, list->size - given);

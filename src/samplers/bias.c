@@ -16,7 +16,7 @@ static sampler_status bias_sample(void *state, sampler_set *set)
 {
     const spl_buffer *list = spl_list(state, 0);
     const bias_entry *entries = list->data;
-    for (size_t i = 0; i < list->size / sizeof *entries; i++)
+    for (size_t i = 0; i < SPL_BUFFER_COUNT(list, bias_entry); i++)
         sampler_set_add(set, entries[i].token, entries[i].amount);
     return SAMPLER_OK;
 }
@@ -64,7 +64,7 @@ static void bias_write(const spl_buffer *list, size_t vocab_size, spl_writer *wr
 {
     (void)vocab_size;
     const bias_entry *entries = list->data;
-    for (size_t i = 0; i < list->size / sizeof *entries; i++) {
+    for (size_t i = 0; i < SPL_BUFFER_COUNT(list, bias_entry); i++) {
         spl_write(writer, "%s%d:", i ? ", " : "", (int)entries[i].token);
         spl_write_float(writer, entries[i].amount);
     }
@@ -90,7 +90,7 @@ static spl_packed_sequences biased_sequences(const spl_buffer *list)
     const int32_t *words = list->data;
     if (list->size == 0)
         return (spl_packed_sequences){NULL, NULL};
-    return (spl_packed_sequences){words, words + list->size / sizeof *words};
+    return (spl_packed_sequences){words, words + SPL_BUFFER_COUNT(list, int32_t)};
 }
 
 static bool history_ends_in(sampler_history history, bool prompt, const sampler_token *tokens,

@@ -63,7 +63,7 @@ static void add_single_breaker(breaker_builder *builder, size_t token)
 
 static void add_longer_breaker(breaker_builder *builder, sampler_sequence breaker)
 {
-    size_t used = builder->longer.size / sizeof(int32_t);
+    size_t used = SPL_BUFFER_COUNT(&builder->longer, int32_t);
     if (!spl_buffer_resize(&builder->longer, builder->home.allocator,
                            used + spl_packed_size(breaker), sizeof(int32_t))) {
         builder->out_of_memory = true;
@@ -77,7 +77,7 @@ static void add_longer_breaker(breaker_builder *builder, sampler_sequence breake
 static void lay_out_breakers(const breaker_builder *builder, size_t pages, int32_t *words)
 {
     words[PAGE_COUNT_WORD] = (int32_t)pages;
-    words[LONGER_SIZE_WORD] = (int32_t)(builder->longer.size / sizeof *words);
+    words[LONGER_SIZE_WORD] = (int32_t)(SPL_BUFFER_COUNT(&builder->longer, int32_t));
     words[LONGEST_WORD] = (int32_t)spl_max(builder->longest, 1);
     int32_t *page_starts = words + BREAKER_HEADER_WORDS;
     uint8_t *longer = (uint8_t *)(page_starts + pages + 1);

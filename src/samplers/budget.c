@@ -140,7 +140,7 @@ static void budget_rollback(void *state, size_t count)
     budget_state *self = state;
     spl_buffer *log = &self->builtin.data;
     const budget_change *changes = log->data;
-    size_t kept = log->size / sizeof *changes;
+    size_t kept = SPL_BUFFER_COUNT(log, budget_change);
     while (kept > 0 && self->accepts - changes[kept - 1].accepts <= count)
         self->progress = changes[--kept].before;
     log->size = kept * sizeof *changes;

@@ -54,7 +54,7 @@ extern const spl_list_type spl_token_list;
 
 static inline sampler_sequence spl_listed_tokens(const spl_buffer *list)
 {
-    return (sampler_sequence){list->data, list->size / sizeof(sampler_token), 0};
+    return (sampler_sequence){list->data, SPL_BUFFER_COUNT(list, sampler_token), 0};
 }
 
 /* ---- Sequences packed one after another, for list types to build on ------------------------- */

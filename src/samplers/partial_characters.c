@@ -27,7 +27,7 @@ static int partial_amount(int32_t entry)
 int spl_missing_after(const spl_buffer *partial, sampler_token token, int missing)
 {
     const int32_t *entries = partial->data;
-    for (size_t i = 0; i < partial->size / sizeof *entries; i++) {
+    for (size_t i = 0; i < SPL_BUFFER_COUNT(partial, int32_t); i++) {
         if (partial_token(entries[i]) != token)
             continue;
         int amount = partial_amount(entries[i]);
@@ -97,7 +97,7 @@ static void partial_list_write(const spl_buffer *list, size_t vocab_size, spl_wr
 {
     (void)vocab_size;
     const int32_t *entries = list->data;
-    for (size_t i = 0; i < list->size / sizeof *entries; i++)
+    for (size_t i = 0; i < SPL_BUFFER_COUNT(list, int32_t); i++)
         spl_write(writer, "%s%d:%d", i ? ", " : "", (int)partial_token(entries[i]),
                   partial_amount(entries[i]));
 }

@@ -25,7 +25,7 @@ static sampler_status group_sample(void *state, sampler_set *set)
 {
     spl_group *group = state;
     protected_token *tokens = group->protected_tokens.data;
-    size_t count = group->protected_tokens.size / sizeof *tokens;
+    size_t count = SPL_BUFFER_COUNT(&group->protected_tokens, protected_token);
     for (size_t i = 0; i < count; i++)
         tokens[i].logit = sampler_set_get(set, tokens[i].token);
 
@@ -160,7 +160,7 @@ static size_t group_print(const void *state, char *text, size_t size)
     spl_writer writer = spl_writer_start(text, size);
 
     spl_write(&writer, "%s", group->protects ? "protect(" : "chain");
-    for (size_t i = 0; i < group->protected_tokens.size / sizeof *tokens; i++)
+    for (size_t i = 0; i < SPL_BUFFER_COUNT(&group->protected_tokens, protected_token); i++)
         spl_write(&writer, "%s%d", i ? ", " : "", (int)tokens[i].token);
     spl_write(&writer, "%s", group->protects ? ") { " : " { ");
     spl_group_write_stages(group, &writer);

@@ -28,7 +28,7 @@ static inline spl_group *spl_group_of(const sampler_stage *stage)
 
 static inline size_t spl_group_length(const spl_group *group)
 {
-    return group->stages.size / sizeof(sampler_stage *);
+    return SPL_BUFFER_COUNT(&group->stages, sampler_stage *);
 }
 
 static inline sampler_stage *spl_group_at(const spl_group *group, size_t index)

@@ -98,14 +98,14 @@ static sampler_status parse_list_item(spl_parser *p, size_t list)
 {
     const spl_list_type *type = p->kind->lists[list].type;
     spl_list_builder *builder = &p->builders[list];
-    size_t first = builder->tokens.size / sizeof(sampler_token);
+    size_t first = SPL_BUFFER_COUNT(&builder->tokens, sampler_token);
     sampler_status status = type->has_sequences ? parse_token_sequence(p, builder)
                                                 : parse_token_or_range(p, builder, true);
     if (status != SAMPLER_OK)
         return status;
 
     /* The tokens may still move, so a sequence gets its pointer at the end. */
-    size_t end = builder->tokens.size / sizeof(sampler_token);
+    size_t end = SPL_BUFFER_COUNT(&builder->tokens, sampler_token);
     sampler_sequence item = {NULL, end - first, 0};
     sampler_token last = ((const sampler_token *)builder->tokens.data)[end - 1];
     if (type->has_amounts && parse_amount(p, last, &item.amount) != SAMPLER_OK)
@@ -144,10 +144,10 @@ static spl_items finish_list(const spl_list_builder *builder)
     const sampler_token *tokens = builder->tokens.data;
     if (builder->sequences.size == 0)
         return (spl_items){NULL, tokens, builder->amounts.data,
-                           builder->tokens.size / sizeof *tokens};
+                           SPL_BUFFER_COUNT(&builder->tokens, sampler_token)};
 
     sampler_sequence *sequences = builder->sequences.data;
-    size_t count = builder->sequences.size / sizeof *sequences;
+    size_t count = SPL_BUFFER_COUNT(&builder->sequences, sampler_sequence);
     for (size_t i = 0; i < count; i++) {
         sequences[i].tokens = tokens;
         tokens += sequences[i].count;
