@@ -78,3 +78,13 @@ void spl_error_locate(sampler_error *error, const char *text, const char *at)
     error->line = line;
     error->column = column;
 }
+
+sampler_status spl_check_vocab_size(size_t vocab_size, sampler_error *error)
+{
+    if (vocab_size == 0)
+        return spl_fail(error, SAMPLER_ERROR_INVALID, "vocab_size must be 1 or more");
+    if (vocab_size > SAMPLER_MAX_VOCAB)
+        return spl_fail(error, SAMPLER_ERROR_LIMIT, "vocab_size is %zu, above the limit of %d",
+                        vocab_size, SAMPLER_MAX_VOCAB);
+    return SAMPLER_OK;
+}

@@ -11,6 +11,9 @@ sampler_status spl_fail(sampler_error *error, sampler_status status, const char 
 
 sampler_status spl_fail_memory(sampler_error *error);
 
+/* Fails unless the size is from 1 to SAMPLER_MAX_VOCAB. */
+sampler_status spl_check_vocab_size(size_t vocab_size, sampler_error *error);
+
 /* Puts context in front of a recorded message. */
 void spl_error_prefix(sampler_error *error, const char *format, ...) SPL_PRINTF(2, 3);
 

@@ -27,7 +27,7 @@ static void spread_probs(sampler_view view, float *by_id)
 static void write_sparse_probs(sampler_set *set, sampler_view view, float *probs)
 {
     const sampler_token *tokens = set->input.tokens;
-    float *by_id = set->spare.logits;
+    float *by_id = spl_set_borrow_logits(set);
     for (size_t i = 0; i < set->input.count; i++) {
         if (spl_set_has_id(set, tokens[i]))
             by_id[tokens[i]] = 0;

@@ -17,7 +17,7 @@ static sampler_status check_draft_ids(sampler_chain *chain, sampler_set *set,
                                       const sampler_distribution *distribution)
 {
     const sampler_token *tokens = distribution->tokens;
-    sampler_token *is_listed = set->spare.tokens;
+    sampler_token *is_listed = spl_set_borrow_tokens(set);
     for (size_t i = 0; i < distribution->count; i++) {
         if (tokens[i] < 0)
             return spl_check_token(tokens[i], chain->vocab_size, &chain->error);

@@ -1,7 +1,7 @@
 /* DRY, whose breakers a request gives as strings. They become tokens by llama.cpp's rule. */
 #include "base/unicode.h"
 #include "preset/plain_fields.h"
-#include "vocab/vocab.h"
+#include "vocab/vocab.h" /* to read pieces inline, in a loop over the whole vocabulary */
 
 #include <string.h>
 

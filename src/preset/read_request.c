@@ -2,7 +2,6 @@
 #include "base/subnormals.h"
 #include "preset/constraint.h"
 #include "preset/plain_fields.h"
-#include "set/set.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
  * penalties, and a ban commutes with both, so one order serves all presets.
  */
 #include "preset/request.h"
-#include "vocab/vocab.h"
+#include "vocab/vocab.h" /* for the list of end tokens, which no public call gives */
 
 #include <math.h>
 #include <string.h>

@@ -17,9 +17,9 @@ spl_token_map spl_token_map_start(sampler_set *set)
     return (spl_token_map){
         .set = set,
         .limit = set->limit,
-        .tokens = set->spare.tokens,
-        .amounts = set->floats,
-        .seen = (unsigned char *)set->spare.logits,
+        .tokens = spl_set_borrow_tokens(set),
+        .amounts = spl_set_borrow_floats(set),
+        .seen = (unsigned char *)spl_set_borrow_logits(set),
     };
 }
 
@@ -72,7 +72,8 @@ spl_snapshot spl_snapshot_take(sampler_set *set)
 {
     free_the_scratch(set);
     const spl_row *row = &set->row;
-    spl_snapshot snapshot = {set, row->scale, set->spare.logits, (uint64_t *)set->spare.tokens};
+    spl_snapshot snapshot = {set, row->scale, spl_set_borrow_logits(set),
+                             (uint64_t *)spl_set_borrow_tokens(set)};
     memcpy(snapshot.owned_bits, row->owned_bits, spl_divide_up(row->blocks, 64) * sizeof(uint64_t));
     for (size_t block = 0; block < row->blocks; block++) {
         size_t first = block * SPL_BLOCK;

@@ -87,10 +87,13 @@ struct sampler_set {
     spl_set_cache cache;
     spl_weighing weighing;
 
-    /* Scratch within one operation. Each array has `capacity` entries and a block to spare. */
+    /*
+     * Scratch within one operation. Each array has `capacity` entries and a block to spare. Files
+     * outside this folder get them only through the spl_set_borrow calls below.
+     */
     size_t capacity;
     spl_pairs spare;
-    float *work;
+    float *floats;
 
     /* While `lent` is set, a sampler may have changed the arrays: see spl_set_settle. */
     bool lent;
@@ -113,8 +116,6 @@ struct sampler_workspace {
     sampler_allocator allocator;
     size_t bytes;
 };
-
-sampler_status spl_check_vocab_size(size_t vocab_size, sampler_error *error);
 
 /* Writes to all of it, between steps, so that no later step waits for the system to map a page. */
 void spl_workspace_touch(sampler_workspace *workspace);
@@ -185,11 +186,37 @@ double spl_set_take_random(sampler_set *set, const char *name);
 /* Adds the probabilities to a view of the set or of a part of it. */
 sampler_view spl_set_with_probs(sampler_set *set, sampler_view view);
 
-/* Room for a mask of `limit` bits, which lasts through the next sampler_set_mask. */
-static inline uint32_t *spl_set_mask_scratch(sampler_set *set)
+/*
+ * Borrowing the scratch arrays. The first three calls give separate arrays that can be indexed by
+ * any id of the vocabulary. They hold garbage, and need not be given back. Any operation on the set
+ * may overwrite them, with these exceptions:
+ *
+ *   - Once the set is settled and in id order, sampler_set_get, _add, _best, _count and a _put of
+ *     -infinity leave all three alone. sampler_set_favour, and a draw after it, use only the
+ * floats.
+ *   - A view from sampler_set_read, _sort or _softmax stays valid while they are written, except
+ *     that its probabilities lie in the floats. A view from sampler_set_peek may lie in the others.
+ */
+static inline sampler_token *spl_set_borrow_tokens(sampler_set *set)
+{
+    return set->spare.tokens;
+}
+
+static inline float *spl_set_borrow_logits(sampler_set *set)
+{
+    return set->spare.logits;
+}
+
+static inline float *spl_set_borrow_floats(sampler_set *set)
+{
+    return set->floats;
+}
+
+/* The borrowed tokens as room for `limit` bits, which lasts through the next sampler_set_mask. */
+static inline uint32_t *spl_set_borrow_mask(sampler_set *set)
 {
     spl_set_settle(set);
-    return (uint32_t *)set->spare.tokens;
+    return (uint32_t *)spl_set_borrow_tokens(set);
 }
 
 /* It fills a whole block after the `count` values, which takes a few vector stores and no branch.

@@ -40,16 +40,6 @@ static size_t lay_out(sampler_set *set, char *memory, size_t vocab_size)
     return from.used;
 }
 
-sampler_status spl_check_vocab_size(size_t vocab_size, sampler_error *error)
-{
-    if (vocab_size == 0)
-        return spl_fail(error, SAMPLER_ERROR_INVALID, "vocab_size must be 1 or more");
-    if (vocab_size > SAMPLER_MAX_VOCAB)
-        return spl_fail(error, SAMPLER_ERROR_LIMIT, "vocab_size is %zu, above the limit of %d",
-                        vocab_size, SAMPLER_MAX_VOCAB);
-    return SAMPLER_OK;
-}
-
 sampler_workspace *sampler_workspace_new(size_t vocab_size, const sampler_allocator *allocator,
                                          sampler_error *error)
 {

@@ -32,7 +32,7 @@ static sampler_status measure_array(const sampler_array *array, size_t vocab_siz
 static void store_in_place(sampler_set *set, sampler_array *array)
 {
     sampler_view view = sampler_set_read(set);
-    float *logit_of = set->floats;
+    float *logit_of = spl_set_borrow_floats(set);
     for (size_t i = 0; i < array->count; i++)
         logit_of[array->tokens[i]] = -INFINITY;
     for (size_t i = 0; i < view.count; i++)

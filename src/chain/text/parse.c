@@ -7,7 +7,6 @@
 #include "base/error.h"
 #include "base/subnormals.h"
 #include "chain/text/arguments.h"
-#include "set/set.h"
 #include "stage/group.h"
 
 /* The stages that hold others are no kinds, but their arguments are read in the same way. */
