@@ -1,4 +1,8 @@
-/* Many small allocations that never move, and are freed together. */
+/*
+ * Many small allocations that never move, and are freed together. Use it for what lasts as long as
+ * its owner: it does not clear memory, its chunks grow with it, and it counts its bytes. For zeroed
+ * memory, or to take back the latest allocations, use a pool (pool.h).
+ */
 #ifndef SPL_BASE_ARENA_H
 #define SPL_BASE_ARENA_H
 

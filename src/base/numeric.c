@@ -16,6 +16,7 @@ static double power_of_two(int exponent)
     return value;
 }
 
+/* With x = n ln 2 + r and r as near to 0 as can be, exp(x) is 2^n times the Taylor series of r. */
 double spl_exp(double x)
 {
     static const double inverse_factorials[] = {
@@ -84,6 +85,7 @@ float spl_float_above(double x)
     return -spl_float_below(-x);
 }
 
+/* The high half of a 64 by 64 bit product, from 32-bit parts, as C has no wider integer. */
 uint64_t spl_fraction_of(double fraction, uint64_t whole)
 {
     uint64_t part = (uint64_t)(fraction * 0x1p64);

@@ -1,4 +1,8 @@
-/* Memory in blocks that never move, and that can be given back to an earlier state. */
+/*
+ * Zeroed memory that never moves, and can be rewound to an earlier state like a stack. Use it for
+ * temporaries: its blocks are kept and used again. For data that is only ever added to, an arena
+ * (arena.h) spares the clearing.
+ */
 #ifndef SPL_BASE_POOL_H
 #define SPL_BASE_POOL_H
 

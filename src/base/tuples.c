@@ -49,14 +49,17 @@ static void heap_sort(uint32_t *words, size_t count, size_t width)
     }
 }
 
-/* Most input is short or nearly in order, so insertion goes first, with a ration of moves. */
+/*
+ * Most input is short or nearly in order, so insertion sort goes first. After 8 moves a tuple it
+ * gives way to heapsort, which keeps the worst case at n log n.
+ */
 void spl_sort_tuples(uint32_t *words, size_t count, size_t width)
 {
-    size_t ration = 8 * count;
+    size_t moves_left = 8 * count;
     for (size_t i = 1; i < count; i++) {
         uint32_t *tuple = words + i * width;
         for (; tuple > words && tuple_before(tuple, tuple - width, width); tuple -= width) {
-            if (ration-- == 0) {
+            if (moves_left-- == 0) {
                 heap_sort(words, count, width);
                 return;
             }

@@ -1,5 +1,4 @@
-/* Short runs of 32-bit words, as keys: sorting them, hashing them, and looking things up by them.
- */
+/* Short runs of 32-bit words as keys: sorting, hashing and looking things up by them. */
 #ifndef SPL_BASE_TUPLES_H
 #define SPL_BASE_TUPLES_H
 

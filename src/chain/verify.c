@@ -1,6 +1,13 @@
 /*
- * Speculative decoding. Each row is an ordinary step, sample and then accept, whose draw is told of
- * the draft: see spl_draw_rule. So every stage sees what it would see without a draft.
+ * Speculative decoding. Each row is an ordinary step, sample and then accept, so every stage sees
+ * what it would see without a draft. Only the draw differs. Under rejection sampling it is told the
+ * draft's token (spl_draw_rule), and keeps it as often as the distribution allows (set/draw.c).
+ * Under matching it is a plain draw. The steps go on while they give the draft's token, until the
+ * draft runs out or a stage has ended.
+ *
+ * The call emits all its tokens or none. It first makes room for every accept. If a row then fails,
+ * the accepts before it are rolled back, and the stages get back any draw that was waiting for its
+ * accept (stage/checkpoint.h).
  */
 #include "base/error.h"
 #include "base/subnormals.h"
@@ -12,7 +19,7 @@
 
 /* ---- Checking the draft --------------------------------------------------------------------- */
 
-/* As in a row, an id past the vocabulary is padding. */
+/* Refuses a negative or repeated id. As in a row, an id past the vocabulary is padding. */
 static sampler_status check_draft_ids(sampler_chain *chain, sampler_set *set,
                                       const sampler_distribution *distribution)
 {

@@ -1,4 +1,8 @@
-/* The open arrays and objects are found through `up`, so the reader needs no stack. */
+/*
+ * One pass over the text, which appends each value to a flat array as it starts (see spl_json).
+ * When an array or object closes, its `up` leads to the one around it, so the reader needs neither
+ * a stack nor recursion.
+ */
 #include "json/json.h"
 
 #include "base/ascii.h"

@@ -8,8 +8,7 @@
  * - vf, vi, vm: vectors of floats, of 32-bit integers, and of comparison results
  * - KEY_LANES, vk: the length and type of a vector of 16-bit keys (see spl_half_key)
  * - vf_*, vi_*, vm_*, vk_*: the operations, which scalar.c shows and explains
- * - HAS_STORE_MAXIMA, if at all: vf_store_maxima stores vf_max_lanes of four vectors, and is
- * quicker
+ * - HAS_STORE_MAXIMA, if at all: vf_store_maxima stores vf_max_lanes of four vectors at once
  *
  * Every operation on floats is one that IEEE 754 defines to the bit.
  */

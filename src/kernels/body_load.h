@@ -1,4 +1,8 @@
-/* Part of body.h. Reading the blocks of a row. */
+/*
+ * Part of body.h. Reading the blocks of a row. A block may be owned or lie in the engine's row,
+ * where it may have 16-bit logits, a pending scale and a pending mask. open_at hides all that: it
+ * widens and masks into a buffer if it must, and vector_at multiplies by the scale as it loads.
+ */
 
 VECTOR_OP vf keep_lanes(uint32_t bits, vf values)
 {

@@ -1,4 +1,8 @@
-/* Part of body.h. Summing the weights of a row, run by run. */
+/*
+ * Part of body.h. Summing the weights of a row, run by run, for the rounds of set/mass.c. In each
+ * run the blocks that are *due*, by their peaks, are packed into one buffer and weighed together. A
+ * weighed block's peak is set to 0, so that later rounds pass it by.
+ */
 
 /* A whole row may pass through here, so 16-bit logits go straight into registers. */
 VECTOR_OP void store_gaps_at(const spl_row *row, size_t index, float top, float *gaps)
@@ -65,12 +69,14 @@ static TARGET void kernel_row_weigh(const spl_row *row, float least_peak, spl_we
 }
 
 /*
- * A number in 9.23 fixed point, read as a float, is its power of two with straight lines between
- * the whole exponents (Schraudolph, 1999). A second reading half a step on cancels most of the
- * ripple: with that over sqrt 2, their mean is too large by 3.03% to 4.59%.
+ * A rough exponential. Take x in 9.23 fixed point, plus the exponent's bias, and read its bits as a
+ * float. That gives 2^x at whole x, and straight lines in between (Schraudolph, 1999), which are
+ * too high by an amount that ripples. Reading x + 1/2 in the same way and dividing by sqrt 2 gives
+ * the ripple half a period on, so most of it cancels: the mean of the two is too large by 3.03% to
+ * 4.59%. Dividing by ROUGH_EXCESS makes that a lower bound.
  */
 typedef struct rough_sum {
-    vf on_step, off_step;
+    vf of_x, of_half_more;
 } rough_sum;
 
 #define ROUGH_UNIT 0x1p40F
@@ -79,16 +85,16 @@ typedef struct rough_sum {
 VECTOR_OP rough_sum rough_add(rough_sum sum, vf fixed_point)
 {
     vi power = vi_truncate(vf_max(fixed_point, vf_set(0x1p24F))); /* so never subnormal */
-    vi half_step_on = vi_add(power, vi_set(1U << 22));
-    return (rough_sum){vf_add(sum.on_step, vf_from_bits(power)),
-                       vf_add(sum.off_step, vf_from_bits(half_step_on))};
+    vi half_more = vi_add(power, vi_set(1U << 22));
+    return (rough_sum){vf_add(sum.of_x, vf_from_bits(power)),
+                       vf_add(sum.of_half_more, vf_from_bits(half_more))};
 }
 
 /* At most the sum of the weights before they are rounded. */
 VECTOR_OP double rough_finish(rough_sum one, rough_sum other)
 {
-    vf off_step = vf_mul(vf_add(one.off_step, other.off_step), vf_set(0.70710678F));
-    double total = sum_of_lanes(vf_add(vf_add(one.on_step, other.on_step), off_step));
+    vf of_half_more = vf_mul(vf_add(one.of_half_more, other.of_half_more), vf_set(0.70710678F));
+    double total = sum_of_lanes(vf_add(vf_add(one.of_x, other.of_x), of_half_more));
     return total * (SPL_TOP_WEIGHT / ((double)(2 * ROUGH_UNIT) * ROUGH_EXCESS));
 }
 

@@ -1,6 +1,10 @@
-/* Part of body.h. Finding maxima. */
+/*
+ * Part of body.h. Finding maxima. The scan of a dense row is the one pass over all of it that
+ * every step makes, so the same pass also looks out for NaN. There is a scan for floats, one for
+ * 16-bit logits, and one that applies a mask as it reads.
+ */
 
-/* The element-wise maximum of a block's vectors, in four runs so that none waits for another. */
+/* The element-wise maximum of a block's vectors, in four chains so that none waits for another. */
 VECTOR_OP vf max_vector(const float *block)
 {
     vf best[4];
@@ -77,7 +81,10 @@ static TARGET bool kernel_scan_halves(const void *logits, sampler_type type, siz
     return highest > infinity || vk_min_lanes(lowest) < ~infinity;
 }
 
-/* A sum keeps NaN and +infinity, at one step a vector. It may also overflow, which is harmless. */
+/*
+ * To notice NaN and +infinity at one addition a vector, it sums all logits: either would leave the
+ * sum NaN or +infinity. So may an overflow, but that false alarm costs only a closer look.
+ */
 VECTOR_OP bool scan_masked(spl_row row, size_t blocks, sampler_type type)
 {
     vf sums[2] = {vf_set(0), vf_set(0)};

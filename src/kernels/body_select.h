@@ -1,4 +1,11 @@
-/* Part of body.h. Picking out the logits in a band. */
+/*
+ * Part of body.h. Picking out the logits in a band.
+ *
+ * Gathering compares 64 block maxima at a time with the band's low end, and opens only the blocks
+ * that reach it. A block is then taken in the quickest of three ways: token by token where hits are
+ * rare, whole if it lies in the band as the one before did, and else by compressing each vector.
+ * All three write the same. Output never overtakes input, so a row can be gathered into itself.
+ */
 
 static TARGET spl_split_totals kernel_split(float *values, size_t count, spl_band band, float pivot,
                                             float *inside)

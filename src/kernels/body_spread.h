@@ -1,4 +1,7 @@
-/* Part of body.h. How widely logits are spread: exactly, and roughly. */
+/*
+ * Part of body.h. How widely logits are spread: exactly, in integers, and roughly, in floats.
+ * set/deviation.c has the method.
+ */
 
 VECTOR_OP vf distance_below_top(vf logits, spl_ruler ruler)
 {

@@ -1,4 +1,11 @@
-/* Part of body.h. Weights and their exact sums. */
+/*
+ * Part of body.h. Weights and their exact sums. A logit becomes part of a mass in three moves:
+ *
+ * 1. Its *gap*, logit - top, is clamped to the range in which a weight can matter.
+ * 2. A polynomial turns the gap into the weight, as a float. Every instruction set rounds the same
+ *    operations in the same order, which a library's exp would not promise.
+ * 3. The weights are rounded to integers and summed exactly, without leaving 32-bit lanes.
+ */
 
 /* Further below the top than this, a probability rounds to 0 even as a float. */
 #define DEEPEST_GAP (-104.0F)
@@ -14,10 +21,12 @@ VECTOR_OP vf gap_to_top(vf logits, float top)
 }
 
 /*
- * exp(gap) * 10^12, for `count` vectors. In 9.23 fixed point, gap / ln 2 splits into an exponent
- * and a mantissa field, and a minimax polynomial in that mantissa, from 1 to 2, does the rest
- * within 2e-7. The vectors advance side by side, because one alone would wait on each step's
- * latency.
+ * exp(gap) * 10^12, for `count` vectors. Write gap / ln 2 as a whole number n plus a fraction f, so
+ * that exp(gap) is 2^n * 2^f. In 9.23 fixed point, n and f lie just where a float has its exponent
+ * and its mantissa. The mantissa bits make the float 1 + f, a minimax polynomial in that gives 2^f
+ * * 10^12 within 2e-7, and adding the bits of n to the result multiplies it by 2^n.
+ *
+ * The vectors advance side by side, because one alone would wait for each operation in turn.
  */
 VECTOR_OP void weigh_gaps(const vf *gaps, size_t count, vf *weights)
 {
@@ -48,9 +57,17 @@ VECTOR_OP vf weight_of_gap(vf gap)
 }
 
 /*
- * Exact sums of terms below 2^40, each rounded to an integer, in 32-bit lanes. A coarse sum starts
- * at 2^46, so it takes each term to a multiple of 2^23. What that leaves over is exact as a float,
- * and adding 1.5 * 2^23 rounds it into the low bits of the mantissa. Both fit for 256 terms.
+ * Exact sums of terms below 2^40, each rounded to an integer, in 32-bit lanes. Each term is split
+ * in two by the rounding of float addition:
+ *
+ *   coarse   A float sum starts at 2^46, where floats lie 2^23 apart. So adding a term adds the
+ *            nearest multiple of 2^23, and the sum's mantissa counts those multiples.
+ *   fine     What that addition left over is exact as a float, and at most 2^22 in size. Adding
+ *            1.5 * 2^23, where floats lie 1 apart, rounds it to an integer in the mantissa. Those
+ *            bits are summed as integers.
+ *
+ * At the end, the bits of the two constants are taken off again. Neither part can overflow within a
+ * *stretch* of 256 terms.
  */
 #define COARSE_START 0x1p46F
 #define FINE_ROUNDER 0x1.8p23F
@@ -102,8 +119,9 @@ VECTOR_OP uint64_t sum_terms(float *terms, size_t count)
 }
 
 /*
- * From a logit to a sum is too long a chain of steps for a CPU to overlap two blocks. So a run of
- * blocks takes three short loops in turn, through a buffer: gaps, weights and sums.
+ * From a logit to a sum, each operation waits for the one before, and there are too many for a CPU
+ * to overlap two blocks. So a run of blocks takes three short loops in turn, through a buffer:
+ * gaps, weights and sums.
  */
 VECTOR_OP void store_gaps(open_block block, float top, float *gaps)
 {

@@ -35,7 +35,9 @@ typedef struct spl_row {
     uint64_t *owned_bits; /* the blocks whose logits lie in `owned`, as they are */
     float *owned;
 
-    /* Another block's are `source` times `scale`, but if masked -infinity where `allowed` has a 0.
+    /*
+     * Any other block has the logits of `source` times `scale`. If `is_masked`, those whose bit in
+     * `allowed` is 0 are -infinity instead.
      */
     const void *source;
     sampler_type type;
@@ -72,7 +74,10 @@ static inline size_t spl_next_owned(const spl_row *row, size_t block)
     return block;
 }
 
-/* No weight below this rounds to more than 0, even when multiplied by its depth. */
+/*
+ * A block with a lower peak adds nothing to a sum: each of its weights rounds to 0, even when
+ * multiplied by its depth, which is top - logit.
+ */
 #define SPL_NEGLIGIBLE_PEAK 0x1p-7F
 
 /* See row_estimate. */
@@ -131,7 +136,10 @@ typedef struct spl_ruler {
 
 #define SPL_RULER_LENGTH 0x1p19F
 
-/* The number of live logits, and sums of top - logit and of its square, good to that share. */
+/*
+ * The number of live logits, the sum of their depths (top - logit), and the sum of the squares. The
+ * sums have a relative error of at most SPL_DEPTHS_ERROR.
+ */
 typedef struct spl_depths {
     double count, sum, squares;
 } spl_depths;
@@ -185,7 +193,7 @@ typedef struct spl_kernels {
     /* The first index of `value`, which must occur. */
     size_t (*find)(const float *values, float value);
 
-    /* Splits the blocks into runs of `width`, and writes the element-wise maximum of the runs. */
+    /* Splits the blocks into pieces of `width` blocks, and writes their element-wise maximum. */
     void (*fold)(const float *values, size_t blocks, size_t width, float *out);
 
     /* Writes each weight, before it is rounded to an integer, over `divisor`. */
@@ -235,7 +243,10 @@ typedef struct spl_kernels {
     /* Writes the maxima of the owned blocks, of a row that began as a view. */
     void (*row_scan_owned)(spl_row *row);
 
-    /* The last bits differ between instruction sets. `top` must be below +infinity. */
+    /*
+     * The one kernel whose last bits differ between instruction sets, so it serves only for bounds.
+     * `top` must be below +infinity.
+     */
     spl_depths (*row_depths)(const spl_row *row, float top);
 
     /* How many logits are `low` or above. */
@@ -259,9 +270,9 @@ typedef struct spl_kernels {
     void (*row_weigh)(const spl_row *row, float least_peak, spl_weighing *weighing);
 
     /*
-     * Estimates the other blocks, three times as fast. A run's estimate is short by at most one
-     * part in SPL_ESTIMATE_PARTS and 2 a token. The top and the row's scale must be within the
-     * reach of 0.
+     * Estimates the blocks not yet weighed, three times as fast. A run's estimate is never too
+     * high, and is short by at most one part in SPL_ESTIMATE_PARTS plus 2 for each token. The top
+     * and the row's scale must be smaller in size than SPL_ESTIMATE_REACH.
      */
     void (*row_estimate)(const spl_row *row, spl_weighing *weighing);
 } spl_kernels;

@@ -110,7 +110,7 @@ static sampler_status add_squared_top_a(sampler_chain *chain, float a, int32_t m
 
 enum { OFF_AT_0 = 1, OFF_AT_1 = 2 };
 
-/* A builder is a filter of one parameter, or else a function. */
+/* A row either adds a filter of one parameter, unless that is off, or has a function to run. */
 typedef struct ordered_builder {
     sampler_status (*add_filter)(sampler_chain *chain, float parameter, int32_t min_keep);
     spl_setting_id parameter;

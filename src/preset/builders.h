@@ -1,5 +1,4 @@
-/* From settings to stages. A builder appends the stages of its settings, or none if they are off.
- */
+/* From settings to stages. A builder appends the stages of its settings, unless they are off. */
 #ifndef SPL_PRESET_BUILDERS_H
 #define SPL_PRESET_BUILDERS_H
 
@@ -27,7 +26,7 @@ typedef enum spl_builder_id {
 /* llama.cpp's `samplers`: an array of names, or a string of letters. */
 spl_field_reader spl_read_order;
 
-/* An order ends in SPL_BUILDER_END. */
+/* Whether the order, which ends in SPL_BUILDER_END, has this builder. */
 bool spl_order_names(const spl_builder_id *order, spl_builder_id builder);
 
 /* Fills the request's chain, which is empty. */

@@ -190,7 +190,10 @@ sampler_status spl_tokenize(spl_request *request, const spl_json *value, sampler
     if (!options->tokenize)
         return spl_request_needs(request, value, "tokenize");
 
-    /* A token for each byte and one for a leading space nearly always do; else it says how many. */
+    /*
+     * Room for a token a byte and one for a leading space is nearly always enough. If not, the
+     * tokenizer says how many it has, and is asked again.
+     */
     size_t capacity = text.length + 1;
     for (int attempt = 0; attempt < 2 && capacity <= SAMPLER_MAX_HISTORY; attempt++) {
         sampler_token *tokens = spl_request_take(request, capacity, sizeof *tokens);

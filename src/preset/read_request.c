@@ -8,8 +8,8 @@
 /* ---- Which fields count --------------------------------------------------------------------- */
 
 /*
- * Clients mix the presets, and a field that we can honour is never dropped. So a name that a preset
- * lacks means what it does in the first of these that has it.
+ * Clients mix the fields of several engines, and a field that we can honour is never dropped. So a
+ * name that a preset lacks means what it does in the first of these tables that has it.
  */
 static const spl_field *const borrowed_fields[] = {
     spl_vllm_fields, spl_llama_fields, spl_openai_fields, spl_transformers_fields, spl_other_fields,

@@ -1,6 +1,17 @@
 /*
- * A request on its way to a chain. The fields of its preset (fields.h) are read into settings
- * (settings.h), and the builders of its order (builders.h) turn those into stages.
+ * A request on its way to a chain. A *preset* (presets.h) is one engine's way to read it. There are
+ * three passes:
+ *
+ * 1. Every *setting* (settings.h) gets the preset's default. Settings say what is asked for, in
+ *    terms that belong to no engine.
+ * 2. read_request.c goes through tables of *fields* (fields.h). Each row gives a JSON name, the
+ *    setting that it fills, and its bounds or a reader. The first field to fill a setting wins: the
+ *    request before the model's defaults, and the preset's own names before other engines'.
+ * 3. The *builders* (builders.h) run in the preset's order, or the request's. Each appends the
+ *    stages for its settings through the public calls, or none if they are off.
+ *
+ * A setting remembers the JSON value that filled it, so even a failure in the last pass can name
+ * the field and its place.
  */
 #ifndef SPL_PRESET_REQUEST_H
 #define SPL_PRESET_REQUEST_H

@@ -173,7 +173,10 @@ static sampler_status build_no_repeat_ngram(spl_request *request)
 
 sampler_status spl_build_token_rules(spl_request *request)
 {
-    /* The last three give way rather than leave nothing, so they must see the outright bans. */
+    /*
+     * The last three remove nothing if they would leave no token. They come after the outright
+     * bans, so that they know what is left.
+     */
     static spl_builder_fn *const builders[] = {
         build_allowed,          build_bias,       build_sequence_bias,
         build_bad_sequences,    build_bad_words,  build_no_repeat_ngram,

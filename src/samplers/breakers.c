@@ -1,4 +1,16 @@
-/* The list is words: a header, the page starts, the longer breakers, and then the low bytes. */
+/*
+ * A one-token breaker is stored as the low byte of its id. The bytes are sorted by id, so those of
+ * one *page* of 256 ids lie together, and a look-up is a memchr within one page. The list is one
+ * buffer without pointers, which lets a stage copy it as bytes:
+ *
+ *   header        32-bit words: the number of pages, the size of `longer`, the longest breaker
+ *   page starts   a word for each page and one for the end: where its low bytes begin
+ *   longer        the breakers of several tokens, packed as in list.h
+ *   low bytes     one for each one-token breaker
+ *
+ * The layout cannot be added to. A change collects all breakers in a builder and lays them out
+ * anew, so the old list stands if memory runs out.
+ */
 #include "samplers/breakers.h"
 
 #include "base/error.h"
@@ -96,7 +108,7 @@ static void lay_out_breakers(const breaker_builder *builder, size_t pages, int32
     page_starts[pages] = count;
 }
 
-/* Makes the builder the list if memory allows, and frees it. */
+/* Replaces the list by what the builder holds, if memory allows, and frees the builder. */
 static sampler_status finish_breakers(breaker_builder *builder, sampler_error *error)
 {
     spl_list_home home = builder->home;

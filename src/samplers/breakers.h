@@ -1,6 +1,7 @@
 /*
- * The breakers of DRY. The usual four strings occur in thousands of tokens and every sequence has
- * its own list, so a breaker of one token takes one byte.
+ * The *breakers* of DRY: tokens, or sequences of them, that a repeat may not reach back across. The
+ * usual four strings occur in thousands of tokens and every chain has its own list, so a breaker of
+ * one token takes one byte.
  */
 #ifndef SPL_SAMPLERS_BREAKERS_H
 #define SPL_SAMPLERS_BREAKERS_H

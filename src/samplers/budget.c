@@ -1,4 +1,11 @@
-/* The reasoning budget: a block of free tokens that is closed by force when it grows too long. */
+/*
+ * The reasoning budget: a block of free tokens that is closed by force when it grows too long.
+ *
+ * Accepts move it through three phases. It is *idle* until the start marker, and then *counts*
+ * until the end marker. If the budget runs out first, it finishes the present character and
+ * *forces* the message and the end marker, one token a step, before it is idle again. For rollback,
+ * it logs each change of its progress.
+ */
 #include "samplers/budget.h"
 
 #include "base/error.h"
@@ -9,7 +16,10 @@ enum { BUDGET_TOKENS, BUDGET_STARTED };
 
 typedef enum budget_phase { BUDGET_IDLE, BUDGET_COUNTING, BUDGET_FORCING } budget_phase;
 
-/* It holds no counter, so an ordinary token leaves it as it is and rollback needs no record. */
+/*
+ * The length of a phase is worked out from `since`, and not counted here. So most tokens leave this
+ * as it is, and need no entry in the log.
+ */
 typedef struct budget_progress {
     uint32_t since;   /* the number of accepts when the phase began */
     uint32_t matched; /* tokens of the marker that would end the phase */

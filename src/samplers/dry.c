@@ -1,4 +1,10 @@
-/* DRY, "don't repeat yourself": a penalty that grows with the repeat that a token would extend. */
+/*
+ * DRY, "don't repeat yourself": a penalty that grows with the repeat that a token would extend.
+ *
+ * It counts the tokens back to the latest breaker (breakers.h), which is the longest that a repeat
+ * can be. It then finds each token that would extend a repeat (repeats.h), with the *excess* of
+ * that repeat over the allowed length, and lowers its logit by multiplier * base^excess.
+ */
 #include "base/numeric.h"
 #include "samplers/breakers.h"
 #include "samplers/builtin.h"

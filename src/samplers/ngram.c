@@ -1,4 +1,4 @@
-/* No-repeat n-gram. */
+/* No-repeat n-gram: removes each token that would complete an n-gram that the history has. */
 #include "samplers/builtin.h"
 #include "samplers/repeats.h"
 

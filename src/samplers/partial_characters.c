@@ -1,12 +1,21 @@
 /*
- * Which tokens end within a UTF-8 character. A stage keeps this list and not the vocabulary, so
- * the chain text can say all of it. The pieces are read inline, which links no vocabulary code.
+ * Which tokens end within a UTF-8 character, so that the reasoning budget never cuts one in half.
+ *
+ * Only a token's last bytes matter. If they are a lead byte with too few continuation bytes, the
+ * token's *amount* is the number that is missing. If the token is nothing but n continuation bytes,
+ * for n of 1 or 2, it supplies those to a character begun earlier, and its amount is -n. After any
+ * other token nothing is missing, and it needs no entry. So for the euro sign E2 82 AC, the tokens
+ * E2, 82 and AC have the amounts 2, -1 and -1, and leave 2, 1 and 0 bytes missing.
+ *
+ * The budget asks only in its last few tokens, so a linear search serves. A stage keeps this list
+ * and not the vocabulary, so the chain text can say all of it. The pieces are read inline, which
+ * links no vocabulary code.
  */
 #include "base/error.h"
 #include "samplers/budget.h"
 #include "vocab/vocab.h"
 
-/* An entry is one word, with the token above the amount. */
+/* An entry is one word: the token times this, plus the amount shifted to be 0 or more. */
 enum { PARTIAL_AMOUNTS = 8 };
 
 static int32_t partial_entry(sampler_token token, int amount)

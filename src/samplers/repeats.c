@@ -1,14 +1,20 @@
 /*
- * Read backwards, the window is matched against its own start at each shift, as in the Z-algorithm.
- * That needs a table as long as the window; this does without, for two reasons.
+ * The window is read backwards and compared with itself at each *shift*. If it matches for m
+ * tokens, the history's last m tokens also occurred that far back, and the token that followed them
+ * there would extend the repeat. The history `a b c a b` reads `b a c b a`; at shift 3 it matches
+ * for two tokens, and what followed was `c`.
  *
- * A shift that lies within a match, and whose own match ends no later, only shows again what the
- * start of the window showed: the same next token after a copy at least as long. So after a match,
- * the next shift that matters is a whole period of it further on.
+ * Trying every shift afresh takes quadratic time. The Z-algorithm is linear, but needs a table as
+ * long as the window. This scan is linear without one, because it can skip:
  *
- * If that period is more than half of the match, stepping by half and matching afresh costs no more
- * than a constant a token. If not, the window starts with a square, and the scan has already met
- * it. There are few of those (Galil and Seiferas, 1983).
+ * 1. Say that shift s matched for m tokens. Shift s + d, within that match, reads the same text as
+ *    shift d did. Unless its match runs past the end of that text, it finds a token that shift d
+ *    has found, after a copy no longer. To run past, d must be a period of the first m tokens.
+ * 2. If their shortest period is above m / 2, move on by m / 2 and match afresh. That costs a
+ *    constant for each token passed.
+ * 3. If not, the window starts with a *square*, a text twice in a row, which the scan noted when
+ *    its shift was that period. Move on by the period, and keep the rest of the match. A text
+ *    starts with few such squares (Galil and Seiferas, 1983), so a small table holds them.
  */
 #include "samplers/repeats.h"
 
@@ -41,7 +47,9 @@ static bool chunk_has_pair(const sampler_token *tokens, size_t distance, sampler
     return found != 0;
 }
 
-/* The first shift from `shift` on at which the last `length` tokens, 1 or 2, agree; or the count.
+/*
+ * The first shift from `shift` on at which the last `length` tokens (1 or 2) agree, or else the
+ * window's count. Most shifts fail this test, and it takes many at once.
  */
 static size_t skip_to_likely_shift(spl_window window, size_t shift, size_t length)
 {

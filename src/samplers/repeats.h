@@ -26,9 +26,9 @@ static inline sampler_token spl_window_at(spl_window window, size_t age)
 
 /*
  * Enters in the map each token that has followed an earlier copy of the window's last `shortest` or
- * more tokens, with how far the longest such copy goes beyond `shortest`. A copy counts up to
- * `longest` tokens, which is at least `shortest`, and the window's last `longest` hold no
- * placeholder.
+ * more tokens. Its number is how far the longest such copy goes beyond `shortest`. A copy counts up
+ * to `longest` tokens, which is at least `shortest`. The window's last `longest` tokens must hold
+ * no placeholder.
  */
 void spl_find_repeats(spl_token_map *map, spl_window window, size_t shortest, size_t longest);
 

@@ -1,13 +1,13 @@
 /*
  * What a sampler keeps for one step in the set's scratch arrays, so that it needs no memory of its
- * own that grows with the vocabulary. Only this file's code knows the inside of the set.
+ * own that grows with the vocabulary. Of the samplers, only scratch.c knows the inside of the set.
  */
 #ifndef SPL_SAMPLERS_SCRATCH_H
 #define SPL_SAMPLERS_SCRATCH_H
 
 #include "sampler.h"
 
-/* A number for each of some tokens. While it is in use, call nothing else on the set. */
+/* A map from some tokens to a float each. While it is in use, call nothing else on the set. */
 typedef struct spl_token_map {
     sampler_set *set;
     size_t limit;

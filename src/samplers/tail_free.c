@@ -1,4 +1,17 @@
-/* Tail-free: a cut where the curve of the ranked probabilities has done most of its bending. */
+/*
+ * Tail-free sampling. Rank the probabilities, and take the size of each second difference: these
+ * *terms* say how much the curve bends at each rank. The cut falls where their running sum passes
+ * the share z of the whole sum, since what follows is the flat tail.
+ *
+ * Done plainly, that sorts the whole row. Instead, the search ranks only the best 64 tokens and
+ * walks along them. The terms still unseen can add at most the last slope and twice the last
+ * probability, which bounds the whole sum. If both bounds put the cut at the same term, it is
+ * found. If not, the search ranks four times as many and walks on, and in the end ranks all.
+ *
+ * A walk works in units of the best probability, and gets each probability from the one before by
+ * the gap between their logits. It therefore needs the softmax's total only to tell whether a curve
+ * is flat. On a flat curve all terms count the same, and the cut is at the share z of their number.
+ */
 #include "base/numeric.h"
 #include "samplers/builtin.h"
 
@@ -43,7 +56,7 @@ static ranked_logits rank_leading(sampler_set *set, size_t count)
     return (ranked_logits){best.logits, 1, best.count, best.count < count};
 }
 
-/* They need no sort if they already fall or rise. */
+/* Ranks the whole set. Logits that already fall or rise in memory need no sort. */
 static ranked_logits rank_all(sampler_set *set)
 {
     sampler_view all = sampler_set_read(set);
@@ -67,7 +80,9 @@ typedef struct curvature_walk {
 
 enum { BATCH = 64 };
 
-/* A long walk has gaps below this, for which four terms of a series give exp to 2 parts in 10^12.
+/*
+ * Far down the ranks, nearly all gaps are below this. There, four terms of a series give 1 -
+ * exp(-gap) to 2 parts in 10^12.
  */
 #define TINY_GAP 0x1p-8F
 
@@ -128,7 +143,10 @@ enum { UNDECIDED = 0 };
 #define EVEN_TERMS (SIZE_MAX - 1)
 #define NO_TERM SIZE_MAX
 
-/* The first term beyond the share z, if the first `ranks` ranks tell. */
+/*
+ * The first term at which the sum passes the share z, or UNDECIDED if the first `ranks` ranks
+ * cannot tell. EVEN_TERMS is for a flat curve, and NO_TERM for a sum that never passes.
+ */
 static size_t find_term(tail_free_search *search, ranked_logits ranked, size_t ranks)
 {
     curvature_walk whole = search->whole = walk_on(search->whole, ranked, ranks, (double)INFINITY);
@@ -156,7 +174,11 @@ static size_t search_for_term(sampler_set *set, double z, ranked_logits *ranked)
     if (ranked->count <= 2)
         return NO_TERM;
 
-    /* The sum of the weights is at most the number of tokens, and takes long to find. */
+    /*
+     * In the walk's units, the limit of flatness is FLAT_CURVATURE times the softmax's total. That
+     * takes a pass over the row, but is at most the number of tokens. So start with this bound, and
+     * get the total only if the head bends less.
+     */
     size_t vocab_size = sampler_set_step(set)->vocab_size;
     curvature_walk start = start_walk(*ranked);
     tail_free_search search = {z, FLAT_CURVATURE * (double)vocab_size, start, start};
@@ -194,7 +216,9 @@ static sampler_status tail_free_sample(void *state, sampler_set *set)
     if (term == EVEN_TERMS)
         term = (size_t)(z * (double)(ranked.count - 2)) + 1;
 
-    /* A cut within the last two tokens removes nothing. Where it parts no ties, its logit is known.
+    /*
+     * A cut within the last two tokens removes nothing. One that parts no ties can go by its logit,
+     * which spares a second search for the rank.
      */
     size_t keep = spl_max(term - 1, spl_max((size_t)spl_value(state, TAIL_FREE_MIN_KEEP), 1));
     bool is_inside = keep + 3 <= ranked.count;

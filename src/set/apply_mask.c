@@ -23,7 +23,10 @@ static uint64_t bits_of_block(const uint32_t *bits, size_t words, size_t block)
     return 2 * block < words ? bits[2 * block] : 0;
 }
 
-/* It only notes the mask, which the next scan applies at almost no cost. */
+/*
+ * Owned blocks are masked at once. For the rest it only notes the mask, which the next scan applies
+ * at almost no cost.
+ */
 static void mask_dense(sampler_set *set, const uint32_t *bits, size_t words)
 {
     spl_row *row = &set->row;

@@ -1,3 +1,17 @@
+/*
+ * Top-k, top-p and typical sampling each keep a start of some order of the tokens. They need to
+ * know only where that start ends, so nothing is sorted. The search has two halves:
+ *
+ * 1. Bound it. From the block maxima and the mass, find a logit that the cut cannot lie below.
+ *    The tokens that reach it are the *contenders*, and gathering them skips every block whose
+ *    maximum falls short. For top-40, the 40th largest block maximum would be such a logit.
+ * 2. Select. Quickselect on the contenders' logits: split them around a pivot, and count and weigh
+ *    those ahead of it. If they meet the goal, go on among them. If not, take them off the goal,
+ *    and go on with the pivot's ties and then with those behind it.
+ *
+ * The result is an spl_cut: a band of logits, and how many of the ties at its edge stay. Bounds and
+ * pivots decide only the speed, never which tokens the cut holds.
+ */
 #include "set/cut.h"
 
 #include "base/numeric.h"
@@ -5,7 +19,10 @@
 /* With fewer blocks than this, bounding the search costs more than it saves. */
 enum { MIN_BLOCKS_TO_BOUND = 8 };
 
-/* The largest float at or below 2 * centre - logit, in exact arithmetic. */
+/*
+ * The logit's reflection in the centre: the largest float at or below 2 * centre - logit, in exact
+ * arithmetic. `lost` is the rounding error of that subtraction, by Knuth's two-sum.
+ */
 static float mirror_image(double centre, float logit)
 {
     double image = 2 * centre - (double)logit;
@@ -92,8 +109,11 @@ static bool select_cut(sampler_set *set, size_t count, double centre, spl_amount
     return false;
 }
 
-/* A cut that holds the best `count` tokens. Each maximum of a group of blocks is a token of its
- * own. */
+/*
+ * A cut that holds the best `count` tokens, and perhaps more. The block maxima are folded into
+ * fewer *columns*, each the maximum of several blocks. Every column is the logit of a different
+ * token, so at least `count` tokens reach the column of that rank.
+ */
 static spl_cut bound_for_count(sampler_set *set, uint64_t count)
 {
     const spl_row *row = &set->row;
@@ -101,13 +121,14 @@ static spl_cut bound_for_count(sampler_set *set, uint64_t count)
     if (count > row->blocks)
         return cut;
 
-    /* With about three groups for each token wanted, few of those tokens share a group. */
+    /* With about three columns for each token wanted, few of those tokens share a column. */
     size_t runs = spl_divide_up(row->blocks, SPL_BLOCK);
     size_t width = spl_min(runs, spl_divide_up(3 * (size_t)count, SPL_BLOCK));
     set->kernels->fold(row->block_max, runs, width, set->spare.logits);
     select_cut(set, width * SPL_BLOCK, SPL_RANK_ORDER, (spl_amount){count, 0}, &cut);
 
-    /* Where groups tie at the edge, the whole row may, and only the first of those are needed. */
+    /* If columns tie at the edge, the whole row may do so too. The first `count` ties are enough.
+     */
     if (cut.edge_quota > 0)
         cut.edge_quota = (size_t)count;
     return cut;
@@ -131,7 +152,10 @@ static float bound_for_mass(sampler_set *set, uint64_t mass)
             return cut.edge;
     }
 
-    /* Otherwise, leave out tokens so light that a whole row of them could be spared. */
+    /*
+     * Otherwise, share the weight that the goal can do without among all tokens. Those lighter than
+     * one share can all be left out. The 1 and the 0.999 allow for rounding.
+     */
     double spare_each = (double)(set->cache.mass.known - mass) / (double)set->length - 1;
     if (spare_each <= 0)
         return -INFINITY;
@@ -148,7 +172,11 @@ spl_cut spl_cut_contenders(sampler_set *set, double centre, spl_amount goal)
         return cut.band.low > -FLT_MAX ? cut : SPL_NO_CUT;
     }
 
-    /* Above this bound lies a start of the order, whatever the centre. */
+    /*
+     * Around a centre, tokens drop out at both ends. This bound takes in all that are as near to
+     * the centre as the best token, so what lies above it, or above any lower one, is a start of
+     * the order.
+     */
     float bound = band_up_to(centre, sampler_set_max(set)).low;
     if (goal.count > 1)
         bound = fminf(bound, bound_for_count(set, goal.count).band.low);
@@ -164,7 +192,7 @@ spl_cut spl_cut_among(sampler_set *set, spl_cut contenders, double centre, spl_a
     select_cut(set, count, centre, goal, &cut);
     cut.band.low = fmaxf(cut.band.low, -FLT_MAX);
 
-    /* To keep every contender at the edge is not to keep every token there. */
+    /* If only some of the ties at this edge were contenders, "all of them" means just those. */
     if (cut.edge_quota == 0 && cut.edge == contenders.edge)
         cut.edge_quota = contenders.edge_quota;
     return cut;

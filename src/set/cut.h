@@ -24,7 +24,10 @@ typedef struct spl_amount {
  */
 spl_cut spl_cut_find(sampler_set *set, double centre, spl_amount goal);
 
-/* Its two halves. The first reads only the block maxima, and gives a cut that holds the other. */
+/*
+ * The two halves of spl_cut_find. The first reads only the block maxima, and gives a wider cut that
+ * holds the true one. The second finds the true one within it.
+ */
 spl_cut spl_cut_contenders(sampler_set *set, double centre, spl_amount goal);
 spl_cut spl_cut_among(sampler_set *set, spl_cut contenders, double centre, spl_amount goal);
 

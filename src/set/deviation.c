@@ -1,8 +1,18 @@
-/* The standard deviation of the logits, and the cut that it gives. */
+/*
+ * The standard deviation of the logits, and the cut of top-n-sigma.
+ *
+ * A sum of floats depends on its order, and so on the vector width. The exact way therefore sums
+ * integers. It measures each logit's distance below the top on a *ruler* (spl_ruler), scaled so
+ * that each term fits the kernels' integer sums, and makes one pass for the mean and one for the
+ * squares around it.
+ *
+ * The cut seldom needs that. One pass in floats gives the deviation within a known error. If the
+ * least and the most that it can be keep the same number of tokens, the exact value keeps those
+ * too, and is never computed.
+ */
 #include "base/numeric.h"
 #include "set/set.h"
 
-/* In two passes, for the mean and around it, each of which sums integers. */
 double sampler_set_deviation(sampler_set *set)
 {
     spl_set_scan(set);
@@ -42,7 +52,10 @@ static bool bound_deviation(sampler_set *set, deviation_bounds *bounds)
     if (!(mean_square > 1e-20 && mean_square < 1e20))
         return false;
 
-    /* The second part is the exact way's own rounding, whose unit is at most 2^-17 of the range. */
+    /*
+     * The error of the float sums, and then that of the exact way, which these bounds must hold
+     * too: it rounds to a unit of at most 2^-17 of the range.
+     */
     double error = (4 * SPL_DEPTHS_ERROR + depths.count * 0x1p-34) * mean_square;
     double variance = mean_square - mean * mean;
     *bounds = (deviation_bounds){sqrt(fmax(variance - error, 0)), sqrt(variance + error)};
@@ -55,7 +68,7 @@ static size_t count_within(sampler_set *set, double reach)
     return set->kernels->row_count(&set->row, fmaxf(low, -FLT_MAX));
 }
 
-/* The deviation, or another with the same tokens within that many of the best. */
+/* The deviation, or another value that keeps the same tokens. */
 static double settle_deviation(sampler_set *set, double deviations)
 {
     deviation_bounds bounds;

@@ -1,15 +1,27 @@
 /*
- * Drawing a token: plainly, or by rejection sampling from a draft's proposal (Leviathan, Kalman and
- * Matias, 2023). Either way it follows the set's distribution, so a selector need not know which.
+ * Drawing a token. Lay the tokens' weights end to end in id order, and take the token that spans
+ * the *target*, a random fraction of the whole. The weighing (mass.c) has a sum for each run of
+ * blocks, so the search passes over runs, then over the blocks of one run, then over the tokens of
+ * one block. It is tried on bounds of the mass first, and narrows them until the token is certain.
+ *
+ * To verify a draft, the same operation does rejection sampling (Leviathan, Kalman and Matias,
+ * 2023). With p the set's distribution and q the draft's, the proposed token passes with
+ * probability min(1, p / q). If it fails, a token is drawn in proportion to the *surplus* max(0, p
+ * - q). Either way the result follows p, so a selector need not know which kind of draw it makes.
  */
 #include "base/numeric.h"
 #include "set/mass.h"
 
-/* A draw is settled if it falls well within a token that is heavier than the doubt. */
+/*
+ * The doubt that usually serves a draw, as a share of the mass: most targets fall in tokens that
+ * are far heavier.
+ */
 #define DRAW_TOLERANCE 0.005
 
-/* The first of the weights at which their running sum passes `*target`, which is left with the
- * rest. */
+/*
+ * The index at which the running sum of the weights passes `*target`. That is left with how far
+ * into this weight the target lies.
+ */
 static size_t index_at_mass(const spl_kernels *kernels, const float *weights, size_t blocks,
                             uint64_t *target)
 {
@@ -28,7 +40,7 @@ static size_t index_at_mass(const spl_kernels *kernels, const float *weights, si
     return i;
 }
 
-/* The token that spans `target` and the `doubt` below it, if there is one. */
+/* The one token that spans all from `target` - `doubt` to `target`, or SAMPLER_NO_TOKEN. */
 static sampler_token token_spanning(sampler_set *set, uint64_t target, uint64_t doubt)
 {
     const spl_run_mass *run = set->weighing.runs;
@@ -45,9 +57,10 @@ static sampler_token token_spanning(sampler_set *set, uint64_t target, uint64_t 
 }
 
 /*
- * Weight that is still in doubt may lie after the drawn token, which moves the target up, or before
- * it, which moves the token up as well. Measured in known weight, the target is thus at most what
- * the largest sum gives, and at most the doubt below that.
+ * The true target is at most `target`, which takes the mass to be as large as it can be. Weight in
+ * doubt that lies before the drawn token is missing from the known sums, so measured along those,
+ * the true target may be lower by up to the doubt. A token that spans this whole range is the one
+ * that the exact sum would give.
  */
 static sampler_token draw_by_weight(sampler_set *set, double random)
 {
@@ -74,7 +87,10 @@ static float draft_prob(const sampler_distribution *draft, sampler_token token)
     return 0;
 }
 
-/* Strictly, so that a token without weight never passes. */
+/*
+ * Tests random * q < p, both in units of weight. The comparison is strict, so that a token without
+ * weight never passes.
+ */
 static bool proposal_passes(sampler_set *set, sampler_token token,
                             const sampler_distribution *draft)
 {

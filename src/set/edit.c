@@ -153,7 +153,10 @@ static void scale_lazily(sampler_set *set, float factor)
 {
     spl_row *row = &set->row;
 
-    /* Two pending factors would round once, where two applied ones round twice. */
+    /*
+     * Only one factor can be pending. Merging two would round once where applying them in turn
+     * rounds twice, and results would depend on which blocks were owned.
+     */
     if (row->scale != 1)
         spl_set_own_all(set);
     row->scale = factor;

@@ -1,4 +1,7 @@
-/* Removing tokens: by rank, by threshold and by mass. */
+/*
+ * The operations that filters use to remove tokens: by rank, by threshold and by mass. Each finds a
+ * cut (cut.c) and gathers the tokens within it, which leaves the set compact.
+ */
 #include "base/numeric.h"
 #include "set/cut.h"
 #include "set/mass.h"
@@ -78,8 +81,10 @@ static uint64_t mass_of_cut(sampler_set *set, spl_cut cut)
 }
 
 /*
- * The cut for the least that the sum can be stands, if it also meets the goal for the most. That is
- * worth a try only where the token at the cut may be heavier than the doubt.
+ * Keeps `share` of the mass, if possible without knowing the mass exactly. It cuts as if the mass
+ * were its lower bound. If what that keeps is also `share` of the upper bound, every mass between
+ * them gives the same cut. Otherwise it narrows the bounds and tries again. A try is skipped where
+ * the lightest contender weighs far less than the doubt, since the cut is then likely to move.
  */
 static void keep_mass_around(sampler_set *set, double centre, double share, size_t min_keep)
 {
@@ -108,7 +113,10 @@ void sampler_set_keep_mass(sampler_set *set, double mass, size_t min_keep)
         keep_mass_around(set, SPL_RANK_ORDER, mass, min_keep);
 }
 
-/* Surprise less entropy is the mean logit less the token's logit, so that mean is the centre. */
+/*
+ * Typical sampling orders tokens by |surprise - entropy|. That difference is the mean logit, under
+ * the set's distribution, less the token's logit. So the order is by distance from that mean.
+ */
 void sampler_set_keep_typical(sampler_set *set, double mass, size_t min_keep)
 {
     if (mass_can_cut(set, mass))

@@ -1,3 +1,20 @@
+/*
+ * The exact mass takes an exponential for every token, yet on a usual row a few blocks hold nearly
+ * all of it. A block's *peak* is the weight of its maximum, so the block weighs at most 64 peaks,
+ * which is known without reading it. The sum is therefore found in up to four rounds, named by
+ * spl_weighed, and the caller stops once the bounds answer its question:
+ *
+ *   HEAVIEST   Weigh exactly the blocks with the largest peaks, at most an eighth of all. Their
+ *              sum is `known`, and the peaks of the others bound the `doubt`.
+ *   HEAVY      The same again, for at most half of the blocks.
+ *   ROUGHLY    Estimate the others from below with a cheap exponential, which leaves about 2% of
+ *              their weight in doubt. Skipped where that would still be too much.
+ *   ALL        Weigh the others exactly, but for those whose weights all round to 0.
+ *
+ * No block is weighed twice. Weights are integers, so the order in which blocks are taken cannot
+ * change the sum. The sums are kept for each run of blocks, which lets a draw find its token by
+ * reading one run (draw.c). Any edit of the set clears its cache, and the rounds start again.
+ */
 #include "set/mass.h"
 
 #include "base/numeric.h"
@@ -21,7 +38,10 @@ static void start_weighing(sampler_set *set)
     set->cache.weighed = SPL_WEIGHED_NONE;
 }
 
-/* Any estimates go, as some of their blocks are now weighed. */
+/*
+ * Weighs the blocks whose peak is `least_peak` or more. It drops the estimates, which would count
+ * some of those blocks a second time.
+ */
 static void weigh_from(sampler_set *set, float least_peak)
 {
     set->kernels->row_weigh(&set->row, least_peak, &set->weighing);
@@ -40,24 +60,31 @@ static void weigh_the_rest(sampler_set *set, float least_peak)
     set->cache.weighed = SPL_WEIGHED_ALL;
 }
 
-/* Rounded up. */
+/* At least the sum of the unweighed peaks. The kernel rounds each, so 1 is added for each. */
 static uint64_t sum_of_peaks(const sampler_set *set)
 {
     size_t blocks = set->row.blocks;
     return set->kernels->sum(set->weighing.peaks, spl_divide_up(blocks, SPL_BLOCK)) + blocks;
 }
 
-/* Weighs the blocks whose peak is one of so many `parts` of all the peaks: at most that many. */
+/* Weighs each block whose peak is at least 1 / `parts` of their sum, so at most `parts` blocks. */
 static void weigh_heaviest(sampler_set *set, size_t parts)
 {
     weigh_from(set, (float)set->cache.peak_sum / (float)parts);
     set->cache.peak_sum = sum_of_peaks(set);
 
-    /* The one more allows for the polynomial's not rising quite everywhere. */
+    /*
+     * With a true exponential, no token would outweigh its block's maximum, and SPL_BLOCK peaks
+     * would bound a block. The kernels' polynomial is not quite monotonic, so a smaller logit can
+     * weigh a trace more. One more peak covers that.
+     */
     set->cache.mass.doubt = (SPL_BLOCK + 1) * set->cache.peak_sum;
 }
 
-/* A block usually holds about twice its peak. */
+/*
+ * Whether an estimate is valid for this row, and likely to leave little enough doubt. For that
+ * guess, a block weighs twice its peak, as it usually does.
+ */
 static bool estimate_would_help(const sampler_set *set, double tolerance)
 {
     double likely_doubt = 2 * (double)set->cache.peak_sum / SPL_ESTIMATE_PARTS;
@@ -94,14 +121,17 @@ static void weigh_further(sampler_set *set, double tolerance)
 
 spl_mass_bounds spl_set_narrow_mass(sampler_set *set, double tolerance)
 {
-    /* Bounds that are at hand deserve a try against long odds. */
-    enum { ODDS = 32 };
+    /*
+     * Trying the bounds costs the caller far less than another round, so they are returned even
+     * with this many times the doubt that it hoped for.
+     */
+    enum { LENIENCE = 32 };
     const spl_mass_bounds *mass = &set->cache.mass;
     if (set->cache.weighed == SPL_UNWEIGHED)
         start_weighing(set);
     while (set->cache.weighed != SPL_WEIGHED_ALL) {
         weigh_further(set, tolerance);
-        if ((double)mass->doubt <= ODDS * tolerance * (double)mass->known)
+        if ((double)mass->doubt <= LENIENCE * tolerance * (double)mass->known)
             break;
     }
     return *mass;

@@ -1,7 +1,6 @@
 /*
- * The sum of the set's weights, in stages: the heavy blocks, with the others bounded by their
- * maxima; a rough sum of those others; and the exact sum. Bounds often settle a draw or a cut, and
- * then they give just what the exact sum would.
+ * The set's *mass*, the sum of its weights (see kernels.h): exactly, or as bounds that can be
+ * narrowed. Bounds often settle a draw or a cut, and then they give just what the exact sum would.
  */
 #ifndef SPL_SET_MASS_H
 #define SPL_SET_MASS_H
@@ -9,9 +8,9 @@
 #include "set/set.h"
 
 /*
- * Each call goes on by a stage or more, so call again for less doubt; by the fourth it is 0.
- * `tolerance` is a guess at the doubt that would mostly serve, as a share of the sum, and decides
- * only the speed. Some token must be live.
+ * Each call narrows the bounds, so call again for less doubt; by the fourth it is 0. `tolerance` is
+ * a guess at the doubt that would mostly serve, as a share of the sum, and decides only the speed.
+ * Some token must be live.
  */
 spl_mass_bounds spl_set_narrow_mass(sampler_set *set, double tolerance);
 

@@ -1,4 +1,16 @@
-/* Finding the tokens whose probability reaches a floor. */
+/*
+ * Finding the tokens whose probability reaches a floor, as epsilon, eta, top-a, XTC and mirostat
+ * do.
+ *
+ * The floor is exp(log_factor) * best^exponent, where `best` is the largest probability. With L the
+ * log total, ln best = -L and a token has ln p = logit - max - L. So it reaches the floor if
+ *
+ *   logit - max >= log_factor + (1 - exponent) * L
+ *
+ * The right side is called the *height*. Only L is costly, and it need not be exact: bounds on the
+ * mass (mass.c) give two heights, and if as many tokens reach one as the other, so do the same
+ * tokens reach the true height between them. If not, the bounds are narrowed.
+ */
 #include "base/numeric.h"
 #include "set/mass.h"
 
@@ -17,7 +29,9 @@ static double height_of(probability_floor level, double log_total)
     return level.log_factor + (1 - level.exponent) * log_total;
 }
 
-/* The least logit that reaches `height`. Added to a huge or infinite maximum, that would be lost.
+/*
+ * The least logit that reaches `height`, which must not be above 0. Callers deal with a positive
+ * one, as adding it to a huge or infinite maximum would lose it.
  */
 static float logit_at_height(sampler_set *set, double height)
 {
@@ -34,7 +48,10 @@ static size_t count_from_height(sampler_set *set, double height)
 /* The height of the floor, or another that has the same tokens above it. */
 static double settle_height(sampler_set *set, probability_floor level)
 {
-    /* Tokens of probability p usually lie about 4p apart, in nats. */
+    /*
+     * A share of doubt in the mass moves the floor by about as many nats. Tokens of probability p
+     * usually lie about 4p nats apart, so less doubt than that seldom has a token in it.
+     */
     double tolerance = 4 * spl_exp(fmin(level.log_factor, -4));
     for (;;) {
         spl_mass_bounds mass = spl_set_narrow_mass(set, tolerance);

@@ -1,3 +1,8 @@
+/*
+ * Each candidate gets a 32-bit key that rises along the order: its id, or the bits of its logit
+ * rearranged. Input that is in order costs one look, short input is sorted by insertion, and the
+ * rest by four stable passes of 8 bits, lowest first, to the scratch arrays and back.
+ */
 #include "set/radix_sort.h"
 
 #include "base/numeric.h"

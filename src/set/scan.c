@@ -65,7 +65,7 @@ void spl_set_scan(sampler_set *set)
     set->needs_scan = false;
     set->has_row_flags = true;
 
-    /* Some operations visit every block, live or not. */
+    /* A tight mask leaves few tokens. Gather them, as some operations visit dead blocks too. */
     if (set->row.is_masked && has_few_live_blocks(&set->row))
         spl_set_squeeze(set);
 }

@@ -1,5 +1,12 @@
 /*
- * The candidate set, inside. It holds its logits in one spl_row, in one of two ways:
+ * The candidate set, inside. A token is *live* while its logit is above -infinity.
+ *
+ * A row has many tokens and few that matter, so the set avoids copying or even reading most of it.
+ * It splits the row into *blocks* of 64 logits and keeps each block's maximum, by which most
+ * operations skip most blocks. A block is copied, or *owned*, only when it is edited. A temperature
+ * or a mask is noted in the spl_row, and applied when a block is read.
+ *
+ * The set holds its logits in one of two ways:
  *
  *   dense     position t is token t, and blocks that nobody edited still lie in the caller's row
  *   compact   `tokens` names the token at each position, and every block is owned
@@ -48,7 +55,7 @@ typedef struct spl_set_cache {
     float max;
     size_t count;
     spl_weighed weighed;
-    uint64_t peak_sum; /* of the blocks not yet weighed */
+    uint64_t peak_sum; /* the weights of the maxima of the blocks not yet weighed */
     spl_mass_bounds mass;
 } spl_set_cache;
 
@@ -56,7 +63,11 @@ typedef struct spl_set_cache {
 typedef struct spl_draw_rule {
     const double *random; /* the caller's number */
 
-    /* Takes numbers from streams of its own, as a draft with the same seed has used the usual. */
+    /*
+     * Set under rejection sampling. The draw then takes its random numbers from streams of its own:
+     * a draft that was drawn with the same seed has used the usual one, and the test of a token
+     * must be independent of its draw.
+     */
     bool verifies;
 
     /* A token to keep as often as the distribution allows, and where it came from if not NULL. */
@@ -80,7 +91,7 @@ struct sampler_set {
     sampler_token *tokens;
     bool compact;
     bool sorted;
-    bool sorted_unasked; /* only as the way to peek */
+    bool sorted_unasked; /* a peek sorted it, so sampler_stage_apply keeps the caller's order */
     bool needs_scan;
     bool has_row_flags;
     uint32_t row_flags;
@@ -150,7 +161,7 @@ void spl_set_settle(sampler_set *set);
 /* The same, and brings the block maxima up to date, as the kernels that take a row need. */
 void spl_set_scan(sampler_set *set);
 
-/* It usually needs no scan. */
+/* Whether no token is live. It first tries a few tokens, which usually spares the scan. */
 bool spl_set_is_empty(sampler_set *set);
 
 /* Returns the SAMPLER_ROW_* flags of one block, and replaces its NaN by -infinity. */
@@ -219,8 +230,7 @@ static inline uint32_t *spl_set_borrow_mask(sampler_set *set)
     return (uint32_t *)spl_set_borrow_tokens(set);
 }
 
-/* It fills a whole block after the `count` values, which takes a few vector stores and no branch.
- */
+/* Pads with -infinity. Filling a whole block after the `count` values takes no branch. */
 static inline void spl_pad_to_block(float *values, size_t count)
 {
     for (size_t i = 0; i < SPL_BLOCK; i++)

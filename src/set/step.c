@@ -29,7 +29,10 @@ sampler_status sampler_set_fail(sampler_set *set, sampler_status status, const c
     return spl_fail(&set->error, status, "%s", message ? message : sampler_status_name(status));
 }
 
-/* Kinds beyond the table share its last counter, which still gives each a number of its own. */
+/*
+ * How many numbers this stream has given in the step. If there are more streams than the table
+ * holds, the late ones share its last counter; their numbers still differ, as their kinds do.
+ */
 static uint32_t next_ordinal(sampler_set *set, uint32_t kind)
 {
     size_t i = 0;

@@ -1,4 +1,7 @@
-/* Running one stage on an array that the caller owns. */
+/*
+ * Running one stage on an array that the caller owns. The array is copied into a set, the stage
+ * runs as it would in a chain, and the live tokens are written back only if it succeeds.
+ */
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/subnormals.h"

@@ -1,8 +1,17 @@
+/*
+ * A selector such as mirostat notes what it drew, and learns from that when the token is accepted.
+ * If a verification starts between the two and then fails, rollback undoes its accepts, but the
+ * note is gone. So the state of each such stage is first copied to `saved`, a clone that the stage
+ * keeps, and is copied back after the rollback.
+ *
+ * Only vtable entries are used, so this serves a user's stage as well. One that cannot be cloned
+ * and copied is not saved, and forgets the waiting draw.
+ */
 #include "stage/checkpoint.h"
 
 #include "base/error.h"
 
-/* A constraint, which is what has `bypass`, moves by accepts alone. */
+/* A constraint, known by its `bypass`, notes no draws, so rollback alone restores it. */
 static bool needs_saving(const sampler_stage *stage)
 {
     const sampler_vtable *vtable = &stage->vtable;
@@ -54,6 +63,7 @@ void spl_stage_restore(sampler_stage *stage)
         copy_state(&stage->vtable, stage->state, stage->saved);
 }
 
+/* No vtable entry forgets a draw, but an accept and its rollback do just that. */
 void spl_stage_forget_draw(sampler_stage *stage, sampler_token token)
 {
     const spl_group *group = spl_group_of(stage);

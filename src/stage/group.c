@@ -21,6 +21,10 @@ static sampler_status run_stages(const spl_group *group, sampler_set *set)
     return SAMPLER_OK;
 }
 
+/*
+ * Runs the inner stages. "protect" notes its tokens' logits first and puts them back afterwards,
+ * unless a stage has chosen. That can also rescue a step whose inner stages left no token.
+ */
 static sampler_status group_sample(void *state, sampler_set *set)
 {
     spl_group *group = state;

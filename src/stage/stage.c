@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-/* The failures of such a stage already name the culprit. */
+/* Whether it is a group, whose failures already name the inner stage that caused them. */
 static bool runs_others(const sampler_stage *stage)
 {
     return stage->vtable.flags & SPL_STAGE_GROUP;
