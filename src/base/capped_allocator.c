@@ -2,30 +2,31 @@
 
 #include "base/compiler.h"
 
-static void *allocate_from_ration(void *context, size_t bytes)
+static void *allocate_capped(void *context, size_t bytes)
 {
-    spl_ration *ration = context;
-    if (bytes > ration->bytes_left) {
-        ration->has_run_out = true;
+    spl_capped_allocator *capped = context;
+    if (bytes > capped->bytes_left) {
+        capped->has_run_out = true;
         return NULL;
     }
-    void *memory = spl_allocate(&ration->source, bytes);
+    void *memory = spl_allocate(&capped->source, bytes);
     if (memory)
-        ration->bytes_left -= bytes;
+        capped->bytes_left -= bytes;
     return memory;
 }
 
-static void release_to_ration(void *context, void *memory, size_t bytes)
+static void release_capped(void *context, void *memory, size_t bytes)
 {
-    spl_ration *ration = context;
-    ration->bytes_left += spl_min(bytes, SIZE_MAX - ration->bytes_left);
-    spl_release(&ration->source, memory, bytes);
+    spl_capped_allocator *capped = context;
+    capped->bytes_left += spl_min(bytes, SIZE_MAX - capped->bytes_left);
+    spl_release(&capped->source, memory, bytes);
 }
 
-void spl_ration_init(spl_ration *ration, const sampler_allocator *source, size_t bytes)
+void spl_capped_allocator_init(spl_capped_allocator *capped, const sampler_allocator *source,
+                               size_t bytes)
 {
-    *ration = (spl_ration){
-        .allocator = {sizeof ration->allocator, allocate_from_ration, release_to_ration, ration},
+    *capped = (spl_capped_allocator){
+        .allocator = {sizeof capped->allocator, allocate_capped, release_capped, capped},
         .source = *source,
         .bytes_left = bytes,
     };

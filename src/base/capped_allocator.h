@@ -4,14 +4,15 @@
 
 #include "base/memory.h"
 
-typedef struct spl_ration {
+typedef struct spl_capped_allocator {
     sampler_allocator allocator;
     sampler_allocator source;
     size_t bytes_left;
     bool has_run_out;
-} spl_ration;
+} spl_capped_allocator;
 
-/* The ration must stay where it is. Its blocks are the source's, and may go back to either. */
-void spl_ration_init(spl_ration *ration, const sampler_allocator *source, size_t bytes);
+/* It must stay where it is. Its blocks are the source's, and may go back to either. */
+void spl_capped_allocator_init(spl_capped_allocator *capped, const sampler_allocator *source,
+                               size_t bytes);
 
 #endif

@@ -142,14 +142,14 @@ static sampler_status fill_within_limits(sampler_grammar *grammar, spl_front_end
     if (!spl_terms_work(terms, length / TEXT_BYTES_A_STEP))
         return spl_terms_status(terms, front.error);
 
-    spl_ration ration;
-    spl_ration_init(&ration, &grammar->allocator, FREE_MEMORY + MEMORY_A_STEP * steps);
-    front.allocator = &ration.allocator;
-    terms->allocator = ration.allocator;
+    spl_capped_allocator capped;
+    spl_capped_allocator_init(&capped, &grammar->allocator, FREE_MEMORY + MEMORY_A_STEP * steps);
+    front.allocator = &capped.allocator;
+    terms->allocator = capped.allocator;
     sampler_status status = fill_grammar(grammar, &front, front_end, input);
-    terms->allocator = ration.source;
+    terms->allocator = capped.source;
 
-    if (status == SAMPLER_ERROR_NO_MEMORY && ration.has_run_out)
+    if (status == SAMPLER_ERROR_NO_MEMORY && capped.has_run_out)
         return spl_fail(front.error, SAMPLER_ERROR_LIMIT,
                         "the grammar needs more memory than max_work allows");
     return status;
