@@ -1,10 +1,8 @@
 /* More names for the fragments of docs/serving.md. They hide those of context.h. */
 sampler_chain **chains;
 sampler_workspace *workspace_of_thread;
-sampler_row row, first;
-sampler_result result;
+sampler_row first;
 sampler_status *statuses;
 const sampler_token *proposed;
 const sampler_distribution *probs;
-const uint16_t *halves;
 size_t width, stride, begin, end;

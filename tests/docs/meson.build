@@ -10,12 +10,26 @@ if llama.found()
   llama_include = llama.get_variable(pkgconfig: 'includedir')
 endif
 
+# A program must be built as the library was, to link with it.
+flags = []
+if get_option('b_sanitize') != 'none'
+  flags += '-fsanitize=' + get_option('b_sanitize')
+endif
+if get_option('b_coverage')
+  flags += '--coverage'
+endif
+if get_option('b_lto')
+  flags += '-flto'
+endif
+
+c_command = [cc.cmd_array(), flags, get_option('c_link_args')]
 snippet_runs = {
-  'snippets': ['c', cc.cmd_array()],
-  'snippets_llama': ['--llama', llama_include, 'c', cc.cmd_array()],
+  'snippets': [libsampler, 'c', c_command],
+  'snippets_llama': ['--llama', llama_include, libsampler, 'c', c_command],
 }
 if add_languages('cpp', native: false, required: false)
-  snippet_runs += {'snippets_cpp': ['cpp', meson.get_compiler('cpp').cmd_array()]}
+  cpp_command = [meson.get_compiler('cpp').cmd_array(), flags, get_option('cpp_link_args')]
+  snippet_runs += {'snippets_cpp': [libsampler, 'cpp', cpp_command]}
 endif
 
 foreach name, arguments : snippet_runs

@@ -1,4 +1,7 @@
-"""Check that what README.md and docs/ refer to exists: links, paths, API names and commands."""
+"""Check that what README.md and docs/ refer to exists: links, paths, API names and commands.
+
+Also check that the table of layers in docs/architecture.md lists the folders of src/meson.build.
+"""
 
 import re
 import sys
@@ -8,7 +11,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent.parent
 
 LINK = re.compile(r"\]\((?P<path>[\w./-]*)(?:#(?P<anchor>[\w-]+))?\)")
-PATH = re.compile(r"(?<![\w./-])(?:include|src|tools|tests|bench|examples|docs|\.ci)/[\w./*-]*\w")
+FOLDERS = r"include|src|tools|bindings|tests|bench|examples|docs|\.ci"
+PATH = re.compile(rf"(?<![\w./-])(?:{FOLDERS})/[\w./*-]*\w")
 COMMAND = re.compile(r"\./run (\w+)")
 # Not a file's name, a prefix such as `sampler_chain_`, or a variable of the tests.
 NAME = re.compile(r"(?<![\w/])(?!SAMPLER_TEST_)(?:sampler|SAMPLER)_\w*[^\W_]\b(?!\.[hc]\b)")
@@ -37,6 +41,15 @@ def missing(page: Path, names: set[str], commands: set[str]) -> Iterator[str]:
     yield from (f"the command {word}" for word in COMMAND.findall(text) if word not in commands)
 
 
+def layer_faults() -> Iterator[str]:
+    folders = read(ROOT / "src/meson.build").partition("folders = [")[2].partition("]")[0]
+    section = read(ROOT / "docs/architecture.md").partition("## The layers")[2].partition("\n#")[0]
+    built = re.findall(r"'([\w/]+)'", folders)
+    shown = re.findall(r"^\| `([\w/]+)` \|", section, re.MULTILINE)
+    if not built or shown != built:
+        yield f"docs/architecture.md: the table of layers must list {', '.join(built)}"
+
+
 def main() -> None:
     headers = "".join(read(header) for header in ROOT.glob("include/**/*.h*"))
     names = set(NAME.findall(headers)) | NOT_OURS
@@ -46,7 +59,7 @@ def main() -> None:
         for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
         for what in missing(page, names, commands)
     ]
-    sys.exit("\n".join(faults) or None)
+    sys.exit("\n".join([*faults, *layer_faults()]) or None)
 
 
 if __name__ == "__main__":

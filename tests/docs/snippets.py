@@ -1,14 +1,16 @@
-"""Compile the C and C++ snippets of README.md and docs/, with warnings as errors.
+"""Compile the C and C++ snippets of README.md and docs/, and run those that are whole programs.
 
-A snippet is a block fenced as `c` or `cpp`. It may be a whole file, or end in bare statements that
-use the names of context.h and, if there is one, of context_PAGE.h. To leave a snippet out, put
-<!-- not compiled --> on the line before it.
+A snippet is a block fenced as `c` or `cpp`, and must compile without a warning. One that defines
+`main` is linked and run: it must succeed, and print exactly the block fenced as `output` that
+follows it. Any other may end in bare statements that use the names of context.h and, if there is
+one, of context_PAGE.h.
 """
 
 import argparse
 import re
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,8 +19,8 @@ HERE = Path(__file__).resolve().parent
 SKIPPED = 77  # to meson
 
 FENCE = re.compile(
-    r"^(?P<exempt><!-- not compiled -->\n)?(?P<indent> *)```(?P<language>c|cpp)\n"
-    r"(?P<code>.*?)^(?P=indent)```$",
+    r"^(?P<indent> *)```(?P<language>c|cpp)\n(?P<code>.*?)^(?P=indent)```$"
+    r"(?:\n+```output\n(?P<output>.*?)^```$)?",
     re.MULTILINE | re.DOTALL,
 )
 # The project puts a function's braces, and no others, alone in the first column.
@@ -26,7 +28,7 @@ FILE_SCOPE = re.compile(r"^#include .*\n|^\{\n(?:.*\n)*?\}\n", re.MULTILINE)
 
 STANDARDS = {"c": ["-xc", "-std=c11"], "cpp": ["-xc++", "-std=c++17"]}
 WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
-# A snippet shows a part of a program: the rest sets what it reads, and reads what it sets.
+# A fragment shows a part of a program: the rest sets what it reads, and reads what it sets.
 OVERLOOKED = ["-Wno-unused", "-Wno-unused-parameter", "-Wno-uninitialized"]
 HEADERS = ["math.h", "stdio.h", "stdlib.h", "string.h", "sampler.h"]
 
@@ -37,20 +39,24 @@ class Snippet:
     line: int
     language: str
     code: str
+    output: str | None
+
+    def is_program(self) -> bool:
+        return re.search(r"^int main\(", self.code, re.MULTILINE) is not None
 
     def needs_llama(self) -> bool:
         return re.search(r"(\b|sampler_)llama(_|\.h)", self.code) is not None
 
     def source(self) -> str:
         """A translation unit whose diagnostics point into the page."""
+        if self.is_program():
+            return f'#line {self.line} "{self.page}"\n{self.code}'
+
         split = max((match.end() for match in FILE_SCOPE.finditer(self.code)), default=0)
         definitions, statements = self.code[:split], self.code[split:]
         statements_line = self.line + definitions.count("\n")
 
-        # A whole program must name its own headers.
-        headers = [] if re.search(r"^int main\(", self.code, re.MULTILINE) else HEADERS.copy()
-        if headers and self.needs_llama():
-            headers.append("sampler_llama.h")
+        headers = [*HEADERS, "sampler_llama.h"] if self.needs_llama() else HEADERS
         source = "".join(f"#include <{header}>\n" for header in headers)
         source += f'#line {self.line} "{self.page}"\n{definitions}'
         if statements.strip():
@@ -66,23 +72,48 @@ class Snippet:
 def snippets_of(page: Path) -> Iterator[Snippet]:
     text = page.read_text(encoding="utf-8")
     for match in FENCE.finditer(text):
-        if not match["exempt"]:
-            line = 1 + text.count("\n", 0, match.start("code"))
-            code = re.sub(f"(?m)^{match['indent']}", "", match["code"])
-            yield Snippet(page, line, match["language"], code)
+        line = 1 + text.count("\n", 0, match.start("code"))
+        code = re.sub(f"(?m)^{match['indent']}", "", match["code"])
+        yield Snippet(page, line, match["language"], code, match["output"])
 
 
-def diagnose(compiler: list[str], language: str, source: str) -> str | None:
-    """What the compiler says against the source, or None."""
-    command = [*compiler, *STANDARDS[language], *WARNINGS, *OVERLOOKED, "-fsyntax-only", "-"]
-    process = subprocess.run(command, input=source.encode(), capture_output=True, check=False)
+def compile_fault(snippet: Snippet, compiler: list[str], options: list[str]) -> str | None:
+    """What the compiler says against the snippet, or None."""
+    command = [*compiler, *STANDARDS[snippet.language], *WARNINGS, "-", *options]
+    source = snippet.source().encode()
+    process = subprocess.run(command, input=source, capture_output=True, check=False)
     return process.stderr.decode(errors="replace") if process.returncode else None
+
+
+def run_fault(snippet: Snippet, program: Path) -> str | None:
+    """How the program's run differs from what its page shows, or None."""
+    process = subprocess.run([program], capture_output=True, encoding="utf-8", check=False)
+    if process.returncode == 0 and process.stdout == snippet.output:
+        return None
+    return (
+        f"{snippet.page}:{snippet.line}: the program ends with status {process.returncode} after\n"
+        f"{process.stdout}{process.stderr}but the page shows\n{snippet.output or 'no output'}"
+    )
+
+
+def fault_of(snippet: Snippet, compiler: list[str], library: Path) -> str | None:
+    if not snippet.is_program():
+        if snippet.output is not None:
+            return f"{snippet.page}:{snippet.line}: only a whole program can show its output"
+        fault = compile_fault(snippet, compiler, [*OVERLOOKED, "-fsyntax-only"])
+        return fault and f"{fault}A name that a fragment takes for granted belongs in context.h."
+
+    with tempfile.TemporaryDirectory() as folder:
+        program = Path(folder, "program")
+        link = ["-xnone", str(library), f"-Wl,-rpath,{library.parent}", "-lm", "-o", str(program)]
+        return compile_fault(snippet, compiler, link) or run_fault(snippet, program)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--root", type=Path, default=HERE.parent.parent)
     parser.add_argument("--llama", metavar="INCLUDE", help="take only those that need llama.h")
+    parser.add_argument("library", type=Path)
     parser.add_argument("language", choices=STANDARDS)
     parser.add_argument("compiler", nargs=argparse.REMAINDER)
     arguments = parser.parse_args()
@@ -105,10 +136,11 @@ def main() -> None:
             print(f"Skipping {len(snippets)} snippets: {arguments.llama} has no llama.h.")
             sys.exit(SKIPPED)
 
-    faults = [fault for each in snippets if (fault := diagnose(compiler, language, each.source()))]
-    print(*faults, f"{len(snippets) - len(faults)} of {len(snippets)} snippets compile.", sep="\n")
-    if faults:
-        sys.exit(f"A name that a fragment takes for granted belongs in {HERE / 'context.h'}.")
+    library = arguments.library.resolve()
+    faults = [fault for each in snippets if (fault := fault_of(each, compiler, library))]
+    programs = sum(each.is_program() for each in snippets)
+    print(f"Checked {len(snippets)} snippets, of which {programs} are whole programs.")
+    sys.exit("\n".join(faults) or None)
 
 
 if __name__ == "__main__":
