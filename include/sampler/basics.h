@@ -67,8 +67,7 @@ typedef struct sampler_allocator {
     void *context;
 } sampler_allocator;
 
-/* Tokens, oldest first. A negative id is a placeholder, such as an image, that no penalty counts.
- */
+/* Tokens, oldest first. A negative id is a placeholder, as for an image; no penalty counts it. */
 typedef struct sampler_history {
     const sampler_token *tokens;
     const bool *is_prompt; /* one flag a token; NULL means that all are output */

@@ -97,8 +97,7 @@ SAMPLER_API sampler_status sampler_chain_reset(sampler_chain *chain);
 /* Draws from here on as if the chain had been made with `seed` and had just accepted. */
 SAMPLER_API sampler_status sampler_chain_reseed(sampler_chain *chain, uint64_t seed);
 
-/* Writes `count` values: the distribution that the next sample would draw from. No state changes.
- */
+/* Writes the `count` probabilities that the next sample would draw by. No state changes. */
 SAMPLER_API sampler_status sampler_chain_probs(sampler_chain *chain, const float *logits,
                                                size_t count, float *probs);
 

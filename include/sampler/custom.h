@@ -155,8 +155,7 @@ SAMPLER_API void sampler_set_guide(sampler_set *set, double scale);
 SAMPLER_API void sampler_set_mask(sampler_set *set, const uint32_t *bits, size_t words);
 SAMPLER_API void sampler_set_keep_best(sampler_set *set, size_t count);
 
-/* Keeps the logits that are `threshold` or above, and at least `min_keep` tokens, which may be 0.
- */
+/* Keeps the logits that reach `threshold`, and at least `min_keep` tokens, which may be 0. */
 SAMPLER_API void sampler_set_keep_above(sampler_set *set, double threshold, size_t min_keep);
 
 /*
@@ -167,7 +166,9 @@ SAMPLER_API size_t sampler_set_count_probable(sampler_set *set, double log_facto
 SAMPLER_API void sampler_set_keep_probable(sampler_set *set, double log_factor, double exponent,
                                            size_t min_keep);
 
-/* Keeps the logits within so many times sampler_set_deviation of the best, and is faster than it.
+/*
+ * Keeps the logits within so many times sampler_set_deviation of the best. It is faster than that
+ * call, as it seldom needs the exact deviation.
  */
 SAMPLER_API void sampler_set_keep_near_best(sampler_set *set, double deviations, size_t min_keep);
 

@@ -15,7 +15,7 @@ extern "C" {
 
 /*
  * Penalties over the last `last_n` tokens of the history; -1 is all of it. Repetition divides a
- * positive logit by `penalty` (above 0) and multiplies any other. The other subtracts
+ * positive logit by `penalty` (above 0) and multiplies any other. freq_presence subtracts
  * occurrences * `frequency` + `presence`, and counts prompt tokens only if `prompt` is set.
  */
 SAMPLER_API sampler_status sampler_chain_add_repetition(sampler_chain *chain, float penalty,
@@ -47,8 +47,7 @@ SAMPLER_API sampler_status sampler_chain_add_sequence_bias(sampler_chain *chain,
                                                            const sampler_sequence *sequences,
                                                            size_t count, bool prompt);
 
-/* Removes each token that would repeat `n` tokens in a row (0 is off), unless none would be left.
- */
+/* Removes each token that would repeat `n` tokens in a row (0 is off), unless none is then left. */
 SAMPLER_API sampler_status sampler_chain_add_no_repeat_ngram(sampler_chain *chain, int32_t n,
                                                              int32_t last_n);
 

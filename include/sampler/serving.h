@@ -14,8 +14,7 @@ extern "C" {
 typedef int32_t sampler_type;
 enum { SAMPLER_F32, SAMPLER_F16, SAMPLER_BF16 };
 
-/* A row as the engine holds it. It is read in place, and gives what the same values do as floats.
- */
+/* A row as the engine holds it. It is read in place, and 16-bit logits act as equal floats do. */
 typedef struct sampler_row {
     size_t size;
     const void *logits;
@@ -57,8 +56,7 @@ typedef struct sampler_result {
     size_t top_raw_count, top_final_count;
 } sampler_result;
 
-/* As sampler_chain_sample, _probs and _candidates. `probs` gets a value for each entry of the row.
- */
+/* As sampler_chain_sample, _probs and _candidates. `probs` gets a value for each row entry. */
 SAMPLER_API sampler_status sampler_chain_sample_row(sampler_chain *chain, const sampler_row *row,
                                                     const sampler_sample_options *options,
                                                     sampler_result *result);

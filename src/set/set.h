@@ -203,8 +203,8 @@ sampler_view spl_set_with_probs(sampler_set *set, sampler_view view);
  * may overwrite them, with these exceptions:
  *
  *   - Once the set is settled and in id order, sampler_set_get, _add, _best, _count and a _put of
- *     -infinity leave all three alone. sampler_set_favour, and a draw after it, use only the
- * floats.
+ *     -infinity leave all three alone.
+ *   - In such a set, sampler_set_favour and a draw after it use only the floats.
  *   - A view from sampler_set_read, _sort or _softmax stays valid while they are written, except
  *     that its probabilities lie in the floats. A view from sampler_set_peek may lie in the others.
  */
