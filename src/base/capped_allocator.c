@@ -2,7 +2,7 @@
 
 #include "base/compiler.h"
 
-static void *allocate_capped(void *context, size_t bytes)
+static void *allocate_within_cap(void *context, size_t bytes)
 {
     spl_capped_allocator *capped = context;
     if (bytes > capped->bytes_left) {
@@ -15,7 +15,7 @@ static void *allocate_capped(void *context, size_t bytes)
     return memory;
 }
 
-static void release_capped(void *context, void *memory, size_t bytes)
+static void release_within_cap(void *context, void *memory, size_t bytes)
 {
     spl_capped_allocator *capped = context;
     capped->bytes_left += spl_min(bytes, SIZE_MAX - capped->bytes_left);
@@ -26,7 +26,7 @@ void spl_capped_allocator_init(spl_capped_allocator *capped, const sampler_alloc
                                size_t bytes)
 {
     *capped = (spl_capped_allocator){
-        .allocator = {sizeof capped->allocator, allocate_capped, release_capped, capped},
+        .allocator = {sizeof capped->allocator, allocate_within_cap, release_within_cap, capped},
         .source = *source,
         .bytes_left = bytes,
     };

@@ -69,7 +69,7 @@ static sampler_status add_text_trigger(const spl_front_end *front, const sampler
 {
     spl_terms *terms = front->terms;
     spl_buffer *patterns = &terms->late_start.patterns;
-    size_t first = patterns->size / sizeof(spl_trigger_pattern);
+    size_t first = SPL_BUFFER_COUNT(patterns, spl_trigger_pattern);
     sampler_text text = trigger->text;
     sampler_status status = spl_check_text(&text, front->error);
     if (status == SAMPLER_OK && trigger->kind == SAMPLER_TRIGGER_REGEX) {
@@ -80,8 +80,8 @@ static sampler_status add_text_trigger(const spl_front_end *front, const sampler
         spl_terms_append(terms, patterns, &whole, sizeof whole);
     }
 
-    for (size_t i = first; status == SAMPLER_OK && i < patterns->size / sizeof(spl_trigger_pattern);
-         i++) {
+    for (size_t i = first;
+         status == SAMPLER_OK && i < SPL_BUFFER_COUNT(patterns, spl_trigger_pattern); i++) {
         spl_trigger_pattern *pattern = (spl_trigger_pattern *)patterns->data + i;
         spl_term whole = spl_term_then(terms, pattern->before, pattern->replayed);
         if (spl_term_is_nullable(terms, whole))

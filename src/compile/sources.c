@@ -177,7 +177,8 @@ static sampler_status from_choice(const spl_front_end *front, const void *input,
             spl_error_prefix(front->error, "string %zu: ", i);
     }
     result->if_empty = "there are no strings to choose from";
-    result->start = spl_term_choice(front->terms, options.data, options.size / sizeof(spl_term));
+    result->start =
+        spl_term_choice(front->terms, options.data, SPL_BUFFER_COUNT(&options, spl_term));
     spl_buffer_free(&options, front->allocator);
     return status;
 }

@@ -173,7 +173,8 @@ static sampler_status compile_tools(const spl_front_end *front, const tool_list 
         status = compile_tool(front, list, tool, result->dropped, &function);
         spl_push_word(front->terms, &functions, function);
     }
-    spl_term any = spl_term_choice(front->terms, functions.data, functions.size / sizeof(spl_term));
+    spl_term any =
+        spl_term_choice(front->terms, functions.data, SPL_BUFFER_COUNT(&functions, spl_term));
     spl_buffer_free(&functions, front->allocator);
     result->start = wrap_calls(front, &list->format, any);
     result->if_empty = "no arguments satisfy any of the tools";

@@ -175,7 +175,7 @@ bool spl_cursor_append_range(const spl_cursor *cursor, const char *from, spl_buf
 bool spl_cursor_finish_class(const spl_cursor *cursor, spl_buffer *ranges, bool negated)
 {
     enum { STEPS_TO_SORT_A_RANGE = 2 };
-    size_t count = ranges->size / sizeof(spl_range);
+    size_t count = SPL_BUFFER_COUNT(ranges, spl_range);
     if (!spl_cursor_work(cursor, STEPS_TO_SORT_A_RANGE * count))
         return false;
     count = spl_ranges_normalize(ranges->data, count);

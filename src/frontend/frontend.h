@@ -32,7 +32,7 @@ typedef struct spl_regex_mode {
      * spl_term_chars. A negative look-ahead is exact only if a character has the same spellings
      * whatever ranges it comes in.
      */
-    spl_term (*spell)(void *context, const spl_range *ranges, size_t count);
+    spl_term (*encode)(void *context, const spl_range *ranges, size_t count);
     void *context;
 } spl_regex_mode;
 

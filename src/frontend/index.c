@@ -9,7 +9,10 @@
 enum { MIN_CAPACITY = 64, FREE_PROBES = 32, KEY_BYTES_A_STEP = 16 };
 
 typedef struct spl_index_entry {
-    const void *value; /* NULL in a free entry */
+    union {
+        const void *value; /* NULL in a free entry */
+        void *result;      /* the same: as with strchr, the caller knows whether it is const */
+    };
     const void *owner;
     const char *bytes;
     uint32_t length;
@@ -26,8 +29,8 @@ uint32_t spl_index_hash(const void *owner, sampler_text key)
 
 static spl_index_entry entry_for(const void *owner, sampler_text key, const void *value)
 {
-    return (spl_index_entry){value, owner, key.bytes, (uint32_t)key.length,
-                             spl_index_hash(owner, key)};
+    return (spl_index_entry){
+        {value}, owner, key.bytes, (uint32_t)key.length, spl_index_hash(owner, key)};
 }
 
 /* The entry with the same key, or the free one where it belongs. NULL if the work runs out. */
@@ -79,7 +82,7 @@ void *spl_index_get(const spl_index *index, const spl_front_end *front, const vo
         return NULL;
     spl_index_entry wanted = entry_for(owner, key, NULL);
     const spl_index_entry *entry = seek_entry(index, front->terms, &wanted);
-    return entry ? (void *)entry->value : NULL;
+    return entry ? entry->result : NULL;
 }
 
 bool spl_index_put(spl_index *index, const spl_front_end *front, const void *owner,

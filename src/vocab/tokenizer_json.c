@@ -31,7 +31,7 @@ static sampler_status fail_tokenizer(const tokenizer_reader *reader, const spl_j
 
 static size_t entry_count(const tokenizer_reader *reader)
 {
-    return reader->entries.size / sizeof(tokenizer_entry);
+    return SPL_BUFFER_COUNT(&reader->entries, tokenizer_entry);
 }
 
 /* ---- The spelling --------------------------------------------------------------------------- */
@@ -54,14 +54,14 @@ static bool is_set_text(const spl_json *value)
 static sampler_status find_spelling(tokenizer_reader *reader, const spl_json *root,
                                     const spl_json *model)
 {
-    static const char steps[][16] = {"decoder", "pre_tokenizer", "normalizer"};
+    static const char parts[][16] = {"decoder", "pre_tokenizer", "normalizer"};
     bool marks_words = is_set_text(spl_json_get(model, "continuing_subword_prefix")) ||
                        is_set_text(spl_json_get(model, "end_of_word_suffix"));
 
-    for (size_t i = 0; i < SPL_COUNT_OF(steps) && !marks_words; i++) {
-        const spl_json *step = spl_json_get(root, steps[i]);
-        bool is_byte_level = mentions(step, "ByteLevel");
-        if (is_byte_level || mentions(step, "Metaspace") || mentions(step, "\xE2\x96\x81")) {
+    for (size_t i = 0; i < SPL_COUNT_OF(parts) && !marks_words; i++) {
+        const spl_json *part = spl_json_get(root, parts[i]);
+        bool is_byte_level = mentions(part, "ByteLevel");
+        if (is_byte_level || mentions(part, "Metaspace") || mentions(part, "\xE2\x96\x81")) {
             reader->spelling =
                 is_byte_level ? SAMPLER_SPELLING_BYTE_LEVEL : SAMPLER_SPELLING_SENTENCEPIECE;
             return SAMPLER_OK;

@@ -195,15 +195,15 @@ static bool parse_gbnf_repeats(gbnf_parser *parser, spl_term *term)
 
 typedef spl_term gbnf_joiner(spl_terms *terms, const spl_term *parts, size_t count);
 
-/* Pops the terms that were pushed since the stack had `size` bytes, and joins them. */
-static spl_term join_pending_terms(gbnf_parser *parser, size_t size, gbnf_joiner *join)
+/* Pops the terms that were pushed since the stack held `base` of them, and joins them. */
+static spl_term join_pending_terms(gbnf_parser *parser, size_t base, gbnf_joiner *join)
 {
-    size_t count = (parser->pending.size - size) / sizeof(spl_term);
+    size_t count = SPL_BUFFER_COUNT(&parser->pending, spl_term) - base;
     if (count == 0)
         return SPL_EMPTY;
     const spl_term *stack = parser->pending.data;
-    parser->pending.size = size;
-    return join(parser->terms, stack + size / sizeof(spl_term), count);
+    parser->pending.size = base * sizeof *stack;
+    return join(parser->terms, stack + base, count);
 }
 
 static bool ends_gbnf_sequence(int byte)
@@ -213,7 +213,7 @@ static bool ends_gbnf_sequence(int byte)
 
 static bool parse_gbnf_sequence(gbnf_parser *parser, spl_term *term)
 {
-    size_t size = parser->pending.size;
+    size_t base = SPL_BUFFER_COUNT(&parser->pending, spl_term);
     while (!ends_gbnf_sequence(spl_cursor_peek(&parser->cursor, 0))) {
         spl_term part = SPL_NOTHING;
         if (!parse_gbnf_atom(parser, &part) || !parse_gbnf_repeats(parser, &part))
@@ -221,13 +221,13 @@ static bool parse_gbnf_sequence(gbnf_parser *parser, spl_term *term)
         if (!spl_cursor_append(&parser->cursor, &parser->pending, &part, sizeof part))
             return false;
     }
-    *term = join_pending_terms(parser, size, spl_term_sequence);
+    *term = join_pending_terms(parser, base, spl_term_sequence);
     return spl_cursor_work(&parser->cursor, 0);
 }
 
 static bool parse_gbnf_choice(gbnf_parser *parser, spl_term *term)
 {
-    size_t size = parser->pending.size;
+    size_t base = SPL_BUFFER_COUNT(&parser->pending, spl_term);
     do {
         skip_gbnf_space(&parser->cursor, true);
         spl_term option;
@@ -236,7 +236,7 @@ static bool parse_gbnf_choice(gbnf_parser *parser, spl_term *term)
         if (!spl_cursor_append(&parser->cursor, &parser->pending, &option, sizeof option))
             return false;
     } while (take_gbnf_bar(&parser->cursor));
-    *term = join_pending_terms(parser, size, spl_term_choice);
+    *term = join_pending_terms(parser, base, spl_term_choice);
     return true;
 }
 

@@ -123,7 +123,8 @@ bool spl_gbnf_parse_class(spl_cursor *cursor, spl_buffer *scratch, spl_term *ter
     }
     if (!spl_cursor_finish_class(cursor, scratch, negated))
         return false;
-    *term = spl_term_chars(cursor->front->terms, scratch->data, scratch->size / sizeof(spl_range));
+    *term =
+        spl_term_chars(cursor->front->terms, scratch->data, SPL_BUFFER_COUNT(scratch, spl_range));
     return true;
 }
 
@@ -223,7 +224,7 @@ bool spl_gbnf_parse_tokens(spl_cursor *cursor, spl_buffer *scratch, spl_term *te
                                                 : parse_token_by_text(cursor, scratch);
     if (!parsed || !spl_cursor_finish_class(cursor, scratch, false))
         return false;
-    size_t count = scratch->size / sizeof(spl_range);
+    size_t count = SPL_BUFFER_COUNT(scratch, spl_range);
     if (!negated && !check_not_only_end_tokens(cursor, from, scratch->data, count))
         return false;
     *term = spl_term_tokens(cursor->front->terms, scratch->data, count, negated);

@@ -32,7 +32,7 @@ static bool append_regex_set(const spl_cursor *cursor, spl_buffer *ranges, const
 
 static bool append_categories(const spl_cursor *cursor, spl_buffer *ranges, spl_categories wanted)
 {
-    size_t size = ranges->size;
+    size_t earlier = SPL_BUFFER_COUNT(ranges, spl_range);
     spl_category_walk walk = {.wanted = wanted};
     spl_range range;
     while (spl_category_walk_next(&walk, &range)) {
@@ -42,7 +42,7 @@ static bool append_categories(const spl_cursor *cursor, spl_buffer *ranges, spl_
 
     /* A walk reads the whole table, however little it finds. */
     enum { WALK_STEPS = 256 };
-    return spl_cursor_work(cursor, WALK_STEPS + (ranges->size - size) / sizeof range);
+    return spl_cursor_work(cursor, WALK_STEPS + SPL_BUFFER_COUNT(ranges, spl_range) - earlier);
 }
 
 /* What follows \p or \P. */

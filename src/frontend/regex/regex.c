@@ -78,7 +78,7 @@ static spl_term finish_regex(spl_terms *terms, const spl_regex_tree *tree, spl_r
 {
     regex_finisher finisher = {.terms = terms, .tree = tree, .search = mode.search};
     if (mode.search || tree->look_ahead_at) {
-        finisher.any_char = spl_regex_spell(terms, mode, &(spl_range){0, SPL_MAX_CODE_POINT}, 1);
+        finisher.any_char = spl_regex_encode(terms, mode, &(spl_range){0, SPL_MAX_CODE_POINT}, 1);
         finisher.any_text = spl_term_repeat(terms, finisher.any_char, 0, SPL_UNBOUNDED);
     }
     const spl_regex_node *root = spl_regex_node_at(tree, tree->root);

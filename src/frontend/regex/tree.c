@@ -15,13 +15,13 @@ typedef struct regex_parser {
     size_t depth; /* open groups */
 } regex_parser;
 
-spl_term spl_regex_spell(spl_terms *terms, spl_regex_mode mode, const spl_range *ranges,
-                         size_t count)
+spl_term spl_regex_encode(spl_terms *terms, spl_regex_mode mode, const spl_range *ranges,
+                          size_t count)
 {
     if (count == 0)
         return SPL_NOTHING;
-    if (mode.spell)
-        return mode.spell(mode.context, ranges, count);
+    if (mode.encode)
+        return mode.encode(mode.context, ranges, count);
     return spl_term_chars(terms, ranges, count);
 }
 
@@ -29,7 +29,7 @@ spl_term spl_regex_spell(spl_terms *terms, spl_regex_mode mode, const spl_range 
 
 static uint32_t newest_regex_number(const regex_parser *parser)
 {
-    return (uint32_t)(parser->tree->nodes.size / sizeof(spl_regex_node));
+    return (uint32_t)SPL_BUFFER_COUNT(&parser->tree->nodes, spl_regex_node);
 }
 
 static spl_regex_node *newest_regex_node(const regex_parser *parser)
@@ -91,7 +91,7 @@ static bool add_regex_choice(regex_parser *parser, uint32_t last_child)
             if (!spl_cursor_append(&parser->cursor, options, &option, sizeof option))
                 return false;
         }
-        size_t count = options->size / sizeof(spl_term);
+        size_t count = SPL_BUFFER_COUNT(options, spl_term);
         if (count > 0)
             choice.texts.only[i] = spl_term_choice(parser->terms, options->data, count);
     }
@@ -262,8 +262,8 @@ static bool parse_regex_item(regex_parser *parser, bool *leading)
     spl_buffer *ranges = &parser->scratch;
     if (!check_no_stray_repeat(cursor) || !spl_regex_parse_chars(cursor, ranges))
         return false;
-    size_t count = ranges->size / sizeof(spl_range);
-    spl_term term = spl_regex_spell(parser->terms, parser->mode, ranges->data, count);
+    size_t count = SPL_BUFFER_COUNT(ranges, spl_range);
+    spl_term term = spl_regex_encode(parser->terms, parser->mode, ranges->data, count);
     return add_regex_leaf(parser, term, SPL_ANYWHERE) && parse_regex_repeat(parser);
 }
 

@@ -43,7 +43,7 @@ static inline const spl_regex_node *spl_regex_node_at(const spl_regex_tree *tree
 }
 
 /* The term for one character out of normal ranges, as the mode spells it. */
-spl_term spl_regex_spell(spl_terms *terms, spl_regex_mode mode, const spl_range *ranges,
-                         size_t count);
+spl_term spl_regex_encode(spl_terms *terms, spl_regex_mode mode, const spl_range *ranges,
+                          size_t count);
 
 #endif

@@ -36,7 +36,7 @@ static uint32_t previous_sibling(const trigger_splitter *splitter, uint32_t numb
 
 static size_t count_trigger_splits(const trigger_splitter *splitter)
 {
-    return splitter->splits.size / sizeof(trigger_split);
+    return SPL_BUFFER_COUNT(&splitter->splits, trigger_split);
 }
 
 static bool add_trigger_split(trigger_splitter *splitter, spl_anchored replayed)
@@ -207,7 +207,7 @@ sampler_status spl_regex_compile_trigger(const spl_front_end *front, sampler_tex
                                          spl_buffer *patterns)
 {
     trigger_splitter splitter = {.cursor = spl_cursor_start(front, text), .terms = front->terms};
-    spl_regex_mode as_utf8 = {.spell = NULL};
+    spl_regex_mode as_utf8 = {.encode = NULL};
     bool split = spl_regex_parse(splitter.cursor, as_utf8, &splitter.tree) &&
                  split_trigger_regex(&splitter, patterns);
 

@@ -1,44 +1,44 @@
 #include "frontend/schema/arrays.h"
 
 #include "base/tuples.h"
+#include "frontend/schema/escaping.h"
 #include "frontend/schema/numbers.h"
-#include "frontend/schema/spelling.h"
-#include "frontend/schema/values.h"
+#include "frontend/schema/value_terms.h"
 
-enum { MAX_TALLIES = 6, MAX_TALLY_MOVES = 1 << 16 };
+enum { MAX_COUNTERS = 6, MAX_COUNTER_MOVES = 1 << 16 };
 
 typedef struct array_plan {
     spl_sizes sizes;
-    size_t prefix;       /* items with rules of their own */
-    spl_formulas *rules; /* for each of those, and then for all the rest */
-    spl_fact tallies[MAX_TALLIES];
-    size_t tally_count;
+    size_t prefix;          /* items with formulas of their own */
+    spl_formulas *formulas; /* for each of those, and then for all the rest */
+    spl_fact counters[MAX_COUNTERS];
+    size_t counter_count;
 } array_plan;
 
 static const char too_much_counting[] = "counting the items takes too many states";
 
-/* A tally that must stay at 0 is simply a rule for every item. */
-static bool is_rule_for_all(spl_fact fact)
+/* A counter that must stay at 0 is simply a rule for every item. */
+static bool applies_to_all_items(spl_fact fact)
 {
-    return fact.test->kind == SPL_TALLY && !fact.holds && fact.test->count == 1;
+    return fact.test->kind == SPL_CONTAINS && !fact.holds && fact.test->count == 1;
 }
 
 static void plan_add_fact(spl_schema *schema, array_plan *plan, spl_fact fact)
 {
     const spl_formula *test = fact.test;
     if (test->kind == SPL_ITEM) {
-        spl_formulas_add(schema, &schema->scratch, &plan->rules[test->position],
+        spl_formulas_add(schema, &schema->scratch, &plan->formulas[test->position],
                          spl_fact_inner(schema, fact));
         if (!fact.holds)
             plan->sizes.min = (uint32_t)spl_max(plan->sizes.min, (size_t)test->position + 1);
-    } else if (is_rule_for_all(fact)) {
+    } else if (applies_to_all_items(fact)) {
         for (size_t i = (size_t)test->position; i <= plan->prefix && spl_schema_work(schema, 1);
              i++)
-            spl_formulas_add(schema, &schema->scratch, &plan->rules[i],
+            spl_formulas_add(schema, &schema->scratch, &plan->formulas[i],
                              spl_fact_inner(schema, fact));
-    } else if (test->kind == SPL_TALLY && plan->tally_count < MAX_TALLIES) {
-        plan->tallies[plan->tally_count++] = fact;
-    } else if (test->kind == SPL_TALLY) {
+    } else if (test->kind == SPL_CONTAINS && plan->counter_count < MAX_COUNTERS) {
+        plan->counters[plan->counter_count++] = fact;
+    } else if (test->kind == SPL_CONTAINS) {
         spl_schema_refuse(schema, SAMPLER_ERROR_LIMIT, test->source, too_much_counting);
     } else if (test->kind == SPL_UNIQUE && !fact.holds) {
         plan->sizes.min = (uint32_t)spl_max(plan->sizes.min, 2);
@@ -53,20 +53,21 @@ static bool plan_array(spl_schema *schema, const spl_case *each, array_plan *pla
         return false;
     for (size_t i = 0; i < each->count; i++) {
         const spl_formula *test = each->facts[i].test;
-        if (test->kind == SPL_ITEM || test->kind == SPL_TALLY)
+        if (test->kind == SPL_ITEM || test->kind == SPL_CONTAINS)
             plan->prefix = spl_max(plan->prefix, (size_t)test->position + (test->kind == SPL_ITEM));
     }
-    plan->rules = spl_schema_take(schema, &schema->scratch, plan->prefix + 1, sizeof *plan->rules);
-    if (!plan->rules || !spl_schema_work(schema, plan->prefix / 4))
+    plan->formulas =
+        spl_schema_take(schema, &schema->scratch, plan->prefix + 1, sizeof *plan->formulas);
+    if (!plan->formulas || !spl_schema_work(schema, plan->prefix / 4))
         return false;
     for (size_t i = 0; i < each->count; i++)
         plan_add_fact(schema, plan, each->facts[i]);
     return plan->sizes.min <= plan->sizes.max;
 }
 
-static const spl_formulas *rules_at(const array_plan *plan, size_t position)
+static const spl_formulas *formulas_at(const array_plan *plan, size_t position)
 {
-    return &plan->rules[spl_min(position, plan->prefix)];
+    return &plan->formulas[spl_min(position, plan->prefix)];
 }
 
 bool spl_array_may_exist(spl_schema *schema, const spl_case *each)
@@ -75,13 +76,15 @@ bool spl_array_may_exist(spl_schema *schema, const spl_case *each)
     if (!plan_array(schema, each, &plan))
         return false;
     for (size_t i = 0; i < plan.sizes.min && i <= plan.prefix; i++) {
-        if (!spl_may_hold(schema, &plan.rules[i]))
+        if (!spl_may_hold(schema, &plan.formulas[i]))
             return false;
     }
-    for (const spl_fact *tally = plan.tallies; tally < plan.tallies + plan.tally_count; tally++) {
-        bool may_count = !tally->holds;
-        for (size_t i = (size_t)tally->test->position; i <= plan.prefix && !may_count; i++) {
-            spl_formulas counted = spl_formulas_with(schema, &plan.rules[i], tally->test->inner);
+    for (const spl_fact *counter = plan.counters; counter < plan.counters + plan.counter_count;
+         counter++) {
+        bool may_count = !counter->holds;
+        for (size_t i = (size_t)counter->test->position; i <= plan.prefix && !may_count; i++) {
+            spl_formulas counted =
+                spl_formulas_with(schema, &plan.formulas[i], counter->test->inner);
             may_count = i < plan.sizes.max && spl_may_hold(schema, &counted);
         }
         if (!may_count)
@@ -106,12 +109,14 @@ static spl_term positional_items(spl_schema *schema, const array_plan *plan)
     uint32_t leading = (uint32_t)spl_min(spl_max(plan->prefix, 1), sizes.max);
     spl_term rest = SPL_EMPTY;
     if (sizes.max > leading) {
-        spl_term item = item_at(schema, leading, spl_entry_term(schema, rules_at(plan, leading)));
+        spl_term item =
+            item_at(schema, leading, spl_entry_term(schema, formulas_at(plan, leading)));
         rest = spl_term_repeat(terms, item, sizes.min > leading ? sizes.min - leading : 0,
                                sizes.max == SPL_UNBOUNDED ? sizes.max : sizes.max - leading);
     }
     for (size_t position = leading; position-- > 0;) {
-        spl_term item = item_at(schema, position, spl_entry_term(schema, rules_at(plan, position)));
+        spl_term item =
+            item_at(schema, position, spl_entry_term(schema, formulas_at(plan, position)));
         rest = spl_term_then(terms, item, rest);
         if (position >= sizes.min)
             rest = spl_term_either(terms, SPL_EMPTY, rest);
@@ -122,52 +127,52 @@ static spl_term positional_items(spl_schema *schema, const array_plan *plan)
 /* ---- Items that are counted ----------------------------------------------------------------- */
 
 /*
- * A state is a position and a counter for each tally, the counters being the digits of one number.
- * An item moves a set of counters. Towards a minimum, only an item that counts has to prove
+ * A state is a position and a counter for each counter, the state being the digits of one number.
+ * An item moves a set of state. Towards a minimum, only an item that counts has to prove
  * anything; towards a maximum, only one that does not.
  */
 
-static uint64_t tally_states(spl_fact tally)
+static uint64_t counter_values(spl_fact counter)
 {
-    return tally.test->count + (tally.holds && tally.test->count < UINT64_MAX);
+    return counter.test->count + (counter.holds && counter.test->count < UINT64_MAX);
 }
 
 static spl_term counted_item(spl_schema *schema, const array_plan *plan, size_t position,
                              unsigned moved)
 {
-    spl_formulas rules = *rules_at(plan, position);
-    for (size_t i = 0; i < plan->tally_count; i++) {
-        spl_fact tally = plan->tallies[i];
+    spl_formulas formulas = *formulas_at(plan, position);
+    for (size_t i = 0; i < plan->counter_count; i++) {
+        spl_fact counter = plan->counters[i];
         bool counts = (moved >> i & 1) != 0;
-        if (position < tally.test->position && counts)
+        if (position < counter.test->position && counts)
             return SPL_NOTHING;
-        if (position >= tally.test->position && counts == tally.holds)
-            rules = spl_formulas_with(schema, &rules, spl_fact_inner(schema, tally));
+        if (position >= counter.test->position && counts == counter.holds)
+            formulas = spl_formulas_with(schema, &formulas, spl_fact_inner(schema, counter));
     }
-    return item_at(schema, position, spl_entry_term(schema, &rules));
+    return item_at(schema, position, spl_entry_term(schema, &formulas));
 }
 
-/* The counters after a move, or SIZE_MAX if one has no room. */
-static size_t counters_after(const array_plan *plan, size_t counters, unsigned moved)
+/* The state after a move, or SIZE_MAX if one has no room. */
+static size_t state_after(const array_plan *plan, size_t state, unsigned moved)
 {
-    size_t after = counters;
+    size_t after = state;
     size_t unit = 1;
-    for (size_t i = 0; i < plan->tally_count; i++) {
-        size_t states = (size_t)tally_states(plan->tallies[i]);
+    for (size_t i = 0; i < plan->counter_count; i++) {
+        size_t values = (size_t)counter_values(plan->counters[i]);
         if (moved >> i & 1) {
-            if (counters / unit % states == states - 1)
+            if (state / unit % values == values - 1)
                 return SIZE_MAX;
             after += unit;
         }
-        unit *= states;
+        unit *= values;
     }
     return after;
 }
 
-static bool minimums_reached(const array_plan *plan, size_t counters)
+static bool minimums_reached(const array_plan *plan, size_t state)
 {
-    for (size_t i = 0; i < plan->tally_count; i++) {
-        if (plan->tallies[i].holds && counters_after(plan, counters, 1U << i) != SIZE_MAX)
+    for (size_t i = 0; i < plan->counter_count; i++) {
+        if (plan->counters[i].holds && state_after(plan, state, 1U << i) != SIZE_MAX)
             return false;
     }
     return true;
@@ -175,29 +180,29 @@ static bool minimums_reached(const array_plan *plan, size_t counters)
 
 /*
  * Turns `rest`, what may follow each state of the next position, into the same for this one. The
- * position that `repeats` is its own next, so it needs its higher counters first.
+ * position that `repeats` is its own next, so it needs its higher state first.
  */
-static void step_back(spl_schema *schema, const array_plan *plan, size_t position, bool repeats,
-                      spl_term *rest, size_t states)
+static void prepend_position(spl_schema *schema, const array_plan *plan, size_t position,
+                             bool repeats, spl_term *rest, size_t states)
 {
     spl_terms *terms = schema->terms;
-    spl_term items[1 << MAX_TALLIES] = {0};
-    unsigned moves = position < plan->sizes.max ? 1U << plan->tally_count : 0;
+    spl_term items[1 << MAX_COUNTERS] = {0};
+    unsigned moves = position < plan->sizes.max ? 1U << plan->counter_count : 0;
     for (unsigned moved = 0; moved < moves; moved++)
         items[moved] = counted_item(schema, plan, position, moved);
 
     for (size_t i = 0; i < states; i++) {
-        size_t counters = repeats ? states - 1 - i : i;
-        bool may_end = position >= plan->sizes.min && minimums_reached(plan, counters);
+        size_t state = repeats ? states - 1 - i : i;
+        bool may_end = position >= plan->sizes.min && minimums_reached(plan, state);
         spl_term onward = may_end ? SPL_EMPTY : SPL_NOTHING;
         for (unsigned moved = repeats ? 1 : 0; moved < moves; moved++) {
-            size_t after = counters_after(plan, counters, moved);
+            size_t after = state_after(plan, state, moved);
             if (after != SIZE_MAX)
                 onward =
                     spl_term_either(terms, onward, spl_term_then(terms, items[moved], rest[after]));
         }
         spl_term idle = repeats ? spl_term_repeat(terms, items[0], 0, SPL_UNBOUNDED) : SPL_EMPTY;
-        rest[counters] = spl_term_then(terms, idle, onward);
+        rest[state] = spl_term_then(terms, idle, onward);
     }
 }
 
@@ -205,24 +210,24 @@ static spl_term counted_items(spl_schema *schema, const array_plan *plan)
 {
     bool is_bounded = plan->sizes.max != SPL_UNBOUNDED;
     size_t last = is_bounded ? plan->sizes.max : spl_max(spl_max(plan->prefix, 1), plan->sizes.min);
-    size_t room = MAX_TALLY_MOVES / (last + 1) >> plan->tally_count;
+    size_t room = MAX_COUNTER_MOVES / (last + 1) >> plan->counter_count;
     size_t states = 1;
-    for (size_t i = 0; i < plan->tally_count; i++) {
-        uint64_t own_states = tally_states(plan->tallies[i]);
-        if (own_states > room / states) {
-            for (size_t j = 0; j < plan->tally_count; j++)
-                spl_schema_refuse(schema, SAMPLER_ERROR_LIMIT, plan->tallies[j].test->source,
+    for (size_t i = 0; i < plan->counter_count; i++) {
+        uint64_t values = counter_values(plan->counters[i]);
+        if (values > room / states) {
+            for (size_t j = 0; j < plan->counter_count; j++)
+                spl_schema_refuse(schema, SAMPLER_ERROR_LIMIT, plan->counters[j].test->source,
                                   too_much_counting);
             return positional_items(schema, plan);
         }
-        states *= (size_t)own_states;
+        states *= (size_t)values;
     }
 
     spl_term *rest = spl_schema_take(schema, &schema->scratch, states, sizeof *rest);
     if (!rest)
         return SPL_NOTHING;
     for (size_t position = last + 1; position-- > 0 && spl_schema_work(schema, states);)
-        step_back(schema, plan, position, !is_bounded && position == last, rest, states);
+        prepend_position(schema, plan, position, !is_bounded && position == last, rest, states);
     return rest[0];
 }
 
@@ -233,7 +238,8 @@ typedef struct value_set {
     size_t count;
 } value_set;
 
-static void value_set_offer(spl_schema *schema, value_set *set, spl_term allowed, sampler_text text)
+static void value_set_add_if_allowed(spl_schema *schema, value_set *set, spl_term allowed,
+                                     sampler_text text)
 {
     spl_terms *terms = schema->terms;
     if (spl_schema_work(schema, 2 + text.length / 4) &&
@@ -256,7 +262,7 @@ static void value_set_drop_repeats(value_set *set)
 
 static sampler_text quoted_text(spl_schema *schema, const spl_json *string)
 {
-    sampler_text inside = spl_spell_text(schema, &schema->scratch, spl_json_text(string));
+    sampler_text inside = spl_escape_text(schema, &schema->scratch, spl_json_text(string));
     char *text = spl_schema_take(schema, &schema->scratch, inside.length + 2, 1);
     if (!text)
         return inside;
@@ -273,33 +279,35 @@ static void value_set_add_case(spl_schema *schema, value_set *set, const spl_cas
 {
     spl_term allowed = spl_scalar_term(schema, each);
     for (size_t i = 0; i < SPL_COUNT_OF(json_literals); i++)
-        value_set_offer(schema, set, allowed, json_literals[i]);
+        value_set_add_if_allowed(schema, set, allowed, json_literals[i]);
 
     const spl_formula *listed = spl_case_find(each, SPL_LISTED, true);
     for (const spl_json *value = NULL;
          listed && (value = spl_next_listed(schema, listed, value));) {
         if (value->type == SPL_JSON_STRING)
-            value_set_offer(schema, set, allowed, quoted_text(schema, value));
+            value_set_add_if_allowed(schema, set, allowed, quoted_text(schema, value));
         if (value->type == SPL_JSON_NUMBER)
-            value_set_offer(schema, set, allowed, spl_number_text(schema, &schema->scratch, value));
+            value_set_add_if_allowed(schema, set, allowed,
+                                     spl_number_text(schema, &schema->scratch, value));
     }
 }
 
 /* False unless the items come from a list of scalars. */
 static bool unique_items(spl_schema *schema, const array_plan *plan, spl_term *items)
 {
-    if (plan->prefix > 0 || plan->tally_count > 0)
+    if (plan->prefix > 0 || plan->counter_count > 0)
         return false;
-    spl_case *cases = spl_split(schema, spl_formula_all(schema, plan->rules), SPL_TYPES_ALL);
+    spl_case *cases =
+        spl_split_into_cases(schema, spl_formula_all(schema, plan->formulas), SPL_TYPES_ALL);
     size_t most = 0;
     for (const spl_case *each = cases; each; each = each->next) {
         const spl_formula *listed = spl_case_find(each, SPL_LISTED, true);
         if (!listed && (each->types & ~(spl_types)SPL_TYPES_LITERAL))
             return false;
-        size_t offers = SPL_COUNT_OF(json_literals) + (listed ? listed->source->span : 0);
-        if (!spl_schema_work(schema, offers))
+        size_t candidates = SPL_COUNT_OF(json_literals) + (listed ? listed->source->span : 0);
+        if (!spl_schema_work(schema, candidates))
             return true;
-        most += offers;
+        most += candidates;
     }
 
     value_set set = {spl_schema_take(schema, &schema->scratch, most, sizeof(spl_term)), 0};
@@ -332,7 +340,7 @@ spl_term spl_array_term(spl_schema *schema, const spl_case *each)
     if (unique && unique_items(schema, &plan, &items))
         return spl_container_term(schema, '[', items, ']');
 
-    items = plan.tally_count ? counted_items(schema, &plan) : positional_items(schema, &plan);
+    items = plan.counter_count ? counted_items(schema, &plan) : positional_items(schema, &plan);
     if (unique && items != SPL_NOTHING && items != SPL_EMPTY)
         spl_schema_refuse(schema, SAMPLER_ERROR_UNSUPPORTED, unique->source,
                           "uniqueness can be enforced only for items from a list of scalars");

@@ -7,9 +7,9 @@
 #include "frontend/schema/cases.h"
 
 #include "frontend/schema/branch.h"
+#include "frontend/schema/discriminators.h"
 #include "frontend/schema/members.h"
-#include "frontend/schema/tags.h"
-#include "frontend/schema/values.h"
+#include "frontend/schema/value_terms.h"
 
 enum {
     MAX_CASES = 1024, /* beyond the alternatives of the widest single choice */
@@ -92,7 +92,7 @@ static bool choose_part(case_search *search, spl_branch *self, spl_claim choice)
     if (!search_may_choose(search, self, choice, parts->count))
         return false;
     bool exclusive = choice.formula->kind == SPL_ONE_OF && schema->probe_depth == 0 &&
-                     !spl_is_tagged_union(schema, choice.formula);
+                     !spl_has_discriminator(schema, choice.formula);
     for (size_t i = parts->count; i-- > 0;) {
         spl_claim part = spl_claim_of(parts->items[i], choice.origin, false);
         spl_branch *fork = search_assume(search, self, part);
@@ -113,7 +113,7 @@ static bool choose_failing_part(case_search *search, const spl_branch *self, spl
         return false;
     spl_branch rest = *self;
     for (size_t i = 0; i < parts->count; i++) {
-        if (!spl_is_telling(search->schema, parts->items[i]))
+        if (!spl_tells_apart(search->schema, parts->items[i]))
             continue;
         search_assume(search, &rest, spl_claim_of(parts->items[i], denial.origin, true));
         spl_claim passed = {
@@ -121,7 +121,7 @@ static bool choose_failing_part(case_search *search, const spl_branch *self, spl
         spl_claim_push(search->schema, &rest.remaining, passed);
     }
     for (size_t i = 0; i < parts->count; i++) {
-        if (!spl_is_telling(search->schema, parts->items[i]))
+        if (!spl_tells_apart(search->schema, parts->items[i]))
             search_assume(search, &rest, spl_claim_of(parts->items[i], denial.origin, true));
     }
     return true;
@@ -137,7 +137,7 @@ static bool choose_none_or_two(case_search *search, spl_branch *self, spl_claim 
     spl_branch *none = search_assume(search, self, (spl_claim){.formula = schema->always});
     if (none)
         deny_parts(schema, none, denial, SIZE_MAX);
-    if (spl_is_tagged_union(schema, denial.formula))
+    if (spl_has_discriminator(schema, denial.formula))
         return true;
 
     for (size_t i = 0; i < parts->count; i++) {
@@ -325,7 +325,7 @@ static bool search_run(case_search *search)
     return true;
 }
 
-spl_case *spl_split(spl_schema *schema, spl_formula *formula, spl_types types)
+spl_case *spl_split_into_cases(spl_schema *schema, spl_formula *formula, spl_types types)
 {
     static const unsigned depths_to_try[] = {UINT32_MAX, 4, 1};
     spl_pool earlier = schema->scratch;

@@ -5,7 +5,7 @@
 #include "frontend/schema/facts.h"
 
 /* The cases for values of these types, in the scratch pool. Some may turn out to be empty. */
-spl_case *spl_split(spl_schema *schema, spl_formula *formula, spl_types types);
+spl_case *spl_split_into_cases(spl_schema *schema, spl_formula *formula, spl_types types);
 
 /* A probe: false only if no value satisfies all of the list. */
 bool spl_may_hold(spl_schema *schema, const spl_formulas *list);

@@ -25,7 +25,7 @@ static void read_tuple(spl_reading *reading, const spl_json *value)
 /* All items from `position` on satisfy the schema if not even one of them fails it. */
 static void read_later_items(spl_reading *reading, const spl_json *value, uint64_t position)
 {
-    spl_formula test = {.kind = SPL_TALLY, .types = SPL_TYPE_ARRAY, .source = value};
+    spl_formula test = {.kind = SPL_CONTAINS, .types = SPL_TYPE_ARRAY, .source = value};
     test.inner = spl_formula_not(reading->schema, spl_subschema(reading->schema, value));
     test.position = position;
     test.count = 1;
@@ -42,7 +42,7 @@ static void read_contains(spl_reading *reading, const spl_json *value)
 {
     const spl_json *minimum = reading->keywords.at[SPL_KEY_MIN_CONTAINS];
     const spl_json *maximum = reading->keywords.at[SPL_KEY_MAX_CONTAINS];
-    spl_formula test = {.kind = SPL_TALLY, .types = SPL_TYPE_ARRAY, .source = value};
+    spl_formula test = {.kind = SPL_CONTAINS, .types = SPL_TYPE_ARRAY, .source = value};
     test.inner = spl_subschema(reading->schema, value);
     test.count = 1;
     if (minimum && !spl_expect_count(reading->schema, minimum, &test.count))
@@ -67,11 +67,11 @@ static void read_unique_items(spl_reading *reading, const spl_json *value)
 
 /* ---- Members -------------------------------------------------------------------------------- */
 
-/* A PROPERTY test, or without `inner` a REQUIRED one. */
+/* A PROPERTY test, or without `inner` a HAS_KEY one. */
 static spl_formula *new_key_test(spl_schema *schema, const spl_json *source, sampler_text key,
                                  spl_formula *inner)
 {
-    spl_formula test = {.kind = inner ? SPL_PROPERTY : SPL_REQUIRED, .types = SPL_TYPE_OBJECT};
+    spl_formula test = {.kind = inner ? SPL_PROPERTY : SPL_HAS_KEY, .types = SPL_TYPE_OBJECT};
     test.source = source;
     test.inner = inner;
     test.name = spl_name_of(schema, key);

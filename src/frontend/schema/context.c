@@ -67,7 +67,7 @@ static void pointer_prepend(pointer_text *pointer, const char *bytes, size_t len
     memcpy(pointer->start, bytes, length);
 }
 
-static void pointer_prepend_step(pointer_text *pointer, const spl_json *value)
+static void pointer_prepend_segment(pointer_text *pointer, const spl_json *value)
 {
     if (!value->key) {
         unsigned long position = value->position;
@@ -90,7 +90,7 @@ static const char *pointer_of(const spl_json *value, char *buffer, size_t size)
     pointer_text pointer = {.limit = buffer + DOTS, .start = buffer + size - 1};
     *pointer.start = '\0';
     for (; spl_json_parent(value) && !pointer.cut; value = spl_json_parent(value))
-        pointer_prepend_step(&pointer, value);
+        pointer_prepend_segment(&pointer, value);
     if (!pointer.cut)
         return pointer.start;
     while (continues_utf8(*pointer.start))

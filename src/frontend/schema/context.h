@@ -47,7 +47,7 @@ typedef struct spl_schema {
     spl_pool scratch;
     spl_index index;
     struct {
-        char names, patterns, formats, conjunctions, uris;
+        char names, patterns, string_formats, conjunctions, uris;
     } owners; /* their addresses divide the index */
 
     spl_formula *always, *never;

@@ -14,7 +14,7 @@ typedef struct spl_resource {
     const struct spl_resource *outer;
     const spl_json *root;
     sampler_text uri; /* as written, until the resources are indexed */
-    spl_draft draft;
+    spl_dialect dialect;
 } spl_resource;
 
 typedef struct spl_place {
@@ -31,53 +31,53 @@ typedef struct keyword_entry {
     uint8_t holds;
 } keyword_entry;
 
-/* A keyword that a later draft retired stays in force, since its author meant it. */
+/* A keyword that a later dialect retired stays in force, since its author meant it. */
 static const keyword_entry keyword_table[SPL_KEY_COUNT] = {
-    [SPL_KEY_TYPE] = {"type", SPL_DRAFT_4, ROLE_DATA},
-    [SPL_KEY_PROPERTIES] = {"properties", SPL_DRAFT_4, ROLE_SCHEMAS},
-    [SPL_KEY_REQUIRED] = {"required", SPL_DRAFT_4, ROLE_DATA},
-    [SPL_KEY_ADDITIONAL_PROPERTIES] = {"additionalProperties", SPL_DRAFT_4, ROLE_SCHEMA},
-    [SPL_KEY_ITEMS] = {"items", SPL_DRAFT_4, ROLE_SCHEMA},
-    [SPL_KEY_ENUM] = {"enum", SPL_DRAFT_4, ROLE_DATA},
-    [SPL_KEY_REF] = {"$ref", SPL_DRAFT_4, ROLE_DATA},
-    [SPL_KEY_CONST] = {"const", SPL_DRAFT_6, ROLE_DATA},
-    [SPL_KEY_ALL_OF] = {"allOf", SPL_DRAFT_4, ROLE_SCHEMAS},
-    [SPL_KEY_ANY_OF] = {"anyOf", SPL_DRAFT_4, ROLE_SCHEMAS},
-    [SPL_KEY_ONE_OF] = {"oneOf", SPL_DRAFT_4, ROLE_SCHEMAS},
-    [SPL_KEY_NOT] = {"not", SPL_DRAFT_4, ROLE_SCHEMA},
-    [SPL_KEY_IF] = {"if", SPL_DRAFT_7, ROLE_SCHEMA},
-    [SPL_KEY_THEN] = {"then", SPL_DRAFT_7, ROLE_SCHEMA},
-    [SPL_KEY_ELSE] = {"else", SPL_DRAFT_7, ROLE_SCHEMA},
-    [SPL_KEY_MINIMUM] = {"minimum", SPL_DRAFT_4, ROLE_DATA},
-    [SPL_KEY_MAXIMUM] = {"maximum", SPL_DRAFT_4, ROLE_DATA},
-    [SPL_KEY_EXCLUSIVE_MINIMUM] = {"exclusiveMinimum", SPL_DRAFT_4, ROLE_DATA},
-    [SPL_KEY_EXCLUSIVE_MAXIMUM] = {"exclusiveMaximum", SPL_DRAFT_4, ROLE_DATA},
-    [SPL_KEY_MULTIPLE_OF] = {"multipleOf", SPL_DRAFT_4, ROLE_DATA},
-    [SPL_KEY_MIN_LENGTH] = {"minLength", SPL_DRAFT_4, ROLE_DATA},
-    [SPL_KEY_MAX_LENGTH] = {"maxLength", SPL_DRAFT_4, ROLE_DATA},
-    [SPL_KEY_PATTERN] = {"pattern", SPL_DRAFT_4, ROLE_DATA},
-    [SPL_KEY_FORMAT] = {"format", SPL_DRAFT_4, ROLE_DATA},
-    [SPL_KEY_MIN_ITEMS] = {"minItems", SPL_DRAFT_4, ROLE_DATA},
-    [SPL_KEY_MAX_ITEMS] = {"maxItems", SPL_DRAFT_4, ROLE_DATA},
-    [SPL_KEY_PREFIX_ITEMS] = {"prefixItems", SPL_DRAFT_2020, ROLE_SCHEMAS},
-    [SPL_KEY_ADDITIONAL_ITEMS] = {"additionalItems", SPL_DRAFT_4, ROLE_SCHEMA},
-    [SPL_KEY_UNEVALUATED_ITEMS] = {"unevaluatedItems", SPL_DRAFT_2019, ROLE_SCHEMA},
-    [SPL_KEY_UNIQUE_ITEMS] = {"uniqueItems", SPL_DRAFT_4, ROLE_DATA},
-    [SPL_KEY_CONTAINS] = {"contains", SPL_DRAFT_6, ROLE_SCHEMA},
-    [SPL_KEY_MIN_CONTAINS] = {"minContains", SPL_DRAFT_2019, ROLE_DATA},
-    [SPL_KEY_MAX_CONTAINS] = {"maxContains", SPL_DRAFT_2019, ROLE_DATA},
-    [SPL_KEY_MIN_PROPERTIES] = {"minProperties", SPL_DRAFT_4, ROLE_DATA},
-    [SPL_KEY_MAX_PROPERTIES] = {"maxProperties", SPL_DRAFT_4, ROLE_DATA},
-    [SPL_KEY_PATTERN_PROPERTIES] = {"patternProperties", SPL_DRAFT_4, ROLE_SCHEMAS},
-    [SPL_KEY_UNEVALUATED_PROPERTIES] = {"unevaluatedProperties", SPL_DRAFT_2019, ROLE_SCHEMA},
-    [SPL_KEY_PROPERTY_NAMES] = {"propertyNames", SPL_DRAFT_6, ROLE_SCHEMA},
-    [SPL_KEY_DEPENDENCIES] = {"dependencies", SPL_DRAFT_4, ROLE_SCHEMAS},
-    [SPL_KEY_DEPENDENT_REQUIRED] = {"dependentRequired", SPL_DRAFT_2019, ROLE_DATA},
-    [SPL_KEY_DEPENDENT_SCHEMAS] = {"dependentSchemas", SPL_DRAFT_2019, ROLE_SCHEMAS},
-    [SPL_KEY_DYNAMIC_REF] = {"$dynamicRef", SPL_DRAFT_2020, ROLE_DATA},
-    [SPL_KEY_RECURSIVE_REF] = {"$recursiveRef", SPL_DRAFT_2019, ROLE_DATA},
-    [SPL_KEY_DEFINITIONS] = {"definitions", SPL_DRAFT_4, ROLE_SCHEMAS},
-    [SPL_KEY_DEFS] = {"$defs", SPL_DRAFT_4, ROLE_SCHEMAS},
+    [SPL_KEY_TYPE] = {"type", SPL_DIALECT_4, ROLE_DATA},
+    [SPL_KEY_PROPERTIES] = {"properties", SPL_DIALECT_4, ROLE_SCHEMAS},
+    [SPL_KEY_REQUIRED] = {"required", SPL_DIALECT_4, ROLE_DATA},
+    [SPL_KEY_ADDITIONAL_PROPERTIES] = {"additionalProperties", SPL_DIALECT_4, ROLE_SCHEMA},
+    [SPL_KEY_ITEMS] = {"items", SPL_DIALECT_4, ROLE_SCHEMA},
+    [SPL_KEY_ENUM] = {"enum", SPL_DIALECT_4, ROLE_DATA},
+    [SPL_KEY_REF] = {"$ref", SPL_DIALECT_4, ROLE_DATA},
+    [SPL_KEY_CONST] = {"const", SPL_DIALECT_6, ROLE_DATA},
+    [SPL_KEY_ALL_OF] = {"allOf", SPL_DIALECT_4, ROLE_SCHEMAS},
+    [SPL_KEY_ANY_OF] = {"anyOf", SPL_DIALECT_4, ROLE_SCHEMAS},
+    [SPL_KEY_ONE_OF] = {"oneOf", SPL_DIALECT_4, ROLE_SCHEMAS},
+    [SPL_KEY_NOT] = {"not", SPL_DIALECT_4, ROLE_SCHEMA},
+    [SPL_KEY_IF] = {"if", SPL_DIALECT_7, ROLE_SCHEMA},
+    [SPL_KEY_THEN] = {"then", SPL_DIALECT_7, ROLE_SCHEMA},
+    [SPL_KEY_ELSE] = {"else", SPL_DIALECT_7, ROLE_SCHEMA},
+    [SPL_KEY_MINIMUM] = {"minimum", SPL_DIALECT_4, ROLE_DATA},
+    [SPL_KEY_MAXIMUM] = {"maximum", SPL_DIALECT_4, ROLE_DATA},
+    [SPL_KEY_EXCLUSIVE_MINIMUM] = {"exclusiveMinimum", SPL_DIALECT_4, ROLE_DATA},
+    [SPL_KEY_EXCLUSIVE_MAXIMUM] = {"exclusiveMaximum", SPL_DIALECT_4, ROLE_DATA},
+    [SPL_KEY_MULTIPLE_OF] = {"multipleOf", SPL_DIALECT_4, ROLE_DATA},
+    [SPL_KEY_MIN_LENGTH] = {"minLength", SPL_DIALECT_4, ROLE_DATA},
+    [SPL_KEY_MAX_LENGTH] = {"maxLength", SPL_DIALECT_4, ROLE_DATA},
+    [SPL_KEY_PATTERN] = {"pattern", SPL_DIALECT_4, ROLE_DATA},
+    [SPL_KEY_FORMAT] = {"format", SPL_DIALECT_4, ROLE_DATA},
+    [SPL_KEY_MIN_ITEMS] = {"minItems", SPL_DIALECT_4, ROLE_DATA},
+    [SPL_KEY_MAX_ITEMS] = {"maxItems", SPL_DIALECT_4, ROLE_DATA},
+    [SPL_KEY_PREFIX_ITEMS] = {"prefixItems", SPL_DIALECT_2020, ROLE_SCHEMAS},
+    [SPL_KEY_ADDITIONAL_ITEMS] = {"additionalItems", SPL_DIALECT_4, ROLE_SCHEMA},
+    [SPL_KEY_UNEVALUATED_ITEMS] = {"unevaluatedItems", SPL_DIALECT_2019, ROLE_SCHEMA},
+    [SPL_KEY_UNIQUE_ITEMS] = {"uniqueItems", SPL_DIALECT_4, ROLE_DATA},
+    [SPL_KEY_CONTAINS] = {"contains", SPL_DIALECT_6, ROLE_SCHEMA},
+    [SPL_KEY_MIN_CONTAINS] = {"minContains", SPL_DIALECT_2019, ROLE_DATA},
+    [SPL_KEY_MAX_CONTAINS] = {"maxContains", SPL_DIALECT_2019, ROLE_DATA},
+    [SPL_KEY_MIN_PROPERTIES] = {"minProperties", SPL_DIALECT_4, ROLE_DATA},
+    [SPL_KEY_MAX_PROPERTIES] = {"maxProperties", SPL_DIALECT_4, ROLE_DATA},
+    [SPL_KEY_PATTERN_PROPERTIES] = {"patternProperties", SPL_DIALECT_4, ROLE_SCHEMAS},
+    [SPL_KEY_UNEVALUATED_PROPERTIES] = {"unevaluatedProperties", SPL_DIALECT_2019, ROLE_SCHEMA},
+    [SPL_KEY_PROPERTY_NAMES] = {"propertyNames", SPL_DIALECT_6, ROLE_SCHEMA},
+    [SPL_KEY_DEPENDENCIES] = {"dependencies", SPL_DIALECT_4, ROLE_SCHEMAS},
+    [SPL_KEY_DEPENDENT_REQUIRED] = {"dependentRequired", SPL_DIALECT_2019, ROLE_DATA},
+    [SPL_KEY_DEPENDENT_SCHEMAS] = {"dependentSchemas", SPL_DIALECT_2019, ROLE_SCHEMAS},
+    [SPL_KEY_DYNAMIC_REF] = {"$dynamicRef", SPL_DIALECT_2020, ROLE_DATA},
+    [SPL_KEY_RECURSIVE_REF] = {"$recursiveRef", SPL_DIALECT_2019, ROLE_DATA},
+    [SPL_KEY_DEFINITIONS] = {"definitions", SPL_DIALECT_4, ROLE_SCHEMAS},
+    [SPL_KEY_DEFS] = {"$defs", SPL_DIALECT_4, ROLE_SCHEMAS},
 };
 
 static spl_place *place_of(const spl_schema *schema, const spl_json *value)
@@ -85,14 +85,14 @@ static spl_place *place_of(const spl_schema *schema, const spl_json *value)
     return &schema->places[value - schema->root];
 }
 
-static bool ref_hides_siblings(spl_draft draft)
+static bool ref_hides_siblings(spl_dialect dialect)
 {
-    return draft >= SPL_DRAFT_4 && draft <= SPL_DRAFT_7;
+    return dialect >= SPL_DIALECT_4 && dialect <= SPL_DIALECT_7;
 }
 
 /* ---- Scanning ------------------------------------------------------------------------------- */
 
-static spl_keyword keyword_named(sampler_text key, spl_draft draft)
+static spl_keyword keyword_named(sampler_text key, spl_dialect dialect)
 {
     if (key.length == 0 || key.length >= sizeof keyword_table[0].name)
         return SPL_KEY_NONE;
@@ -101,7 +101,7 @@ static spl_keyword keyword_named(sampler_text key, spl_draft draft)
         if (entry->name[0] != key.bytes[0] || strlen(entry->name) != key.length ||
             memcmp(entry->name, key.bytes, key.length) != 0)
             continue;
-        bool defined = draft == SPL_DRAFT_UNSTATED || draft >= entry->since;
+        bool defined = dialect == SPL_DIALECT_UNSTATED || dialect >= entry->since;
         return defined ? (spl_keyword)keyword : SPL_KEY_NONE;
     }
     return SPL_KEY_NONE;
@@ -117,12 +117,12 @@ static bool string_mentions(const spl_json *string, const char *part)
     return false;
 }
 
-static spl_draft stated_draft(spl_schema *schema, const spl_json *object, spl_draft inherited)
+static spl_dialect stated_dialect(spl_schema *schema, const spl_json *object, spl_dialect inherited)
 {
     static const char marks[][16] = {
-        [SPL_DRAFT_4] = "/draft-04/",         [SPL_DRAFT_6] = "/draft-06/",
-        [SPL_DRAFT_7] = "/draft-07/",         [SPL_DRAFT_2019] = "/draft/2019-09/",
-        [SPL_DRAFT_2020] = "/draft/2020-12/",
+        [SPL_DIALECT_4] = "/draft-04/",         [SPL_DIALECT_6] = "/draft-06/",
+        [SPL_DIALECT_7] = "/draft-07/",         [SPL_DIALECT_2019] = "/draft/2019-09/",
+        [SPL_DIALECT_2020] = "/draft/2020-12/",
     };
     const spl_json *uri = spl_json_get(object, "$schema");
     if (!uri)
@@ -132,23 +132,23 @@ static spl_draft stated_draft(spl_schema *schema, const spl_json *object, spl_dr
                         spl_json_type_name(uri->type));
         return inherited;
     }
-    for (int draft = SPL_DRAFT_4; draft <= SPL_DRAFT_2020; draft++) {
-        if (string_mentions(uri, marks[draft]))
-            return (spl_draft)draft;
+    for (int dialect = SPL_DIALECT_4; dialect <= SPL_DIALECT_2020; dialect++) {
+        if (string_mentions(uri, marks[dialect]))
+            return (spl_dialect)dialect;
     }
     if (string_mentions(uri, "/draft-03/"))
         spl_schema_refuse(schema, SAMPLER_ERROR_UNSUPPORTED, uri, "draft 3 is not supported");
-    return SPL_DRAFT_UNSTATED;
+    return SPL_DIALECT_UNSTATED;
 }
 
 /* The URI that a schema gives itself, which may be empty or only a fragment. */
-static sampler_text identifier_of(const spl_json *object, spl_draft draft)
+static sampler_text identifier_of(const spl_json *object, spl_dialect dialect)
 {
-    const spl_json *id = draft != SPL_DRAFT_4 ? spl_json_get(object, "$id") : NULL;
-    if (!id && draft <= SPL_DRAFT_4)
+    const spl_json *id = dialect != SPL_DIALECT_4 ? spl_json_get(object, "$id") : NULL;
+    if (!id && dialect <= SPL_DIALECT_4)
         id = spl_json_get(object, "id");
     if (!spl_json_is(id, SPL_JSON_STRING) ||
-        (ref_hides_siblings(draft) && spl_json_get(object, "$ref")))
+        (ref_hides_siblings(dialect) && spl_json_get(object, "$ref")))
         return (sampler_text){"", 0};
     return spl_json_text(id);
 }
@@ -171,7 +171,7 @@ static void note_anchors(spl_schema *schema, const spl_json *object, sampler_tex
 static void scan_schema_object(spl_schema *schema, const spl_json *object, spl_resource **last)
 {
     spl_place *place = place_of(schema, object);
-    sampler_text identifier = identifier_of(object, place->resource->draft);
+    sampler_text identifier = identifier_of(object, place->resource->dialect);
     sampler_text uri = spl_uri_without_fragment(identifier);
     if (object == schema->root) {
         schema->resources->uri = uri;
@@ -179,8 +179,8 @@ static void scan_schema_object(spl_schema *schema, const spl_json *object, spl_r
         spl_resource *resource = spl_schema_take(schema, &schema->lasting, 1, sizeof *resource);
         if (!resource)
             return;
-        spl_draft draft = stated_draft(schema, object, place->resource->draft);
-        *resource = (spl_resource){NULL, place->resource, object, uri, draft};
+        spl_dialect dialect = stated_dialect(schema, object, place->resource->dialect);
+        *resource = (spl_resource){NULL, place->resource, object, uri, dialect};
         (*last)->next = resource;
         *last = resource;
         place->resource = resource;
@@ -197,7 +197,7 @@ static void scan_child(const spl_schema *schema, const spl_json *value)
     if (parent->role == ROLE_SCHEMAS)
         place->role = ROLE_SCHEMA;
     if (value->key)
-        place->keyword = (uint8_t)keyword_named(spl_json_key(value), parent->resource->draft);
+        place->keyword = (uint8_t)keyword_named(spl_json_key(value), parent->resource->dialect);
     if (parent->role == ROLE_SCHEMA)
         place->role = keyword_table[place->keyword].holds;
     if (place->role == ROLE_SCHEMA && value->type == SPL_JSON_ARRAY)
@@ -214,7 +214,7 @@ void spl_document_scan(spl_schema *schema)
 
     spl_resource *last = schema->resources;
     *last = (spl_resource){.root = root, .uri = {"", 0}};
-    last->draft = stated_draft(schema, root, SPL_DRAFT_UNSTATED);
+    last->dialect = stated_dialect(schema, root, SPL_DIALECT_UNSTATED);
     schema->places[0] = (spl_place){.resource = last, .role = ROLE_SCHEMA};
     for (const spl_json *value = root; value < root + root->span; value++) {
         if (value != root)
@@ -237,7 +237,7 @@ void spl_keywords_of(const spl_schema *schema, const spl_json *object, spl_keywo
     keywords->at[SPL_KEY_NONE] = NULL;
 
     const spl_json *reference = keywords->at[SPL_KEY_REF];
-    if (reference && ref_hides_siblings(place_of(schema, object)->resource->draft))
+    if (reference && ref_hides_siblings(place_of(schema, object)->resource->dialect))
         *keywords = (spl_keywords){.at[SPL_KEY_REF] = reference};
 }
 
@@ -298,23 +298,23 @@ static const spl_json *numbered_item(spl_schema *schema, const spl_json *array, 
 static const spl_json *follow_pointer(spl_schema *schema, const spl_json *value,
                                       sampler_text pointer)
 {
-    char *step = spl_schema_take(schema, &schema->scratch, pointer.length, 1);
-    if (!step)
+    char *segment = spl_schema_take(schema, &schema->scratch, pointer.length, 1);
+    if (!segment)
         return NULL;
     for (size_t at = 0; value && at < pointer.length;) {
         size_t length = 0;
         for (at++; at < pointer.length && pointer.bytes[at] != '/'; at++) {
             char next = at + 1 < pointer.length ? pointer.bytes[at + 1] : '\0';
-            step[length++] = pointer.bytes[at];
+            segment[length++] = pointer.bytes[at];
             if (pointer.bytes[at] == '~' && (next == '0' || next == '1')) {
-                step[length - 1] = next == '0' ? '~' : '/';
+                segment[length - 1] = next == '0' ? '~' : '/';
                 at++;
             }
         }
         if (value->type == SPL_JSON_ARRAY)
-            value = numbered_item(schema, value, (sampler_text){step, length});
+            value = numbered_item(schema, value, (sampler_text){segment, length});
         else if (value->type == SPL_JSON_OBJECT)
-            value = indexed_member(schema, value, (sampler_text){step, length});
+            value = indexed_member(schema, value, (sampler_text){segment, length});
         else
             value = NULL;
     }
@@ -378,7 +378,7 @@ const spl_json *spl_follow_reference(spl_schema *schema, const spl_json *referen
 
     const spl_json *target = follow_fragment(schema, resource, spl_uri_fragment(text));
     /* Older schemas use "id" as a mere label, and mean "#" to be the whole document. */
-    if (!target && uri.length == 0 && resource->draft <= SPL_DRAFT_4)
+    if (!target && uri.length == 0 && resource->dialect <= SPL_DIALECT_4)
         target = follow_fragment(schema, schema->resources, spl_uri_fragment(text));
     if (!target && spl_schema_work(schema, 0))
         spl_schema_fail(schema, SAMPLER_ERROR_SYNTAX, reference,

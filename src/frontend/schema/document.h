@@ -1,20 +1,20 @@
-/* The structure of a schema document: its keywords, its drafts, and where references lead. */
+/* The structure of a schema document: its keywords, its dialects, and where references lead. */
 #ifndef SPL_FRONTEND_SCHEMA_DOCUMENT_H
 #define SPL_FRONTEND_SCHEMA_DOCUMENT_H
 
 #include "frontend/schema/context.h"
 
-typedef enum spl_draft {
-    SPL_DRAFT_UNSTATED, /* has the keywords of all the others */
-    SPL_DRAFT_4,
-    SPL_DRAFT_6,
-    SPL_DRAFT_7,
-    SPL_DRAFT_2019,
-    SPL_DRAFT_2020
-} spl_draft;
+typedef enum spl_dialect {
+    SPL_DIALECT_UNSTATED, /* has the keywords of all the others */
+    SPL_DIALECT_4,
+    SPL_DIALECT_6,
+    SPL_DIALECT_7,
+    SPL_DIALECT_2019,
+    SPL_DIALECT_2020
+} spl_dialect;
 
 typedef enum spl_keyword {
-    SPL_KEY_NONE, /* an annotation, or no keyword of the draft */
+    SPL_KEY_NONE, /* an annotation, or no keyword of the dialect */
     SPL_KEY_TYPE,
     SPL_KEY_PROPERTIES,
     SPL_KEY_REQUIRED,

@@ -1,6 +1,6 @@
 #include "frontend/schema/formula.h"
 
-#include "frontend/schema/spelling.h"
+#include "frontend/schema/escaping.h"
 #include "json/decimal.h"
 
 spl_formula *spl_formula_new(spl_schema *schema, const spl_formula *model)
@@ -227,7 +227,7 @@ spl_name *spl_name_of(spl_schema *schema, sampler_text key)
     if (!name)
         return NULL;
     name->text = key;
-    name->spelled = spl_spell_text(schema, &schema->lasting, key);
+    name->escaped = spl_escape_text(schema, &schema->lasting, key);
     spl_schema_remember(schema, &schema->owners.names, key, name);
     return name;
 }

@@ -25,7 +25,7 @@ enum {
 /* An object key. Equal keys share one of these. */
 typedef struct spl_name {
     sampler_text text;
-    sampler_text spelled; /* canonically, without the quotes */
+    sampler_text escaped; /* canonically, without the quotes */
     spl_term term;        /* of all its plain spellings, once needed */
 
     /* A mark, and a number that goes with it, for whoever holds the context's stamp. */
@@ -49,20 +49,20 @@ typedef enum spl_formula_kind {
     SPL_LISTED,  /* is the scalar `source`, or a scalar in the array `source`; all within `types` */
 
     /* The rest are true of every value that is not of `types`. */
-    SPL_SIZE,         /* has `count` or more characters, items or members */
-    SPL_AT_LEAST,     /* is `bound` or above */
-    SPL_ABOVE,        /* is above `bound` */
-    SPL_MULTIPLE,     /* is a multiple of `bound` */
-    SPL_PATTERN,      /* matches `pattern` */
-    SPL_FORMAT,       /* has `format` */
-    SPL_ITEM,         /* the item at `position`, if any, satisfies `inner` */
-    SPL_TALLY,        /* `count` or more of the items from `position` on satisfy `inner` */
-    SPL_UNIQUE,       /* no two items are equal */
-    SPL_REQUIRED,     /* has `name` */
-    SPL_PROPERTY,     /* the value of `name`, if any, satisfies `inner` */
-    SPL_MEMBERS,      /* the values of the keys in `selector` satisfy `inner` */
-    SPL_NAMES,        /* all keys satisfy `inner` */
-    SPL_UNENFORCEABLE /* cannot be tested, for `cause` */
+    SPL_SIZE,          /* has `count` or more characters, items or members */
+    SPL_AT_LEAST,      /* is `bound` or above */
+    SPL_ABOVE,         /* is above `bound` */
+    SPL_MULTIPLE,      /* is a multiple of `bound` */
+    SPL_PATTERN,       /* matches `pattern` */
+    SPL_STRING_FORMAT, /* has `format` */
+    SPL_ITEM,          /* the item at `position`, if any, satisfies `inner` */
+    SPL_CONTAINS,      /* `count` or more of the items from `position` on satisfy `inner` */
+    SPL_UNIQUE,        /* no two items are equal */
+    SPL_HAS_KEY,       /* has `name` */
+    SPL_PROPERTY,      /* the value of `name`, if any, satisfies `inner` */
+    SPL_MEMBERS,       /* the values of the keys in `selector` satisfy `inner` */
+    SPL_NAMES,         /* all keys satisfy `inner` */
+    SPL_UNENFORCEABLE  /* cannot be tested, for `cause` */
 } spl_formula_kind;
 
 typedef enum spl_progress { SPL_NOT_STARTED, SPL_STARTED, SPL_FINISHED } spl_progress;
@@ -80,7 +80,7 @@ struct spl_formula {
         };
         const spl_json *bound;
         spl_term pattern;
-        const struct spl_format *format;
+        const struct spl_string_format *format;
         spl_name *name;
         spl_selector *selector;
         const char *cause;
@@ -94,8 +94,8 @@ struct spl_formula {
     uint64_t met_at;    /* when a branch last did */
     spl_types possible;
     spl_term term;
-    uint8_t loop_check, tag_check, probe, build; /* each an spl_progress */
-    bool is_tagged;
+    uint8_t loop_check, discriminator_check, probe, build; /* each an spl_progress */
+    bool has_discriminator;
 };
 
 /* A lasting copy of `model`. These calls never give NULL, even if memory runs out. */

@@ -5,8 +5,8 @@
 static bool name_matches(spl_schema *schema, const spl_name *name, spl_term keys)
 {
     /* A known derivative counts no work of its own. */
-    return keys != SPL_NOTHING && spl_schema_work(schema, name->spelled.length / 4) &&
-           spl_term_matches(schema->terms, keys, name->spelled.bytes, name->spelled.length);
+    return keys != SPL_NOTHING && spl_schema_work(schema, name->escaped.length / 4) &&
+           spl_term_matches(schema->terms, keys, name->escaped.bytes, name->escaped.length);
 }
 
 spl_term spl_excepted_by_pattern(spl_schema *schema, const spl_selector *selector)
@@ -23,42 +23,43 @@ spl_term spl_excepted_by_pattern(spl_schema *schema, const spl_selector *selecto
 }
 
 /* A selector made ready to ask about many names. It holds the stamp. */
-typedef struct name_filter {
+typedef struct selection {
     const spl_selector *selector;
     spl_term excepted;
     uint64_t stamp;
-} name_filter;
+} selection;
 
-static name_filter name_filter_start(spl_schema *schema, const spl_selector *selector)
+static selection selection_start(spl_schema *schema, const spl_selector *selector)
 {
-    name_filter filter = {selector, spl_excepted_by_pattern(schema, selector), ++schema->stamp};
+    selection selected = {selector, spl_excepted_by_pattern(schema, selector), ++schema->stamp};
     if (!spl_schema_work(schema, selector->exceptions.count / 8))
-        return filter;
+        return selected;
     for (size_t i = 0; i < selector->exceptions.count; i++) {
         if (selector->exceptions.items[i]->kind == SPL_PROPERTY)
-            selector->exceptions.items[i]->name->stamp = filter.stamp;
+            selector->exceptions.items[i]->name->stamp = selected.stamp;
     }
-    return filter;
+    return selected;
 }
 
-static bool name_filter_passes(spl_schema *schema, const name_filter *filter, const spl_name *name)
+static bool selection_has(spl_schema *schema, const selection *selected, const spl_name *name)
 {
-    if (name->stamp == filter->stamp || name_matches(schema, name, filter->excepted))
+    if (name->stamp == selected->stamp || name_matches(schema, name, selected->excepted))
         return false;
-    return !filter->selector->has_pattern || name_matches(schema, name, filter->selector->pattern);
+    return !selected->selector->has_pattern ||
+           name_matches(schema, name, selected->selector->pattern);
 }
 
 /* ---- Gathering ------------------------------------------------------------------------------ */
 
 static bool fact_names_key(spl_fact fact)
 {
-    return fact.test->kind == SPL_PROPERTY || fact.test->kind == SPL_REQUIRED;
+    return fact.test->kind == SPL_PROPERTY || fact.test->kind == SPL_HAS_KEY;
 }
 
 /* Only a key that is there can fail to have the right value. */
 static bool fact_requires_key(spl_fact fact)
 {
-    return fact_names_key(fact) && fact.holds == (fact.test->kind == SPL_REQUIRED);
+    return fact_names_key(fact) && fact.holds == (fact.test->kind == SPL_HAS_KEY);
 }
 
 static void members_enter(const spl_schema *schema, spl_members *members, spl_name *name)
@@ -77,19 +78,19 @@ static void members_apply_named(spl_schema *schema, spl_members *members, spl_fa
     member->required |= fact_requires_key(fact);
     member->expected |= fact.holds && !fact.incidental;
     if (fact.test->kind == SPL_PROPERTY)
-        spl_formulas_add(schema, &schema->scratch, &member->rules, spl_fact_inner(schema, fact));
+        spl_formulas_add(schema, &schema->scratch, &member->formulas, spl_fact_inner(schema, fact));
     else if (!fact.holds)
-        spl_formulas_add(schema, &schema->scratch, &member->rules, schema->never);
+        spl_formulas_add(schema, &schema->scratch, &member->formulas, schema->never);
 }
 
 static void members_apply_selector(spl_schema *schema, spl_members *members,
                                    const spl_formula *test)
 {
-    name_filter filter = name_filter_start(schema, test->selector);
+    selection selected = selection_start(schema, test->selector);
     for (size_t i = 0; i < members->count && spl_schema_work(schema, 1); i++) {
         spl_member *member = &members->items[i];
-        if (name_filter_passes(schema, &filter, member->name)) {
-            spl_formulas_add(schema, &schema->scratch, &member->rules, test->inner);
+        if (selection_has(schema, &selected, member->name)) {
+            spl_formulas_add(schema, &schema->scratch, &member->formulas, test->inner);
             member->expected = true;
         }
     }
@@ -100,7 +101,7 @@ static void members_apply_names(spl_schema *schema, spl_members *members, const 
     spl_term allowed = spl_key_term(schema, test->inner);
     for (size_t i = 0; i < members->count && spl_schema_work(schema, 1); i++) {
         if (!name_matches(schema, members->items[i].name, allowed))
-            spl_formulas_add(schema, &schema->scratch, &members->items[i].rules, schema->never);
+            spl_formulas_add(schema, &schema->scratch, &members->items[i].formulas, schema->never);
     }
 }
 
@@ -171,10 +172,10 @@ bool spl_list_witnesses(spl_schema *schema, const spl_case *each, const spl_form
         bad_names.pattern = spl_key_term(schema, spl_formula_not(schema, test->inner));
 
     bool by_key = spl_fails_by_key(schema, test);
-    name_filter filter =
-        name_filter_start(schema, test->kind == SPL_NAMES ? &bad_names : test->selector);
+    selection selected =
+        selection_start(schema, test->kind == SPL_NAMES ? &bad_names : test->selector);
     for (size_t i = 0; i < members.count && spl_schema_work(schema, 4); i++) {
-        if (!name_filter_passes(schema, &filter, members.items[i].name))
+        if (!selection_has(schema, &selected, members.items[i].name))
             continue;
         if (by_key && members.items[i].required)
             return true;

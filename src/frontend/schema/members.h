@@ -6,7 +6,7 @@
 
 typedef struct spl_member {
     spl_name *name;
-    spl_formulas rules; /* for its value */
+    spl_formulas formulas; /* for its value */
     bool required;
     bool expected; /* the schema asks for it or gives it a rule, and does not merely deny one */
 } spl_member;

@@ -167,7 +167,7 @@ static void range_tighten(number_range *range, spl_fact fact)
 /* ---- Lists and multiples -------------------------------------------------------------------- */
 
 /* A listed value may also be spelled as in the schema, and a listed integer with ".0". */
-static spl_term listed_spellings(spl_schema *schema, const spl_json *value, bool decimals)
+static spl_term listed_notations(spl_schema *schema, const spl_json *value, bool decimals)
 {
     spl_terms *terms = schema->terms;
     sampler_text text = spl_number_text(schema, &schema->scratch, value);
@@ -180,7 +180,7 @@ static spl_term listed_spellings(spl_schema *schema, const spl_json *value, bool
     return spl_term_choice(terms, options, SPL_COUNT_OF(options));
 }
 
-static spl_term all_spellings(spl_terms *terms, const spl_json *value)
+static spl_term all_notations(spl_terms *terms, const spl_json *value)
 {
     spl_decimal number = spl_json_decimal(value);
     spl_term magnitude = spl_magnitudes(terms, &number, SPL_EQUAL, true);
@@ -199,8 +199,8 @@ static spl_term listed_numbers(spl_schema *schema, spl_fact fact, spl_types type
     for (const spl_json *value = NULL; (value = spl_next_listed(schema, fact.test, value));) {
         if (!(spl_type_of(value) & types))
             continue;
-        options[count++] = fact.holds ? listed_spellings(schema, value, decimals)
-                                      : all_spellings(schema->terms, value);
+        options[count++] = fact.holds ? listed_notations(schema, value, decimals)
+                                      : all_notations(schema->terms, value);
     }
     return spl_term_choice(schema->terms, options, count);
 }
@@ -209,11 +209,11 @@ static spl_term apply_multiple(spl_schema *schema, spl_term numbers, const numbe
                                spl_fact fact)
 {
     spl_terms *terms = schema->terms;
-    spl_decimal step = spl_json_decimal(fact.test->bound);
-    int64_t last = step.bottom < 0 ? step.bottom : 0;
+    spl_decimal factor = spl_json_decimal(fact.test->bound);
+    int64_t last = factor.bottom < 0 ? factor.bottom : 0;
     uint64_t divisor = 0;
-    for (int64_t place = step.top; place >= last && divisor <= UINT32_MAX; place--)
-        divisor = divisor * 10 + spl_decimal_digit(&step, place);
+    for (int64_t place = factor.top; place >= last && divisor <= UINT32_MAX; place--)
+        divisor = divisor * 10 + spl_decimal_digit(&factor, place);
     bool is_bounded =
         (range->high.exists && !range->high.value.negative) || range->low.value.negative;
     if (divisor > (is_bounded ? MAX_BOUNDED_DIVISOR : UINT32_MAX)) {

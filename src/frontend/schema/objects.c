@@ -4,18 +4,18 @@
  */
 #include "frontend/schema/objects.h"
 
+#include "frontend/schema/escaping.h"
 #include "frontend/schema/members.h"
-#include "frontend/schema/spelling.h"
 #include "frontend/schema/strings.h"
-#include "frontend/schema/values.h"
+#include "frontend/schema/value_terms.h"
 
 enum { MAX_KEY_CLASSES = 256, MAX_WITNESSES = 4 };
 
-/* Unnamed keys to which the same rules apply. */
+/* Unnamed keys to which the same formulas apply. */
 typedef struct key_class {
     struct key_class *next;
     spl_term keys;
-    spl_formulas rules;
+    spl_formulas formulas;
 } key_class;
 
 typedef struct object_plan {
@@ -38,7 +38,7 @@ bool spl_object_may_exist(spl_schema *schema, const spl_case *each)
         return false;
     spl_members members = spl_gather_members(schema, each, true);
     for (size_t i = 0; i < members.count; i++) {
-        if (!spl_may_hold(schema, &members.items[i].rules))
+        if (!spl_may_hold(schema, &members.items[i].formulas))
             return false;
     }
     return members.count <= sizes.max;
@@ -79,7 +79,8 @@ static size_t split_classes(spl_schema *schema, key_class *classes, const spl_fo
             each->next = part;
             added++;
         }
-        *part = (key_class){next, selected, spl_formulas_with(schema, &each->rules, test->inner)};
+        *part =
+            (key_class){next, selected, spl_formulas_with(schema, &each->formulas, test->inner)};
     }
     return added;
 }
@@ -129,19 +130,19 @@ static key_class *classify_keys(spl_schema *schema, const spl_case *each,
 
     spl_term names = named_keys(schema, members);
     for (key_class *part = classes; part; part = part->next) {
-        bool is_extra = schema->options->no_extra_keys && part->rules.count == 0;
+        bool is_extra = schema->options->no_extra_keys && part->formulas.count == 0;
         part->keys = is_extra ? SPL_NOTHING : spl_term_except(schema->terms, part->keys, names);
     }
     return classes;
 }
 
-static spl_term unnamed_member(spl_schema *schema, spl_term keys, const spl_formulas *rules)
+static spl_term unnamed_member(spl_schema *schema, spl_term keys, const spl_formulas *formulas)
 {
     if (keys == SPL_NOTHING)
         return SPL_NOTHING;
     if (keys == spl_any_plain_text(schema))
         keys = spl_term_repeat(schema->terms, spl_free_char(schema), 0, SPL_UNBOUNDED);
-    return spl_member_term(schema, keys, spl_entry_term(schema, rules));
+    return spl_member_term(schema, keys, spl_entry_term(schema, formulas));
 }
 
 /* ---- Witnesses ------------------------------------------------------------------------------ */
@@ -169,30 +170,31 @@ static spl_term keys_for_witness(spl_schema *schema, spl_term keys, const spl_fo
                            spl_term_choice(schema->terms, excepted, exceptions->count));
 }
 
-/* One member that fails all the tests in `group`, a set of bits. */
-static spl_term witness_member(const object_plan *plan, unsigned group)
+/* One member that fails all the tests in `subset`, a set of bits. */
+static spl_term witness_member(const object_plan *plan, unsigned subset)
 {
     spl_schema *schema = plan->schema;
     spl_term member = SPL_NOTHING;
     for (const key_class *part = plan->classes; part && spl_schema_work(schema, 1);
          part = part->next) {
         spl_term keys = part->keys;
-        spl_formulas rules = part->rules;
-        for (unsigned left = group; left; left &= left - 1) {
+        spl_formulas formulas = part->formulas;
+        for (unsigned left = subset; left; left &= left - 1) {
             const spl_formula *test = plan->witnesses[spl_lowest_bit(left)];
             keys = keys_for_witness(schema, keys, test);
             if (!spl_fails_by_key(schema, test))
-                rules = spl_formulas_with(schema, &rules, spl_formula_not(schema, test->inner));
+                formulas =
+                    spl_formulas_with(schema, &formulas, spl_formula_not(schema, test->inner));
         }
-        member = spl_term_either(schema->terms, member, unnamed_member(schema, keys, &rules));
+        member = spl_term_either(schema->terms, member, unnamed_member(schema, keys, &formulas));
     }
     return member;
 }
 
-static bool group_needs_value(const object_plan *plan, unsigned group)
+static bool subset_needs_value(const object_plan *plan, unsigned subset)
 {
-    for (; group; group &= group - 1) {
-        if (!spl_fails_by_key(plan->schema, plan->witnesses[spl_lowest_bit(group)]))
+    for (; subset; subset &= subset - 1) {
+        if (!spl_fails_by_key(plan->schema, plan->witnesses[spl_lowest_bit(subset)]))
             return true;
     }
     return false;
@@ -217,7 +219,7 @@ static spl_term bag_before(const object_plan *plan, spl_bag bag, spl_term last)
 }
 
 /*
- * One member may serve several tests, so this tries every way to group those that are `left`. A
+ * One member may serve several tests, so this tries every way to subset those that are `left`. A
  * member that fails by its value comes last, where no repeat of its key can replace that value.
  */
 static spl_term entries_with_witnesses(const object_plan *plan, spl_bag bag, unsigned left,
@@ -227,17 +229,17 @@ static spl_term entries_with_witnesses(const object_plan *plan, spl_bag bag, uns
         return bag_before(plan, bag, last);
     unsigned first = 1U << spl_lowest_bit(left);
     spl_term entries = SPL_NOTHING;
-    for (unsigned group = left; group; group = (group - 1) & left) {
-        spl_term member = group & first ? witness_member(plan, group) : SPL_NOTHING;
+    for (unsigned subset = left; subset; subset = (subset - 1) & left) {
+        spl_term member = subset & first ? witness_member(plan, subset) : SPL_NOTHING;
         if (member == SPL_NOTHING)
             continue;
-        bool is_last = group_needs_value(plan, group);
+        bool is_last = subset_needs_value(plan, subset);
         spl_bag grown = bag;
         if (!is_last) {
             plan->items[grown.count] = member;
             plan->required[grown.count++] = true;
         }
-        spl_term way = entries_with_witnesses(plan, grown, left & ~group, is_last ? member : last);
+        spl_term way = entries_with_witnesses(plan, grown, left & ~subset, is_last ? member : last);
         entries = spl_term_either(plan->schema->terms, entries, way);
     }
     return entries;
@@ -292,12 +294,12 @@ static bool plan_named_members(object_plan *plan, const spl_members *members)
     for (size_t i = 0; i < members->count; i++) {
         const spl_member *member = &members->items[i];
         bool is_extra = schema->options->no_extra_keys && !member->expected;
-        spl_term entry = is_extra ? SPL_NOTHING : spl_entry_term(schema, &member->rules);
+        spl_term entry = is_extra ? SPL_NOTHING : spl_entry_term(schema, &member->formulas);
         if (entry == SPL_NOTHING && member->required)
             return false;
         if (entry == SPL_NOTHING)
             continue;
-        sampler_text key = member->name->spelled;
+        sampler_text key = member->name->escaped;
         plan->items[plan->bag.count] =
             spl_member_term(schema, spl_term_text(schema->terms, key.bytes, key.length), entry);
         plan->required[plan->bag.count++] = member->required;
@@ -337,7 +339,7 @@ spl_term spl_object_term(spl_schema *schema, const spl_case *each)
     if (!witnesses_may_exist(&plan, each))
         return SPL_NOTHING;
     for (const key_class *part = plan.classes; part; part = part->next) {
-        spl_term member = unnamed_member(schema, part->keys, &part->rules);
+        spl_term member = unnamed_member(schema, part->keys, &part->formulas);
         plan.bag.filler = spl_term_either(schema->terms, plan.bag.filler, member);
     }
     plan_witnesses(&plan, each);

@@ -1,6 +1,6 @@
 #include "frontend/schema/reading.h"
 
-#include "frontend/schema/spelling.h"
+#include "frontend/schema/escaping.h"
 #include "json/decimal.h"
 
 #include <string.h>
@@ -88,7 +88,7 @@ bool spl_read_pattern(spl_schema *schema, const spl_json *at, sampler_text text,
     }
 
     sampler_error error = {0};
-    sampler_status status = spl_spell_regex(schema, text, true, term, &error);
+    sampler_status status = spl_escaped_regex(schema, text, true, term, &error);
     const char *cause = pattern_cause(&error);
     if (status == SAMPLER_ERROR_UNSUPPORTED) {
         char *copy = spl_schema_take(schema, &schema->lasting, strlen(cause) + 1, 1);

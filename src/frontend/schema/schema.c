@@ -2,7 +2,7 @@
 
 #include "frontend/schema/document.h"
 #include "frontend/schema/keywords.h"
-#include "frontend/schema/values.h"
+#include "frontend/schema/value_terms.h"
 
 enum { DEFAULT_MAX_WHITESPACE = 64 };
 

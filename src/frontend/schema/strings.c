@@ -1,8 +1,8 @@
 #include "frontend/schema/strings.h"
 
-#include "frontend/schema/formats.h"
-#include "frontend/schema/spelling.h"
-#include "frontend/schema/values.h"
+#include "frontend/schema/escaping.h"
+#include "frontend/schema/string_formats.h"
+#include "frontend/schema/value_terms.h"
 
 static spl_term listed_strings(spl_schema *schema, const spl_formula *listed, bool to_subtract)
 {
@@ -24,7 +24,7 @@ static spl_term listed_strings(spl_schema *schema, const spl_formula *listed, bo
 static bool is_about_content(spl_fact fact)
 {
     spl_formula_kind kind = fact.test->kind;
-    return kind == SPL_LISTED || kind == SPL_PATTERN || kind == SPL_FORMAT;
+    return kind == SPL_LISTED || kind == SPL_PATTERN || kind == SPL_STRING_FORMAT;
 }
 
 /* The texts that a fact keeps if it holds, and takes away if it does not. */
@@ -37,9 +37,9 @@ static spl_term texts_of_fact(spl_schema *schema, spl_fact fact)
 
     /* A grammar must err towards too few texts, and a probe towards too many. */
     bool is_probe = schema->probe_depth > 0;
-    if (is_probe && !fact.holds && spl_format_max_length(fact.test->format) != SPL_UNBOUNDED)
+    if (is_probe && !fact.holds && spl_string_format_max_length(fact.test->format) != SPL_UNBOUNDED)
         return SPL_NOTHING;
-    return spl_format_term(schema, fact.test->format, fact.holds == is_probe);
+    return spl_string_format_term(schema, fact.test->format, fact.holds == is_probe);
 }
 
 /* False if no fact constrains more than the length. */
@@ -77,8 +77,8 @@ static spl_term string_content(spl_schema *schema, const spl_case *each, bool is
 
     for (size_t i = 0; i < each->count && schema->probe_depth == 0; i++) {
         const spl_formula *test = each->facts[i].test;
-        if (test->kind == SPL_FORMAT && each->facts[i].holds)
-            sizes.max = (uint32_t)spl_min(sizes.max, spl_format_max_length(test->format));
+        if (test->kind == SPL_STRING_FORMAT && each->facts[i].holds)
+            sizes.max = (uint32_t)spl_min(sizes.max, spl_string_format_max_length(test->format));
     }
     if (sizes.min > sizes.max)
         return SPL_NOTHING;
@@ -96,7 +96,8 @@ spl_term spl_key_term(spl_schema *schema, spl_formula *formula)
 {
     spl_pool earlier = schema->scratch;
     spl_term keys = SPL_NOTHING;
-    for (spl_case *each = spl_split(schema, formula, SPL_TYPE_STRING); each; each = each->next) {
+    for (spl_case *each = spl_split_into_cases(schema, formula, SPL_TYPE_STRING); each;
+         each = each->next) {
         spl_term content = string_content(schema, each, true);
         if (content != SPL_NOTHING)
             spl_refuse_unenforceable(schema, each, SPL_TYPE_STRING);

@@ -1,7 +1,7 @@
 #include "frontend/schema/value_keywords.h"
 
 #include "frontend/cursor.h"
-#include "frontend/schema/formats.h"
+#include "frontend/schema/string_formats.h"
 #include "json/decimal.h"
 
 /* ---- Constants ------------------------------------------------------------------------------ */
@@ -158,12 +158,12 @@ static void read_string_pattern(spl_reading *reading, const spl_json *value)
         spl_add_unenforceable(reading, value, SPL_TYPE_STRING, obstacle);
 }
 
-static void read_format(spl_reading *reading, const spl_json *value)
+static void read_string_format(spl_reading *reading, const spl_json *value)
 {
     if (!spl_expect_type(reading->schema, value, SPL_JSON_STRING))
         return;
-    spl_formula test = {.kind = SPL_FORMAT, .types = SPL_TYPE_STRING, .source = value};
-    test.format = spl_format_named(value);
+    spl_formula test = {.kind = SPL_STRING_FORMAT, .types = SPL_TYPE_STRING, .source = value};
+    test.format = spl_string_format_named(value);
     if (test.format)
         spl_add_test(reading, &test);
 }
@@ -195,7 +195,7 @@ void spl_read_value_keyword(spl_reading *reading, spl_keyword keyword, const spl
         read_string_pattern(reading, value);
         break;
     case SPL_KEY_FORMAT:
-        read_format(reading, value);
+        read_string_format(reading, value);
         break;
     case SPL_KEY_MIN_LENGTH:
     case SPL_KEY_MAX_LENGTH:

@@ -1,6 +1,6 @@
 /* The terms for whole JSON values, without white space around them. */
-#ifndef SPL_FRONTEND_SCHEMA_VALUES_H
-#define SPL_FRONTEND_SCHEMA_VALUES_H
+#ifndef SPL_FRONTEND_SCHEMA_VALUE_TERMS_H
+#define SPL_FRONTEND_SCHEMA_VALUE_TERMS_H
 
 #include "frontend/schema/cases.h"
 

@@ -1,21 +1,21 @@
 /* The formats that JSON Schema defines. */
-#ifndef SPL_FRONTEND_SCHEMA_FORMATS_H
-#define SPL_FRONTEND_SCHEMA_FORMATS_H
+#ifndef SPL_FRONTEND_SCHEMA_STRING_FORMATS_H
+#define SPL_FRONTEND_SCHEMA_STRING_FORMATS_H
 
 #include "frontend/schema/context.h"
 
-typedef struct spl_format spl_format;
+typedef struct spl_string_format spl_string_format;
 
 /* NULL for a name that is only an annotation. */
-const spl_format *spl_format_named(const spl_json *name);
+const spl_string_format *spl_string_format_named(const spl_json *name);
 
 /*
  * Texts in plain spelling: ones that surely have the format or, with `generous`, all that may have
  * it. The second is the one to subtract.
  */
-spl_term spl_format_term(spl_schema *schema, const spl_format *format, bool generous);
+spl_term spl_string_format_term(spl_schema *schema, const spl_string_format *format, bool generous);
 
 /* In characters, or SPL_UNBOUNDED. The terms leave it out, since a length is best applied last. */
-uint32_t spl_format_max_length(const spl_format *format);
+uint32_t spl_string_format_max_length(const spl_string_format *format);
 
 #endif

@@ -1,4 +1,4 @@
-#include "frontend/schema/spelling.h"
+#include "frontend/schema/escaping.h"
 
 #include <string.h>
 
@@ -27,7 +27,7 @@ static size_t write_escape(char byte, char *room)
     return sizeof escape;
 }
 
-sampler_text spl_spell_text(spl_schema *schema, spl_pool *pool, sampler_text text)
+sampler_text spl_escape_text(spl_schema *schema, spl_pool *pool, sampler_text text)
 {
     size_t escapes = 0;
     for (size_t i = 0; i < text.length; i++)
@@ -48,8 +48,8 @@ sampler_text spl_spell_text(spl_schema *schema, spl_pool *pool, sampler_text tex
 
 spl_term spl_canonical_text(spl_schema *schema, sampler_text text)
 {
-    sampler_text spelled = spl_spell_text(schema, &schema->scratch, text);
-    return spl_term_text(schema->terms, spelled.bytes, spelled.length);
+    sampler_text escaped = spl_escape_text(schema, &schema->scratch, text);
+    return spl_term_text(schema->terms, escaped.bytes, escaped.length);
 }
 
 /* ---- Escapes by number ---------------------------------------------------------------------- */
@@ -159,7 +159,8 @@ static spl_term escapes_by_number(spl_schema *schema, const spl_range *ranges, s
     return spl_term_then(terms, spl_term_char(terms, 'u'), spl_term_choice(terms, options, count));
 }
 
-static spl_term spell_chars(spl_schema *schema, const spl_range *ranges, size_t count, bool is_free)
+static spl_term encode_chars(spl_schema *schema, const spl_range *ranges, size_t count,
+                             bool is_free)
 {
     static const spl_range unescaped[] = {{' ', '!'}, {'#', '['}, {']', SPL_MAX_CODE_POINT}};
     const spl_range numbered[] = {{0, is_free ? '~' : ' ' - 1},
@@ -189,14 +190,14 @@ static const spl_range every_char = {0, SPL_MAX_CODE_POINT};
 spl_term spl_plain_char(spl_schema *schema)
 {
     if (schema->common.plain_char == SPL_NOTHING)
-        schema->common.plain_char = spell_chars(schema, &every_char, 1, false);
+        schema->common.plain_char = encode_chars(schema, &every_char, 1, false);
     return schema->common.plain_char;
 }
 
 spl_term spl_free_char(spl_schema *schema)
 {
     if (schema->common.free_char == SPL_NOTHING)
-        schema->common.free_char = spell_chars(schema, &every_char, 1, true);
+        schema->common.free_char = encode_chars(schema, &every_char, 1, true);
     return schema->common.free_char;
 }
 
@@ -222,24 +223,25 @@ spl_term spl_plain_text(spl_schema *schema, sampler_text text)
     for (size_t at = printable; at < text.length && spl_schema_work(schema, 1);) {
         uint32_t code_point = 0;
         at += spl_utf8_decode(text.bytes + at, text.length - at, &code_point);
-        parts[count++] = spell_chars(schema, &(spl_range){code_point, code_point}, 1, false);
+        parts[count++] = encode_chars(schema, &(spl_range){code_point, code_point}, 1, false);
     }
     return spl_term_sequence(schema->terms, parts, count);
 }
 
-static spl_term spell_for_regex(void *schema, const spl_range *ranges, size_t count)
+static spl_term encode_for_regex(void *schema, const spl_range *ranges, size_t count)
 {
     if (spl_ranges_cover(ranges, count, every_char))
         return spl_plain_char(schema);
-    return spell_chars(schema, ranges, count, false);
+    return encode_chars(schema, ranges, count, false);
 }
 
-sampler_status spl_spell_regex(spl_schema *schema, sampler_text text, bool search, spl_term *term,
-                               sampler_error *error)
+sampler_status spl_escaped_regex(spl_schema *schema, sampler_text text, bool search, spl_term *term,
+                                 sampler_error *error)
 {
     spl_front_end front = *schema->front;
     front.error = error;
-    return spl_regex_compile(&front, text, (spl_regex_mode){search, spell_for_regex, schema}, term);
+    return spl_regex_compile(&front, text, (spl_regex_mode){search, encode_for_regex, schema},
+                             term);
 }
 
 spl_term spl_enclose(spl_schema *schema, char open, spl_term inside, char close)

@@ -1,6 +1,6 @@
 /* Seeing at a glance that the parts of a "oneOf" exclude each other, as most do. */
-#ifndef SPL_FRONTEND_SCHEMA_TAGS_H
-#define SPL_FRONTEND_SCHEMA_TAGS_H
+#ifndef SPL_FRONTEND_SCHEMA_DISCRIMINATORS_H
+#define SPL_FRONTEND_SCHEMA_DISCRIMINATORS_H
 
 #include "frontend/schema/formula.h"
 
@@ -8,9 +8,9 @@
  * Whether each part lists values of its own, for itself or for one required key that all of them
  * share. It takes linear time, where comparing the parts in pairs would not.
  */
-bool spl_is_tagged_union(spl_schema *schema, spl_formula *one_of);
+bool spl_has_discriminator(spl_schema *schema, spl_formula *one_of);
 
 /* Whether this is a test of the type, of a key's presence, or of a key's value against a list. */
-bool spl_is_telling(spl_schema *schema, const spl_formula *test);
+bool spl_tells_apart(spl_schema *schema, const spl_formula *test);
 
 #endif

@@ -1,6 +1,6 @@
-#include "frontend/schema/formats.h"
+#include "frontend/schema/string_formats.h"
 
-#include "frontend/schema/spelling.h"
+#include "frontend/schema/escaping.h"
 
 #include <string.h>
 
@@ -82,14 +82,14 @@
 
 /* clang-format on */
 
-struct spl_format {
+struct spl_string_format {
     const char *name;
     const char *sure;
     const char *generous; /* NULL if `sure` is exact */
     uint32_t max_length;  /* 0 for none */
 };
 
-static const spl_format known_formats[] = {
+static const spl_string_format string_formats[] = {
     {"date-time", RX_DATE "[Tt]" RX_TIME, RX_ANY_DATE "[Tt ]" RX_ANY_TIME, 0},
     {"date", RX_DATE, RX_ANY_DATE, 0},
     {"time", RX_TIME, RX_ANY_TIME, 0},
@@ -111,34 +111,34 @@ static const spl_format known_formats[] = {
     {"regex", RX_REGEX(RX_GROUP(RX_REGEX(RX_GROUP(RX_REGEX(""))))), "[^]*", 0},
 };
 
-const spl_format *spl_format_named(const spl_json *name)
+const spl_string_format *spl_string_format_named(const spl_json *name)
 {
-    for (size_t i = 0; i < SPL_COUNT_OF(known_formats); i++) {
-        if (spl_json_is_text(name, known_formats[i].name))
-            return &known_formats[i];
+    for (size_t i = 0; i < SPL_COUNT_OF(string_formats); i++) {
+        if (spl_json_is_text(name, string_formats[i].name))
+            return &string_formats[i];
     }
     return NULL;
 }
 
-spl_term spl_format_term(spl_schema *schema, const spl_format *format, bool generous)
+spl_term spl_string_format_term(spl_schema *schema, const spl_string_format *format, bool generous)
 {
     const char *regex = generous && format->generous ? format->generous : format->sure;
     sampler_text text = {regex, strlen(regex)};
-    spl_term *term = spl_schema_recall(schema, &schema->owners.formats, text);
+    spl_term *term = spl_schema_recall(schema, &schema->owners.string_formats, text);
     if (term)
         return *term;
 
     term = spl_schema_take(schema, &schema->lasting, 1, sizeof *term);
     if (!term || !spl_schema_work(schema, 1))
         return SPL_NOTHING;
-    sampler_status status = spl_spell_regex(schema, text, false, term, schema->front->error);
+    sampler_status status = spl_escaped_regex(schema, text, false, term, schema->front->error);
     if (status != SAMPLER_OK)
         schema->status = status;
-    spl_schema_remember(schema, &schema->owners.formats, text, term);
+    spl_schema_remember(schema, &schema->owners.string_formats, text, term);
     return *term;
 }
 
-uint32_t spl_format_max_length(const spl_format *format)
+uint32_t spl_string_format_max_length(const spl_string_format *format)
 {
     return format->max_length ? format->max_length : SPL_UNBOUNDED;
 }

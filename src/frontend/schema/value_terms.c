@@ -1,9 +1,9 @@
-#include "frontend/schema/values.h"
+#include "frontend/schema/value_terms.h"
 
 #include "frontend/schema/arrays.h"
+#include "frontend/schema/escaping.h"
 #include "frontend/schema/numbers.h"
 #include "frontend/schema/objects.h"
-#include "frontend/schema/spelling.h"
 #include "frontend/schema/strings.h"
 
 /* A value nested deeper gets a rule and waits, so that the stack stays small. */
@@ -74,10 +74,10 @@ static bool case_constrains(const spl_case *each, spl_types types)
     return false;
 }
 
-/* `group` is one type, or the two of numbers. */
-static spl_term group_term(spl_schema *schema, const spl_case *each, spl_types group)
+/* `type` is one type, or the two of numbers. */
+static spl_term term_of_type(spl_schema *schema, const spl_case *each, spl_types type)
 {
-    switch (group) {
+    switch (type) {
     case SPL_TYPE_NULL:
         return spl_term_text(schema->terms, "null", 4);
     case SPL_TYPE_FALSE:
@@ -89,11 +89,11 @@ static spl_term group_term(spl_schema *schema, const spl_case *each, spl_types g
     case SPL_TYPE_STRING:
         return spl_string_term(schema, each);
     case SPL_TYPE_ARRAY:
-        if (!case_constrains(each, group))
+        if (!case_constrains(each, type))
             return spl_any_json(schema)->any_array;
         return spl_array_term(schema, each);
     default:
-        if (!case_constrains(each, group) && !schema->options->no_extra_keys)
+        if (!case_constrains(each, type) && !schema->options->no_extra_keys)
             return spl_any_json(schema)->any_object;
         return spl_object_term(schema, each);
     }
@@ -101,17 +101,17 @@ static spl_term group_term(spl_schema *schema, const spl_case *each, spl_types g
 
 static spl_term case_term(spl_schema *schema, const spl_case *each, spl_types types)
 {
-    static const spl_types groups[] = {SPL_TYPE_NULL,    SPL_TYPE_FALSE,  SPL_TYPE_TRUE,
-                                       SPL_TYPES_NUMBER, SPL_TYPE_STRING, SPL_TYPE_ARRAY,
-                                       SPL_TYPE_OBJECT};
-    spl_term options[SPL_COUNT_OF(groups)];
+    static const spl_types json_types[] = {SPL_TYPE_NULL,    SPL_TYPE_FALSE,  SPL_TYPE_TRUE,
+                                           SPL_TYPES_NUMBER, SPL_TYPE_STRING, SPL_TYPE_ARRAY,
+                                           SPL_TYPE_OBJECT};
+    spl_term options[SPL_COUNT_OF(json_types)];
     size_t count = 0;
-    for (size_t i = 0; i < SPL_COUNT_OF(groups); i++) {
-        if (!(each->types & types & groups[i]))
+    for (size_t i = 0; i < SPL_COUNT_OF(json_types); i++) {
+        if (!(each->types & types & json_types[i]))
             continue;
-        options[count] = group_term(schema, each, groups[i]);
+        options[count] = term_of_type(schema, each, json_types[i]);
         if (options[count++] != SPL_NOTHING)
-            spl_refuse_unenforceable(schema, each, groups[i]);
+            spl_refuse_unenforceable(schema, each, json_types[i]);
     }
     return spl_term_choice(schema->terms, options, count);
 }
@@ -121,25 +121,25 @@ spl_term spl_scalar_term(spl_schema *schema, const spl_case *each)
     return case_term(schema, each, SPL_TYPES_LITERAL | SPL_TYPES_NUMBER | SPL_TYPE_STRING);
 }
 
-static bool group_may_exist(spl_schema *schema, const spl_case *each, spl_types group)
+static bool type_may_exist(spl_schema *schema, const spl_case *each, spl_types type)
 {
-    if (!case_constrains(each, group))
+    if (!case_constrains(each, type))
         return true;
-    if (group == SPL_TYPE_ARRAY)
+    if (type == SPL_TYPE_ARRAY)
         return spl_array_may_exist(schema, each);
-    if (group == SPL_TYPE_OBJECT)
+    if (type == SPL_TYPE_OBJECT)
         return spl_object_may_exist(schema, each);
-    return group_term(schema, each, group) != SPL_NOTHING;
+    return term_of_type(schema, each, type) != SPL_NOTHING;
 }
 
 spl_types spl_possible_types(spl_schema *schema, const spl_case *each)
 {
-    static const spl_types groups[] = {SPL_TYPES_NUMBER, SPL_TYPE_STRING, SPL_TYPE_ARRAY,
-                                       SPL_TYPE_OBJECT};
+    static const spl_types json_types[] = {SPL_TYPES_NUMBER, SPL_TYPE_STRING, SPL_TYPE_ARRAY,
+                                           SPL_TYPE_OBJECT};
     spl_types types = each->types;
-    for (size_t i = 0; i < SPL_COUNT_OF(groups); i++) {
-        if ((types & groups[i]) && !group_may_exist(schema, each, groups[i]))
-            types &= ~groups[i];
+    for (size_t i = 0; i < SPL_COUNT_OF(json_types); i++) {
+        if ((types & json_types[i]) && !type_may_exist(schema, each, json_types[i]))
+            types &= ~json_types[i];
     }
     return types;
 }
@@ -149,7 +149,7 @@ spl_types spl_possible_types(spl_schema *schema, const spl_case *each)
 static spl_term union_of_cases(spl_schema *schema, spl_formula *formula)
 {
     spl_pool earlier = schema->scratch;
-    spl_case *cases = spl_split(schema, formula, SPL_TYPES_ALL);
+    spl_case *cases = spl_split_into_cases(schema, formula, SPL_TYPES_ALL);
     size_t count = 0;
     for (const spl_case *each = cases; each; each = each->next)
         count++;

@@ -1,4 +1,4 @@
-#include "frontend/schema/tags.h"
+#include "frontend/schema/discriminators.h"
 
 #include "frontend/schema/numbers.h"
 
@@ -13,7 +13,7 @@ static spl_formulas direct_tests(spl_schema *schema, spl_formula **formula)
     return spl_schema_work(schema, 1 + tests.count / 8) ? tests : (spl_formulas){0};
 }
 
-static const spl_formula *own_tag(spl_schema *schema, spl_formula *formula)
+static const spl_formula *own_list(spl_schema *schema, spl_formula *formula)
 {
     spl_formulas tests = direct_tests(schema, &formula);
     for (size_t i = 0; i < tests.count; i++) {
@@ -23,31 +23,32 @@ static const spl_formula *own_tag(spl_schema *schema, spl_formula *formula)
     return NULL;
 }
 
-bool spl_is_telling(spl_schema *schema, const spl_formula *test)
+bool spl_tells_apart(spl_schema *schema, const spl_formula *test)
 {
     if (test->kind == SPL_PROPERTY)
-        return own_tag(schema, test->inner) != NULL;
-    return test->kind == SPL_OF_TYPE || test->kind == SPL_REQUIRED;
+        return own_list(schema, test->inner) != NULL;
+    return test->kind == SPL_OF_TYPE || test->kind == SPL_HAS_KEY;
 }
 
-static const spl_formula *member_tag(spl_schema *schema, spl_formula *formula, const spl_name *name)
+static const spl_formula *member_list(spl_schema *schema, spl_formula *formula,
+                                      const spl_name *name)
 {
     spl_formulas tests = direct_tests(schema, &formula);
-    const spl_formula *tag = NULL;
+    const spl_formula *list = NULL;
     bool is_object = false;
     bool is_required = false;
     for (size_t i = 0; i < tests.count; i++) {
         const spl_formula *test = tests.items[i];
         is_object |= test->kind == SPL_OF_TYPE && test->types == SPL_TYPE_OBJECT;
-        is_required |= test->kind == SPL_REQUIRED && test->name == name && !test->flipped;
+        is_required |= test->kind == SPL_HAS_KEY && test->name == name && !test->flipped;
         if (test->kind == SPL_PROPERTY && test->name == name)
-            tag = own_tag(schema, test->inner);
+            list = own_list(schema, test->inner);
     }
-    return is_object && is_required ? tag : NULL;
+    return is_object && is_required ? list : NULL;
 }
 
 /* Equal values get equal texts. So do a few others, which only means that we see less. */
-static sampler_text tag_text(spl_schema *schema, const spl_json *value)
+static sampler_text value_as_key(spl_schema *schema, const spl_json *value)
 {
     if (value->type == SPL_JSON_NUMBER)
         return spl_number_text(schema, &schema->lasting, value);
@@ -55,16 +56,16 @@ static sampler_text tag_text(spl_schema *schema, const spl_json *value)
 }
 
 /* Without `name`, the tags are the parts' own values. */
-static bool tags_differ(spl_schema *schema, const spl_formulas *parts, const spl_name *name)
+static bool lists_are_disjoint(spl_schema *schema, const spl_formulas *parts, const spl_name *name)
 {
     const char *owner = spl_schema_take(schema, &schema->lasting, 1, 1);
     for (size_t i = 0; i < parts->count; i++) {
         spl_formula *part = parts->items[i];
-        const spl_formula *tag = name ? member_tag(schema, part, name) : own_tag(schema, part);
-        if (!tag || !owner)
+        const spl_formula *list = name ? member_list(schema, part, name) : own_list(schema, part);
+        if (!list || !owner)
             return false;
-        for (const spl_json *value = NULL; (value = spl_next_listed(schema, tag, value));) {
-            sampler_text text = tag_text(schema, value);
+        for (const spl_json *value = NULL; (value = spl_next_listed(schema, list, value));) {
+            sampler_text text = value_as_key(schema, value);
             if (!spl_schema_work(schema, 4) || spl_schema_recall(schema, owner, text))
                 return false;
             spl_schema_remember(schema, owner, text, part);
@@ -73,19 +74,19 @@ static bool tags_differ(spl_schema *schema, const spl_formulas *parts, const spl
     return true;
 }
 
-bool spl_is_tagged_union(spl_schema *schema, spl_formula *one_of)
+bool spl_has_discriminator(spl_schema *schema, spl_formula *one_of)
 {
-    if (one_of->tag_check == SPL_FINISHED || one_of->parts.count == 0)
-        return one_of->is_tagged;
-    one_of->tag_check = SPL_FINISHED;
-    one_of->is_tagged = tags_differ(schema, &one_of->parts, NULL);
+    if (one_of->discriminator_check == SPL_FINISHED || one_of->parts.count == 0)
+        return one_of->has_discriminator;
+    one_of->discriminator_check = SPL_FINISHED;
+    one_of->has_discriminator = lists_are_disjoint(schema, &one_of->parts, NULL);
 
     spl_formula *first = one_of->parts.items[0];
     spl_formulas tests = direct_tests(schema, &first);
-    for (size_t i = 0; i < tests.count && !one_of->is_tagged; i++) {
+    for (size_t i = 0; i < tests.count && !one_of->has_discriminator; i++) {
         const spl_formula *test = tests.items[i];
-        if (test->kind == SPL_PROPERTY && own_tag(schema, test->inner))
-            one_of->is_tagged = tags_differ(schema, &one_of->parts, test->name);
+        if (test->kind == SPL_PROPERTY && own_list(schema, test->inner))
+            one_of->has_discriminator = lists_are_disjoint(schema, &one_of->parts, test->name);
     }
-    return one_of->is_tagged;
+    return one_of->has_discriminator;
 }
