@@ -20,12 +20,12 @@ static char *new_print(const sampler_chain *chain)
 static void require_round_trip(const sampler_chain *chain)
 {
     char *text = new_print(chain);
-    sampler_chain *twin = sampler_chain_new(VOCAB_SIZE, 0);
-    REQUIRE(sampler_chain_parse(twin, text) == SAMPLER_OK);
-    char *twin_text = new_print(twin);
-    REQUIRE(strcmp(text, twin_text) == 0);
-    free(twin_text);
-    sampler_chain_free(twin);
+    sampler_chain *reparsed = sampler_chain_new(VOCAB_SIZE, 0);
+    REQUIRE(sampler_chain_parse(reparsed, text) == SAMPLER_OK);
+    char *reparsed_text = new_print(reparsed);
+    REQUIRE(strcmp(text, reparsed_text) == 0);
+    free(reparsed_text);
+    sampler_chain_free(reparsed);
     free(text);
 }
 

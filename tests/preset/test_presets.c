@@ -177,13 +177,13 @@ static void check_seed(sampler_preset preset, const char *json,
     static const float logits[VOCAB_SIZE];
     note_case("%s", json);
     sampler_chain *chain = new_request(preset, json, options);
-    sampler_chain *twin = sampler_chain_clone(chain);
-    assert_ok(sampler_chain_reseed(twin, seed));
+    sampler_chain *clone = sampler_chain_clone(chain);
+    assert_ok(sampler_chain_reseed(clone, seed));
     for (int i = 0; i < 16; i++)
         assert_int_equal(draw_and_accept(chain, logits, VOCAB_SIZE),
-                         draw_and_accept(twin, logits, VOCAB_SIZE));
+                         draw_and_accept(clone, logits, VOCAB_SIZE));
     sampler_chain_free(chain);
-    sampler_chain_free(twin);
+    sampler_chain_free(clone);
 }
 
 static void seeds_keep_all_their_bits_and_minus_one_is_the_callers(void)

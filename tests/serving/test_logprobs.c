@@ -48,7 +48,7 @@ static struct row what_the_stages_leave(sampler_chain *chain, const sampler_row 
 static void check_report(sampler_chain *chain, const sampler_row *input, struct row raw,
                          size_t asked)
 {
-    sampler_chain *twin = sampler_chain_clone(chain);
+    sampler_chain *clone = sampler_chain_clone(chain);
     struct row final = what_the_stages_leave(chain, input);
     struct ranking raw_ranking = row_rank(raw);
     struct ranking final_ranking = row_rank(final);
@@ -59,7 +59,7 @@ static void check_report(sampler_chain *chain, const sampler_row *input, struct 
                    ASKING(.raw_logprob = true, .final_logprob = true, .top_raw = top_raw,
                           .top_final = top_final, .top_count = asked));
 
-    assert_int_equal(result.token, draw(twin, input->logits, input->count));
+    assert_int_equal(result.token, draw(clone, input->logits, input->count));
     check_logprob(result.raw_logprob, log_prob_in(raw, result.token));
     check_logprob(result.final_logprob, log_prob_in(final, result.token));
     check_top(top_raw, result.top_raw_count, asked, raw_ranking);
@@ -74,7 +74,7 @@ static void check_report(sampler_chain *chain, const sampler_row *input, struct 
     free(final_ranking.entries);
     free(raw_ranking.entries);
     row_free(final);
-    sampler_chain_free(twin);
+    sampler_chain_free(clone);
 }
 
 static void both_kinds_match_the_reference_and_leave_the_draw_alone(void)

@@ -166,19 +166,19 @@ static void it_stops_at_the_end_token_and_can_roll_back_over_it(void)
 
 static const float flat_row[] = {0, 0, 0, 0};
 
-/* Frees the twin. Accepting `pending` shows whether mirostat still remembers drawing it. */
-static void check_unchanged(sampler_chain *chain, sampler_chain *twin, sampler_token pending)
+/* Frees the clone. Accepting `pending` shows whether mirostat still remembers drawing it. */
+static void check_unchanged(sampler_chain *chain, sampler_chain *clone, sampler_token pending)
 {
-    sampler_chain *ahead[] = {sampler_chain_clone(chain), sampler_chain_clone(twin)};
+    sampler_chain *ahead[] = {sampler_chain_clone(chain), sampler_chain_clone(clone)};
     for (size_t i = 0; i < 20; i++)
         assert_int_equal(draw(ahead[0], flat_row, 4), draw(ahead[1], flat_row, 4));
-    assert_int_equal(sampler_chain_history(chain).count, sampler_chain_history(twin).count);
+    assert_int_equal(sampler_chain_history(chain).count, sampler_chain_history(clone).count);
     assert_ok(sampler_chain_accept(chain, pending));
-    assert_ok(sampler_chain_accept(twin, pending));
-    assert_near(mu_of(chain), mu_of(twin), 0);
+    assert_ok(sampler_chain_accept(clone, pending));
+    assert_near(mu_of(chain), mu_of(clone), 0);
     sampler_chain_free(ahead[0]);
     sampler_chain_free(ahead[1]);
-    sampler_chain_free(twin);
+    sampler_chain_free(clone);
 }
 
 static void a_bad_row_takes_back_the_tokens_before_it(void)
@@ -189,13 +189,13 @@ static void a_bad_row_takes_back_the_tokens_before_it(void)
         sampler_token pending = 0;
         for (size_t i = 0; i < draws; i++)
             pending = draw(chain, flat_row, 4);
-        sampler_chain *twin = sampler_chain_clone(chain);
+        sampler_chain *clone = sampler_chain_clone(chain);
         struct emitted emitted = {.count = 99};
         assert_refused(chain, try_verify(chain, rows, 4, DRAFT(PROPOSING(0, 1)), &emitted),
                        SAMPLER_ERROR_NO_CANDIDATE, "row 2");
         assert_int_equal(emitted.count, 99);
         assert_int_equal(sampler_chain_row_flags(chain), SAMPLER_ROW_NAN);
-        check_unchanged(chain, twin, pending);
+        check_unchanged(chain, clone, pending);
     }
     assert_status(sampler_chain_rollback(chain, 5), SAMPLER_ERROR_INVALID);
     assert_ok(sampler_chain_rollback(chain, 4));
@@ -223,13 +223,13 @@ static void a_refused_accept_leaves_no_draw_behind(void)
     assert_ok(sampler_chain_add_custom(
         chain, SIZED(sampler_vtable, .sample = leave_alone, .check = refuse_if_told), &refuses));
     assert_ok(sampler_chain_parse(chain, "mirostat_v2(3, 0.5)"));
-    sampler_chain *twin = sampler_chain_clone(chain);
+    sampler_chain *clone = sampler_chain_clone(chain);
     struct emitted emitted;
     assert_refused(chain,
                    try_verify(chain, (float[]){0, 60, 0, 0}, 0, DRAFT(PROPOSING(1)), &emitted),
                    SAMPLER_ERROR_REJECTED, "row 0");
     refuses = false;
-    check_unchanged(chain, twin, 1);
+    check_unchanged(chain, clone, 1);
     sampler_chain_free(chain);
 }
 

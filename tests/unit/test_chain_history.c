@@ -108,13 +108,13 @@ static void a_new_history_leaves_mu_and_the_random_position_alone(void)
 {
     sampler_chain *chain = new_chain(VOCAB, SEED, "temperature(6) | mirostat_v2");
     generate(chain);
-    sampler_chain *twin = sampler_chain_clone(chain);
+    sampler_chain *clone = sampler_chain_clone(chain);
     sampler_history history = {.tokens = (const sampler_token[]){8, 9}, .count = 2};
     assert_ok(sampler_chain_set_history(chain, history));
     check_history(chain, TOKENS(8, 9), "oo");
-    assert_near(mu(chain), mu(twin), 0);
-    assert_true(same_run(generate(chain), generate(twin)));
-    sampler_chain_free(twin);
+    assert_near(mu(chain), mu(clone), 0);
+    assert_true(same_run(generate(chain), generate(clone)));
+    sampler_chain_free(clone);
     sampler_chain_free(chain);
 }
 
@@ -224,35 +224,35 @@ static sampler_chain *new_chain_in_mid_step(sampler_token *drawn)
     return chain;
 }
 
-static void check_twins(sampler_chain *twin, sampler_chain *original, sampler_token drawn)
+static void check_clone(sampler_chain *clone, sampler_chain *original, sampler_token drawn)
 {
     sampler_token token;
-    assert_stages(twin, stateful);
-    assert_string_equal(sampler_chain_isa(twin), "scalar");
-    assert_status(sampler_chain_sample(twin, FLOATS(0, NAN), &token), SAMPLER_ERROR_INVALID);
+    assert_stages(clone, stateful);
+    assert_string_equal(sampler_chain_isa(clone), "scalar");
+    assert_status(sampler_chain_sample(clone, FLOATS(0, NAN), &token), SAMPLER_ERROR_INVALID);
 
-    assert_ok(sampler_chain_accept(twin, drawn));
+    assert_ok(sampler_chain_accept(clone, drawn));
     assert_ok(sampler_chain_accept(original, drawn));
-    assert_near(mu(twin), mu(original), 0);
-    assert_true(same_run(generate(twin), generate(original)));
+    assert_near(mu(clone), mu(original), 0);
+    assert_true(same_run(generate(clone), generate(original)));
 
-    assert_status(sampler_chain_rollback(twin, 2 * STEPS + 2), SAMPLER_ERROR_INVALID);
-    assert_ok(sampler_chain_rollback(twin, STEPS + 5));
+    assert_status(sampler_chain_rollback(clone, 2 * STEPS + 2), SAMPLER_ERROR_INVALID);
+    assert_ok(sampler_chain_rollback(clone, STEPS + 5));
     assert_ok(sampler_chain_rollback(original, STEPS + 5));
-    assert_true(same_run(generate(twin), generate(original)));
+    assert_true(same_run(generate(clone), generate(original)));
 }
 
-static void a_clone_is_a_twin(void)
+static void a_clone_goes_on_as_its_original(void)
 {
     sampler_token drawn;
     sampler_chain *chain = new_chain_in_mid_step(&drawn);
     sampler_chain *clone = sampler_chain_clone_with(chain, NULL);
-    check_twins(clone, chain, drawn);
+    check_clone(clone, chain, drawn);
     sampler_chain_free(clone);
     sampler_chain_free(chain);
 }
 
-static void a_copy_is_a_twin_whatever_it_was_before(void)
+static void a_copy_is_a_clone_whatever_it_was_before(void)
 {
     static const char *const texts[] = {
         "",
@@ -271,7 +271,7 @@ static void a_copy_is_a_twin_whatever_it_was_before(void)
         generate(to);
         assert_ok(sampler_chain_copy(to, from));
         assert_ok(sampler_chain_copy(to, to));
-        check_twins(to, from, drawn);
+        check_clone(to, from, drawn);
         sampler_chain_free(to);
         sampler_chain_free(from);
     }
@@ -302,8 +302,8 @@ int main(void)
         TEST(a_failed_change_is_no_barrier),
         TEST(reset_starts_afresh_with_the_latest_seed),
         TEST(reseed_draws_as_a_chain_made_with_that_seed),
-        TEST(a_clone_is_a_twin),
-        TEST(a_copy_is_a_twin_whatever_it_was_before),
+        TEST(a_clone_goes_on_as_its_original),
+        TEST(a_copy_is_a_clone_whatever_it_was_before),
         TEST(a_copy_needs_the_same_vocabulary),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -17,13 +17,13 @@ static void a_row_that_is_all_masked_gives_no_token(void)
     for (size_t i = 0; i < COUNT_OF(selectors); i++) {
         note_case("%s", selectors[i]);
         sampler_chain *chain = new_chain(64, 1, selectors[i]);
-        sampler_chain *twin = sampler_chain_clone(chain);
+        sampler_chain *clone = sampler_chain_clone(chain);
         sampler_token token = SAMPLER_NO_TOKEN;
         assert_status(sampler_chain_sample(chain, FLOATS(-INFINITY, -INFINITY, -INFINITY), &token),
                       SAMPLER_ERROR_NO_CANDIDATE);
         assert_int_equal(token, SAMPLER_NO_TOKEN);
-        assert_int_equal(draw(chain, zeros, 64), draw(twin, zeros, 64));
-        sampler_chain_free(twin);
+        assert_int_equal(draw(chain, zeros, 64), draw(clone, zeros, 64));
+        sampler_chain_free(clone);
         sampler_chain_free(chain);
     }
 }

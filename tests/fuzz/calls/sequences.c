@@ -1,4 +1,4 @@
-/* A chain's history, its twins and its memory. */
+/* A chain's history, its clones and its memory. */
 #include "calls.h"
 
 static void move_chain(struct objects *objects)
@@ -58,23 +58,23 @@ static void lend_workspace(struct objects *objects)
 }
 
 /* A clone on the portable kernels draws the same token. */
-static void compare_with_twin(struct objects *objects)
+static void compare_with_clone(struct objects *objects)
 {
     float logits[VOCAB_SIZE];
     choose_logits(objects->choices, logits, VOCAB_SIZE);
-    sampler_chain *twin = sampler_chain_clone(objects->chain);
-    sampler_chain_set_isa(twin, "scalar");
+    sampler_chain *clone = sampler_chain_clone(objects->chain);
+    sampler_chain_set_isa(clone, "scalar");
     sampler_token token;
-    sampler_token twin_token;
+    sampler_token clone_token;
     if (sampler_chain_sample(objects->chain, logits, VOCAB_SIZE, &token) == SAMPLER_OK &&
-        sampler_chain_sample(twin, logits, VOCAB_SIZE, &twin_token) == SAMPLER_OK)
-        REQUIRE(token == twin_token);
-    sampler_chain_free(twin);
+        sampler_chain_sample(clone, logits, VOCAB_SIZE, &clone_token) == SAMPLER_OK)
+        REQUIRE(token == clone_token);
+    sampler_chain_free(clone);
 }
 
 void call_on_sequence(struct objects *objects)
 {
     static call_fn *const calls[] = {move_chain,      move_chain,     clone_chain,
-                                     copy_chain_back, lend_workspace, compare_with_twin};
+                                     copy_chain_back, lend_workspace, compare_with_clone};
     CHOOSE_ITEM(objects->choices, calls)(objects);
 }
