@@ -54,28 +54,36 @@ typedef struct sampler_rule {
  * `max_work` is the steps that compiling may take, and then each token. Compiling also holds at
  * most 64 bytes a step, and 1 MB. 0 is 8 million steps and more for a long text, so set it for the
  * grammars of strangers.
+ *
+ * One struct can serve all the calls below. Each reads every option, except where a comment names
+ * those that do; the others neither use nor check it.
  */
 typedef struct sampler_grammar_options {
     size_t size;
     const sampler_allocator *allocator; /* NULL is the vocabulary's */
     size_t cache_bytes;                 /* for what the grammar learns; 0 is 16 MB */
     size_t max_work;                    /* bounds time and memory; see above */
-    const char *start_rule;             /* of GBNF; NULL is "root" */
-    const sampler_rule *rules;          /* that GBNF may name */
+
+    /* Read only by sampler_grammar_new with SAMPLER_GBNF. */
+    const char *start_rule; /* of the main text; NULL is "root", where named GBNF always starts */
+    const sampler_rule *rules; /* that GBNF may name */
     size_t rule_count;
 
     /* The decoder drops a space at the very start of the output, as SentencePiece does. */
     bool strip_leading_space;
 
-    /* With triggers, the output is free text until one of them appears. */
+    /* With triggers, the output is free text until one appears. The two flags need a trigger. */
     const sampler_trigger *triggers;
     size_t trigger_count;
     bool hold_end; /* no end token before a trigger */
     bool resume;   /* once the grammar is complete, free text again, and triggers count again */
 
-    /* For JSON Schema. */
+    /*
+     * Read wherever a JSON Schema is: as the main text, as a named rule, or as a tool's parameters.
+     * The first two also apply to sampler_grammar_new_json, and all through a call of a tool.
+     */
     size_t max_whitespace; /* characters in each gap between tokens; 0 is 64 */
-    bool compact;          /* no white space at all */
+    bool compact;          /* no white space at all, whatever max_whitespace says */
     bool any_key_order;    /* if not, declared keys keep their order. None may come twice. */
     bool no_extra_keys;    /* only keys that the schema names or has a rule for */
     bool lenient;          /* drop what cannot be enforced, and do not refuse the schema */

@@ -41,7 +41,8 @@ SAMPLER_API sampler_vocab *sampler_vocab_new_spelled(const sampler_piece *pieces
 
 /*
  * From the text of a Hugging Face tokenizer.json, with its added tokens. That file does not say
- * which tokens end the output, so list their spellings, such as "<|im_end|>".
+ * which tokens end the output, so list their spellings, such as "<|im_end|>". Given one of a
+ * model's other files, such as a GGUF or a tokenizer.model, the error says what to use instead.
  */
 SAMPLER_API sampler_vocab *sampler_vocab_new_from_tokenizer(const char *json, size_t length,
                                                             const char *const *end_tokens,

@@ -126,6 +126,11 @@ static sampler_status fill_grammar(sampler_grammar *grammar, const spl_front_end
     if (start != SPL_NOTHING)
         return spl_grammar_finish(grammar, start, front->options, front->error);
 
+    spl_front_end explaining = *front;
+    explaining.is_explaining = true;
+    if (result.explain &&
+        result.explain(&explaining, input, &(spl_compiled){0}) == SAMPLER_ERROR_INVALID)
+        return SAMPLER_ERROR_INVALID;
     spl_fail(front->error, SAMPLER_ERROR_INVALID, "%s", result.if_empty);
     if (result.at)
         spl_error_locate(front->error, result.text, result.at);

@@ -4,17 +4,26 @@
 
 #include "frontend/frontend.h"
 
+typedef struct spl_compiled spl_compiled;
+
+/* Runs a front end on its `input`, whose type is the caller's own. */
+typedef sampler_status spl_front_end_fn(const spl_front_end *front, const void *input,
+                                        spl_compiled *result);
+
 /* What a front end gives. */
-typedef struct spl_compiled {
+struct spl_compiled {
     spl_term start;
     const char *if_empty; /* the message, should it match nothing */
     const char *text;     /* with `at`, the place to blame for that, if there is one */
     const char *at;
     spl_buffer *dropped; /* the grammar's, for a schema to add to */
-} spl_compiled;
 
-typedef sampler_status spl_front_end_fn(const spl_front_end *front, const void *input,
-                                        spl_compiled *result);
+    /*
+     * If not NULL, it is run on the same input when linking leaves nothing. By failing with
+     * SAMPLER_ERROR_INVALID it gives a better message than `if_empty`.
+     */
+    spl_front_end_fn *explain;
+};
 
 /* `length` is that of the input's text, for the work limit. */
 sampler_grammar *spl_compile(const sampler_vocab *vocab, spl_front_end_fn *front_end,

@@ -3,7 +3,6 @@
 #include "compile/compile.h"
 #include "frontend/index.h"
 #include "frontend/schema/schema.h"
-#include "terms/store.h"
 
 #include <string.h>
 
@@ -34,6 +33,7 @@ static sampler_status from_schema(const spl_front_end *front, const void *input,
         "what cannot exist";
     result->text = text->bytes;
     result->at = text->bytes;
+    result->explain = from_schema;
     return spl_schema_compile(front, *text, result->dropped, &result->start);
 }
 
@@ -72,6 +72,22 @@ static sampler_status add_rule(const spl_front_end *front, const sampler_rule *r
     return SAMPLER_OK;
 }
 
+/* Fails at the first named schema that no value satisfies. */
+static sampler_status explain_rules(const spl_front_end *front, const void *input,
+                                    spl_compiled *result)
+{
+    (void)input;
+    sampler_status status = SAMPLER_OK;
+    for (size_t i = 0; status == SAMPLER_OK && i < front->options->rule_count; i++) {
+        const sampler_rule *rule = &front->options->rules[i];
+        if (rule->syntax == SAMPLER_JSON_SCHEMA)
+            status = from_schema(front, &rule->text, result);
+        if (status != SAMPLER_OK)
+            spl_error_prefix(front->error, "rule %.60s: ", rule->name);
+    }
+    return status;
+}
+
 static sampler_status from_gbnf_with_rules(const spl_front_end *front, const void *input,
                                            spl_compiled *result)
 {
@@ -95,6 +111,7 @@ static sampler_status from_gbnf_with_rules(const spl_front_end *front, const voi
             spl_error_prefix(front->error, "rule %.60s: ", rule->name);
     }
     inner.options = options;
+    result->explain = explain_rules;
     if (status == SAMPLER_OK)
         status = from_gbnf(&inner, input, result);
     spl_index_free(&named, front);
@@ -170,11 +187,13 @@ static sampler_status from_choice(const spl_front_end *front, const void *input,
     for (size_t i = 0; i < list->count && status == SAMPLER_OK; i++) {
         sampler_text text = list->strings[i];
         status = spl_check_text(&text, front->error);
-        if (status == SAMPLER_OK)
-            spl_push_word(front->terms, &options,
-                          spl_term_text(front->terms, text.bytes, text.length));
-        else
+        if (status != SAMPLER_OK) {
             spl_error_prefix(front->error, "string %zu: ", i);
+            break;
+        }
+        spl_term option = spl_term_text(front->terms, text.bytes, text.length);
+        if (!spl_buffer_append(&options, front->allocator, &option, sizeof option))
+            status = spl_fail_memory(front->error);
     }
     result->if_empty = "there are no strings to choose from";
     result->start =

@@ -2,7 +2,6 @@
 #include "base/error.h"
 #include "compile/compile.h"
 #include "frontend/schema/schema.h"
-#include "terms/store.h"
 
 #include <string.h>
 
@@ -72,17 +71,21 @@ static sampler_status compile_arguments(const spl_front_end *front, const tool_l
 {
     spl_terms *terms = front->terms;
     const spl_json *schema = find_parameters(function);
-    if (!schema) {
+    sampler_grammar_options options = *front->options;
+    options.no_extra_keys |= spl_json_is(spl_json_get(function, "strict"), SPL_JSON_TRUE);
+
+    /* The schema {} allows any value, but arguments are an object, and it names none of its keys.
+     */
+    bool is_blank = spl_json_is(schema, SPL_JSON_OBJECT) && schema->length == 0;
+    if (!schema || (is_blank && options.no_extra_keys)) {
         spl_term parts[] = {spl_term_char(terms, '{'), spl_schema_gap(front),
                             spl_term_char(terms, '}')};
         *term = spl_term_sequence(terms, parts, SPL_COUNT_OF(parts));
         return SAMPLER_OK;
     }
-    if (schema->type == SPL_JSON_OBJECT && schema->length == 0)
+    if (is_blank)
         return spl_schema_any_json(front, true, term);
 
-    sampler_grammar_options options = *front->options;
-    options.no_extra_keys |= spl_json_is(spl_json_get(function, "strict"), SPL_JSON_TRUE);
     spl_front_end with_strictness = *front;
     with_strictness.options = &options;
     return spl_schema_compile_value(&with_strictness, list->text, schema, dropped, term);
@@ -171,12 +174,15 @@ static sampler_status compile_tools(const spl_front_end *front, const tool_list 
          tool = spl_json_next(tool)) {
         spl_term function = SPL_NOTHING;
         status = compile_tool(front, list, tool, result->dropped, &function);
-        spl_push_word(front->terms, &functions, function);
+        if (status == SAMPLER_OK &&
+            !spl_buffer_append(&functions, front->allocator, &function, sizeof function))
+            status = spl_fail_memory(front->error);
     }
     spl_term any =
         spl_term_choice(front->terms, functions.data, SPL_BUFFER_COUNT(&functions, spl_term));
     spl_buffer_free(&functions, front->allocator);
-    result->start = wrap_calls(front, &list->format, any);
+    if (status == SAMPLER_OK && !front->is_explaining)
+        result->start = wrap_calls(front, &list->format, any);
     result->if_empty = "no arguments satisfy any of the tools";
     return status;
 }
@@ -185,6 +191,7 @@ static sampler_status from_tools(const spl_front_end *front, const void *input,
                                  spl_compiled *result)
 {
     const tool_list *list = input;
+    result->explain = from_tools;
     spl_json_document document;
     sampler_status status = spl_json_read(&document, list->text, front->allocator, front->error);
     if (status == SAMPLER_OK)

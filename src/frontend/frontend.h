@@ -15,6 +15,7 @@ typedef struct spl_front_end {
     const sampler_allocator *allocator;
     sampler_error *error;
     const spl_index *rules; /* the spl_term of each name that GBNF may use and need not define */
+    bool is_explaining;     /* linking left nothing, and this run only asks a schema why */
 } spl_front_end;
 
 /*

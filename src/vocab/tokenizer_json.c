@@ -1,4 +1,5 @@
 /* A vocabulary from the tokenizer.json of Hugging Face's tokenizers library. */
+#include "base/ascii.h"
 #include "base/error.h"
 #include "base/unicode.h"
 #include "json/decimal.h"
@@ -32,6 +33,86 @@ static sampler_status fail_tokenizer(const tokenizer_reader *reader, const spl_j
 static size_t entry_count(const tokenizer_reader *reader)
 {
     return SPL_BUFFER_COUNT(&reader->entries, tokenizer_entry);
+}
+
+/* ---- Other files ---------------------------------------------------------------------------- */
+
+#define NO_TOKENIZER_JSON "this is no tokenizer.json"
+
+static bool text_starts_with(sampler_text text, const char *start)
+{
+    return text.length >= strlen(start) && memcmp(text.bytes, start, strlen(start)) == 0;
+}
+
+/* A protocol buffer that opens with a piece (field 1), which has a text (1) and a score (2). */
+static bool is_sentencepiece_model(sampler_text text)
+{
+    enum { FIELD_1_BYTES = 0x0A, FIELD_2_FLOAT = 0x15 };
+    const uint8_t *bytes = (const uint8_t *)text.bytes;
+    return text.length > 4 && bytes[0] == FIELD_1_BYTES && bytes[2] == FIELD_1_BYTES &&
+           text.length - 4 > bytes[3] && bytes[4 + bytes[3]] == FIELD_2_FLOAT;
+}
+
+static bool is_in_base64(int byte)
+{
+    return spl_is_letter(byte) || spl_is_digit(byte) || byte == '+' || byte == '/' || byte == '=';
+}
+
+/* Each line is a token in base64, a space and its rank, as in "IQ== 0". */
+static bool is_tiktoken_file(sampler_text text)
+{
+    size_t at = 0;
+    while (at < text.length && is_in_base64(text.bytes[at]))
+        at++;
+    return at > 0 && at % 4 == 0 && text.length - at >= 2 && text.bytes[at] == ' ' &&
+           spl_is_digit(text.bytes[at + 1]);
+}
+
+/* Fails for a file that is known by its first bytes. No JSON text starts as any of these does. */
+static sampler_status check_not_other_file(sampler_text text, sampler_error *error)
+{
+    const char *what = NULL;
+    if (text_starts_with(text, "GGUF"))
+        what = "a GGUF file: load it with llama.cpp, and call sampler_llama_vocab_new";
+    else if (is_sentencepiece_model(text))
+        what = "a SentencePiece model: give its pieces to sampler_vocab_new_spelled, with "
+               "SAMPLER_SPELLING_SENTENCEPIECE";
+    else if (is_tiktoken_file(text))
+        what =
+            "a tiktoken file: decode each line's base64, and give the bytes to sampler_vocab_new";
+    else if (text_starts_with(text, "version https://git-lfs."))
+        what = "a Git LFS pointer: fetch the file itself, as with git lfs pull";
+    return what ? spl_fail(error, SAMPLER_ERROR_SYNTAX, NO_TOKENIZER_JSON ", but %s", what)
+                : SAMPLER_OK;
+}
+
+/* An object whose values are all numbers, with the id 0 among them. */
+static bool is_map_to_ids(const spl_json *root)
+{
+    bool has_zero = false;
+    for (const spl_json *item = spl_json_first(root); item; item = spl_json_next(item)) {
+        uint64_t id;
+        if (!item->key || !spl_json_count(item, &id))
+            return false;
+        has_zero |= id == 0;
+    }
+    return has_zero;
+}
+
+/* The message for JSON that has no vocabulary where tokenizer.json keeps it. */
+static const char *describe_other_json(const spl_json *root)
+{
+    if (spl_json_get(spl_json_first(spl_json_get(root, "vocab")), "token_bytes"))
+        return NO_TOKENIZER_JSON ", but Mistral's tekken.json: give sampler_vocab_new its special "
+                                 "tokens, and then each \"token_bytes\" decoded from base64";
+    if (is_map_to_ids(root))
+        return NO_TOKENIZER_JSON ", but a vocab.json: give its keys to sampler_vocab_new_spelled, "
+                                 "in the order of their ids";
+    if (spl_json_get(root, "model_type"))
+        return NO_TOKENIZER_JSON ", but a model's config.json: use the tokenizer.json beside it";
+    if (spl_json_get(root, "tokenizer_class") || spl_json_get(root, "added_tokens_decoder"))
+        return NO_TOKENIZER_JSON ", but a tokenizer_config.json: use the tokenizer.json beside it";
+    return NO_TOKENIZER_JSON ": it has no \"model\" with a \"vocab\"";
 }
 
 /* ---- The spelling --------------------------------------------------------------------------- */
@@ -167,8 +248,7 @@ static sampler_status read_tokenizer(tokenizer_reader *reader, const spl_json *r
     const spl_json *model = spl_json_get(root, "model");
     const spl_json *vocab = spl_json_get(model, "vocab");
     if (!spl_json_is(vocab, SPL_JSON_OBJECT) && !spl_json_is(vocab, SPL_JSON_ARRAY))
-        return fail_tokenizer(reader, root, SAMPLER_ERROR_INVALID,
-                              "this is no tokenizer.json: it has no \"model\" with a \"vocab\"");
+        return fail_tokenizer(reader, root, SAMPLER_ERROR_INVALID, describe_other_json(root));
 
     sampler_status status = find_spelling(reader, root, model);
     if (status == SAMPLER_OK)
@@ -229,6 +309,7 @@ sampler_vocab *sampler_vocab_new_from_tokenizer(const char *json, size_t length,
     tokenizer_reader reader = {.text = {json + mark, length - mark}, .error = error};
     spl_json_document document;
     if (spl_allocator_init(&reader.allocator, allocator, error) != SAMPLER_OK ||
+        check_not_other_file(reader.text, error) != SAMPLER_OK ||
         spl_json_read(&document, reader.text, &reader.allocator, error) != SAMPLER_OK)
         return NULL;
 

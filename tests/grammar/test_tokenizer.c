@@ -90,6 +90,36 @@ static void a_bad_file_is_refused_with_its_cause(void)
     assert_contains(error.message, "'</s>' is not in the tokenizer");
 }
 
+static void another_kind_of_file_is_named_with_what_to_use(void)
+{
+    const struct {
+        sampler_text file;
+        const char *kind, *remedy;
+    } cases[] = {
+        {TEXT("GGUF\3\0\0\0"), "a GGUF file", "sampler_llama_vocab_new"},
+        {TEXT("\n\x0E\n\5<unk>\x15\0\0\0\0\x18\2"), "a SentencePiece model",
+         "sampler_vocab_new_spelled"},
+        {TEXT("IQ== 0\nIg== 1\n"), "a tiktoken file", "sampler_vocab_new"},
+        {TEXT("\xEF\xBB\xBFIQ== 0\r\n"), "a tiktoken file", "sampler_vocab_new"},
+        {TEXT("version https://git-lfs.github.com/spec/v1\n"), "a Git LFS pointer", "git lfs pull"},
+        {TEXT("{\"config\": {}, \"vocab\": [{\"rank\": 0, \"token_bytes\": \"AA==\"}]}"),
+         "tekken.json", "sampler_vocab_new"},
+        {TEXT("{\"!\": 0, \"model\": 1, \"vocab\": 2, \"model_type\": 3}"), "a vocab.json",
+         "sampler_vocab_new_spelled"},
+        {TEXT("{\"tokenizer_class\": \"GPT2Tokenizer\"}"), "a tokenizer_config.json", "beside it"},
+        {TEXT("{\"model_type\": \"llama\"}"), "a model's config.json", "beside it"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        note_case("%s", cases[i].kind);
+        sampler_error error;
+        sampler_text file = cases[i].file;
+        assert_null(
+            sampler_vocab_new_from_tokenizer(file.bytes, file.length, NULL, 0, NULL, &error));
+        assert_contains(error.message, cases[i].kind);
+        assert_contains(error.message, cases[i].remedy);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -97,6 +127,7 @@ int main(void)
         TEST(sentencepiece_bpe_is_decoded),
         TEST(unigram_is_decoded),
         TEST(a_bad_file_is_refused_with_its_cause),
+        TEST(another_kind_of_file_is_named_with_what_to_use),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

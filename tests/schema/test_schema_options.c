@@ -120,6 +120,61 @@ static void any_json_needs_no_schema(void)
     sampler_vocab_free(vocab);
 }
 
+static sampler_grammar *new_tools(const sampler_vocab *vocab, const char *tools,
+                                  const sampler_grammar_options *options)
+{
+    struct json_text json = requote(tools);
+    return sampler_grammar_new_tools(vocab, json.bytes, strlen(json.bytes), NULL, options, NULL);
+}
+
+static void check_and_free(sampler_grammar *grammar, const char *accepted, const char *rejected)
+{
+    assert_non_null(grammar);
+    check_texts(grammar, accepted, true);
+    check_texts(grammar, rejected, false);
+    sampler_grammar_free(grammar);
+}
+
+#define CALL(arguments) "{'name':'f','arguments':" arguments "}"
+
+static void only_gbnf_reads_its_options(void)
+{
+    const sampler_rule broken = {"x", SAMPLER_REGEX, TEXT("(")};
+    const sampler_grammar_options *options =
+        OPTIONS(.start_rule = "none", .rules = &broken, .rule_count = 1);
+    sampler_vocab *vocab = new_byte_vocab();
+    check_and_free(new_grammar(vocab, SAMPLER_REGEX, "x", options), "x", "y");
+    check_and_free(new_schema("{'const':1}", options), "1", "2");
+    check_and_free(sampler_grammar_new_choice(vocab, &TEXT("x"), 1, options, NULL), "x", "y");
+    check_and_free(sampler_grammar_new_json(vocab, true, options, NULL), "{}", "1");
+    check_and_free(new_tools(vocab, "[{'name':'f'}]", options), CALL("{}"), "{}");
+    assert_contains(compile_error(vocab, SAMPLER_GBNF, "none ::= x", options).message, "rule x: ");
+    sampler_vocab_free(vocab);
+}
+
+static void the_options_reach_every_schema(void)
+{
+    const sampler_rule rule = {"x", SAMPLER_JSON_SCHEMA,
+                               TEXT("{\"properties\":{\"a\":{},\"b\":{}}}")};
+    const sampler_grammar_options *options =
+        OPTIONS(.rules = &rule, .rule_count = 1, .compact = true, .max_whitespace = 9,
+                .any_key_order = true, .no_extra_keys = true);
+    sampler_vocab *vocab = new_byte_vocab();
+    check_and_free(new_grammar(vocab, SAMPLER_GBNF, "root ::= x", options), "{'b':1,'a':1}",
+                   "{ }|{'c':1}");
+    check_and_free(
+        new_tools(vocab, "[{'name':'f','parameters':{'properties':{'a':{},'b':{}}}}]", options),
+        CALL("{'b':1,'a':1}"), CALL(" {}") "|" CALL("{'c':1}"));
+    check_and_free(sampler_grammar_new_json(vocab, true, options, NULL), "{'c':1}", "{ }");
+
+    const char *blank = "[{'name':'f','parameters':{}}]";
+    check_and_free(new_tools(vocab, blank, NULL), CALL("{'c':1}"), CALL("1"));
+    check_and_free(new_tools(vocab, blank, options), CALL("{}"), CALL("{'c':1}"));
+    check_and_free(new_tools(vocab, "[{'name':'f','strict':true,'parameters':{}}]", NULL),
+                   CALL("{}"), CALL("{'c':1}"));
+    sampler_vocab_free(vocab);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -131,6 +186,8 @@ int main(void)
         TEST(the_mask_in_a_string_agrees_with_single_checks),
         TEST(lenient_mode_lists_what_it_drops),
         TEST(any_json_needs_no_schema),
+        TEST(only_gbnf_reads_its_options),
+        TEST(the_options_reach_every_schema),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

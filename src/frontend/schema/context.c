@@ -84,7 +84,7 @@ static void pointer_prepend_segment(pointer_text *pointer, const spl_json *value
     pointer_prepend(pointer, "/", 1);
 }
 
-static const char *pointer_of(const spl_json *value, char *buffer, size_t size)
+const char *spl_pointer_of(const spl_json *value, char *buffer, size_t size)
 {
     enum { DOTS = 3 };
     pointer_text pointer = {.limit = buffer + DOTS, .start = buffer + size - 1};
@@ -111,7 +111,7 @@ void spl_schema_fail(spl_schema *schema, sampler_status status, const spl_json *
     va_end(arguments);
 
     char buffer[POINTER_BYTES_IN_ERROR];
-    const char *pointer = pointer_of(at, buffer, sizeof buffer);
+    const char *pointer = spl_pointer_of(at, buffer, sizeof buffer);
     schema->status = spl_fail(error, status, "%s%s%s", pointer, *pointer ? ": " : "", cause);
 
     const char *text = schema->text.bytes;
@@ -127,7 +127,7 @@ static void schema_list_dropped(spl_schema *schema, const spl_json *at, const ch
     spl_schema_remember(schema, &at->offset, no_text, at);
 
     char buffer[POINTER_BYTES_IN_LIST];
-    const char *pointer = pointer_of(at, buffer, sizeof buffer);
+    const char *pointer = spl_pointer_of(at, buffer, sizeof buffer);
     if (!spl_schema_work(schema, strlen(pointer) / 8))
         return;
     const sampler_allocator *allocator = schema->front->allocator;
@@ -140,7 +140,7 @@ static void schema_list_dropped(spl_schema *schema, const spl_json *at, const ch
 void spl_schema_refuse(spl_schema *schema, sampler_status status, const spl_json *at,
                        const char *cause)
 {
-    if (schema->probe_depth > 0 || !spl_schema_work(schema, 1))
+    if (schema->probe_depth > 0 || schema->is_explaining || !spl_schema_work(schema, 1))
         return;
     if (schema->options->lenient)
         schema_list_dropped(schema, at, cause);

@@ -58,6 +58,11 @@ typedef struct spl_schema {
     uint64_t clock;       /* moves on whenever a formula is to note the time */
     uint64_t stamp;       /* a fresh one clears the marks on all names */
 
+    /* For finding a conflict: no rule is made, and nothing is refused. See spl_has_value. */
+    bool is_explaining;
+    bool has_found_value;   /* in this round */
+    spl_formulas valueless; /* the formulas for which this round has found none */
+
     spl_term gap;   /* the white space between two tokens */
     spl_term comma; /* with the gap after it */
     spl_common_terms common;
@@ -73,6 +78,9 @@ void *spl_schema_take(spl_schema *schema, spl_pool *pool, size_t count, size_t s
 void spl_schema_remember(spl_schema *schema, const void *owner, sampler_text key,
                          const void *value);
 void *spl_schema_recall(const spl_schema *schema, const void *owner, sampler_text key);
+
+/* The JSON pointer of a value, somewhere in `buffer`. One that is too long starts with "...". */
+const char *spl_pointer_of(const spl_json *value, char *buffer, size_t size);
 
 /* Fails with the line, column and JSON pointer of `at`. */
 void spl_schema_fail(spl_schema *schema, sampler_status status, const spl_json *at,

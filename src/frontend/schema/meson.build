@@ -2,6 +2,7 @@ sampler_sources += files(
   'arrays.c',
   'branch.c',
   'cases.c',
+  'conflicts.c',
   'container_keywords.c',
   'context.c',
   'discriminators.c',

@@ -1,5 +1,6 @@
 #include "frontend/schema/schema.h"
 
+#include "frontend/schema/conflicts.h"
 #include "frontend/schema/document.h"
 #include "frontend/schema/keywords.h"
 #include "frontend/schema/value_terms.h"
@@ -35,8 +36,9 @@ static sampler_status schema_finish(spl_schema *schema)
     return spl_terms_status(schema->terms, schema->front->error);
 }
 
-sampler_status spl_schema_compile_value(const spl_front_end *front, sampler_text text,
-                                        const spl_json *value, spl_buffer *dropped, spl_term *term)
+/* Reads a schema and builds its term or, if `term` is NULL, looks for a conflict in it. */
+static sampler_status run_schema(const spl_front_end *front, sampler_text text,
+                                 const spl_json *value, spl_buffer *dropped, spl_term *term)
 {
     spl_formula always = {.kind = SPL_ALL_OF, .source = value};
     spl_formula never = {.kind = SPL_ANY_OF, .source = value, .negation = &always};
@@ -49,15 +51,55 @@ sampler_status spl_schema_compile_value(const spl_front_end *front, sampler_text
     schema.root = value;
     schema.always = &always;
     schema.never = &never;
+    schema.is_explaining = !term;
 
-    *term = SPL_NOTHING;
     spl_document_scan(&schema);
     spl_formula *root = spl_schema_work(&schema, 0) ? spl_read_document(&schema) : &never;
-    if (spl_schema_work(&schema, 0))
-        *term = spl_root_term(&schema, root);
-    if (*term == SPL_NOTHING && spl_schema_work(&schema, 0))
-        spl_schema_fail(&schema, SAMPLER_ERROR_INVALID, value, "no value satisfies the schema");
+    if (spl_schema_work(&schema, 0)) {
+        if (term)
+            *term = spl_root_term(&schema, root);
+        else
+            spl_report_conflict(&schema, root);
+    }
     return schema_finish(&schema);
+}
+
+/* Fills in the error and returns true if it finds a conflict, with the work and memory left. */
+static bool explain_schema(const spl_front_end *front, sampler_text text, const spl_json *value)
+{
+    sampler_error finding;
+    sampler_grammar_options options = *front->options;
+    spl_front_end trial = *front;
+    trial.options = &options;
+    trial.error = &finding;
+
+    /* The option gets the blame only if the schema has a value without it. */
+    options.no_extra_keys = false;
+    sampler_status status = run_schema(&trial, text, value, NULL, NULL);
+    if (status == SAMPLER_OK && front->options->no_extra_keys) {
+        options.no_extra_keys = true;
+        status = run_schema(&trial, text, value, NULL, NULL);
+    }
+    if (status == SAMPLER_ERROR_INVALID)
+        *front->error = finding;
+    return status == SAMPLER_ERROR_INVALID;
+}
+
+sampler_status spl_schema_compile_value(const spl_front_end *front, sampler_text text,
+                                        const spl_json *value, spl_buffer *dropped, spl_term *term)
+{
+    *term = SPL_NOTHING;
+    if (front->is_explaining)
+        return explain_schema(front, text, value) ? SAMPLER_ERROR_INVALID : SAMPLER_OK;
+
+    sampler_status status = run_schema(front, text, value, dropped, term);
+    if (status != SAMPLER_OK || *term != SPL_NOTHING)
+        return status;
+    if (!explain_schema(front, text, value)) {
+        spl_schema place = {.front = front, .text = text};
+        spl_schema_fail(&place, SAMPLER_ERROR_INVALID, value, "no value satisfies the schema");
+    }
+    return SAMPLER_ERROR_INVALID;
 }
 
 sampler_status spl_schema_compile(const spl_front_end *front, sampler_text text,

@@ -7,7 +7,8 @@
 
 /*
  * Gives the term for the JSON texts that satisfy a schema, with no white space around them. A
- * schema that only its recursion makes unsatisfiable gives a term that derives nothing.
+ * schema that no value satisfies fails at its conflict, unless a rule hides that until linking. For
+ * that case, a front end that `is_explaining` only looks for the conflict, and gives no term.
  *
  * In lenient mode, each dropped keyword appends "pointer: cause" and a NUL to `dropped`, which
  * grows through the front end's allocator and is the caller's to free, even after a failure.

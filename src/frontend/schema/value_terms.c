@@ -171,6 +171,18 @@ static spl_term union_of_cases(spl_schema *schema, spl_formula *formula)
     return term;
 }
 
+/* Notes whether a formula has a value. Its parents need no more, so one character stands for all.
+ */
+static spl_term stand_in_for(spl_schema *schema, spl_formula *formula, spl_term body)
+{
+    if (body == SPL_NOTHING) {
+        spl_formulas_add(schema, &schema->lasting, &schema->valueless, formula);
+        return SPL_NOTHING;
+    }
+    schema->has_found_value = true;
+    return spl_term_char(schema->terms, '0');
+}
+
 /* While a formula is being built, its `term` is the rule that recursion has asked for, if any. */
 static void build_formula(spl_schema *schema, spl_formula *formula)
 {
@@ -178,6 +190,8 @@ static void build_formula(spl_schema *schema, spl_formula *formula)
     schema->build_depth++;
     spl_term body = union_of_cases(schema, formula);
     schema->build_depth--;
+    if (schema->is_explaining)
+        body = stand_in_for(schema, formula, body);
     if (formula->term != SPL_NOTHING)
         spl_term_define(schema->terms, formula->term, body);
     if (formula->term == SPL_NOTHING || body == SPL_NOTHING)
@@ -197,7 +211,8 @@ static spl_term formula_term(spl_schema *schema, spl_formula *formula)
     } else if (formula->build != SPL_FINISHED && formula->term == SPL_NOTHING) {
         if (formula->build == SPL_NOT_STARTED)
             spl_formulas_add(schema, &schema->lasting, &schema->deferred, formula);
-        formula->term = spl_term_rule(schema->terms);
+        if (!schema->is_explaining)
+            formula->term = spl_term_rule(schema->terms);
     }
     return formula->term;
 }
@@ -214,4 +229,24 @@ spl_term spl_root_term(spl_schema *schema, spl_formula *formula)
     for (size_t i = 0; i < schema->deferred.count; i++)
         formula_term(schema, schema->deferred.items[i]);
     return term;
+}
+
+/*
+ * A least fixed point. Where building would use a rule, a round takes the formula to have no value.
+ * If the round finds a value for any formula, those that it found none for are built again.
+ */
+bool spl_has_value(spl_schema *schema, spl_formula *formula)
+{
+    for (;;) {
+        schema->has_found_value = false;
+        schema->valueless.count = 0;
+        schema->deferred.count = 0;
+        bool has_value = spl_root_term(schema, formula) != SPL_NOTHING;
+        if (!schema->has_found_value)
+            return has_value;
+        for (size_t i = 0; i < schema->valueless.count; i++)
+            schema->valueless.items[i]->build = SPL_NOT_STARTED;
+        if (has_value)
+            return true;
+    }
 }

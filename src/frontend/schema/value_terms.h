@@ -7,6 +7,12 @@
 /* The term for a formula, with every rule in it defined. */
 spl_term spl_root_term(spl_schema *schema, spl_formula *formula);
 
+/*
+ * Whether some value satisfies an unwrapped formula, recursion included. It counts what cannot be
+ * enforced as satisfied. Only for a context that `is_explaining`.
+ */
+bool spl_has_value(spl_schema *schema, spl_formula *formula);
+
 /* The values that satisfy all of a list, each with the gap after it. */
 spl_term spl_entry_term(spl_schema *schema, const spl_formulas *list);
 
