@@ -105,6 +105,7 @@ static sampler_status add_trigger(const spl_front_end *front, const sampler_trig
 
 /* ---- Compiling ------------------------------------------------------------------------------ */
 
+/* Runs the front end, adds the triggers, and links. */
 static sampler_status fill_grammar(sampler_grammar *grammar, const spl_front_end *front,
                                    spl_front_end_fn *front_end, const void *input)
 {
@@ -137,7 +138,7 @@ static sampler_status fill_grammar(sampler_grammar *grammar, const spl_front_end
     return SAMPLER_ERROR_INVALID;
 }
 
-/* Counting steps cannot see every array and every doubling, so the allocator enforces the rest. */
+/* Not every allocation is counted as work, so a capped allocator enforces the bound on memory. */
 static sampler_status fill_within_limits(sampler_grammar *grammar, spl_front_end front,
                                          spl_front_end_fn *front_end, const void *input,
                                          size_t length)

@@ -1,4 +1,11 @@
-/* The grammar of calls to the functions in a `tools` list. */
+/*
+ * The grammar of calls to the functions in a `tools` list. A call is
+ *
+ *     open {"name": "f", "arguments": ...} close
+ *
+ * The part from the name to the end of the arguments is a choice, with one option for each
+ * function, so that the name decides which schema the arguments follow.
+ */
 #include "base/error.h"
 #include "compile/compile.h"
 #include "frontend/schema/schema.h"

@@ -119,7 +119,7 @@ int spl_cursor_quoted_since(const spl_cursor *cursor, const char *from)
     return spl_quoted_length(from, (size_t)(cursor->at - from));
 }
 
-/* ---- Steps that may fail -------------------------------------------------------------------- */
+/* ---- Calls that may fail -------------------------------------------------------------------- */
 
 bool spl_cursor_work(const spl_cursor *cursor, size_t steps)
 {

@@ -51,7 +51,7 @@ int spl_quoted_length(const char *text, size_t length);
 /* The same for what was read since `from`. */
 int spl_cursor_quoted_since(const spl_cursor *cursor, const char *from);
 
-/* ---- Steps that may fail -------------------------------------------------------------------- */
+/* ---- Calls that may fail -------------------------------------------------------------------- */
 
 /* Counts work, and passes on any failure to build a term. */
 bool spl_cursor_work(const spl_cursor *cursor, size_t steps);
@@ -76,7 +76,7 @@ bool spl_cursor_check_bounds(const spl_cursor *cursor, const char *from, uint64_
 bool spl_cursor_append_range(const spl_cursor *cursor, const char *from, spl_buffer *ranges,
                              spl_range range);
 
-/* Makes a buffer of ranges normal and, if `negated`, turns it into all other code points. */
+/* Sorts and merges a buffer of ranges and, if `negated`, turns it into all other code points. */
 bool spl_cursor_finish_class(const spl_cursor *cursor, spl_buffer *ranges, bool negated);
 
 #endif

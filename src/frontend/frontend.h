@@ -1,4 +1,18 @@
-/* The front ends, which turn a text into terms. */
+/*
+ * A front end turns a text in some syntax into a term, the language of that text, by calling the
+ * constructors of terms/build.h. It knows nothing of masks or matchers. src/compile checks the text
+ * and the options, runs the front end within the limits on work and memory, adds the triggers and
+ * links the result. GBNF and regexes are declared here, and JSON Schema in schema/schema.h.
+ *
+ * To add a front end:
+ *
+ *   1. Give it a folder here. cursor.h reads a text and places errors; index.h looks up names.
+ *   2. Declare a function below that takes an spl_front_end and a text, and gives a term.
+ *   3. Add a sampler_syntax to sampler/grammar.h, and a row to front_end_for in compile/sources.c.
+ *
+ * The text may come from a stranger. So a front end takes all memory from its `allocator`, bounds
+ * its recursion, and counts with spl_terms_work any work that the text's length does not bound.
+ */
 #ifndef SPL_FRONTEND_FRONTEND_H
 #define SPL_FRONTEND_FRONTEND_H
 
@@ -29,9 +43,10 @@ typedef struct spl_regex_mode {
     bool search; /* the match may lie anywhere in the text, as for JSON Schema's "pattern" */
 
     /*
-     * Gives the term for one character out of normal ranges, which may include surrogates. NULL is
-     * spl_term_chars. A negative look-ahead is exact only if a character has the same spellings
-     * whatever ranges it comes in.
+     * Gives the term for the ways to write one character out of `ranges`, which are sorted and
+     * apart, and may include surrogates. A schema adds JSON's escapes here; NULL is plain UTF-8. A
+     * negative look-ahead subtracts bytes, so it is exact only if the ways to write a character do
+     * not depend on the ranges that it comes in.
      */
     spl_term (*encode)(void *context, const spl_range *ranges, size_t count);
     void *context;

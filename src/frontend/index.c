@@ -5,7 +5,10 @@
 
 #include <string.h>
 
-/* At most half of the slots are taken, so chance alone all but never uses up the free probes. */
+/*
+ * A look-up counts as work only from its FREE_PROBES-th probe on. At most half of the slots are
+ * taken, so in practice only keys that were made to collide get that far.
+ */
 enum { MIN_CAPACITY = 64, FREE_PROBES = 32, KEY_BYTES_A_STEP = 16 };
 
 typedef struct spl_index_entry {

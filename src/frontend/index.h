@@ -1,5 +1,6 @@
 /*
- * A hash table from texts to pointers, apart for each owner. It does not copy the texts.
+ * A hash table from an owner and a text to a pointer. The owner is any address, and serves as a
+ * name space, so that one table does the job of many. The texts are not copied.
  *
  * Long keys, and keys that were made to collide, count as work. Once that is spent, the table may
  * find nothing and keep nothing.

@@ -1,4 +1,6 @@
-/* The terminals of GBNF. Each function starts at its terminal's first byte, and reuses `scratch`.
+/*
+ * The terminals of GBNF. Each function starts at its terminal's first byte, and overwrites what
+ * `scratch` holds.
  */
 #ifndef SPL_FRONTEND_GBNF_TERMINALS_H
 #define SPL_FRONTEND_GBNF_TERMINALS_H

@@ -29,7 +29,7 @@ spl_anchored spl_anchored_either(spl_terms *terms, spl_anchored one, spl_anchore
     return one;
 }
 
-/* A repeat whose two `ends` count as `rounds` of its rounds, with the others between them. */
+/* ends[0], a repeat of `middle`, and ends[1]. The ends count as `rounds` towards the bounds. */
 static spl_term enclose_free_rounds(spl_terms *terms, const spl_term ends[2], uint32_t rounds,
                                     spl_term middle, uint32_t min, uint32_t max)
 {
@@ -54,6 +54,7 @@ spl_anchored spl_anchored_repeat(spl_terms *terms, spl_anchored body, uint32_t m
     uint32_t min_at_end = spl_term_is_nullable(terms, last) ? 0 : min;
     uint32_t min_at_both = min_at_start < min_at_end ? min_at_start : min_at_end;
 
+    /* One round that passes both anchors is the whole text, so any others must be empty. */
     if (max == 0)
         sole = SPL_NOTHING;
     else if (min_at_both > 1 && !spl_term_is_nullable(terms, inner))

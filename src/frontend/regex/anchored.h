@@ -1,6 +1,11 @@
 /*
- * The texts that a part of a regex matches, sorted by the anchors that they pass through. So '^'
- * and '$' are exact wherever they stand, though terms know nothing of them.
+ * Terms know nothing of '^' and '$'. So a part of a regex has four terms, one for each set of
+ * anchors that a match can pass through. For ^a|b|c$ they are b anywhere, a at the start, c at the
+ * end, and nothing at both.
+ *
+ * Joining two parts joins each pair of their terms and unites the anchors. What comes before a '^'
+ * or after a '$' must be empty, so a?^b is b at the start, and a^b is nothing. That makes anchors
+ * exact wherever they stand. Only regex.c and trigger.c turn the four back into plain terms.
  */
 #ifndef SPL_FRONTEND_REGEX_ANCHORED_H
 #define SPL_FRONTEND_REGEX_ANCHORED_H

@@ -17,7 +17,7 @@ typedef struct spl_category_walk {
     uint32_t code_point;
 } spl_category_walk;
 
-/* Gives the normal ranges of the wanted categories in turn, and then false. */
+/* Gives the ranges of the wanted categories, merged and in rising order, and then false. */
 bool spl_category_walk_next(spl_category_walk *walk, spl_range *range);
 
 #endif

@@ -139,8 +139,7 @@ static bool is_one_of_ascii(uint32_t code_point, const char *set)
     return code_point > 0 && code_point < 0x80 && strchr(set, (int)code_point);
 }
 
-/* `*code_point` comes as the character after the backslash, and stays so if that is all it means.
- */
+/* `*code_point` holds the character after the backslash, and gets the one that is meant. */
 static bool parse_char_escape(spl_cursor *cursor, const char *escape, bool in_class,
                               uint32_t *code_point)
 {

@@ -4,7 +4,7 @@
 
 #include "frontend/cursor.h"
 
-/* Reads one such part, and replaces what `ranges` holds by its normal ranges. */
+/* Reads one such part, and replaces what `ranges` holds by its ranges, sorted and merged. */
 bool spl_regex_parse_chars(spl_cursor *cursor, spl_buffer *ranges);
 
 #endif

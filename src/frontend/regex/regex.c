@@ -1,4 +1,11 @@
-/* From a parsed regex to the whole texts that it accepts: padding, and leading look-aheads. */
+/*
+ * From a parsed regex to the whole texts that it accepts. A search pads the match with any text, on
+ * each side that no anchor holds: ^a|b becomes a.* or .*b.*, where the dot is any character.
+ *
+ * A look-ahead at the start of a match sees the same rest of the text as the match does. So it is
+ * an intersection, or if negative a difference: (?!ab)[a-z]+ is [a-z]+ except ab.*. Anywhere else
+ * it would have to see past the end of its own term, so the parser refuses it.
+ */
 #include "frontend/regex/tree.h"
 
 /* What a text can be from where a match begins to its end, by where that match begins. */

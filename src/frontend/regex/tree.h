@@ -1,4 +1,10 @@
-/* A parsed regex. Every node comes with the texts that it matches. */
+/*
+ * A parsed regex. Every node comes with the texts that it matches, which the parser works out as it
+ * goes, so a plain regex needs only the root. The tree is kept for the two jobs that need the
+ * structure: look-aheads (regex.c) and splitting a trigger (trigger.c). That of a(b|c)* is
+ *
+ *     choice(sequence(a, repeat(capture(choice(sequence(b), sequence(c))))))
+ */
 #ifndef SPL_FRONTEND_REGEX_TREE_H
 #define SPL_FRONTEND_REGEX_TREE_H
 
@@ -42,7 +48,7 @@ static inline const spl_regex_node *spl_regex_node_at(const spl_regex_tree *tree
     return number ? &nodes[number - 1] : NULL;
 }
 
-/* The term for one character out of normal ranges, as the mode spells it. */
+/* The term for one character out of sorted, separate ranges, as the mode encodes it. */
 spl_term spl_regex_encode(spl_terms *terms, spl_regex_mode mode, const spl_range *ranges,
                           size_t count);
 

@@ -1,6 +1,15 @@
 /*
  * Splits a trigger's regex where the grammar starts to read: at the first group that captures any
- * text. Children come before their parent in the tree, so one pass over the nodes does it.
+ * text. A split is the texts `before` that point and those `replayed` to the grammar from there to
+ * the end of the match. Which group is first depends on the match, so a regex has several splits:
+ *
+ *     a(b)?(c)d    "a" before "bcd", and "a" before "cd"
+ *
+ * Each node gets a list of splits, and the texts in which none of its groups captures any. A group
+ * is one split with nothing before it. A sequence puts its later items behind each split of an
+ * item, and the uncaptured texts of its earlier items in front. What is uncaptured at the root is
+ * replayed whole. Children come before their parent in the tree, so one pass over the nodes does
+ * it.
  */
 #include "frontend/regex/tree.h"
 

@@ -1,3 +1,11 @@
+/*
+ * The facts of a case become a plan: the bounds on the length, the formulas for each position of a
+ * prefix, and those for all later items. There are three ways to a term:
+ *
+ *   by position   the prefix, and then a repeat. This is the usual one.
+ *   counted       for "contains": an automaton over the position and the matches so far
+ *   unique        for "uniqueItems" over a list of scalars: a bag of those, in any order
+ */
 #include "frontend/schema/arrays.h"
 
 #include "base/tuples.h"
@@ -9,15 +17,15 @@ enum { MAX_COUNTERS = 6, MAX_COUNTER_MOVES = 1 << 16 };
 
 typedef struct array_plan {
     spl_sizes sizes;
-    size_t prefix;          /* items with formulas of their own */
-    spl_formulas *formulas; /* for each of those, and then for all the rest */
-    spl_fact counters[MAX_COUNTERS];
+    size_t prefix;                   /* leading items with formulas of their own */
+    spl_formulas *formulas;          /* for each of those, and then for all the rest */
+    spl_fact counters[MAX_COUNTERS]; /* CONTAINS facts: a minimum if it holds, else a maximum */
     size_t counter_count;
 } array_plan;
 
 static const char too_much_counting[] = "counting the items takes too many states";
 
-/* A counter that must stay at 0 is simply a rule for every item. */
+/* "No item satisfies S" needs no counter: it gives every item the formula "not S". */
 static bool applies_to_all_items(spl_fact fact)
 {
     return fact.test->kind == SPL_CONTAINS && !fact.holds && fact.test->count == 1;
@@ -127,9 +135,11 @@ static spl_term positional_items(spl_schema *schema, const array_plan *plan)
 /* ---- Items that are counted ----------------------------------------------------------------- */
 
 /*
- * A state is a position and a counter for each counter, the state being the digits of one number.
- * An item moves a set of state. Towards a minimum, only an item that counts has to prove
- * anything; towards a maximum, only one that does not.
+ * A state holds the values of all counters, as the digits of one number. Each item moves some set
+ * of them up by one. For a minimum, an item may move the counter only if it satisfies the formula,
+ * and the array may end only when the counter is at its top. For a maximum, an item may leave the
+ * counter alone only if it fails the formula, and the counter cannot pass its top. So an item has
+ * to prove only one side of each test. The terms are built from the last position to the first.
  */
 
 static uint64_t counter_values(spl_fact counter)
@@ -152,7 +162,7 @@ static spl_term counted_item(spl_schema *schema, const array_plan *plan, size_t 
     return item_at(schema, position, spl_entry_term(schema, &formulas));
 }
 
-/* The state after a move, or SIZE_MAX if one has no room. */
+/* The state after a move, or SIZE_MAX if a counter would pass its top value. */
 static size_t state_after(const array_plan *plan, size_t state, unsigned moved)
 {
     size_t after = state;
@@ -180,7 +190,7 @@ static bool minimums_reached(const array_plan *plan, size_t state)
 
 /*
  * Turns `rest`, what may follow each state of the next position, into the same for this one. The
- * position that `repeats` is its own next, so it needs its higher state first.
+ * position that `repeats` is its own next, so it needs its higher states first.
  */
 static void prepend_position(spl_schema *schema, const array_plan *plan, size_t position,
                              bool repeats, spl_term *rest, size_t states)
@@ -248,7 +258,7 @@ static void value_set_add_if_allowed(spl_schema *schema, value_set *set, spl_ter
             spl_term_then(terms, spl_term_text(terms, text.bytes, text.length), schema->gap);
 }
 
-/* Equal values have one shortest spelling, and so one term. */
+/* Equal values have the same shortest text, and so the same term. */
 static void value_set_drop_repeats(value_set *set)
 {
     spl_sort_tuples(set->values, set->count, 1);

@@ -13,6 +13,7 @@ void spl_claim_push(spl_schema *schema, const spl_claim **list, spl_claim model)
 bool spl_branch_meet(spl_schema *schema, spl_branch *self, spl_claim met)
 {
     size_t steps = 0;
+    /* A formula that no branch has met since this list began cannot be on it. */
     const spl_claim *seen = met.formula->met_at >= self->seen_since ? self->seen : NULL;
     for (; seen && seen->formula != met.formula; seen = seen->next)
         steps++;

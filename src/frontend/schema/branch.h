@@ -10,22 +10,22 @@ typedef struct spl_claim {
     spl_formula *formula;
     const spl_json *origin; /* the keyword to blame if this leads to too many cases */
     bool negated;
-    bool incidental;
+    bool incidental; /* as in spl_fact */
 } spl_claim;
 
 typedef struct spl_branch {
     struct spl_branch *next;
-    const spl_claim *remaining;
-    const spl_claim *choices;
-    const spl_claim *denials;
-    const spl_claim *witnesses; /* tests of all members, which one member has to fail */
-    const spl_claim *facts;
-    const spl_claim *seen;
-    uint64_t seen_since; /* when the first of those was met, by the context's clock */
+    const spl_claim *remaining; /* not looked at yet */
+    const spl_claim *choices;   /* an ANY_OF or ONE_OF that holds */
+    const spl_claim *denials; /* an ALL_OF or ONE_OF that fails, or a part that a ONE_OF excludes */
+    const spl_claim *witnesses; /* tests of all members that one member, the witness, must fail */
+    const spl_claim *facts;     /* single tests, the newest first */
+    const spl_claim *seen;      /* the compound formulas that it has opened */
+    uint64_t seen_since;        /* when the first of those was met, by the context's clock */
     size_t fact_count;
-    spl_types types;
-    unsigned depth; /* choices made */
-    bool needs_check;
+    spl_types types;  /* that the value may still have; with none, the branch is dead */
+    unsigned depth;   /* choices made */
+    bool needs_check; /* its facts may rule out some of `types` */
 } spl_branch;
 
 static inline spl_claim spl_claim_of(spl_formula *formula, const spl_json *origin, bool negated)
@@ -42,7 +42,10 @@ static inline spl_claim spl_claim_pop(const spl_claim **list)
 
 void spl_claim_push(spl_schema *schema, const spl_claim **list, spl_claim model);
 
-/* False if the branch has met the formula before, which ends it if that was the other way round. */
+/*
+ * Notes that the branch opens a formula. False if it has done so before; if that claim was the
+ * opposite of this one, the branch is also left with no type.
+ */
 bool spl_branch_meet(spl_schema *schema, spl_branch *self, spl_claim met);
 
 void spl_branch_add_fact(spl_schema *schema, spl_branch *self, spl_claim fact);

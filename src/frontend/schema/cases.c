@@ -1,8 +1,23 @@
 /*
- * A depth-first search, as in a tableau. A branch first takes in all that needs no choice, then the
- * choices that the schema offers, and last the denials, "not all of these", since by then most of
- * them are already settled. A probe finds out: it is the same search with a small budget, which
- * only asks which types might be left.
+ * A depth-first search, as in a tableau proof. A branch holds claims, each that some formula holds
+ * or fails, and works them down to facts about single tests:
+ *
+ *   1. It takes in all that needs no choice: tests, an "allOf" that holds, an "anyOf" that fails.
+ *   2. It forks on each choice, which is an "anyOf" or a "oneOf" that holds. A fork of a "oneOf"
+ *      also claims that the other parts fail, unless a discriminator makes that certain.
+ *   3. It forks on each denial, a claim such as "not all of these hold", by which part fails.
+ *   4. It forks on each test of all members that must fail, by which member is the witness.
+ *
+ * A branch with no claim left is a case, and one with no type left is dropped. Denials come late
+ * because the facts have settled most of them by then. In
+ *
+ *     {"oneOf": [{"type": "string", "minLength": 2}, {"type": "null"}]}
+ *
+ * the fork for the second part denies the first. But null is no string, so it need not fork again.
+ *
+ * A probe is what finds that out. It is the same search with a small budget, which makes no cases
+ * and only asks which types might be left. It may keep a type that has no value, but never drops
+ * one that has. Each new fork's facts are checked in the same way, to end dead branches early.
  */
 #include "frontend/schema/cases.h"
 
@@ -84,7 +99,7 @@ static void deny_parts(spl_schema *schema, spl_branch *self, spl_claim one_of, s
     }
 }
 
-/* The functions that choose return true if the branch has handed over to its forks. */
+/* The functions that choose return true if forks have taken the place of the branch. */
 static bool choose_part(case_search *search, spl_branch *self, spl_claim choice)
 {
     spl_schema *schema = search->schema;
@@ -103,8 +118,9 @@ static bool choose_part(case_search *search, spl_branch *self, spl_claim choice)
 }
 
 /*
- * The tests that tell schemas apart are tried first, and hold in all later forks. That settles most
- * other denials there, so that the cases add up where they would otherwise multiply.
+ * "Not (A and B)" forks into "not A" and "not B". If A is a test that tells schemas apart, such as
+ * one of the type, the second fork is "A and not B" instead. Knowing A settles most other denials
+ * in that fork, so that their cases add up where they would otherwise multiply.
  */
 static bool choose_failing_part(case_search *search, const spl_branch *self, spl_claim denial)
 {
@@ -153,7 +169,10 @@ static bool choose_none_or_two(case_search *search, spl_branch *self, spl_claim 
     return true;
 }
 
-/* Leaves the branch with the types for which the denial still matters. False if there are none. */
+/*
+ * A denial matters only for the types whose values might satisfy the denied formula. The branch
+ * keeps those, and a fork goes on with the others. False if the denial matters for none.
+ */
 static bool narrow_to_overlap(case_search *search, spl_branch *self, spl_claim denial)
 {
     spl_schema *schema = search->schema;
@@ -236,7 +255,7 @@ static bool search_choose(case_search *search, spl_branch *self)
     if (self->choices)
         return choose_part(search, self, spl_claim_pop(&self->choices));
 
-    /* A witness needs to know all the keys, so it waits for the denials unless no more can come. */
+    /* A witness is chosen among all named keys. Denials may name more, unless it is closed. */
     if (self->witnesses) {
         spl_case so_far = spl_branch_as_case(search->schema, self);
         if (!self->denials || spl_is_closed(search->schema, &so_far))
@@ -248,6 +267,7 @@ static bool search_choose(case_search *search, spl_branch *self)
     return true;
 }
 
+/* Drops the types that the facts so far rule out. */
 static void branch_check(spl_schema *schema, spl_branch *self)
 {
     spl_pool earlier = schema->scratch;
@@ -325,6 +345,7 @@ static bool search_run(case_search *search)
     return true;
 }
 
+/* If there are too many cases, lenient mode tries again and drops the choices beyond a depth. */
 spl_case *spl_split_into_cases(spl_schema *schema, spl_formula *formula, spl_types types)
 {
     static const unsigned depths_to_try[] = {UINT32_MAX, 4, 1};

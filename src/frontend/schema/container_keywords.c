@@ -205,7 +205,10 @@ static void read_dependencies(spl_reading *reading, spl_keyword keyword, const s
 
 enum { MAX_EVALUATING_SCHEMAS = 64 };
 
-/* What a schema evaluates, with those that it includes through "allOf" and "$ref". */
+/*
+ * "unevaluatedProperties" and "unevaluatedItems" apply to what no other keyword has looked at. This
+ * gathers what a schema looks at, with those that it includes through "allOf" and "$ref".
+ */
 typedef struct evaluation {
     const spl_json *keyword;
     bool of_items;

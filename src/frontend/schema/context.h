@@ -1,10 +1,21 @@
 /*
- * The state of one schema's compilation, which takes four steps:
+ * The state of one schema's compilation, which has four phases:
  *
- *   document.h   finds the keywords, and where each "$ref" leads
- *   keywords.h   turns each schema into a formula: and, or and not over simple tests (formula.h)
- *   cases.h      splits a formula into cases, each a plain list of tests and their outcomes
- *   values.h     gives each case a term, type by type, and asks the same for the values inside
+ *   document.h     finds the keywords, and where each "$ref" leads
+ *   keywords.h     turns each schema into a formula: and, or and not over simple tests (formula.h)
+ *   cases.h        splits a formula into cases, each a plain list of tests and their outcomes
+ *   value_terms.h  gives each case a term, type by type
+ *
+ * The last two call each other, since the items and members of a case have formulas of their own.
+ * For example, {"type": ["integer", "string"], "anyOf": [{"minimum": 5}, {"type": "string"}]} is
+ *
+ *   formula   (integer or string) and (at least 5 or string)
+ *   cases     integer or string, with the fact "at least 5"; and string, with no fact
+ *   term      the integers from 5 on, or any string
+ *
+ * The logic is done on formulas, and not on terms, because a nested value may need a recursive
+ * rule, and terms with rules cannot be intersected or subtracted. If no value is left, conflicts.h
+ * says why.
  *
  * The first failure is kept in the context. Calls after it are safe, and their results are unused.
  */
@@ -43,20 +54,20 @@ typedef struct spl_schema {
     struct spl_resource *resources;
     bool resources_indexed;
 
-    spl_pool lasting;
-    spl_pool scratch;
+    spl_pool lasting; /* until the compilation ends */
+    spl_pool scratch; /* a stack: a caller rewinds it when it is done with a result */
     spl_index index;
     struct {
         char names, patterns, string_formats, conjunctions, uris;
-    } owners; /* their addresses divide the index */
+    } owners; /* only their addresses are used, as owners in the index */
 
     spl_formula *always, *never;
     spl_formulas read;     /* the formulas of schemas and constants, in the order of reading */
     spl_formulas deferred; /* those with a rule that is not defined yet */
     unsigned build_depth;
     unsigned probe_depth; /* above 0, a term may match too much and nothing is refused */
-    uint64_t clock;       /* moves on whenever a formula is to note the time */
-    uint64_t stamp;       /* a fresh one clears the marks on all names */
+    uint64_t clock;       /* a rising number, for `joined_at` and `met_at` in formulas */
+    uint64_t stamp;       /* a name is marked if it has this stamp, so a new one unmarks all */
 
     /* For finding a conflict: no rule is made, and nothing is refused. See spl_has_value. */
     bool is_explaining;

@@ -2,8 +2,7 @@
 
 #include "frontend/schema/numbers.h"
 
-/* The tests that a formula is directly made of, for one pass over them. None if the work is spent.
- */
+/* The tests that a formula is directly made of. Counts a pass over them; none if that fails. */
 static spl_formulas direct_tests(spl_schema *schema, spl_formula **formula)
 {
     *formula = spl_formula_unwrap(schema, *formula);
@@ -13,6 +12,7 @@ static spl_formulas direct_tests(spl_schema *schema, spl_formula **formula)
     return spl_schema_work(schema, 1 + tests.count / 8) ? tests : (spl_formulas){0};
 }
 
+/* The LISTED test among the direct tests of a formula, or NULL. */
 static const spl_formula *own_list(spl_schema *schema, spl_formula *formula)
 {
     spl_formulas tests = direct_tests(schema, &formula);
@@ -30,6 +30,7 @@ bool spl_tells_apart(spl_schema *schema, const spl_formula *test)
     return test->kind == SPL_OF_TYPE || test->kind == SPL_HAS_KEY;
 }
 
+/* The same for the value of a key, if the formula allows only objects that have it. */
 static const spl_formula *member_list(spl_schema *schema, spl_formula *formula,
                                       const spl_name *name)
 {
@@ -47,7 +48,7 @@ static const spl_formula *member_list(spl_schema *schema, spl_formula *formula,
     return is_object && is_required ? list : NULL;
 }
 
-/* Equal values get equal texts. So do a few others, which only means that we see less. */
+/* Equal values get equal texts. So do 1 and "1", which at worst hides a discriminator. */
 static sampler_text value_as_key(spl_schema *schema, const spl_json *value)
 {
     if (value->type == SPL_JSON_NUMBER)
@@ -55,7 +56,8 @@ static sampler_text value_as_key(spl_schema *schema, const spl_json *value)
     return value->type == SPL_JSON_STRING ? spl_json_text(value) : (sampler_text){value->bytes, 1};
 }
 
-/* Without `name`, the tags are the parts' own values. */
+/* Whether no value is listed twice for the key `name` or, if that is NULL, by the parts themselves.
+ */
 static bool lists_are_disjoint(spl_schema *schema, const spl_formulas *parts, const spl_name *name)
 {
     const char *owner = spl_schema_take(schema, &schema->lasting, 1, 1);

@@ -1,4 +1,8 @@
-/* Seeing at a glance that the parts of a "oneOf" exclude each other, as most do. */
+/*
+ * Seeing at a glance that the parts of a "oneOf" exclude each other, as most do. A discriminator is
+ * a "const" or "enum" that has other values in each part, such as a required key "kind" that is
+ * "circle" in one and "square" in the next. With one, "oneOf" is as cheap as "anyOf".
+ */
 #ifndef SPL_FRONTEND_SCHEMA_DISCRIMINATORS_H
 #define SPL_FRONTEND_SCHEMA_DISCRIMINATORS_H
 

@@ -1,3 +1,9 @@
+/*
+ * One pass over the JSON gives each value a place: the keyword that it stands under, whether it is
+ * a schema, and its resource, the nearest schema around it with a URI. Each resource has a dialect,
+ * the version of JSON Schema that says which keywords count. A reference is followed by finding
+ * the resource of its URI, and then the pointer or anchor of its fragment within that.
+ */
 #include "frontend/schema/document.h"
 
 #include "frontend/cursor.h"
@@ -27,8 +33,8 @@ typedef struct spl_place {
 
 typedef struct keyword_entry {
     char name[22];
-    uint8_t since;
-    uint8_t holds;
+    uint8_t since; /* the first spl_dialect that has it */
+    uint8_t holds; /* the place_role of its value */
 } keyword_entry;
 
 /* A keyword that a later dialect retired stays in force, since its author meant it. */

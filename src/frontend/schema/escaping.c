@@ -7,7 +7,7 @@ enum { FIRST_LOW_SURROGATE = 0xDC00, FIRST_PAIRED = 0x10000, LOW_SURROGATES = 0x
 static const char escaped_chars[] = "\"\\\b\f\n\r\t/";
 static const char escape_letters[] = "\"\\bfnrt/";
 
-/* ---- Canonical spelling --------------------------------------------------------------------- */
+/* ---- Canonical escaping --------------------------------------------------------------------- */
 
 static bool needs_escape(char byte)
 {
@@ -76,7 +76,7 @@ static spl_term hex_between(spl_terms *terms, uint32_t first, uint32_t last, uns
     unsigned shift = 4 * (digits - 1);
     uint32_t all = (UINT32_C(1) << shift) - 1;
 
-    /* At most three runs: up to a round number, the round ones, and the remainder. */
+    /* At most three runs, so 0x123 to 0x456 is 123-1FF, 200-3FF and 400-456. */
     spl_term result = SPL_NOTHING;
     while (first <= last) {
         uint32_t end = (first | all) < last ? first | all : last;

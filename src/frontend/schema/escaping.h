@@ -1,20 +1,23 @@
 /*
- * How the characters of a JSON string are escaped. There are three levels, each within the next:
+ * The ways to write the characters of a JSON string. There are three escapings, each within the
+ * next:
  *
  *   canonical   escapes only where JSON needs one, and the short ones where they exist
  *   plain       printable ASCII as in canonical; every other character in any way
  *   free        every character in any way
  *
- * Keys and listed strings are canonical, so that their bytes are forced. Whatever is intersected or
- * subtracted is plain: a difference of bytes is one of values only if the removed side has every
- * spelling of the kept side. Strings with no constraint but a length are free.
+ * So "a" may be \u0061 only in free escaping, and U+00E9 may be \u00e9 in plain escaping too.
+ *
+ * Keys and listed strings are canonical, so that their bytes are forced. Strings with no constraint
+ * but a length are free. Whatever is intersected or subtracted is plain. Terms subtract bytes, and
+ * that subtracts a value only if the removed side has every way in which the kept side writes it.
  */
 #ifndef SPL_FRONTEND_SCHEMA_ESCAPING_H
 #define SPL_FRONTEND_SCHEMA_ESCAPING_H
 
 #include "frontend/schema/context.h"
 
-/* The canonical spelling, which is `text` itself or lies in the pool. */
+/* The text in canonical escaping, which is `text` itself or lies in the pool. */
 sampler_text spl_escape_text(spl_schema *schema, spl_pool *pool, sampler_text text);
 
 spl_term spl_canonical_text(spl_schema *schema, sampler_text text);
@@ -24,10 +27,10 @@ spl_term spl_plain_text(spl_schema *schema, sampler_text text);
 spl_term spl_plain_char(spl_schema *schema);
 spl_term spl_free_char(spl_schema *schema);
 
-/* Any text, in plain spelling. */
+/* Any text, in plain escaping. */
 spl_term spl_any_plain_text(spl_schema *schema);
 
-/* A regex in plain spelling. A failure goes to `error` alone. */
+/* The texts of a regex, in plain escaping. A failure goes to `error` alone. */
 sampler_status spl_escaped_regex(spl_schema *schema, sampler_text text, bool search, spl_term *term,
                                  sampler_error *error);
 

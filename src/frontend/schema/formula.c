@@ -123,6 +123,12 @@ spl_formula *spl_formula_all(spl_schema *schema, const spl_formulas *list)
 
 /* ---- Loops ---------------------------------------------------------------------------------- */
 
+/*
+ * A formula that is part of itself for the same value, as in {"not": {"$ref": "#"}}, has no
+ * meaning. A depth-first search finds such loops. Its stack is in the scratch pool, as it may be
+ * deep.
+ */
+
 typedef struct loop_visit {
     struct loop_visit *below;
     spl_formula *formula;

@@ -1,4 +1,14 @@
-/* A schema as logic: and, or and not over simple tests of a JSON value. */
+/*
+ * A schema as logic: and, or and not over simple tests of a JSON value.
+ *
+ * Many keywords share a few tests. A maximum is a minimum that is `flipped`: "maxLength": 3 says
+ * that a string fails "has 4 or more characters". That differs from SPL_NOT, since a flipped test
+ * is still true of all other types. Likewise "items": S says that an array fails "has an item that
+ * fails S". So each builder of terms has to know only a few tests, holding and failing.
+ *
+ * Each schema object has one formula, and a "$ref" points to that of its target. Formulas therefore
+ * form a graph, with cycles where the schema is recursive.
+ */
 #ifndef SPL_FRONTEND_SCHEMA_FORMULA_H
 #define SPL_FRONTEND_SCHEMA_FORMULA_H
 
@@ -25,10 +35,10 @@ enum {
 /* An object key. Equal keys share one of these. */
 typedef struct spl_name {
     sampler_text text;
-    sampler_text escaped; /* canonically, without the quotes */
-    spl_term term;        /* of all its plain spellings, once needed */
+    sampler_text escaped; /* in canonical escaping, without the quotes */
+    spl_term term;        /* of all its plain escapings, once needed */
 
-    /* A mark, and a number that goes with it, for whoever holds the context's stamp. */
+    /* While `stamp` is the context's the name is marked, and `slot` is its place in a list. */
     uint64_t stamp;
     size_t slot;
 } spl_name;
@@ -88,17 +98,17 @@ struct spl_formula {
     bool flipped;     /* values of `types` must fail the test, as for a maximum */
     bool is_constant; /* stands for `source` as a value, not as a schema */
 
-    /* What later steps have found out. */
+    /* What later phases have found out. */
     spl_formula *negation;
     uint64_t joined_at; /* when a conjunction last took it in, by the context's clock */
     uint64_t met_at;    /* when a branch last did */
-    spl_types possible;
-    spl_term term;
+    spl_types possible; /* the types that its probe left */
+    spl_term term;      /* of its values, once built */
     uint8_t loop_check, discriminator_check, probe, build; /* each an spl_progress */
     bool has_discriminator;
 };
 
-/* A lasting copy of `model`. These calls never give NULL, even if memory runs out. */
+/* A lasting copy of `model`. No call here gives a NULL formula, even if memory runs out. */
 spl_formula *spl_formula_new(spl_schema *schema, const spl_formula *model);
 
 /* ALL_OF, ANY_OF or ONE_OF over two parts. */

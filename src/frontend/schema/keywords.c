@@ -87,7 +87,7 @@ static void read_keyword(spl_reading *reading, spl_keyword keyword, const spl_js
     }
 }
 
-/* The tests keep the order of the text, which is what gives the keys theirs. */
+/* The tests keep the order of the text, since the declared order of an object's keys is theirs. */
 static void read_schema_object(spl_reading *reading, const spl_json *object)
 {
     spl_keywords_of(reading->schema, object, &reading->keywords);

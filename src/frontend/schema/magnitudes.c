@@ -1,6 +1,12 @@
 /*
- * Two numbers of equal length compare as their first differing digits do. So the term follows the
- * bound's digits, and at each can leave them for a smaller or a larger one. It is built backwards.
+ * Of two whole parts, the longer is the greater. Two of equal length compare as their first
+ * differing digits do, and so do the digits after the point. So the term follows the bound's
+ * digits, and at each can leave them for a smaller or a larger one, after which any digits will do.
+ * The integers above 352 are
+ *
+ *     3 (5 [3-9] | [6-9] [0-9]) | [4-9] [0-9]{2} | [1-9] [0-9]{3,}
+ *
+ * It is built from the last digit to the first, since each digit's term holds that of the next.
  */
 #include "frontend/schema/magnitudes.h"
 
@@ -35,7 +41,7 @@ spl_term spl_any_magnitude(spl_terms *terms, bool decimals)
     return decimals ? spl_term_then(terms, whole, spl_any_decimals(terms)) : whole;
 }
 
-/* The digits, `lowest` or above, that settle the comparison in our favour. */
+/* The digits, `lowest` or above, that differ from the bound's `digit` on a side in `order`. */
 static spl_term deciding_digits(spl_terms *terms, unsigned digit, unsigned lowest, spl_order order)
 {
     spl_range ranges[2];

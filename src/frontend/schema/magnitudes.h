@@ -15,7 +15,7 @@ spl_term spl_digits(spl_terms *terms, unsigned first, unsigned last, uint32_t mi
 /* An optional point with digits after it. */
 spl_term spl_any_decimals(spl_terms *terms);
 
-/* These give every spelling that has no exponent, and with `decimals` unset, no point. */
+/* These give every notation that has no exponent, and with `decimals` unset, no point. */
 spl_term spl_any_magnitude(spl_terms *terms, bool decimals);
 
 /* The sign of `bound` is ignored. Its digits must lie within SPL_MAX_PLACES of the point. */

@@ -1,10 +1,19 @@
+/*
+ * Facts name a key through "properties" or "required", and cover it without naming it through
+ * "patternProperties", "additionalProperties" or "propertyNames". Gathering first lists the named
+ * keys, and then gives each the formulas of every fact that names or covers it. A key that must be
+ * absent gets the formula `never`.
+ *
+ * Equal keys share one spl_name, so a set of keys needs no table: its names get a fresh stamp. Only
+ * one such set can exist at a time.
+ */
 #include "frontend/schema/members.h"
 
 #include "frontend/schema/strings.h"
 
 static bool name_matches(spl_schema *schema, const spl_name *name, spl_term keys)
 {
-    /* A known derivative counts no work of its own. */
+    /* Matching counts work only for derivatives that are new, so the length is counted here. */
     return keys != SPL_NOTHING && spl_schema_work(schema, name->escaped.length / 4) &&
            spl_term_matches(schema->terms, keys, name->escaped.bytes, name->escaped.length);
 }
@@ -22,7 +31,7 @@ spl_term spl_excepted_by_pattern(spl_schema *schema, const spl_selector *selecto
     return keys;
 }
 
-/* A selector made ready to ask about many names. It holds the stamp. */
+/* A selector made ready to ask about many names. Those that it excepts have the stamp. */
 typedef struct selection {
     const spl_selector *selector;
     spl_term excepted;
@@ -56,7 +65,7 @@ static bool fact_names_key(spl_fact fact)
     return fact.test->kind == SPL_PROPERTY || fact.test->kind == SPL_HAS_KEY;
 }
 
-/* Only a key that is there can fail to have the right value. */
+/* A PROPERTY test is true of an absent key, so one that fails requires the key too. */
 static bool fact_requires_key(spl_fact fact)
 {
     return fact_names_key(fact) && fact.holds == (fact.test->kind == SPL_HAS_KEY);

@@ -27,9 +27,9 @@ bool spl_is_closed(spl_schema *schema, const spl_case *each);
 bool spl_fails_by_key(const spl_schema *schema, const spl_formula *test);
 
 /*
- * Lists, for each named key that could fail a MEMBERS or NAMES test, a PROPERTY test that fails
- * just when it does. Returns true instead if there is no need to choose, as when one fails it for
- * sure.
+ * A witness is a member that makes a MEMBERS or NAMES test fail. For each named key that could be
+ * one, this lists a PROPERTY test that fails just when it is. Returns true instead if there is no
+ * need to choose, as when a required key is sure to be a witness.
  */
 bool spl_list_witnesses(spl_schema *schema, const spl_case *each, const spl_formula *test,
                         spl_formulas *candidates);

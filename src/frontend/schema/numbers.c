@@ -1,6 +1,11 @@
 /*
- * An integer is spelled without a point or an exponent unless fractions are allowed beside it. An
- * exponent is allowed only where no value of it could break a constraint.
+ * The numbers of a case are a set of texts. The tightest bounds give a range, which is cut at 0
+ * into two ranges of magnitudes (magnitudes.h): -3 to 20 is 0 to 20, or a minus sign and 0 to 3.
+ * Lists and multiples are then intersected with it or, if their facts fail, subtracted.
+ *
+ * A value has many notations, such as 10, 10.0 and 1e1, and not all are allowed. An integer has no
+ * point or exponent unless the case allows fractions too. An exponent is allowed only where none of
+ * its values could break a constraint, or as part of a listed number that the schema writes so.
  */
 #include "frontend/schema/numbers.h"
 
@@ -140,7 +145,7 @@ static spl_term range_term(spl_schema *schema, number_range range)
     if (!range.low.exists && !range.high.exists && range.exponents == range.decimals)
         return any_number(schema, range.decimals);
 
-    /* Where -0 is all that a minus sign could lead to, the sign would only be a trap. */
+    /* With no negative value in range, a minus sign is left out: it would force the model to -0. */
     spl_term positive = unsigned_part(terms, range);
     if (range.low.exists && !range.low.value.negative)
         return positive;
@@ -166,7 +171,7 @@ static void range_tighten(number_range *range, spl_fact fact)
 
 /* ---- Lists and multiples -------------------------------------------------------------------- */
 
-/* A listed value may also be spelled as in the schema, and a listed integer with ".0". */
+/* A listed value may also be written as in the schema, and a listed integer with ".0". */
 static spl_term listed_notations(spl_schema *schema, const spl_json *value, bool decimals)
 {
     spl_terms *terms = schema->terms;
@@ -205,6 +210,7 @@ static spl_term listed_numbers(spl_schema *schema, spl_fact fact, spl_types type
     return spl_term_choice(schema->terms, options, count);
 }
 
+/* A factor such as 0.25 is the divisor 25 with two places after the point. */
 static spl_term apply_multiple(spl_schema *schema, spl_term numbers, const number_range *range,
                                spl_fact fact)
 {

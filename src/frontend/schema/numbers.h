@@ -7,7 +7,7 @@
 /* The integers and fractions of a case, as far as its types have them. */
 spl_term spl_number_term(spl_schema *schema, const spl_case *each);
 
-/* The shortest spelling without an exponent, in the pool. */
+/* The shortest notation without an exponent, in the pool. */
 sampler_text spl_number_text(spl_schema *schema, spl_pool *pool, const spl_json *number);
 
 #endif

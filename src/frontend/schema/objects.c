@@ -1,6 +1,18 @@
 /*
- * An object is a bag of its named members, with every other member as the filler. No grammar can
- * keep two of those others from having one key, so nothing here relies on their being distinct.
+ * An object is a bag (terms/build.h). The members whose keys the case names are its items, and
+ * every other member is its filler.
+ *
+ * The other, unnamed keys are divided into classes, within which the same formulas apply to the
+ * value. With "patternProperties" for ^a and z$ there are four: keys that match both, only one,
+ * only the other, or neither. The named keys are subtracted from every class, so that a filler can
+ * never pass for a named member.
+ *
+ * A test of all members, such as "additionalProperties", can be negated, and then some member must
+ * fail it. That member is the test's witness. cases.c has tried each named key in that role, so a
+ * witness here has an unnamed key. It is one more required entry.
+ *
+ * No grammar can keep two unnamed members from having the same key, and a parser then keeps only
+ * one. So nothing here relies on their being distinct.
  */
 #include "frontend/schema/objects.h"
 
@@ -51,7 +63,7 @@ static spl_term keys_in_both(spl_schema *schema, spl_term one, spl_term other)
     return one == spl_any_plain_text(schema) ? other : spl_term_both(schema->terms, one, other);
 }
 
-/* Splits the classes by a MEMBERS test, and returns how many that adds. */
+/* Splits each class into the keys that a MEMBERS test selects and the rest. Returns the gain. */
 static size_t split_classes(spl_schema *schema, key_class *classes, const spl_formula *test)
 {
     const spl_selector *selector = test->selector;
@@ -219,7 +231,7 @@ static spl_term bag_before(const object_plan *plan, spl_bag bag, spl_term last)
 }
 
 /*
- * One member may serve several tests, so this tries every way to subset those that are `left`. A
+ * One member may serve several tests, so this tries every partition of those that are `left`. A
  * member that fails by its value comes last, where no repeat of its key can replace that value.
  */
 static spl_term entries_with_witnesses(const object_plan *plan, spl_bag bag, unsigned left,
@@ -263,7 +275,7 @@ static void plan_witnesses(object_plan *plan, const spl_case *each)
     }
 }
 
-/* Whether a witness that fails a test exists at all, which spares many a refusal. */
+/* False if some test can have no witness. The case is then empty, and need not be refused. */
 static bool witnesses_may_exist(const object_plan *plan, const spl_case *each)
 {
     object_plan single = *plan;

@@ -73,7 +73,7 @@
                       "|\\{[+#./;?&]?" RX_VARIABLE "(?:," RX_VARIABLE ")*\\})*"
 #define RX_POINTER "(?:/(?:[^~]|~[01])*)?"
 
-/* Regexes that every dialect takes, with groups two deep. */
+/* Regexes that every engine takes, with groups two deep. */
 #define RX_LITERAL "[^\\\\^$.*+?()\\[\\]{}|]|\\\\[dDwWsSnrt\\\\^$.*+?()\\[\\]{}|/]"
 #define RX_CLASS "\\[\\^?(?:a-z|A-Z|[01]-9|a-f|A-F|[\\w .,:;/@+*?!#$%=]|\\\\[dwsnrt.\\\\/\\[\\]-])+-?\\]"
 #define RX_TIMES "(?:(?:[*+?]|\\{\\d{1,3},?\\}|\\{[01],[1-9]\\d{0,2}\\})[?]?)?"

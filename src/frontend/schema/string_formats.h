@@ -1,4 +1,4 @@
-/* The formats that JSON Schema defines. */
+/* The values of the keyword "format" that JSON Schema defines, such as "date". */
 #ifndef SPL_FRONTEND_SCHEMA_STRING_FORMATS_H
 #define SPL_FRONTEND_SCHEMA_STRING_FORMATS_H
 
@@ -10,8 +10,9 @@ typedef struct spl_string_format spl_string_format;
 const spl_string_format *spl_string_format_named(const spl_json *name);
 
 /*
- * Texts in plain spelling: ones that surely have the format or, with `generous`, all that may have
- * it. The second is the one to subtract.
+ * Few of these formats are exactly a regex, so each has two terms, in plain escaping: texts that
+ * surely have the format and, with `generous`, all that may have it. Subtracting the second leaves
+ * only texts that surely lack it.
  */
 spl_term spl_string_format_term(spl_schema *schema, const spl_string_format *format, bool generous);
 

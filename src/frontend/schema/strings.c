@@ -1,3 +1,7 @@
+/*
+ * The content of a string is the intersection of the lists, patterns and formats that hold, less
+ * those that fail. Its length is bounded last, in characters, however each is escaped.
+ */
 #include "frontend/schema/strings.h"
 
 #include "frontend/schema/escaping.h"

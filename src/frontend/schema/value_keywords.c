@@ -21,7 +21,7 @@ static bool has_too_many_places(const spl_json *value)
     return number.top > SPL_MAX_PLACES || number.bottom < -SPL_MAX_PLACES;
 }
 
-/* A listed integer leaves fractions open, since that is what allows the spelling 1.0. */
+/* A listed integer keeps the type of fractions too: without it, 1 could not be written 1.0. */
 static spl_types listed_types(const spl_json *value)
 {
     return value->type == SPL_JSON_NUMBER ? SPL_TYPES_NUMBER : spl_type_of(value);

@@ -1,3 +1,9 @@
+/*
+ * A formula's term is the choice of its cases' terms, and a case's is the choice of one term for
+ * each of its types. Arrays and objects come back here for the values inside them. Each formula is
+ * built once. If it is asked for while it is being built, the schema is recursive, and the answer
+ * is a rule that gets its body when the building ends.
+ */
 #include "frontend/schema/value_terms.h"
 
 #include "frontend/schema/arrays.h"
@@ -164,7 +170,7 @@ static spl_term union_of_cases(spl_schema *schema, spl_formula *formula)
     spl_term term = count ? spl_term_choice(schema->terms, options, count) : SPL_NOTHING;
     spl_pool_rewind(&schema->scratch, earlier);
 
-    /* The core knows that a limit was passed, and we know where. */
+    /* The terms record that a limit was passed, but only here is it known in which schema. */
     sampler_error cause;
     if (spl_terms_status(schema->terms, &cause) == SAMPLER_ERROR_LIMIT)
         spl_schema_fail(schema, SAMPLER_ERROR_LIMIT, formula->source, "%s", cause.message);

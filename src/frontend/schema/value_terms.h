@@ -13,7 +13,7 @@ spl_term spl_root_term(spl_schema *schema, spl_formula *formula);
  */
 bool spl_has_value(spl_schema *schema, spl_formula *formula);
 
-/* The values that satisfy all of a list, each with the gap after it. */
+/* An entry, which is a value and the gap after it, for the values that satisfy all of a list. */
 spl_term spl_entry_term(spl_schema *schema, const spl_formulas *list);
 
 /* The null, booleans, numbers and strings of a case. */
