@@ -1,12 +1,47 @@
+/*
+ * Most states are a head that the grammar has in many places, such as the rest of a string, before
+ * a tail that is new. Nearly all the cost of the mask lies in the head.
+ *
+ * Algorithm
+ *
+ * A token that "head, then tail" can read either stays within the head, or passes a node at which
+ * the head is complete and goes on in the tail. Such a node is a handover. So the head is walked
+ * alone, once, and its entry in the cache keeps the tokens within it and the handovers. A mask is
+ * then those tokens, and a walk of the tail from each handover.
+ *
+ * Take the head `[a-z]*`, and the tokens `a`, `ab`, `a",` and `b"}`. The entry has the tokens `a`
+ * and `ab`. For tails that start with a quote, the nodes `a` and `b` are handovers. From those the
+ * tail `",` finds `a",`, and the tail `"}` finds `b"}`.
+ *
+ * Only nodes with a child by which the tail may start are listed, or every node within a string
+ * would be. So an entry's key is the node, the head, and the set of the tail's first characters. A
+ * tail that can start with a character of the head's own loop is refused, since its handovers lie
+ * inside a slice, where the walk does not go.
+ *
+ * Optimisations
+ *
+ * Three kinds of head change with each token, or from one object to the next, and would seldom be
+ * met twice. Each borrows the entry of a simpler head, where that is provably the same:
+ *
+ *     x{2,40}                     that of x*, limited to tokens that are short enough
+ *     x* except a few texts       that of x*, as for a key that may be any string but a few
+ *     x within a bound on length  that of x for short tokens; long ones are walked
+ *
+ * The conditions stand with match_repeat, match_difference and match_bound. If they fail, the head
+ * gets an entry of its own.
+ */
 #include "masks/head_cache.h"
 
 #include "masks/loop.h"
 #include "terms/derive.h"
 
-/* A repeat with fewer turns is soon walked, and seldom like one without a bound. */
+/* A repeat with a lower maximum is quick to walk, and could seldom borrow the entry of x*. */
 enum { MIN_SHARED_TURNS = 4 };
 
-/* With more, a head without a loop is better sliced together with the loop that it leads into. */
+/*
+ * A head that used no slice is refused if it has more handovers than this into a wide tail. Walked
+ * together, the two can take one slice, with the head as its first character.
+ */
 enum { MAX_HANDOVERS_INTO_LOOP = 4 };
 
 /* How far the texts that a difference takes away are looked up in the trie. */
@@ -25,16 +60,17 @@ typedef struct head_entry {
     size_t handover_count;
 } head_entry;
 
-/* How a entry serves a head, which may be another than its own. */
+/* An entry, perhaps of a simpler head, and how to adapt it to the head in hand. */
 typedef struct head_match {
-    const head_entry *entry; /* NULL if none does */
-    const uint32_t *limit;
-    bool hands_over;
-    size_t serves_up_to; /* 0, or the characters past which a token must be walked */
+    const head_entry *entry; /* NULL if none serves */
+    const uint32_t *limit;   /* NULL, or the mask of short tokens to which its parts are limited */
+    bool hands_over;         /* whether its handovers hold for this head */
+    size_t serves_up_to;     /* 0, or the characters past which a token must be walked */
 } head_match;
 
 /* ---- Entries -------------------------------------------------------------------------------- */
 
+/* Walks the head on top of the mask in the making, and moves what it finds into the entry. */
 static void fill_entry(spl_walker *walker, spl_walk_point head, head_entry *entry)
 {
     spl_terms *terms = walker->terms;
@@ -87,8 +123,14 @@ static const head_entry *entry_of(spl_walker *walker, spl_tuple_map *cache, spl_
 /* ---- x{2,40} by the entry of x* ------------------------------------------------------------ */
 
 /*
- * A path takes from one turn to as many as it has bytes, so bounds beyond that do not tell paths
- * apart. Longer tokens must take a turn for each character, so that a limit can count them.
+ * A path of n bytes through x* takes from 1 to n turns. So all handovers hold if min <= 1 and none
+ * is deeper than max, and none holds if all are shallower than min. In between, the entry cannot
+ * tell.
+ *
+ * The minimum refuses no token within the head, since more turns can follow. The maximum allows
+ * every token of at most max characters. A limit on length is exact if it also refuses all longer
+ * ones, that is, if each of their characters is a whole turn. That holds if x is one character. It
+ * also holds if the longer tokens all come from slices, whose characters are each a whole x.
  */
 static head_match match_repeat(spl_walker *walker, spl_tuple_map *cache, spl_walk_point head,
                                const spl_partition *follow)
@@ -126,7 +168,7 @@ static head_match match_repeat(spl_walker *walker, spl_tuple_map *cache, spl_wal
 
 /* ---- x* but for a few texts, by the entry of x* -------------------------------------------- */
 
-/* Whether a text of the term leads to a node with a child in these buckets. Errs towards true. */
+/* Whether a text of the term leads to a node with any of these buckets below. Errs towards true. */
 static bool leads_to_exit(spl_terms *terms, spl_term term, const spl_trie_node *node,
                           spl_buckets exits, unsigned depth)
 {
@@ -148,7 +190,12 @@ static bool leads_to_exit(spl_terms *terms, spl_term term, const spl_trie_node *
     return false;
 }
 
-/* Whatever starts x* starts endless texts, so taking a few away can only cost handovers. */
+/*
+ * Every prefix of a text of x* can be continued in infinitely many ways. Removing finitely many
+ * texts leaves some of them, so the tokens within the head are those of x*. Only the handovers can
+ * differ: the head is not complete at the end of a removed text. So the entry serves if no removed
+ * text leads to a node below which the tail could start.
+ */
 static head_match match_difference(spl_walker *walker, spl_tuple_map *cache, spl_walk_point head,
                                    const spl_partition *follow)
 {
@@ -168,7 +215,10 @@ static head_match match_difference(spl_walker *walker, spl_tuple_map *cache, spl
 
 /* ---- A bound on length, by the entry of its body ------------------------------------------- */
 
-/* Whether the bound costs the term a part of its body's loop, as it does to a search for a word. */
+/*
+ * Whether the bounded term lacks some of its body's loop, as a search for a word does. Its own walk
+ * would then have poor slices, so the body's entry pays even when the bound is near.
+ */
 static bool narrows_loop(spl_terms *terms, spl_term bounded, spl_term body)
 {
     const spl_loop *inner = spl_loop_of(terms, body);
@@ -176,7 +226,12 @@ static bool narrows_loop(spl_terms *terms, spl_term bounded, spl_term body)
     return inner && !(outer && spl_charset_covers(outer->characters, inner->characters));
 }
 
-/* After a token that is short enough, the body can surely be completed within the bound. */
+/*
+ * From any of its states the body can be completed in `span` characters, and a text has no more
+ * units than characters. So the maximum refuses no token that adds at most max - span characters,
+ * and for those the body's entry is exact. The caller walks the longer ones. The handovers hold if
+ * none is deeper than max and min <= 1, as each comes after at least one unit.
+ */
 static head_match match_bound(spl_walker *walker, spl_tuple_map *cache, spl_walk_point head,
                               const spl_partition *follow)
 {
@@ -234,7 +289,7 @@ bool spl_walk_head(spl_walker *walker, spl_tuple_map *cache, spl_walk_point head
         return false;
 
     for (size_t i = 0; i < match.entry->part_count; i++) {
-        /* The masks of short tokens lie in one array, the strictest first. */
+        /* The masks of short tokens lie in one array, by rising length: the lower is stricter. */
         spl_mask_part part = match.entry->parts[i];
         if (match.limit && (!part.limit || match.limit < part.limit))
             part.limit = match.limit;

@@ -1,7 +1,6 @@
 /*
- * Most states are a head that the grammar has in many places, such as the rest of a string, before
- * a tail that is new. So a head is walked alone, and once. What is kept are the tokens inside it,
- * and its handovers, from which each tail walks on.
+ * Sharing the walk of a *head*, a term at the front of a state, among all the *tails* that follow
+ * it in different states.
  */
 #ifndef SPL_MASKS_HEAD_CACHE_H
 #define SPL_MASKS_HEAD_CACHE_H
@@ -9,10 +8,12 @@
 #include "masks/trie_walk.h"
 
 /*
- * Finds the tokens below the node for a head, which has a memo, followed by `tail`. It leaves out
- * those for which the head matches nothing but the empty text. If the two do not come apart, it
- * finds nothing and returns false. `*whole_slice` may be set to a slice whose tokens were all
- * found.
+ * Finds the tokens below `head.node` that `head.state` followed by `tail` can read, and of which
+ * the head reads at least one byte. The head must have a memo. Points may be deferred, as by
+ * spl_walk_deferring.
+ *
+ * Returns false, having found nothing, if the head cannot be walked apart from this tail. It may
+ * set `*whole_slice` to a slice at the node whose inside it has added in full.
  */
 bool spl_walk_head(spl_walker *walker, spl_tuple_map *cache, spl_walk_point head, spl_term tail,
                    const spl_slice **whole_slice);

@@ -1,3 +1,35 @@
+/*
+ * Finding a loop of a term: a set of characters, any run of which the term can read.
+ *
+ * A loop must be true, since a slice allows its tokens unseen. A bounded one must also be true in
+ * that no longer run can be read, since longer tokens are refused unseen. But it need not be the
+ * largest, and finding none only makes the mask slower.
+ *
+ * Algorithm
+ *
+ * The general way is to follow derivatives. Start with all characters. In each state, keep those
+ * that lead to one and the same next state, choosing the set that spells most tokens, and go there.
+ * If that is the same state, the loop is unbounded. If more of the set leads nowhere than leads on,
+ * the loop ends here, and consists of those characters. After SPL_SLICE_DEPTH states it is as long
+ * as any slice.
+ *
+ * So `[a-z][a-z0-9]?` keeps [a-z] in its first two states, finds them all refused in the third, and
+ * has the loop [a-z] of length 2. This works however the grammar spells its repetition, by a
+ * recursive rule for example.
+ *
+ * Optimisations
+ *
+ * Following may make a hundred states, so the term's structure is tried first, which needs only the
+ * derivatives of a repeat's body:
+ *
+ *     x{m,n}             the characters that are a whole x, up to n times
+ *     sequence, choice   the best loop of the subterms at the front
+ *     x except y         the unbounded loop of x, if y is finite
+ *     x within a bound   the unbounded loop of x, cut to the bound
+ *
+ * Derivatives are followed only for a call of a rule, and for a wide state in which the structure
+ * shows no loop. Either result is kept in the memo.
+ */
 #include "masks/loop.h"
 
 #include "terms/derive.h"
@@ -26,7 +58,13 @@ static bool is_worth_a_slice(spl_charset characters)
     return spl_charset_score(characters) >= SPL_MIN_SLICE_SCORE;
 }
 
-/* An unfinished character is taken for a common one, so odd ones never stand alone in a loop. */
+/*
+ * A lasting copy of the loop, or `no_loop` if it is not worth a slice.
+ *
+ * The trie takes a byte for common as long as its character can still turn out so, and most odd
+ * characters begin that way. A slice can reach them only through common ones, so a loop that lacks
+ * those loses the odd ones too.
+ */
 static const spl_loop *keep_loop(spl_terms *terms, spl_loop loop)
 {
     if (!spl_charset_has(loop.characters, SPL_COMMON))
@@ -39,12 +77,13 @@ static const spl_loop *keep_loop(spl_terms *terms, spl_loop loop)
     return kept;
 }
 
-/* ---- By following the derivatives, which works whatever the spelling ------------------------ */
+/* ---- By following the derivatives, which works for any term --------------------------------- */
 
+/* The edge out of a state whose characters have the highest score. */
 typedef struct best_edge {
-    spl_charset characters; /* the worthiest that all lead to one state */
+    spl_charset characters; /* they all lead to `next` */
     spl_term next;
-    spl_charset dead; /* those that lead nowhere */
+    spl_charset dead; /* those that surely lead nowhere */
 } best_edge;
 
 /* The characters of the classes up to `last` that lead where that one does. */
@@ -58,6 +97,7 @@ static spl_charset characters_alike(const spl_memo *memo, size_t last)
     return alike;
 }
 
+/* Only the characters in `within` are considered. */
 static best_edge best_edge_of(spl_terms *terms, spl_term state, spl_charset within)
 {
     best_edge best = {.next = SPL_NOTHING, .dead = within};
@@ -139,13 +179,22 @@ static const spl_loop *loop_of_repeat(spl_terms *terms, const spl_node *node)
         if (spl_charset_is_empty(members))
             continue;
         spl_term rest = spl_derive(terms, body, spl_class_example(partition, i));
+
+        /*
+         * Under a bound a character must be exactly one turn, or a longer run might fit. Without
+         * one, it is enough that it can be a turn.
+         */
         if (loop.length < SPL_SLICE_DEPTH ? rest == SPL_EMPTY : spl_term_is_nullable(terms, rest))
             loop.characters = spl_charset_or(loop.characters, members);
     }
     return keep_loop(terms, loop);
 }
 
-/* A subterm's loop within a whole, where `rivals` can also start something that might run longer.
+/*
+ * The loop of a subterm, as a loop of the term that holds it. `rivals` are the characters that the
+ * other subterms can start with. They might make a run longer than a bounded loop says, so it loses
+ * them. If that costs over half its score, it is dropped, so that the derivatives are followed
+ * instead. `seen` holds for the subterm alone, and is not passed on.
  */
 static const spl_loop *loop_in_whole(spl_terms *terms, const spl_loop *subterm, spl_charset rivals,
                                      bool completes_whole)
@@ -202,7 +251,7 @@ static const spl_loop *loop_of_front(spl_job *job, spl_term term)
     if (spl_is_folded(terms, term))
         return loop_in_whole(terms, best, (spl_charset){0, 0}, false);
 
-    /* A tail is a rival of its head even where it is not at the front yet. */
+    /* All children count, not only those at the front: a tail can carry on a run of its head. */
     spl_charset rivals = {0, 0};
     for (size_t i = 0;
          best->length < SPL_SLICE_DEPTH && (subterm = spl_child_at(terms, term, i)) != SPL_UNKNOWN;
@@ -210,7 +259,7 @@ static const spl_loop *loop_of_front(spl_job *job, spl_term term)
         if (i != best_index && spl_memo_of(terms, subterm))
             rivals = spl_charset_or(rivals, first_of(terms, subterm));
     }
-    /* Nullable, a sequence has only nullable subterms, and so matches whatever one of them does. */
+    /* A nullable sequence has only nullable subterms, so it matches whatever one of them does. */
     return loop_in_whole(terms, best, rivals, spl_term_is_nullable(terms, term));
 }
 
@@ -225,7 +274,10 @@ static const spl_loop *endless_loop_inside(spl_job *job, spl_term inner)
                : &no_loop;
 }
 
-/* If its body matches every run, only the count of units can end one. NULL if it is not ready. */
+/*
+ * If the body matches every run of its loop, only the count of units can end a run. So the
+ * characters that are one unit each make a loop as long as the bound. NULL if it is not ready.
+ */
 static const spl_loop *loop_of_bound(spl_job *job, const spl_node *node)
 {
     spl_terms *terms = job->terms;
@@ -254,7 +306,7 @@ static const spl_loop *find_loop(spl_job *job, spl_term term)
     case SPL_TERM_CHOICE:
         return loop_of_front(job, term);
     case SPL_TERM_EXCEPT:
-        /* After any run there are endless edge on, and only finitely many are taken away. */
+        /* Any run can go on in infinitely many ways, so removing finitely many leaves some. */
         return spl_term_has(terms, node.except.removed, SPL_FINITE)
                    ? endless_loop_inside(job, node.except.kept)
                    : &no_loop;
@@ -300,92 +352,4 @@ const spl_loop *spl_loop_of(spl_terms *terms, spl_term term)
         memo->was_followed = true;
     }
     return memo->loop == &no_loop ? NULL : memo->loop;
-}
-
-/* ---- Exits ---------------------------------------------------------------------------------- */
-
-static bool knows_exits(const spl_memo *memo, spl_charset run)
-{
-    return spl_charset_equal(memo->exits_from, run);
-}
-
-/* Adds the exits of a subterm, if they are ready. */
-static bool add_exits(spl_job *job, spl_term subterm, uint32_t *exits)
-{
-    const spl_memo *memo = spl_memo_of(job->terms, subterm);
-    if (!memo ||
-        (!knows_exits(memo, *(const spl_charset *)job->argument) && !spl_need(job, subterm)))
-        return false;
-    *exits |= memo->exits;
-    return true;
-}
-
-static bool exits_of_subterms(spl_job *job, spl_term term, uint32_t *exits)
-{
-    spl_terms *terms = job->terms;
-    spl_node node = *spl_node_of(terms, term);
-    bool is_ready = true;
-    spl_term subterm;
-    switch (spl_node_kind(&node)) {
-    case SPL_TERM_THEN:
-        is_ready = add_exits(job, node.then.head, exits);
-        if (!is_ready || !(*exits & SPL_LETS_RUN_THROUGH))
-            return is_ready;
-        *exits &= SPL_ALL_BUCKETS;
-        return add_exits(job, node.then.tail, exits);
-    case SPL_TERM_CHOICE:
-        for (size_t i = 0; (subterm = spl_child_at(terms, term, i)) != SPL_UNKNOWN; i++)
-            is_ready &= add_exits(job, subterm, exits);
-        return is_ready;
-    case SPL_TERM_REPEAT:
-    case SPL_TERM_BOTH:
-    case SPL_TERM_EXCEPT:
-    case SPL_TERM_WITHIN:
-        return add_exits(job, spl_child_at(terms, term, 0), exits);
-    case SPL_TERM_CONSTANT:
-    case SPL_TERM_CHARS:
-    case SPL_TERM_TOKENS:
-    case SPL_TERM_RULE:
-    case SPL_TERM_CALL:
-    case SPL_TERM_MULTIPLES:
-    case SPL_TERM_BAG:
-    case SPL_TERM_BAG_ITEMS:
-    case SPL_TERM_FREE_TEXT:
-    case SPL_TERM_THEN_RESUME:
-    case SPL_TERM_LEADING_SPACE:
-        break;
-    }
-    *exits = SPL_ALL_BUCKETS | SPL_LETS_RUN_THROUGH;
-    return true;
-}
-
-static bool visit_for_exits(spl_job *job, spl_term term)
-{
-    spl_terms *terms = job->terms;
-    spl_charset run = *(const spl_charset *)job->argument;
-    spl_memo *memo = known_memo(terms, term);
-    if (knows_exits(memo, run))
-        return true;
-
-    const spl_loop *loop = memo->loop;
-    spl_charset first = memo->partition->first;
-    uint32_t exits = 0;
-    if (!spl_charsets_meet(first, run)) {
-        exits = spl_charset_buckets(first);
-    } else if (spl_term_is(terms, term, SPL_TERM_CHARS)) {
-        exits = spl_charset_buckets(spl_charset_without(first, run)) | SPL_LETS_RUN_THROUGH;
-    } else if (loop && loop->was_followed && spl_charset_covers(loop->characters, run)) {
-        exits = spl_charset_buckets(spl_charset_without(loop->seen, run)) | SPL_LETS_RUN_THROUGH;
-    } else if (!exits_of_subterms(job, term, &exits)) {
-        return false;
-    }
-    memo->exits = exits | (spl_term_is_nullable(terms, term) ? SPL_LETS_RUN_THROUGH : 0);
-    memo->exits_from = run;
-    return true;
-}
-
-spl_buckets spl_loop_exits(spl_terms *terms, spl_term term, spl_charset run)
-{
-    spl_evaluate(terms, term, visit_for_exits, &run);
-    return known_memo(terms, term)->exits;
 }

@@ -1,13 +1,51 @@
-/* Takes a state apart into heads that other states share, and walks only what is left. */
+/*
+ * Making the mask of a state. This is the overview of the folder; docs/grammar-engine.md has worked
+ * examples.
+ *
+ * Algorithm
+ *
+ * A token is allowed if the state's derivative by its bytes is not SPL_NOTHING, since every other
+ * state can be completed. So a mask is a walk down the vocabulary's trie, which derives the state
+ * along each edge and turns back at the first byte that is refused (trie_walk.c). That is quick for
+ * a narrow state, as in the middle of `true`. It is slow for a *wide* one, which can start with
+ * many characters: inside a string it would visit nearly every node.
+ *
+ * Optimisations
+ *
+ * None of these changes a bit of the mask. Where one does not apply, the walk does the work.
+ *
+ * 1. A mask is made once for each state, and kept in its memo as references to sets of tokens that
+ *    many masks share (stored_mask.c).
+ * 2. States that differ only in counters far from their bounds share one mask (relax.c).
+ * 3. If a state accepts any run of some characters, a *loop* (loop.c), the tokens that lie within
+ *    such a run are taken at once, as a *slice* (slice_choice.c, vocab/slice.c). The walk visits
+ *    only those that leave the loop by a character that may come next, an *exit* (loop_exits.c).
+ * 4. A new state is mostly a familiar *head*, such as the rest of a string, before a new *tail*.
+ *    The head is walked once for all its tails (head_cache.c).
+ *
+ * This file finds the heads. The walk defers each point at which the state is wide and the trie
+ * branches widely, as at its root. There the state is split along its choices and sequences. For
+ * example,
+ *
+ *     [^"]* '"' ','
+ *
+ * gives the head `[^"]*` with the tail `'"' ','`. The head can be empty, so the tail is split too.
+ * It starts with the narrow `'"'`, which is left over, and the child `"` of the node is then walked
+ * in the whole state. Those walks may defer further points, which are served in turn.
+ *
+ * The split is exact because a token's next byte must be read by one of the subterms at the front
+ * of the state, and each of those is either served as a head or left over. A mask is a union, so it
+ * does no harm to find a token twice, or to give up half way and walk the whole state.
+ */
 #include "masks/masker.h"
 
 #include "masks/head_cache.h"
 #include "masks/relax.h"
-#include "terms/normal_form.h"
 #include "terms/derive.h"
+#include "terms/normal_form.h"
 #include "terms/unfold.h"
 
-/* The subterms of a state can overlap, so past these it is walked as a whole. */
+/* Subterms may allow the same tokens, and so repeat work. Past these, the state is walked whole. */
 enum { MAX_HEADS = 64, MAX_WIDE_OPTIONS = 4, MAX_SPLIT_DEPTH = 16 };
 
 /* Looking at so many options of a choice counts as a step of work. */
@@ -17,9 +55,9 @@ enum { OPTIONS_PER_WORK = 8 };
 typedef struct split {
     spl_masker *masker;
     const spl_trie_node *node;
-    spl_charset left;             /* what the subterms that no head serves can start with */
-    bool needs_whole_walk;        /* one of them may have a loop, or start beyond ASCII */
-    const spl_slice *whole_slice; /* its tokens are found */
+    spl_charset left;             /* the first characters of the subterms left over */
+    bool needs_whole_walk;        /* one of those is wide, or can start beyond ASCII */
+    const spl_slice *whole_slice; /* a slice at this node that a head has added in full */
 } split;
 
 static const spl_partition *partition_of(const spl_terms *terms, spl_term term)
@@ -35,6 +73,7 @@ static size_t count_wide_options(const spl_terms *terms, const spl_node *choice)
     return count;
 }
 
+/* Leaves a subterm, which no head serves, to the walk of the whole state. */
 static void leave_subterm(split *s, spl_term subterm)
 {
     const spl_partition *partition = partition_of(s->masker->walker.terms, subterm);
@@ -42,7 +81,10 @@ static void leave_subterm(split *s, spl_term subterm)
     s->needs_whole_walk |= partition->is_wide || !partition->is_plain;
 }
 
-/* A head is the largest subterm that other states may have too. Bags and stacks are seldom alike.
+/*
+ * Whether to split a sequence or choice further. A head should be the largest subterm that other
+ * states may have too. So splitting stops once a tail has been cut off, unless the subterm holds a
+ * bag or a stack, which seldom recur.
  */
 static bool comes_apart(const spl_terms *terms, spl_term subterm, spl_term tail)
 {
@@ -64,7 +106,7 @@ static void split_sequence(split *s, spl_node sequence, spl_term tail, unsigned 
         split_subterm(s, sequence.then.tail, tail, depth + 1);
 }
 
-/* For the tokens of which a term at the front of the state reads a byte, with `tail` after it. */
+/* Finds, or leaves over, the tokens whose next byte `subterm` reads when `tail` follows it. */
 static void split_subterm(split *s, spl_term subterm, spl_term tail, unsigned depth)
 {
     spl_masker *masker = s->masker;
@@ -91,10 +133,15 @@ static void split_subterm(split *s, spl_term subterm, spl_term tail, unsigned de
     }
 }
 
+/*
+ * Finds the tokens below a deferred point: by heads first, and then by walking what is left over.
+ */
 static void serve_point(spl_masker *masker, spl_walk_point at)
 {
     split s = {.masker = masker, .node = at.node};
     split_subterm(&s, at.state, SPL_EMPTY, 0);
+
+    /* Narrow subterms may add up to a wide set, which a walk with slices serves better. */
     spl_charset unsliced =
         s.whole_slice ? spl_charset_without(s.left, s.whole_slice->key.first) : s.left;
     if (s.needs_whole_walk || spl_charset_score(unsliced) >= SPL_MIN_SLICE_SCORE)
@@ -139,6 +186,8 @@ size_t spl_masker_bytes(const spl_masker *masker)
 {
     const spl_walker *walker = &masker->walker;
     size_t maps = masker->heads.slots.size + walker->found.unions.slots.size;
+
+    /* While a map doubles, it holds its old slots and twice as many new ones. */
     return walker->slice_bytes + walker->found.tokens.capacity + 3 * maps;
 }
 

@@ -1,4 +1,4 @@
-/* The tokens whose bytes a state can read: found once for each state, and kept as a mask. */
+/* The text tokens whose bytes a state can read: found once for each state, and then stored. */
 #ifndef SPL_MASKS_MASKER_H
 #define SPL_MASKS_MASKER_H
 
@@ -7,17 +7,17 @@
 /* All zeros, with the walker's `terms` and `vocab` set, is ready for use. */
 typedef struct spl_masker {
     spl_walker walker;
-    spl_tuple_map heads;
-    size_t heads_left; /* that the present mask may use */
+    spl_tuple_map heads; /* the cache of head_cache.c */
+    size_t heads_left;   /* how many more heads the present mask may use */
 } spl_masker;
 
 /* NULL on failure. It lasts as long as the memos do. */
 const spl_stored_mask *spl_mask_of(spl_masker *masker, spl_term state);
 
-/* What it holds beside the memos, but for its small stacks and the map of its slices. */
+/* The memory that it holds outside the memos, not counting its small stacks and `slice_map`. */
 size_t spl_masker_bytes(const spl_masker *masker);
 
-/* Frees all that it holds. Due whenever the terms forget their memos. */
+/* Frees all that it holds. It must be called whenever the terms forget their memos. */
 void spl_masker_clear(spl_masker *masker);
 
 #endif

@@ -1,6 +1,7 @@
 sampler_sources += files(
   'head_cache.c',
   'loop.c',
+  'loop_exits.c',
   'masker.c',
   'relax.c',
   'slice_choice.c',

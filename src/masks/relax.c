@@ -1,13 +1,33 @@
-/* Counters make every state new, but far from their bounds all those states have one mask. */
+/*
+ * A counter makes every state new: x{0,1000} becomes x{0,999}, and so on. But far from their
+ * bounds, all those states have one mask.
+ *
+ * Algorithm
+ *
+ * A token has at most `longest` bytes, so it takes at most that many turns of a repeat. It cannot
+ * tell a maximum above `longest` from none, nor a minimum above `longest` + 1 from that number.
+ * With tokens of up to 128 bytes, x{0,1000} is relaxed to x*, and x{500,1000} to x{129,}.
+ *
+ * A bound on length is dropped if it has no minimum, and leaves room for the longest token and then
+ * for completing its body. terms/properties.c flags both cases with SPL_HAS_FAR_BOUND. Any other
+ * term with that flag is made again from its relaxed children.
+ *
+ * The relaxed term only serves to find a mask. The matcher goes on from the real state.
+ *
+ * Optimisations
+ *
+ * - Results are memoised, so a state pays only for the subterms that are new in it.
+ * - The grammar's own sequences and choices are left as they are. No counter in them has started,
+ *   so they are the same in every state, and a copy would share nothing more.
+ */
 #include "masks/relax.h"
 
 #include "terms/evaluate.h"
 #include "terms/rebuild.h"
 
-/* For its place in the map. */
+/* Each result takes a slot in a map. That memory counts as this much work. */
 enum { WORK_PER_RELAXATION = 2 };
 
-/* In the grammar's own sequences and choices no counter has started, so they need no copy. */
 static bool stays_as_it_is(const spl_terms *terms, spl_term term)
 {
     bool is_counter =
@@ -16,7 +36,10 @@ static bool stays_as_it_is(const spl_terms *terms, spl_term term)
            (term < terms->permanent && !is_counter);
 }
 
-/* SPL_UNKNOWN if it is not worked out. It is not in the memo, since making that unfolds a bag. */
+/*
+ * SPL_UNKNOWN if it is not worked out yet. Results lie in a map and not in the memos, because
+ * making a memo for a bag far down the tail would unfold it for nothing.
+ */
 static spl_term relaxed_form(const spl_terms *terms, spl_term term)
 {
     if (stays_as_it_is(terms, term))

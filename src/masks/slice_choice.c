@@ -1,5 +1,28 @@
+/*
+ * Choosing the slices for a state.
+ *
+ * Algorithm
+ *
+ * A slice is "one character of `first`, then a run of `loop`". The two sets are apart because a
+ * state often enters its loop only with its first character. So the state is derived by each class
+ * of its partition, and loop.c is asked for the loop of the result. Classes that lead to the same
+ * loop, of the same length, make one choice.
+ *
+ * For `[a-z_][a-z0-9_]*` there is one choice, with first = [a-z_] and loop = [a-z0-9_]. For
+ * `[a-z]{0,8}`, both sets are [a-z], and the length is 7.
+ *
+ * Each choice also has the exits of all the states that its first characters lead to.
+ *
+ * Optimisations
+ *
+ * - A choice whose first characters spell few tokens is dropped, as are those past the first
+ *   SPL_MAX_SLICE_CHOICES. The walk finds their tokens.
+ * - If all first characters lead to one state, and every character of the loop leads from there
+ *   back to it, that state is the choice's fixed point. The walk can then use merged suffixes.
+ */
 #include "masks/slice_choice.h"
 
+#include "masks/loop.h"
 #include "terms/derive.h"
 
 /* Its `first` is empty if the class leads to no loop. */
@@ -16,7 +39,10 @@ static spl_slice_choice choice_of_class(spl_terms *terms, spl_term state, size_t
                                   .loop = loop->characters,
                                   .length = spl_min(loop->length, SPL_SLICE_DEPTH)};
 
-    /* Even one character beyond ASCII spells thousands of tokens. It is a loop of no turns. */
+    /*
+     * There is no loop, but single characters beyond ASCII spell thousands of tokens. If only ASCII
+     * can follow one, they make a loop of length 0: the slice is limited to the first character.
+     */
     const spl_memo *after = spl_node_of(terms, next)->memo;
     if (next == SPL_NOTHING || !after || !after->partition->is_plain ||
         !spl_charset_has(members, SPL_COMMON))
@@ -47,7 +73,11 @@ static size_t collect_choices(spl_terms *terms, spl_term state, spl_slice_choice
 
 static spl_buckets exits_of_choice(spl_terms *terms, spl_term state, const spl_slice_choice *choice)
 {
-    /* A first character that is odd may leave the slice before any loop has a say. */
+    /*
+     * No charset tells of irregular bytes, so those exits are always walked. And an odd character
+     * may begin like a common one, and leave the slice at a later byte. If it is the first
+     * character, the exits of the states after that say nothing about it.
+     */
     spl_buckets exits = spl_bucket_bit(SPL_IRREGULAR);
     if (spl_charset_has(choice->first, SPL_COMMON))
         exits |= spl_bucket_bit(SPL_ODD);
@@ -78,7 +108,11 @@ static spl_term sole_successor(spl_terms *terms, spl_term state, spl_charset cha
     return spl_charset_is_empty(characters) ? sole : SPL_NOTHING;
 }
 
-/* A slice judges the later bytes of a first character by its loop, so the two must agree. */
+/*
+ * A slice tests one byte against `first` and all later ones against `loop`, even those that finish
+ * the first character. So if that can lie beyond ASCII, both sets are cut to what they share there.
+ * Odd characters cannot be had without common ones: see keep_loop in loop.c.
+ */
 static void agree_beyond_ascii(spl_slice_choice *choice)
 {
     uint64_t ascii = ~(uint64_t)SPL_NOT_ASCII;

@@ -1,3 +1,24 @@
+/*
+ * Keeping a mask for each state, in far less memory than its bits.
+ *
+ * Algorithm
+ *
+ * A stored mask is a union of parts, and a short list of tokens of its own. A part points to a
+ * bitset or a list that exists already, in a slice or in the entry of a head, and may be limited to
+ * short tokens. To write the mask is to OR the parts together, and then set its own tokens.
+ *
+ * Unions are hash-consed by their lists of parts. The masks inside two strings of a JSON object,
+ * for example, share the union with the slice of string characters. Their own tokens are those,
+ * such as `",` or `"}`, that go on into what follows each string.
+ *
+ * Optimisations
+ *
+ * - A union of several parts, or of a limited one, keeps its bits, so that writing it is one
+ *   memcpy. If it has a limit, it does so only once a second mask uses it: a counter near its bound
+ *   has another limit at each step, and each would cost a bitset that is never used again.
+ * - A short list is copied into the mask's own tokens, so that it does not make the union unique. A
+ *   long list of own tokens becomes a bitset, which is quicker to write.
+ */
 #include "masks/stored_mask.h"
 
 #include <string.h>
@@ -42,11 +63,14 @@ SPL_INLINE void write_bitset(uint32_t *restrict bits, spl_mask_part part, size_t
                              bool is_first)
 {
     const uint32_t *restrict inside = part.words;
+
+    /* With no limit, the bitset is its own, which keeps a branch out of the loop. */
     const uint32_t *restrict limit = part.limit ? part.limit : part.words;
     for (size_t i = 0; i < words; i++)
         bits[i] = (is_first ? 0 : bits[i]) | (inside[i] & limit[i]);
 }
 
+/* Overwrites `bits`. The bitsets go first, so that the first of them saves clearing the words. */
 static void write_parts(const spl_mask_part *parts, size_t count, uint32_t *bits, size_t words)
 {
     bool is_first = true;
@@ -145,10 +169,12 @@ static bool is_quick_to_write(const part_union *shared)
     return shared->count == 0 || (shared->count == 1 && !has_limit(shared));
 }
 
-/* NULL on failure. */
+/* The shared union of the parts that were found. NULL on failure. */
 static const part_union *find_union(spl_terms *terms, spl_mask_builder *found)
 {
     size_t size = found->parts.size;
+
+    /* The key is a copy of the parts as words. It is popped at once, but nothing overwrites it. */
     size_t base = spl_scratch_top(terms);
     if (!spl_terms_append(terms, &terms->scratch, found->parts.data, size))
         return NULL;
@@ -165,7 +191,7 @@ static const part_union *find_union(spl_terms *terms, spl_mask_builder *found)
         if (!spl_terms_put(terms, &found->unions, key, size / sizeof *key, shared))
             return NULL;
 
-        /* A counter near its bound has another limit at each step, so this may never come again. */
+        /* This is its first use, and with a limit it may be the last. */
         if (has_limit(shared))
             return shared;
     }

@@ -8,7 +8,10 @@
 #include "terms/store.h"
 #include "vocab/slice.h"
 
-/* Tokens that last as long as the memos do. It has no padding. */
+/*
+ * A *part* of a mask: a set of tokens that lasts as long as the memos do, such as the inside of a
+ * slice. It has no padding, since its bytes serve as a key.
+ */
 typedef struct spl_mask_part {
     const uint32_t *words; /* a bitset, or a list of ids */
     size_t listed;         /* the length of the list; 0 for a bitset */
@@ -17,19 +20,20 @@ typedef struct spl_mask_part {
 
 typedef struct spl_stored_mask spl_stored_mask;
 
-/* The parts of a mask in the making, as two stacks, and what masks share. All zeros is empty. */
+/* A mask in the making, and the unions that finished masks share. All zeros is empty. */
 typedef struct spl_mask_builder {
-    spl_buffer parts;
-    spl_buffer tokens;
-    spl_tuple_map unions; /* the unions of parts that recipes use */
+    spl_buffer parts;     /* a stack of spl_mask_part */
+    spl_buffer tokens;    /* a stack of single tokens */
+    spl_tuple_map unions; /* by their lists of parts */
 } spl_mask_builder;
 
+/* Adds a part, which may be empty. A short list is copied to the single tokens instead. */
 void spl_add_part(spl_terms *terms, spl_mask_builder *found, spl_mask_part part);
 
-/* Pops the tokens from byte `base` on into lasting memory. Its words are NULL if there are none. */
+/* Pops the single tokens from byte `base` on into a part. Its `words` is NULL if there are none. */
 spl_mask_part spl_part_of_tokens(spl_terms *terms, spl_mask_builder *found, size_t base);
 
-/* Turns a long list of tokens into a part. */
+/* If the single tokens are many, turns them into a part. */
 void spl_pack_tokens(spl_terms *terms, spl_mask_builder *found);
 
 /* All that was found, for as long as the memos last. NULL on failure. */

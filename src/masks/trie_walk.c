@@ -1,3 +1,35 @@
+/*
+ * Walking the vocabulary's trie and the grammar's lazy automaton side by side.
+ *
+ * Algorithm
+ *
+ * The walk is depth first, on a stack of frames. A frame is a run of siblings, and the state at
+ * their parent. For each sibling the state is derived by the sibling's byte. If that gives
+ * SPL_NOTHING, the whole subtree is skipped. Otherwise the tokens that end at the sibling are
+ * allowed, and its children become a new frame.
+ *
+ * In the state `true`, the root has one live child, `t`. The walk allows `t`, `tr`, `tru` and
+ * `true`, where those are tokens, and never sees what lies below `a` or `ta`.
+ *
+ * Optimisations
+ *
+ * - A byte in class 0 of the state's partition is refused without a derivative. At a leaf, a byte
+ *   of any other class is allowed without one, unless the partition is inexact. So no state is made
+ *   that only a token's last byte would reach.
+ * - A state that wants few of a node's many children looks them up, and does not try them all.
+ * - At a heavy node, a wide state takes the slices that slice_choice.c chooses. The inside of each
+ *   goes into the mask as one part, limited by length if the loop is bounded. Each other token with
+ *   one of the slice's first characters leaves the loop somewhere, so it lies in the slice's tree
+ *   of exits. That tree is walked like the trie, with real derivatives, but a passage is skipped if
+ *   none of its exits can follow the loop in this state. Children that no slice covers are walked
+ *   as usual.
+ * - If every run of the loop leads to one state, the way to an exit does not matter. The walk then
+ *   starts at the exits, in that state, and takes them merged (vocab/suffixes.c).
+ *
+ * So the walk meets three kinds of node: those of the trie and copies of them, passages, and merged
+ * nodes. Only the first kind stands for one prefix and all that lies below it, so only there can a
+ * slice start or a point be deferred.
+ */
 #include "masks/trie_walk.h"
 
 #include "masks/slice_choice.h"
@@ -6,19 +38,22 @@
 
 #include <string.h>
 
-/* Past this, one mask does without new slices, which bounds its memory. */
+/* One mask may take this much in new slices. It then walks without more, to bound its memory. */
 enum { NEW_SLICE_BYTES_PER_TOKEN = 128 };
 
-/* The parts of a state can overlap, so past this many walks of the whole trie, nodes are work. */
+/*
+ * One walk is bounded by the size of the trie, but the subterms of a state may each walk it again.
+ * So once a mask has visited as many nodes as this many whole walks, they count as work.
+ */
 enum { FREE_WALKS = 4 };
 
-/* With this many children, a node is worth looking up among the shared heads. */
+/* From this many children on, a node is worth deferring, and its children worth looking up. */
 enum { MANY_CHILDREN = 16 };
 
 /* Looking one child up takes as long as trying this many. */
 enum { CHILDREN_PER_LOOK_UP = 8 };
 
-/* With more than these, it is quicker to walk a term together with what follows it. */
+/* With more handovers than these, it is quicker to walk a head together with its tail. */
 enum { MAX_HANDOVERS = 4096, MAX_HEAVY_HANDOVERS = 6 };
 
 static const spl_charset no_characters = {0, 0};
@@ -30,7 +65,7 @@ typedef struct walk_frame {
     spl_term state;
     uint32_t depth;      /* of their parent, from the start of the walk */
     spl_buckets exits;   /* a passage to none of these is not worth taking */
-    spl_charset skipped; /* siblings that are dealt with otherwise */
+    spl_charset skipped; /* siblings that a slice has covered, or that are not wanted */
 } walk_frame;
 
 static inline bool pay_for_nodes(spl_walker *walker, size_t count)
@@ -97,6 +132,10 @@ static void note_handover(spl_walker *walker, const spl_trie_node *node, uint32_
                              walker->handovers.size > MAX_HANDOVERS * sizeof *node;
 }
 
+/*
+ * Notes the node if it is a handover. A child that is a passage continues a loop, which the
+ * summary's `looped` accounts for. Of an irregular child no charset can tell, so it counts.
+ */
 static void check_for_handover(spl_walker *walker, spl_walk_point at, uint32_t depth)
 {
     const spl_head_summary *summary = walker->summary;
@@ -112,7 +151,7 @@ static void check_for_handover(spl_walker *walker, spl_walk_point at, uint32_t d
     }
 }
 
-/* Those of the way to a heavy node, and perhaps more. */
+/* A superset of the characters on the way from the root to a heavy node. */
 static spl_charset characters_above(const sampler_vocab *vocab, const spl_trie_node *node)
 {
     const spl_subtree *subtree = spl_vocab_subtree(vocab, node);
@@ -145,7 +184,9 @@ static void note_slice(spl_walker *walker, const spl_trie_node *node, uint32_t d
 
 /* ---- Slices --------------------------------------------------------------------------------- */
 
-/* NULL on failure, or if this mask has had its share of new slices. */
+/*
+ * The slice, held until the walker is cleared. NULL on failure, or if this mask may take no more.
+ */
 static const spl_slice *hold_slice(spl_walker *walker, const spl_trie_node *node,
                                    const spl_slice_key *key)
 {
@@ -173,7 +214,10 @@ static const spl_slice *hold_slice(spl_walker *walker, const spl_trie_node *node
                                                                                        : NULL;
 }
 
-/* Takes a slice's ASCII exits by their suffixes, in the state that every run leads to. */
+/*
+ * Walks a slice's merged ASCII exits in `state`, the one that every run of the loop leads to. The
+ * root of the merged tree stands for the ends of all runs, so one handover there serves for all.
+ */
 static void push_suffixes(spl_walker *walker, const spl_slice *slice, spl_term state,
                           uint32_t depth)
 {
@@ -194,7 +238,7 @@ static void push_suffixes(spl_walker *walker, const spl_slice *slice, spl_term s
         note_handover(walker, root, depth + (uint32_t)run_to_handover);
 }
 
-/* Returns the first characters that the slice has dealt with. */
+/* Adds a slice's inside, and pushes its exits. Returns the first characters that it has covered. */
 static spl_charset apply_slice(spl_walker *walker, spl_walk_point at, uint32_t depth,
                                spl_slice_choice choice)
 {
@@ -203,12 +247,18 @@ static spl_charset apply_slice(spl_walker *walker, spl_walk_point at, uint32_t d
     const spl_trie_node *node = at.node;
 
     spl_buckets exits = choice.exits;
+
+    /* If a head can end within the run, the first characters of its tail are exits too. */
     if (walker->summary && exits & SPL_LETS_RUN_THROUGH) {
         exits |= walker->summary->follow_buckets;
         walker->summary->looped = spl_charset_or(walker->summary->looped, choice.loop);
     }
 
-    /* Most words start with a space. If they leave this loop, slices at that space serve better. */
+    /*
+     * Most words start with a space. If letters are exits of this loop, as after white space, all
+     * those words would be walked. Left out here, the space is walked instead, and its own heavy
+     * node can take a slice of letters.
+     */
     if (node == spl_vocab_root(vocab) && exits & spl_bucket_bit('a') &&
         !spl_charset_has(choice.loop, 'a'))
         choice.first.low &= ~(UINT64_C(1) << ' ');
@@ -218,6 +268,8 @@ static spl_charset apply_slice(spl_walker *walker, spl_walk_point at, uint32_t d
     const spl_slice *slice = hold_slice(walker, node, &key);
     if (!slice)
         return no_characters;
+
+    /* The longest token that fits has the way here, a first character, and the longest run. */
     size_t characters = spl_vocab_subtree(vocab, node)->characters_above + 1 + choice.length;
     spl_mask_part part = {slice->inside.words, slice->inside.listed,
                           spl_vocab_short_mask(vocab, characters)};
@@ -246,6 +298,10 @@ static spl_charset apply_slices(spl_walker *walker, spl_walk_point at, uint32_t 
 
 /* ---- The walk ------------------------------------------------------------------------------- */
 
+/*
+ * Arranges for the children of a node to be tried: defers it, or applies slices and pushes the
+ * rest.
+ */
 SPL_INLINE void enter_node(spl_walker *walker, spl_walk_point at, uint32_t depth, spl_buckets exits)
 {
     const spl_trie_node *node = at.node;
@@ -297,7 +353,7 @@ SPL_INLINE void advance_walk(spl_walker *walker, walk_frame *frame)
             spl_charset_has(frame->skipped, node->member))
             continue;
 
-        /* A last byte needs no new state: it is enough to know that there is one. */
+        /* In an exact partition every class but 0 leads on, and a leaf needs no more than that. */
         if (node->child_count == 0 && !partition->is_inexact) {
             allow_child(walker, frame, node);
             continue;
@@ -379,7 +435,7 @@ void spl_walk_children(spl_walker *walker, spl_walk_point at, spl_charset first,
     finish_walk(walker);
 }
 
-/* ---- Life ----------------------------------------------------------------------------------- */
+/* ---- Starting and clearing ------------------------------------------------------------------ */
 
 void spl_walker_begin(spl_walker *walker)
 {

@@ -5,28 +5,35 @@
 #include "masks/stored_mask.h"
 #include "vocab/slice.h"
 
-/* A node whose children are still to be tried in a state. */
+/* A node of the trie, and the state after the bytes that lead to it. */
 typedef struct spl_walk_point {
     const spl_trie_node *node;
     spl_term state;
 } spl_walk_point;
 
 /*
- * What a walk notes about a term that something else follows. A handover is a node at which the
- * term is complete, and with a child by which that other may start. Depths are upper bounds.
+ * What the walk of a head notes, so that head_cache.c can tell which tails and bounds it serves.
+ *
+ * A *handover* is a node at which the head is complete, and which has a child by which the tail may
+ * start. Depths count bytes from the start of the walk, and are upper bounds.
  */
 typedef struct spl_head_summary {
-    spl_charset follow;         /* given: what that can start with */
-    spl_buckets follow_buckets; /* given too */
+    /* The caller sets these. Both are empty if there is no tail. */
+    spl_charset follow;         /* the characters that the tail can start with */
+    spl_buckets follow_buckets; /* their buckets, and that of SPL_IRREGULAR */
 
-    spl_charset looped; /* loops in which the term may be complete, with no handover seen */
-    spl_charset slice_characters; /* every character of the slices' tokens */
-    const spl_slice
-        *whole_slice;       /* the worthiest slice at the start that was taken whole, if any */
-    uint32_t deepest_token; /* outside slices */
+    /*
+     * The characters of the loops within which the head may be complete. The walk skips the inside
+     * of a slice, so it misses the handovers of a tail that starts with one of these.
+     */
+    spl_charset looped;
+
+    spl_charset slice_characters; /* all that occur in the tokens taken from slices */
+    const spl_slice *whole_slice; /* the best at the first node that had no limit, or NULL */
+    uint32_t deepest_token;       /* of those outside slices */
     uint32_t deepest_handover;
-    uint32_t heavy_handovers;
-    bool was_abandoned; /* for too many handovers */
+    uint32_t heavy_handovers; /* how many of them are heavy nodes */
+    bool was_abandoned;       /* there were too many handovers, and the walk stopped */
 } spl_head_summary;
 
 /* All zeros, with `terms` and `vocab` set, is ready for use. */
@@ -34,17 +41,17 @@ typedef struct spl_walker {
     spl_terms *terms;
     sampler_vocab *vocab;
 
-    /* The slices that parts point into. */
+    /* The slices that stored masks point into, by key and as a list. Each holds a reference. */
     spl_tuple_map slice_map;
     spl_buffer slices;
     size_t slice_bytes;
 
     /* What the present mask may still take. */
     size_t slice_bytes_left;
-    size_t free_nodes; /* more count as work */
+    size_t free_nodes; /* nodes that it may visit before they count as work */
 
     spl_mask_builder found;
-    spl_buffer deferred;  /* put off, since a shared head may serve them */
+    spl_buffer deferred;  /* spl_walk_point: for masker.c to split into heads */
     spl_buffer handovers; /* spl_trie_node, of the latest summary */
 
     /* Within one walk. */
@@ -54,27 +61,37 @@ typedef struct spl_walker {
     size_t found_up_to; /* tokens with no more characters need not be visited */
 } spl_walker;
 
-/* Forgets the findings and deferred. */
+/* Starts a new mask: empties `found` and `deferred`, and renews the allowances. */
 void spl_walker_begin(spl_walker *walker);
 
 /* Frees all that it holds. */
 void spl_walker_clear(spl_walker *walker);
 
-/* Each of these adds to the findings the tokens below the node that the state can read on to. */
+/*
+ * Each of these adds to `found` the tokens strictly below `at.node` whose remaining bytes
+ * `at.state` can read. A failure is recorded in the terms.
+ */
 
-/* Puts nothing off. */
+/* Finds them all, and defers nothing. */
 void spl_walk_all(spl_walker *walker, spl_walk_point at);
 
-/* The same, and fills in the summary and lists the handovers below the node. */
+/* As spl_walk_all. It also fills in the summary, and lists the handovers below the node. */
 void spl_walk_summarising(spl_walker *walker, spl_walk_point at, spl_head_summary *summary);
 
-/* Puts nothing off, and may leave out the tokens with at most so many characters, from 1 to 254. */
+/* As spl_walk_all, but it may leave out tokens of at most `characters` characters (1 to 254). */
 void spl_walk_long(spl_walker *walker, spl_walk_point at, size_t characters);
 
-/* Puts off the places where both the trie and the state are wide, this one included. */
+/*
+ * Stops at each point, `at` included, where the state is wide and the node is heavy or has many
+ * children, and adds it to `deferred`. The caller must find the tokens below those.
+ */
 void spl_walk_deferring(spl_walker *walker, spl_walk_point at);
 
-/* Likewise, but only for the children in `first`, which is ASCII, and outside any `whole_slice`. */
+/*
+ * As spl_walk_deferring, but `at` itself is not deferred, and only its children in `first`, an
+ * ASCII set, are walked. `whole_slice` is NULL, or a slice at this node whose inside is already
+ * found, so that only its exits are walked.
+ */
 void spl_walk_children(spl_walker *walker, spl_walk_point at, spl_charset first,
                        const spl_slice *whole_slice);
 

@@ -1,9 +1,16 @@
 /*
- * Sets of characters, coarse enough to fit 128 bits: each ASCII character from 2 on, and two
- * classes that stand for all the rest.
+ * Sets of characters, coarse enough to fit 128 bits. Each ASCII character from 2 on has a bit, and
+ * bits 0 and 1 stand for all the characters beyond ASCII:
  *
- * The *odd* characters are Unicode's controls and spaces, which patterns like `.` and `\S` leave
- * out. All others beyond ASCII are *common*. A set has a class only if it has all of it.
+ * - The *odd* ones are Unicode's controls and spaces, some of which patterns like `.` and `\S`
+ *   leave out.
+ * - All others are *common*.
+ *
+ * A set of allowed characters has such a bit only if all of its characters are allowed.
+ *
+ * A byte of a token is *irregular* if no set can speak for it: the bytes 0 and 1, invalid UTF-8, a
+ * byte past SPL_SLICE_DEPTH, and every byte after one of those. No slice holds a token with such a
+ * byte, so it is always judged by derivatives.
  */
 #ifndef SPL_VOCAB_CHARSET_H
 #define SPL_VOCAB_CHARSET_H
@@ -12,7 +19,7 @@
 #include "base/unicode.h"
 
 /* A member is an ASCII code or one of these. */
-enum { SPL_COMMON, SPL_ODD, SPL_IRREGULAR = 128 /* in no set: bytes 0 and 1, and invalid UTF-8 */ };
+enum { SPL_COMMON, SPL_ODD, SPL_IRREGULAR = 128 /* in no set */ };
 
 enum { SPL_NOT_ASCII = 1 << SPL_COMMON | 1 << SPL_ODD };
 
@@ -88,13 +95,22 @@ static inline unsigned spl_charset_take(spl_charset *set)
     return member;
 }
 
-/* Roughly how much of a typical vocabulary is slice_characters with these characters. */
+/*
+ * Roughly how much of a typical vocabulary these characters spell. Most count 1; lower-case
+ * letters, digits, white space and SPL_COMMON count more. It affects only speed.
+ */
 unsigned spl_charset_score(spl_charset set);
 
-/* Characters worth less than this spell so few tokens that walking them is as quick. */
+/*
+ * Characters with a lower score spell so few tokens that walking them is as quick as a slice. A
+ * state is *wide* if its first characters reach this score, and narrow if not.
+ */
 enum { SPL_MIN_SLICE_SCORE = 12 };
 
-/* Coarser still: members fall into 31 buckets, so a set of them is a word with a bit spare. */
+/*
+ * Coarser still, the members fall into 31 *buckets*, such as the digits or the quote. A set of
+ * buckets is one word with a bit to spare, and so fits into a node of the trie.
+ */
 typedef uint32_t spl_buckets;
 #define SPL_ALL_BUCKETS UINT32_C(0x7FFFFFFF)
 

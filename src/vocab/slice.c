@@ -1,3 +1,31 @@
+/*
+ * Building slices, and keeping the latest.
+ *
+ * Algorithm
+ *
+ * One depth-first pass goes down the trie, for as long as the bytes belong to the loop. The tokens
+ * that it meets are the inside. A child outside the loop is an exit: it is copied, and not entered.
+ * On the way back up, each node with an exit below becomes a passage, which notes the buckets of
+ * those exits so that a walk can skip it.
+ *
+ * With the loop [a-z], the tokens `a`, `ab`, `ab"`, `b`, `b1` and `cd` give:
+ *
+ *     inside   a  ab  b  cd
+ *
+ *     exits    root -+- passage a --- passage b --- exit "
+ *                    +- passage b --- exit 1
+ *
+ * A state in which no digit can follow the letters skips the second branch, and no state visits
+ * `cd`.
+ *
+ * Optimisations
+ *
+ * - A subtree with no byte in a bucket that reaches outside the loop is inside as a whole. Its
+ *   tokens are one range of the sorted list, so its nodes are not visited.
+ * - The inside is a list if it is small, and a bitset otherwise.
+ * - The ASCII exits are also merged (suffixes.c), unless they hold a large share of the vocabulary.
+ * - A slice is one allocation, and never changes, so threads share it by counting references.
+ */
 #include "vocab/slice.h"
 
 #include "vocab/suffixes.h"
@@ -15,8 +43,8 @@ typedef struct slicer {
     spl_buckets leaving; /* buckets with a member outside the loop */
     spl_buffer inside;   /* a bitset */
     size_t inside_count;
-    spl_buffer open;   /* nodes whose parent is not finished */
-    spl_buffer closed; /* runs of siblings */
+    spl_buffer open;   /* a stack of nodes whose parent is not finished */
+    spl_buffer closed; /* the children of finished passages, side by side */
     spl_suffixes suffixes;
     size_t suffix_tokens;
     uint8_t longest_run[128];
@@ -92,6 +120,8 @@ static spl_buckets slice_node(slicer *s, const spl_trie_node *node, uint8_t dept
         } else {
             exits |= spl_bucket_bit(child->member);
             keep_node(s, child);
+
+            /* Only an ASCII character is its own member. */
             if (child->member == child->byte && child->member != SPL_IRREGULAR)
                 keep_suffix(s, child, depth);
         }
@@ -116,7 +146,7 @@ static spl_token_set list_inside(const slicer *s, uint32_t *list)
     return (spl_token_set){count > 0 ? list : NULL, count};
 }
 
-/* Copies the parts into one allocation. */
+/* Copies all that the slicer has made into one allocation. */
 static spl_slice *pack_slice(const slicer *s, const spl_slice_key *key, spl_trie_node top)
 {
     bool as_bits = spl_is_worth_a_bitset(s->vocab, s->inside_count);
@@ -229,7 +259,9 @@ static bool keep_slice(sampler_vocab *vocab, spl_slice *slice)
     return true;
 }
 
-/* The build runs outside the lock. Two threads may both do it, and a duplicate then ages out. */
+/*
+ * The build runs outside the lock. Two threads may both build a slice, and one copy then ages out.
+ */
 spl_slice *spl_slice_get(sampler_vocab *vocab, const spl_trie_node *node, const spl_slice_key *key)
 {
     spl_lock_take(&vocab->lock);

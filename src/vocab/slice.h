@@ -1,15 +1,18 @@
 /*
- * A slice is the part of the vocabulary that a loop over some characters swallows whole. With it,
- * a mask takes those tokens from a bitset, and walks only to the few that leave the loop.
+ * A *slice* divides the tokens below a heavy node that go on with a character of `first`. Those
+ * whose later characters all lie in `loop` are its *inside*, which a mask can take at once. Each of
+ * the others has an *exit*: the node of its first byte outside the loop.
  *
- * Slices depend on no grammar, so the vocabulary keeps the latest ones for all.
+ * Slices depend on no grammar, so the vocabulary keeps the latest ones for all grammars.
  */
 #ifndef SPL_VOCAB_SLICE_H
 #define SPL_VOCAB_SLICE_H
 
 #include "vocab/vocab.h"
 
-/* What the vocabulary may keep, for each token. */
+/*
+ * The vocabulary keeps slices up to this many bytes for each of its tokens, and up to this number.
+ */
 enum { SPL_SLICE_BYTES_PER_TOKEN = 64, SPL_MAX_KEPT_SLICES = 1024 };
 
 /* A bitset, or a list of ids. */
@@ -37,15 +40,18 @@ struct spl_slice {
     size_t references; /* under the vocabulary's lock */
     size_t bytes;
 
-    /* Those whose later characters are all in `loop`. The last may be unfinished, if common. */
+    /* The last character of one of these may be unfinished, if it can still become a common one. */
     spl_token_set inside;
 
-    /* The way to the others: a tree of passages, and copies of the nodes where they leave. */
+    /*
+     * The root of the trie pruned to the ways to the exits. Its inner nodes are *passages*, which
+     * hold no tokens. Its leaves are copies of the exits, whose children are those in the trie.
+     */
     spl_trie_node exits;
 
-    /* The nodes where they leave by an ASCII character, merged. Not a merged node if too many. */
+    /* The ASCII exits again, merged: see suffixes.h. `is_merged` is false if that was not done. */
     spl_trie_node suffixes;
-    uint8_t longest_run[128]; /* in bytes, before each such character */
+    uint8_t longest_run[128]; /* the most bytes from the node to an exit by each character */
 };
 
 /* A reference to the slice, or NULL if memory runs out. */

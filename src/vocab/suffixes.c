@@ -1,3 +1,25 @@
+/*
+ * If every run of a loop leads to the same state, that state cannot tell `.",` from `)",`: only the
+ * suffix `",` matters. Many tokens share few suffixes, so a trie of those is far quicker to walk
+ * than the ways to all the exits.
+ *
+ * Algorithm
+ *
+ * This is the union of tries. The nodes to merge are sorted by byte. Those with the same byte
+ * become one merged node, which lists all their tokens, and whose children are the union of theirs.
+ *
+ *     exits of  ."  .",  )",  )"}          "  [."] -+- ,  [.",  )",]
+ *                                                   +- }  [)"}]
+ *
+ * Optimisations
+ *
+ * - A node that is alone with its byte is copied as it is, and still points into the vocabulary's
+ *   trie. So only what overlaps takes memory.
+ * - A merged node's tokens lie just before its children, so one pointer finds both.
+ *
+ * The recursion is as deep as the longest suffix that two tokens share. Past SPL_SLICE_DEPTH it
+ * gives up, and the slice does without.
+ */
 #include "vocab/suffixes.h"
 
 #include <string.h>
@@ -40,8 +62,9 @@ SPL_NOINLINE void sort_top(spl_suffixes *s, size_t first)
 }
 
 /*
- * Places the tokens of these nodes, the last twice if that aligns what follows. Nodes keep their
- * own alignment, whatever the width of a pointer, so only a token can have broken it.
+ * Appends the tokens of these nodes to `placed`, and returns how many. Nodes come next, and must be
+ * aligned, so the last token may be listed twice, which a mask does not mind. Only a token can have
+ * broken the alignment, so there is one to repeat.
  */
 static uint32_t place_tokens(spl_suffixes *s, size_t first, size_t end)
 {
@@ -61,7 +84,10 @@ static uint32_t place_tokens(spl_suffixes *s, size_t first, size_t end)
     return (uint32_t)((s->placed.size - start) / sizeof(sampler_token));
 }
 
-/* One node for those from `first` to `end`. Their children, from `base` on, are popped. */
+/*
+ * Makes one node for those on the stack from `first` to `end`. The caller has pushed all their
+ * children, from `base` on, and they are popped.
+ */
 static spl_trie_node merge_nodes(spl_suffixes *s, size_t first, size_t end, size_t base,
                                  unsigned depth)
 {
@@ -99,6 +125,7 @@ void spl_suffixes_merge(spl_suffixes *suffixes)
     suffixes->root = merge_nodes(suffixes, 0, 0, 0, 0);
 }
 
+/* Turns the offsets of merged nodes into pointers. Copied nodes have theirs already. */
 static void point_into(spl_trie_node *node, char *room)
 {
     spl_trie_node *children = (void *)(room + node->children_at);

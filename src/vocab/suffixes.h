@@ -1,6 +1,7 @@
 /*
- * Subtrees of the trie, merged into one by what their tokens have left. A state that a loop leads
- * back to cannot tell `.",` from `)",`, so it can take both in one step.
+ * A slice's exits and their subtrees, merged into one trie of what the tokens have left from the
+ * exit on. A *merged* node stands for several nodes of the vocabulary's trie, and lists the tokens
+ * of them all.
  */
 #ifndef SPL_VOCAB_SUFFIXES_H
 #define SPL_VOCAB_SUFFIXES_H

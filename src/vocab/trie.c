@@ -1,11 +1,35 @@
-/* Building the trie of a vocabulary. */
+/*
+ * Building the trie of a vocabulary's text tokens.
+ *
+ * Algorithm
+ *
+ * The tokens are sorted by their bytes, so those with a given prefix are one range of the list,
+ * with the prefix itself first if it is a token. A node is made from its range: the tokens that end
+ * there are taken off the front, and the rest are divided by their next byte into the children's
+ * ranges. The array of nodes is its own queue, so the trie is laid out breadth first.
+ *
+ *     sorted   a  ab  ac  b          index   0     1  2  3   4
+ *                                    node    root  a  b  ab  ac
+ *
+ * Optimisations
+ *
+ * - Siblings lie side by side, in the order of their bytes, for a walk to scan or bisect.
+ * - Each token adds a node for each byte that it does not share with the one before. So the nodes
+ *   are counted first, allocated once, and never move.
+ * - Each node is labelled with the charset member that its byte belongs to, so that slices never
+ *   decode UTF-8.
+ * - What a walk seldom needs is kept out of the nodes, in an spl_subtree: the range of tokens
+ *   below, their buckets and their greatest length.
+ * - For each length there is a mask of the tokens with at most so many characters. ANDed with a
+ *   slice, it gives the tokens of a bounded loop.
+ */
 #include "vocab/vocab.h"
 
 #include <string.h>
 
 /*
- * With this many tokens below a node, applying a slice is quicker than walking them. A slice is as
- * wide as the vocabulary, so they must also be one in so many of all.
+ * A node is heavy from this many tokens below it, where applying a slice is quicker than walking
+ * them. A slice's bitset grows with the vocabulary, so they must also be one in so many of all.
  */
 enum { HEAVY_TOKENS = 256, HEAVY_SHARE = 512 };
 
@@ -20,7 +44,9 @@ static size_t common_prefix(sampler_piece a, sampler_piece b)
     return length;
 }
 
-/* Returns the number of nodes in the trie. */
+/*
+ * Chains the tokens with equal bytes. The same pass counts the nodes of the trie, and returns that.
+ */
 static size_t link_duplicates(sampler_vocab *vocab)
 {
     const sampler_token *tokens = vocab->by_bytes.data;
@@ -51,7 +77,11 @@ typedef struct trie_path {
     bool is_irregular;
 } trie_path;
 
-/* Extends the path by the byte at `last`, and says what that byte is as a member of a charset. */
+/*
+ * Extends the path by the byte at `last`, and returns the charset member that this byte belongs to.
+ * Beyond ASCII, the bytes so far leave a range of code points possible. The member is SPL_ODD if
+ * all of those are odd, and SPL_COMMON otherwise.
+ */
 static unsigned extend_path(trie_path *path, const uint8_t *last)
 {
     const uint8_t *start = last - path->unfinished;

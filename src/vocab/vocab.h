@@ -9,6 +9,12 @@
 /* Bytes of a token past this many are irregular, which bounds everything about slices. */
 enum { SPL_SLICE_DEPTH = 128 };
 
+/*
+ * A node of the trie, of a slice's tree of exits (slice.h), or of its merged suffixes (suffixes.h).
+ *
+ * A node is *heavy* if a slice may start there: the way to it is whole, regular characters, and so
+ * many tokens lie below it that a slice pays. *Duplicates* are tokens with the same bytes.
+ */
 typedef struct spl_trie_node {
     union {
         const struct spl_trie_node *children; /* side by side, by rising byte */
@@ -20,21 +26,21 @@ typedef struct spl_trie_node {
         uint32_t token_count; /* for a merged node; see suffixes.h */
     };
     unsigned child_count : 9;
-    unsigned has_duplicates : 1; /* more tokens end here */
-    unsigned is_heavy : 1;       /* a slice can hold tokens below, and so many that it may pay */
-    unsigned is_passage : 1;     /* only in slices */
-    unsigned is_merged : 1;      /* likewise */
+    unsigned has_duplicates : 1; /* more tokens end here: see spl_vocab_duplicate */
+    unsigned is_heavy : 1;
+    unsigned is_passage : 1; /* only in slices */
+    unsigned is_merged : 1;  /* only in merged suffixes */
     unsigned byte : 8;
     unsigned member : 8; /* of a charset: the character that this byte starts, continues or ends */
 } spl_trie_node;
 
 /* What lies strictly below a node. It is filed under the node's first child. */
 typedef struct spl_subtree {
-    uint32_t first, end; /* its tokens, in `by_bytes` */
-    spl_buckets buckets;
-    uint8_t longest; /* of its tokens, in characters; saturates */
-    uint8_t characters_above;
-    bool is_regular; /* the way here is whole characters, which that counts */
+    uint32_t first, end;      /* its tokens, in `by_bytes` */
+    spl_buckets buckets;      /* of all the bytes below */
+    uint8_t longest;          /* of its tokens, in characters; saturates */
+    uint8_t characters_above; /* on the way from the root to the node */
+    bool is_regular;          /* that way is whole characters, with no irregular byte */
 } spl_subtree;
 
 typedef struct spl_slice spl_slice;
@@ -57,7 +63,7 @@ struct sampler_vocab {
     spl_buffer next_duplicate; /* sampler_token, for each token */
     spl_buffer nodes;          /* spl_trie_node, the root first */
     spl_buffer subtrees;       /* spl_subtree */
-    spl_buffer short_masks;
+    spl_buffer short_masks;    /* see spl_vocab_short_mask */
 
     spl_lock lock;
     size_t references;
@@ -104,7 +110,10 @@ static inline bool spl_is_prefix(const spl_trie_node *node)
     return !node->is_passage && !node->is_merged;
 }
 
-/* NULL if there is none. Its index is its byte, less at most the number of bytes with no child. */
+/*
+ * The child with this byte, or NULL. Children are sorted, so its index is at most `byte`, and at
+ * least `byte` less the number of bytes that have no child. Only that range is bisected.
+ */
 static inline const spl_trie_node *spl_trie_child(const spl_trie_node *node, unsigned byte)
 {
     size_t missing = UINT8_MAX + 1 - (size_t)node->child_count;
@@ -131,7 +140,10 @@ static inline const spl_subtree *spl_vocab_subtree(const sampler_vocab *vocab,
     return (const spl_subtree *)vocab->subtrees.data + (node->children - spl_vocab_root(vocab));
 }
 
-/* A mask of all tokens with at most so many characters. NULL if no slice has a longer one. */
+/*
+ * A mask of all tokens with at most so many characters, where an unfinished one counts. NULL if no
+ * slice can hold a longer token, so that no limit is needed.
+ */
 static inline const uint32_t *spl_vocab_short_mask(const sampler_vocab *vocab, size_t characters)
 {
     size_t offset = characters * vocab->words;
