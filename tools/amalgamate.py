@@ -9,7 +9,7 @@ types, enumerators and macros) gets the file's name as a suffix, so that nothing
 import argparse
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -219,22 +219,9 @@ def load_all() -> list[File]:
 
 
 def shared_names(files: list[File]) -> set[str]:
-    """The prefixed names in the headers, but for those to which two headers give two meanings."""
-    headers = {file.path: file.text for file in files if file.path.suffix == ".h"}
-    texts = [Text(public_header()), *headers.values()]
-    prefixed = {name for text in texts for name in text.uses if name.startswith(SHARED_PREFIXES)}
-
-    def defined_twice(paths: Iterable[Path]) -> set[str]:
-        counts = Counter(name for path in paths for name in headers[path].defined)
-        return {name for name, count in counts.items() if count > 1}
-
-    # If some source compiles with both definitions in sight, then they agree.
-    agreed: set[str] = set()
-    in_sight: dict[Path, set[Path]] = {}
-    for file in files:
-        in_sight[file.path] = set(file.headers).union(*(in_sight[path] for path in file.headers))
-        agreed |= defined_twice(in_sight[file.path])
-    return prefixed - (defined_twice(headers) - agreed)
+    """The prefixed names in the headers. Each has one meaning in the whole library."""
+    texts = [Text(public_header()), *(file.text for file in files if file.path.suffix == ".h")]
+    return {name for text in texts for name in text.uses if name.startswith(SHARED_PREFIXES)}
 
 
 def choose_names(files: list[File]) -> dict[Path, dict[str, str]]:
