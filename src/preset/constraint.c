@@ -12,6 +12,15 @@ sampler_status spl_refuse_two_constraints(const spl_request *request, const spl_
     return spl_request_blame(request, second);
 }
 
+void spl_apply_constraint(const spl_constraint *constraint, sampler_grammar_options *options)
+{
+    options->compact |= constraint->spaced;
+    options->no_extra_keys =
+        (options->no_extra_keys || constraint->no_extra_keys) && !constraint->is_json_mode;
+    if (constraint->sets_lenient)
+        options->lenient = constraint->lenient;
+}
+
 /* ---- Sources -------------------------------------------------------------------------------- */
 
 static sampler_status set_constraint(spl_request *request, spl_constraint constraint,
@@ -25,14 +34,15 @@ static sampler_status set_constraint(spl_request *request, spl_constraint constr
     return SAMPLER_OK;
 }
 
-static sampler_status read_constraint_texts(spl_request *request, spl_constraint_kind kind,
+static sampler_status read_constraint_texts(spl_request *request, spl_constraint constraint,
                                             spl_field_reader *read_texts, spl_setting *setting)
 {
     spl_setting texts = {.json = setting->json};
     if (read_texts(request, &texts) != SAMPLER_OK)
         return request->error->status;
-    spl_constraint constraint = {
-        .kind = kind, .json = setting->json, .texts = texts.items, .text_count = texts.count};
+    constraint.json = setting->json;
+    constraint.texts = texts.items;
+    constraint.text_count = texts.count;
     return set_constraint(request, constraint, setting);
 }
 
@@ -40,17 +50,20 @@ sampler_status spl_read_gbnf(spl_request *request, spl_setting *setting)
 {
     if (spl_json_is_text(setting->json, ""))
         return SAMPLER_OK;
-    return read_constraint_texts(request, SPL_CONSTRAINT_GBNF, spl_read_string, setting);
+    return read_constraint_texts(request, (spl_constraint){.syntax = SAMPLER_GBNF}, spl_read_string,
+                                 setting);
 }
 
 sampler_status spl_read_regex(spl_request *request, spl_setting *setting)
 {
-    return read_constraint_texts(request, SPL_CONSTRAINT_REGEX, spl_read_string, setting);
+    return read_constraint_texts(request, (spl_constraint){.syntax = SAMPLER_REGEX},
+                                 spl_read_string, setting);
 }
 
 sampler_status spl_read_choice(spl_request *request, spl_setting *setting)
 {
-    return read_constraint_texts(request, SPL_CONSTRAINT_CHOICE, spl_read_strings, setting);
+    return read_constraint_texts(request, (spl_constraint){.is_choice = true}, spl_read_strings,
+                                 setting);
 }
 
 /* An object as the request spells it. The reader has seen to it that the braces match. */
@@ -95,12 +108,21 @@ static sampler_status read_schema_source(spl_request *request, spl_setting *sett
 
 sampler_status spl_read_schema(spl_request *request, spl_setting *setting)
 {
-    return read_constraint_texts(request, SPL_CONSTRAINT_SCHEMA, read_schema_source, setting);
+    return read_constraint_texts(request, (spl_constraint){.syntax = SAMPLER_JSON_SCHEMA},
+                                 read_schema_source, setting);
 }
 
 static sampler_status set_any_object(spl_request *request, spl_setting *setting)
 {
-    spl_constraint constraint = {.kind = SPL_CONSTRAINT_ANY_OBJECT, .json = setting->json};
+    static const char schema[] = "{\"type\":\"object\"}";
+    static const sampler_text source = {schema, sizeof schema - 1};
+    spl_constraint constraint = {
+        .json = setting->json,
+        .texts = &source,
+        .text_count = 1,
+        .syntax = SAMPLER_JSON_SCHEMA,
+        .is_json_mode = true,
+    };
     return set_constraint(request, constraint, setting);
 }
 
@@ -118,7 +140,7 @@ static sampler_status read_held_schema(spl_request *request, const spl_json *hol
         return request->error->status;
 
     spl_constraint constraint = {
-        .kind = SPL_CONSTRAINT_SCHEMA,
+        .syntax = SAMPLER_JSON_SCHEMA,
         .json = source.json,
         .texts = source.items,
         .text_count = 1,
@@ -219,9 +241,9 @@ sampler_status spl_read_structured_outputs(spl_request *request, spl_setting *se
     }
 
     spl_constraint constraint = *(const spl_constraint *)found.items;
-    const spl_json *compact = spl_given_member(outputs, "disable_any_whitespace");
+    const spl_json *spaced = spl_given_member(outputs, "disable_any_whitespace");
     const spl_json *closed = spl_given_member(outputs, "disable_additional_properties");
-    if (spl_read_boolean(request, compact, &constraint.compact) != SAMPLER_OK ||
+    if (spl_read_boolean(request, spaced, &constraint.spaced) != SAMPLER_OK ||
         spl_read_boolean(request, closed, &constraint.no_extra_keys) != SAMPLER_OK)
         return request->error->status;
     return set_constraint(request, constraint, setting);

@@ -4,22 +4,23 @@
 
 #include "preset/fields.h"
 
-typedef enum spl_constraint_kind {
-    SPL_CONSTRAINT_GBNF,
-    SPL_CONSTRAINT_REGEX,
-    SPL_CONSTRAINT_SCHEMA,
-    SPL_CONSTRAINT_CHOICE,
-    SPL_CONSTRAINT_ANY_OBJECT
-} spl_constraint_kind;
-
+/* All that a request can say about the language of its answer. */
 typedef struct spl_constraint {
-    spl_constraint_kind kind;
     const spl_json *json;      /* to blame if it does not compile */
-    const sampler_text *texts; /* the source, or the strings of a choice */
+    const sampler_text *texts; /* one source, or the strings of a choice */
     size_t text_count;
-    bool compact, no_extra_keys; /* as in sampler_grammar_options */
-    bool sets_lenient, lenient;  /* unless it does, the caller's option holds */
+    sampler_syntax syntax; /* of the source */
+    bool is_choice;
+    bool is_json_mode; /* any object, for which the source is a schema of our own */
+
+    /* These reach a grammar through spl_apply_constraint. */
+    bool spaced, no_extra_keys;
+    bool sets_lenient, lenient;      /* unless it does, the caller's option holds */
+    sampler_text whitespace_pattern; /* its bytes are NULL if there is none */
 } spl_constraint;
+
+/* Changes the caller's options by what the constraint says of layout and strictness. */
+void spl_apply_constraint(const spl_constraint *constraint, sampler_grammar_options *options);
 
 /* Readers that give an spl_constraint, or none if the field asks for free text. */
 spl_field_reader spl_read_gbnf, spl_read_regex, spl_read_schema, spl_read_choice;

@@ -103,7 +103,7 @@ const spl_field spl_vllm_fields[] = {
     {"guided_choice", SPL_SETTING_CONSTRAINT, .read = spl_read_choice},
     {"guided_grammar", SPL_SETTING_CONSTRAINT, .read = spl_read_gbnf},
     /* vLLM still draws end tokens then, and just does not stop at them. */
-    {"ignore_eos", SPL_SETTING_UNUSED, .read = spl_read_flag},
+    {"ignore_eos", SPL_SETTING_PASS_END, .read = spl_read_flag},
     {0},
 };
 

@@ -67,10 +67,13 @@ static bool write_grammar_key(spl_request *request, const spl_constraint *constr
                               spl_buffer *key)
 {
     const long long numbers[] = {
-        constraint->kind, options->compact,  options->no_extra_keys,
-        options->lenient, options->hold_end, (long long)trigger_count,
+        constraint->syntax,       constraint->is_choice,
+        constraint->spaced,       constraint->whitespace_pattern.bytes != NULL,
+        options->compact,         options->no_extra_keys,
+        options->lenient,         options->hold_end,
+        (long long)trigger_count,
     };
-    bool written = true;
+    bool written = append_key_text(request, key, constraint->whitespace_pattern);
     for (size_t i = 0; written && i < SPL_COUNT_OF(numbers); i++)
         written = append_key_number(request, key, numbers[i]);
     for (size_t i = 0; written && i < trigger_count; i++)
@@ -86,20 +89,13 @@ static sampler_grammar *compile_constraint(const spl_request *request,
                                            const spl_constraint *constraint,
                                            const sampler_grammar_options *options)
 {
-    static const sampler_syntax syntaxes[] = {
-        [SPL_CONSTRAINT_GBNF] = SAMPLER_GBNF,
-        [SPL_CONSTRAINT_REGEX] = SAMPLER_REGEX,
-        [SPL_CONSTRAINT_SCHEMA] = SAMPLER_JSON_SCHEMA,
-    };
     const sampler_vocab *vocab = request->options.vocab;
     const sampler_text *texts = constraint->texts;
-    if (constraint->kind == SPL_CONSTRAINT_ANY_OBJECT)
-        return sampler_grammar_new_json(vocab, true, options, request->error);
-    if (constraint->kind == SPL_CONSTRAINT_CHOICE)
+    if (constraint->is_choice)
         return sampler_grammar_new_choice(vocab, texts, constraint->text_count, options,
                                           request->error);
-    return sampler_grammar_new(vocab, syntaxes[constraint->kind], texts->bytes, texts->length,
-                               options, request->error);
+    return sampler_grammar_new(vocab, constraint->syntax, texts->bytes, texts->length, options,
+                               request->error);
 }
 
 static sampler_status add_shared_grammar(spl_request *request, const spl_constraint *constraint,
@@ -133,10 +129,7 @@ sampler_status spl_build_grammar(spl_request *request)
                        "grammar_options", request->error) != SAMPLER_OK)
         return request->error->status;
     options.size = sizeof options;
-    options.compact |= constraint->compact;
-    options.no_extra_keys |= constraint->no_extra_keys;
-    if (constraint->sets_lenient)
-        options.lenient = constraint->lenient;
+    spl_apply_constraint(constraint, &options);
 
     const sampler_trigger *callers_triggers = options.triggers;
     sampler_trigger marker = {0};

@@ -2,6 +2,7 @@ sampler_sources += files(
   'builders.c',
   'constraint.c',
   'dry_builder.c',
+  'end_tokens.c',
   'fields.c',
   'grammar_builder.c',
   'list_fields.c',

@@ -67,4 +67,10 @@ static inline int32_t spl_request_int(const spl_request *request, spl_setting_id
     return (int32_t)request->settings[id].number;
 }
 
+static inline sampler_sequence spl_request_tokens(const spl_request *request, spl_setting_id id)
+{
+    return (sampler_sequence){.tokens = request->settings[id].items,
+                              .count = request->settings[id].count};
+}
+
 #endif

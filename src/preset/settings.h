@@ -40,7 +40,8 @@ typedef enum spl_setting_id {
     SPL_SETTING_ADAPTIVE_DECAY,
     SPL_SETTING_GUIDANCE,
     SPL_SETTING_MIN_TOKENS,
-    SPL_SETTING_BAN_END,
+    SPL_SETTING_BAN_END,  /* ignore_eos, as llama.cpp means it */
+    SPL_SETTING_PASS_END, /* and as vLLM does */
     SPL_SETTING_BUDGET,
     SPL_SETTING_LAZY_GRAMMAR,
 
@@ -67,7 +68,6 @@ typedef enum spl_setting_id {
     SPL_SETTING_ORDER,      /* spl_builder_id, up to SPL_BUILDER_END */
     SPL_SETTING_CONSTRAINT, /* an spl_constraint, or none for free text */
     SPL_SETTING_TRIGGERS,   /* a list of sampler_trigger */
-    SPL_SETTING_UNUSED,     /* for a field that is only checked */
     SPL_SETTING_COUNT
 } spl_setting_id;
 

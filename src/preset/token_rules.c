@@ -2,8 +2,7 @@
  * The builders about single tokens and sequences. Every engine adds its biases before its
  * penalties, and a ban commutes with both, so one order serves all presets.
  */
-#include "preset/request.h"
-#include "vocab/vocab.h" /* for the list of end tokens, which no public call gives */
+#include "preset/end_tokens.h"
 
 #include <math.h>
 #include <string.h>
@@ -48,37 +47,6 @@ static sampler_status build_bias(spl_request *request)
 
 /* ---- End tokens ----------------------------------------------------------------------------- */
 
-static sampler_sequence setting_tokens(const spl_request *request, spl_setting_id id)
-{
-    return (sampler_sequence){.tokens = request->settings[id].items,
-                              .count = request->settings[id].count};
-}
-
-/* Those of the vocabulary and of the settings, less any that the chain can never draw. */
-static sampler_status gather_end_tokens(spl_request *request, sampler_sequence *ends)
-{
-    const sampler_vocab *vocab = request->options.vocab;
-    const sampler_sequence lists[] = {
-        {.tokens = vocab ? vocab->end_tokens.data : NULL,
-         .count = vocab ? spl_token_count(&vocab->end_tokens) : 0},
-        setting_tokens(request, SPL_SETTING_END_TOKENS),
-        setting_tokens(request, SPL_SETTING_STOP_TOKENS),
-    };
-    size_t most = lists[0].count + lists[1].count + lists[2].count;
-    sampler_token *tokens = spl_request_take(request, most, sizeof *tokens);
-    if (!tokens)
-        return SAMPLER_ERROR_NO_MEMORY;
-
-    *ends = (sampler_sequence){.tokens = tokens};
-    for (size_t i = 0; i < SPL_COUNT_OF(lists); i++) {
-        for (size_t j = 0; j < lists[i].count; j++) {
-            if ((size_t)lists[i].tokens[j] < request->vocab_size)
-                tokens[ends->count++] = lists[i].tokens[j];
-        }
-    }
-    return SAMPLER_OK;
-}
-
 /* Unlike a bias, a minimum that is never reached still lets a finished grammar end. */
 static sampler_status build_min_tokens(spl_request *request)
 {
@@ -92,7 +60,7 @@ static sampler_status build_min_tokens(spl_request *request)
     }
 
     sampler_sequence ends;
-    if (gather_end_tokens(request, &ends) != SAMPLER_OK)
+    if (spl_all_end_tokens(request, &ends) != SAMPLER_OK)
         return SAMPLER_ERROR_NO_MEMORY;
     return spl_request_added(
         request, sampler_chain_add_min_tokens(request->chain, minimum, ends.tokens, ends.count));
@@ -100,7 +68,7 @@ static sampler_status build_min_tokens(spl_request *request)
 
 static sampler_status build_suppressed_first(spl_request *request)
 {
-    sampler_sequence first = setting_tokens(request, SPL_SETTING_SUPPRESSED_FIRST);
+    sampler_sequence first = spl_request_tokens(request, SPL_SETTING_SUPPRESSED_FIRST);
     if (first.count == 0)
         return SAMPLER_OK;
     return spl_request_added(
@@ -135,7 +103,7 @@ static const bool *flag_end_tokens(spl_request *request)
 {
     sampler_sequence ends = {0};
     bool *is_end = spl_request_take(request, request->vocab_size, sizeof *is_end);
-    if (!is_end || gather_end_tokens(request, &ends) != SAMPLER_OK)
+    if (!is_end || spl_all_end_tokens(request, &ends) != SAMPLER_OK)
         return NULL;
     memset(is_end, 0, request->vocab_size * sizeof *is_end);
     for (size_t i = 0; i < ends.count; i++)
