@@ -26,7 +26,23 @@ enum {
 };
 
 typedef int32_t sampler_syntax;
-enum { SAMPLER_GBNF, SAMPLER_REGEX, SAMPLER_JSON_SCHEMA };
+enum {
+    SAMPLER_GBNF,
+    SAMPLER_REGEX,
+    SAMPLER_JSON_SCHEMA, /* every valid text, which suits checking */
+    SAMPLER_JSON_OUTPUT  /* a JSON Schema, narrowed by the rules below for a model to write */
+};
+
+/* The rules of SAMPLER_JSON_OUTPUT. The last two are mends: they allow some invalid texts. */
+enum {
+    SAMPLER_OUTPUT_DECLARED_KEYS =
+        1,                        /* no other keys unless stated, and those after the required */
+    SAMPLER_OUTPUT_KEY_ORDER = 2, /* only the required keys keep their order */
+    SAMPLER_OUTPUT_SHORT_NUMBERS = 4, /* 20 digits by each side of the point; bounds, no exponent */
+    SAMPLER_OUTPUT_PATTERN_WINS = 8,  /* over a format with which it shares no text */
+    SAMPLER_OUTPUT_NULLABLE = 16,     /* OpenAPI's "nullable": true allows null */
+    SAMPLER_OUTPUT_ALL = 31
+};
 
 typedef int32_t sampler_trigger_kind;
 enum { SAMPLER_TRIGGER_STRING, SAMPLER_TRIGGER_TOKEN, SAMPLER_TRIGGER_REGEX };
@@ -87,6 +103,15 @@ typedef struct sampler_grammar_options {
     bool any_key_order;    /* if not, declared keys keep their order. None may come twice. */
     bool no_extra_keys;    /* only keys that the schema names or has a rule for */
     bool lenient;          /* drop what cannot be enforced, and do not refuse the schema */
+
+    /*
+     * Two more layouts, for all JSON. The first that is set of `compact`, `spaced` and the pattern
+     * holds, and with none, `max_whitespace` does. The pattern is a regex for each gap between two
+     * tokens. It is refused if it matches more than JSON's white space, and is not set if empty.
+     */
+    sampler_text whitespace_pattern;
+    uint32_t output_rules_off; /* with SAMPLER_OUTPUT_ALL, the language is SAMPLER_JSON_SCHEMA's */
+    bool spaced;               /* one space after each comma and colon, and no other */
 } sampler_grammar_options;
 
 /* A regex must match the whole output. These return NULL on failure. */
@@ -126,7 +151,10 @@ SAMPLER_API sampler_grammar *sampler_grammar_new_json(const sampler_vocab *vocab
                                                       sampler_error *error);
 SAMPLER_API void sampler_grammar_free(sampler_grammar *grammar);
 
-/* What lenient mode dropped, each as "JSON pointer: cause". NULL past the last. */
+/*
+ * Where a schema was not taken by the letter: what lenient mode dropped or understood, and where a
+ * mend of SAMPLER_JSON_OUTPUT applied. Each is "JSON pointer: cause". NULL past the last.
+ */
 SAMPLER_API const char *sampler_grammar_dropped(const sampler_grammar *grammar, size_t index);
 
 /* The bytes that the cache counts against its budget, and emptying it. Neither changes a result. */

@@ -24,24 +24,37 @@ static sampler_status from_regex(const spl_front_end *front, const void *input,
     return spl_regex_compile(front, *text, (spl_regex_mode){.search = false}, &result->start);
 }
 
-static sampler_status from_schema(const spl_front_end *front, const void *input,
-                                  spl_compiled *result)
+static sampler_status from_schema_in(spl_schema_mode mode, const spl_front_end *front,
+                                     const sampler_text *text, spl_compiled *result)
 {
-    const sampler_text *text = input;
     result->if_empty =
         "no value satisfies the schema: each would have to nest for ever, or to hold "
         "what cannot exist";
     result->text = text->bytes;
     result->at = text->bytes;
+    return spl_schema_compile(front, *text, mode, result->dropped, &result->start);
+}
+
+static sampler_status from_schema(const spl_front_end *front, const void *input,
+                                  spl_compiled *result)
+{
     result->explain = from_schema;
-    return spl_schema_compile(front, *text, result->dropped, &result->start);
+    return from_schema_in((spl_schema_mode){.is_output = false}, front, input, result);
+}
+
+static sampler_status from_output_schema(const spl_front_end *front, const void *input,
+                                         spl_compiled *result)
+{
+    result->explain = from_output_schema;
+    return from_schema_in((spl_schema_mode){.is_output = true}, front, input, result);
 }
 
 static spl_front_end_fn *front_end_for(sampler_syntax syntax, sampler_error *error)
 {
     static spl_front_end_fn *const front_ends[] = {[SAMPLER_GBNF] = from_gbnf,
                                                    [SAMPLER_REGEX] = from_regex,
-                                                   [SAMPLER_JSON_SCHEMA] = from_schema};
+                                                   [SAMPLER_JSON_SCHEMA] = from_schema,
+                                                   [SAMPLER_JSON_OUTPUT] = from_output_schema};
     if (syntax >= 0 && (size_t)syntax < SPL_COUNT_OF(front_ends))
         return front_ends[syntax];
     spl_fail(error, SAMPLER_ERROR_INVALID, "unknown syntax %d", (int)syntax);
@@ -80,8 +93,9 @@ static sampler_status explain_rules(const spl_front_end *front, const void *inpu
     sampler_status status = SAMPLER_OK;
     for (size_t i = 0; status == SAMPLER_OK && i < front->options->rule_count; i++) {
         const sampler_rule *rule = &front->options->rules[i];
-        if (rule->syntax == SAMPLER_JSON_SCHEMA)
-            status = from_schema(front, &rule->text, result);
+        spl_schema_mode mode = {.is_output = rule->syntax == SAMPLER_JSON_OUTPUT};
+        if (rule->syntax == SAMPLER_JSON_SCHEMA || mode.is_output)
+            status = from_schema_in(mode, front, &rule->text, result);
         if (status != SAMPLER_OK)
             spl_error_prefix(front->error, "rule %.60s: ", rule->name);
     }

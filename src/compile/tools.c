@@ -73,8 +73,8 @@ static const spl_json *find_parameters(const spl_json *function)
 }
 
 static sampler_status compile_arguments(const spl_front_end *front, const tool_list *list,
-                                        const spl_json *function, spl_buffer *dropped,
-                                        spl_term *term)
+                                        const spl_layout *layout, const spl_json *function,
+                                        spl_buffer *dropped, spl_term *term)
 {
     spl_terms *terms = front->terms;
     const spl_json *schema = find_parameters(function);
@@ -85,8 +85,7 @@ static sampler_status compile_arguments(const spl_front_end *front, const tool_l
      */
     bool is_blank = spl_json_is(schema, SPL_JSON_OBJECT) && schema->length == 0;
     if (!schema || (is_blank && options.no_extra_keys)) {
-        spl_term parts[] = {spl_term_char(terms, '{'), spl_schema_gap(front),
-                            spl_term_char(terms, '}')};
+        spl_term parts[] = {spl_term_char(terms, '{'), layout->gap, spl_term_char(terms, '}')};
         *term = spl_term_sequence(terms, parts, SPL_COUNT_OF(parts));
         return SAMPLER_OK;
     }
@@ -95,12 +94,14 @@ static sampler_status compile_arguments(const spl_front_end *front, const tool_l
 
     spl_front_end with_strictness = *front;
     with_strictness.options = &options;
-    return spl_schema_compile_value(&with_strictness, list->text, schema, dropped, term);
+    return spl_schema_compile_value(&with_strictness, list->text, schema, (spl_schema_mode){0},
+                                    dropped, term);
 }
 
 /* The part of a call from the function's name to the end of its arguments. */
 static sampler_status compile_tool(const spl_front_end *front, const tool_list *list,
-                                   const spl_json *tool, spl_buffer *dropped, spl_term *term)
+                                   const spl_layout *layout, const spl_json *tool,
+                                   spl_buffer *dropped, spl_term *term)
 {
     const spl_json *type = spl_json_get(tool, "type");
     if (type && !spl_json_is_text(type, "function"))
@@ -116,14 +117,16 @@ static sampler_status compile_tool(const spl_front_end *front, const tool_list *
             "a function needs a name: a string with no quote, backslash or control character");
 
     spl_term arguments = SPL_NOTHING;
-    sampler_status status = compile_arguments(front, list, function, dropped, &arguments);
+    sampler_status status = compile_arguments(front, list, layout, function, dropped, &arguments);
     spl_terms *terms = front->terms;
-    spl_term gap = spl_schema_gap(front);
     spl_term key = quoted_term(terms, text_of(list->format.arguments_key));
-    spl_term comma = spl_term_char(terms, ',');
-    spl_term colon = spl_term_char(terms, ':');
-    spl_term parts[] = {
-        quoted_term(terms, spl_json_text(name)), gap, comma, gap, key, gap, colon, gap, arguments};
+    spl_term parts[] = {quoted_term(terms, spl_json_text(name)),
+                        layout->gap,
+                        layout->comma,
+                        key,
+                        layout->gap,
+                        layout->colon,
+                        arguments};
     *term = spl_term_sequence(terms, parts, SPL_COUNT_OF(parts));
     return status;
 }
@@ -142,10 +145,10 @@ static spl_term mark_term(const spl_front_end *front, const char *spelling)
 }
 
 static spl_term wrap_calls(const spl_front_end *front, const sampler_tool_options *format,
-                           spl_term functions)
+                           const spl_layout *layout, spl_term functions)
 {
     spl_terms *terms = front->terms;
-    spl_term gap = spl_schema_gap(front);
+    spl_term gap = layout->gap;
     spl_term open = mark_term(front, format->open);
     spl_term close = mark_term(front, format->close);
     spl_term parts[] = {
@@ -154,8 +157,7 @@ static spl_term wrap_calls(const spl_front_end *front, const sampler_tool_option
         gap,
         quoted_term(terms, text_of("name")),
         gap,
-        spl_term_char(terms, ':'),
-        gap,
+        layout->colon,
         functions,
         gap,
         spl_term_char(terms, '}'),
@@ -176,11 +178,12 @@ static sampler_status compile_tools(const spl_front_end *front, const tool_list 
             "expected a list with at least one tool, or an object with one as \"tools\"");
 
     spl_buffer functions = {0};
-    sampler_status status = SAMPLER_OK;
+    spl_layout layout;
+    sampler_status status = spl_read_layout(front, &layout);
     for (const spl_json *tool = spl_json_first(tools); tool && status == SAMPLER_OK;
          tool = spl_json_next(tool)) {
         spl_term function = SPL_NOTHING;
-        status = compile_tool(front, list, tool, result->dropped, &function);
+        status = compile_tool(front, list, &layout, tool, result->dropped, &function);
         if (status == SAMPLER_OK &&
             !spl_buffer_append(&functions, front->allocator, &function, sizeof function))
             status = spl_fail_memory(front->error);
@@ -189,7 +192,7 @@ static sampler_status compile_tools(const spl_front_end *front, const tool_list 
         spl_term_choice(front->terms, functions.data, SPL_BUFFER_COUNT(&functions, spl_term));
     spl_buffer_free(&functions, front->allocator);
     if (status == SAMPLER_OK && !front->is_explaining)
-        result->start = wrap_calls(front, &list->format, any);
+        result->start = wrap_calls(front, &list->format, &layout, any);
     result->if_empty = "no arguments satisfy any of the tools";
     return status;
 }

@@ -13,7 +13,7 @@ The C headers give each call's contract. A call that fails raises Error.
 """
 
 from .chain import Chain, Preset, Tokenizer
-from .grammar import Grammar, Matcher, Syntax, tokens_of
+from .grammar import Grammar, Matcher, OutputRule, Syntax, tokens_of
 from .native import Allocator, Error, GrammarOptions, load
 from .vocab import Spelling, Vocab, pack
 
@@ -24,6 +24,7 @@ __all__ = [
     "Grammar",
     "GrammarOptions",
     "Matcher",
+    "OutputRule",
     "Preset",
     "Spelling",
     "Syntax",

@@ -3,12 +3,15 @@
 import ctypes
 import itertools
 from collections.abc import Sequence
-from enum import IntEnum
+from enum import IntEnum, IntFlag
 
 from .native import ERROR_NO_MEMORY, ERROR_REJECTED, Error, GrammarOptions, Handle
 from .vocab import Vocab
 
-Syntax = IntEnum("Syntax", ["GBNF", "REGEX", "JSON_SCHEMA"], start=0)
+Syntax = IntEnum("Syntax", ["GBNF", "REGEX", "JSON_SCHEMA", "JSON_OUTPUT"], start=0)
+OutputRule = IntFlag(
+    "OutputRule", ["DECLARED_KEYS", "KEY_ORDER", "SHORT_NUMBERS", "PATTERN_WINS", "NULLABLE"]
+)
 DIGITS_TO_FLAGS = bytes.maketrans(b"01", b"\0\1")
 
 

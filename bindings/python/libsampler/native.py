@@ -90,6 +90,9 @@ class GrammarOptions(SizedStructure):
         ("any_key_order", c_bool),
         ("no_extra_keys", c_bool),
         ("lenient", c_bool),
+        ("whitespace_pattern", Text),
+        ("output_rules_off", c_uint32),
+        ("spaced", c_bool),
     )
 
 

@@ -105,7 +105,7 @@ bool spl_array_may_exist(spl_schema *schema, const spl_case *each)
 
 static spl_term item_at(spl_schema *schema, size_t position, spl_term entry)
 {
-    return position == 0 ? entry : spl_term_then(schema->terms, schema->comma, entry);
+    return position == 0 ? entry : spl_term_then(schema->terms, schema->layout.comma, entry);
 }
 
 static spl_term positional_items(spl_schema *schema, const array_plan *plan)
@@ -255,7 +255,7 @@ static void value_set_add_if_allowed(spl_schema *schema, value_set *set, spl_ter
     if (spl_schema_work(schema, 2 + text.length / 4) &&
         spl_term_matches(terms, allowed, text.bytes, text.length))
         set->values[set->count++] =
-            spl_term_then(terms, spl_term_text(terms, text.bytes, text.length), schema->gap);
+            spl_term_then(terms, spl_term_text(terms, text.bytes, text.length), schema->layout.gap);
 }
 
 /* Equal values have the same shortest text, and so the same term. */
@@ -328,7 +328,7 @@ static bool unique_items(spl_schema *schema, const array_plan *plan, spl_term *i
         value_set_add_case(schema, &set, each);
     value_set_drop_repeats(&set);
     spl_bag bag = {.items = set.values, .required = required, .count = set.count};
-    bag.separator = schema->comma;
+    bag.separator = schema->layout.comma;
     bag.min = plan->sizes.min;
     bag.max = plan->sizes.max;
     bag.any_order = true;

@@ -25,7 +25,7 @@
 #include "base/compiler.h"
 #include "base/pool.h"
 #include "frontend/index.h"
-#include "json/json.h"
+#include "frontend/schema/schema.h"
 
 typedef struct spl_formula spl_formula;
 
@@ -44,6 +44,7 @@ typedef struct spl_common_terms {
 typedef struct spl_schema {
     const spl_front_end *front;
     const sampler_grammar_options *options;
+    spl_schema_mode mode;
     spl_terms *terms;
     sampler_status status;
     spl_buffer *dropped;
@@ -74,8 +75,7 @@ typedef struct spl_schema {
     bool has_found_value;   /* in this round */
     spl_formulas valueless; /* the formulas for which this round has found none */
 
-    spl_term gap;   /* the white space between two tokens */
-    spl_term comma; /* with the gap after it */
+    spl_layout layout;
     spl_common_terms common;
 } spl_schema;
 

@@ -341,7 +341,7 @@ spl_term spl_object_term(spl_schema *schema, const spl_case *each)
     if (!spl_case_sizes(each, SPL_TYPE_OBJECT, &sizes))
         return SPL_NOTHING;
     object_plan plan = {.schema = schema};
-    plan.bag = (spl_bag){.separator = schema->comma, .min = sizes.min, .max = sizes.max};
+    plan.bag = (spl_bag){.separator = schema->layout.comma, .min = sizes.min, .max = sizes.max};
     plan.bag.any_order = schema->options->any_key_order;
 
     spl_members members = spl_gather_members(schema, each, false);

@@ -5,24 +5,10 @@
 #include "frontend/schema/keywords.h"
 #include "frontend/schema/value_terms.h"
 
-enum { DEFAULT_MAX_WHITESPACE = 64 };
-
-spl_term spl_schema_gap(const spl_front_end *front)
-{
-    static const spl_range white_space[] = {{'\t', '\n'}, {'\r', '\r'}, {' ', ' '}};
-    spl_terms *terms = front->terms;
-    size_t most = front->options->max_whitespace;
-    most = most ? spl_min(most, SPL_MAX_REPEAT) : DEFAULT_MAX_WHITESPACE;
-    spl_term space = spl_term_chars(terms, white_space, SPL_COUNT_OF(white_space));
-    return front->options->compact ? SPL_EMPTY : spl_term_repeat(terms, space, 0, (uint32_t)most);
-}
-
 static void schema_start(spl_schema *schema, const spl_front_end *front)
 {
-    spl_terms *terms = front->terms;
-    *schema = (spl_schema){.front = front, .options = front->options, .terms = terms};
-    schema->gap = spl_schema_gap(front);
-    schema->comma = spl_term_then(terms, spl_term_char(terms, ','), schema->gap);
+    *schema = (spl_schema){.front = front, .options = front->options, .terms = front->terms};
+    schema->status = spl_read_layout(front, &schema->layout);
 }
 
 static sampler_status schema_finish(spl_schema *schema)
@@ -38,7 +24,8 @@ static sampler_status schema_finish(spl_schema *schema)
 
 /* Reads a schema and builds its term or, if `term` is NULL, looks for a conflict in it. */
 static sampler_status run_schema(const spl_front_end *front, sampler_text text,
-                                 const spl_json *value, spl_buffer *dropped, spl_term *term)
+                                 const spl_json *value, spl_schema_mode mode, spl_buffer *dropped,
+                                 spl_term *term)
 {
     spl_formula always = {.kind = SPL_ALL_OF, .source = value};
     spl_formula never = {.kind = SPL_ANY_OF, .source = value, .negation = &always};
@@ -46,6 +33,7 @@ static sampler_status run_schema(const spl_front_end *front, sampler_text text,
 
     spl_schema schema;
     schema_start(&schema, front);
+    schema.mode = mode;
     schema.dropped = dropped;
     schema.text = text;
     schema.root = value;
@@ -53,7 +41,8 @@ static sampler_status run_schema(const spl_front_end *front, sampler_text text,
     schema.never = &never;
     schema.is_explaining = !term;
 
-    spl_document_scan(&schema);
+    if (spl_schema_work(&schema, 0))
+        spl_document_scan(&schema);
     spl_formula *root = spl_schema_work(&schema, 0) ? spl_read_document(&schema) : &never;
     if (spl_schema_work(&schema, 0)) {
         if (term)
@@ -65,7 +54,8 @@ static sampler_status run_schema(const spl_front_end *front, sampler_text text,
 }
 
 /* Fills in the error and returns true if it finds a conflict, with the work and memory left. */
-static bool explain_schema(const spl_front_end *front, sampler_text text, const spl_json *value)
+static bool explain_schema(const spl_front_end *front, sampler_text text, const spl_json *value,
+                           spl_schema_mode mode)
 {
     sampler_error finding;
     sampler_grammar_options options = *front->options;
@@ -75,10 +65,10 @@ static bool explain_schema(const spl_front_end *front, sampler_text text, const 
 
     /* The option gets the blame only if the schema has a value without it. */
     options.no_extra_keys = false;
-    sampler_status status = run_schema(&trial, text, value, NULL, NULL);
+    sampler_status status = run_schema(&trial, text, value, mode, NULL, NULL);
     if (status == SAMPLER_OK && front->options->no_extra_keys) {
         options.no_extra_keys = true;
-        status = run_schema(&trial, text, value, NULL, NULL);
+        status = run_schema(&trial, text, value, mode, NULL, NULL);
     }
     if (status == SAMPLER_ERROR_INVALID)
         *front->error = finding;
@@ -86,16 +76,17 @@ static bool explain_schema(const spl_front_end *front, sampler_text text, const 
 }
 
 sampler_status spl_schema_compile_value(const spl_front_end *front, sampler_text text,
-                                        const spl_json *value, spl_buffer *dropped, spl_term *term)
+                                        const spl_json *value, spl_schema_mode mode,
+                                        spl_buffer *dropped, spl_term *term)
 {
     *term = SPL_NOTHING;
     if (front->is_explaining)
-        return explain_schema(front, text, value) ? SAMPLER_ERROR_INVALID : SAMPLER_OK;
+        return explain_schema(front, text, value, mode) ? SAMPLER_ERROR_INVALID : SAMPLER_OK;
 
-    sampler_status status = run_schema(front, text, value, dropped, term);
+    sampler_status status = run_schema(front, text, value, mode, dropped, term);
     if (status != SAMPLER_OK || *term != SPL_NOTHING)
         return status;
-    if (!explain_schema(front, text, value)) {
+    if (!explain_schema(front, text, value, mode)) {
         spl_schema place = {.front = front, .text = text};
         spl_schema_fail(&place, SAMPLER_ERROR_INVALID, value, "no value satisfies the schema");
     }
@@ -103,13 +94,13 @@ sampler_status spl_schema_compile_value(const spl_front_end *front, sampler_text
 }
 
 sampler_status spl_schema_compile(const spl_front_end *front, sampler_text text,
-                                  spl_buffer *dropped, spl_term *term)
+                                  spl_schema_mode mode, spl_buffer *dropped, spl_term *term)
 {
     spl_json_document document;
     sampler_status status = spl_json_read(&document, text, front->allocator, front->error);
     if (status != SAMPLER_OK)
         return status;
-    status = spl_schema_compile_value(front, text, document.root, dropped, term);
+    status = spl_schema_compile_value(front, text, document.root, mode, dropped, term);
     spl_json_free(&document, front->allocator);
     return status;
 }

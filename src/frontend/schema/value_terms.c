@@ -17,15 +17,15 @@ enum { MAX_BUILD_DEPTH = 24 };
 
 spl_term spl_container_term(spl_schema *schema, char open, spl_term entries, char close)
 {
-    return spl_enclose(schema, open, spl_term_then(schema->terms, schema->gap, entries), close);
+    return spl_enclose(schema, open, spl_term_then(schema->terms, schema->layout.gap, entries),
+                       close);
 }
 
 spl_term spl_member_term(spl_schema *schema, spl_term key, spl_term entry)
 {
     spl_terms *terms = schema->terms;
     spl_term quote = spl_term_char(terms, '"');
-    spl_term parts[] = {quote,       key,  quote, schema->gap, spl_term_char(terms, ':'),
-                        schema->gap, entry};
+    spl_term parts[] = {quote, key, quote, schema->layout.gap, schema->layout.colon, entry};
     return spl_term_sequence(terms, parts, SPL_COUNT_OF(parts));
 }
 
@@ -33,7 +33,7 @@ static spl_term any_entries(spl_schema *schema, spl_term entry)
 {
     spl_terms *terms = schema->terms;
     spl_term more =
-        spl_term_repeat(terms, spl_term_then(terms, schema->comma, entry), 0, SPL_UNBOUNDED);
+        spl_term_repeat(terms, spl_term_then(terms, schema->layout.comma, entry), 0, SPL_UNBOUNDED);
     return spl_term_either(terms, SPL_EMPTY, spl_term_then(terms, entry, more));
 }
 
@@ -45,7 +45,7 @@ const spl_common_terms *spl_any_json(spl_schema *schema)
         return common;
 
     common->any_value = spl_term_rule(terms);
-    spl_term entry = spl_term_then(terms, common->any_value, schema->gap);
+    spl_term entry = spl_term_then(terms, common->any_value, schema->layout.gap);
     spl_term key = spl_term_repeat(terms, spl_free_char(schema), 0, SPL_UNBOUNDED);
     spl_term member = spl_member_term(schema, key, entry);
     common->any_array = spl_container_term(schema, '[', any_entries(schema, entry), ']');
@@ -226,7 +226,7 @@ static spl_term formula_term(spl_schema *schema, spl_formula *formula)
 spl_term spl_entry_term(spl_schema *schema, const spl_formulas *list)
 {
     spl_term value = formula_term(schema, spl_formula_all(schema, list));
-    return spl_term_then(schema->terms, value, schema->gap);
+    return spl_term_then(schema->terms, value, schema->layout.gap);
 }
 
 spl_term spl_root_term(spl_schema *schema, spl_formula *formula)
