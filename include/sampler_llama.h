@@ -9,6 +9,11 @@
  *
  * Either way, give the prompt to sampler_chain_prompt and not to an accept, which feeds grammars.
  * docs/embedding.md has examples.
+ *
+ * Backend samplers and tokens to suppress are newer than some llama.h, and this header finds out
+ * whether llama.cpp has their calls. Only C on a system without ELF, such as macOS or Windows,
+ * cannot. There, define SAMPLER_LLAMA_HAS_BACKEND_SAMPLERS or SAMPLER_LLAMA_HAS_SUPPRESS_TOKENS if
+ * your llama.h declares llama_get_sampled_logits_ith or llama_vocab_get_suppress_tokens.
  */
 #ifndef SAMPLER_LLAMA_H
 #define SAMPLER_LLAMA_H
@@ -29,17 +34,32 @@
 static inline sampler_vocab *sampler_llama_vocab_new(const struct llama_vocab *vocab,
                                                      sampler_error *error);
 
-/* Draws from output `index` of the last llama_decode (-1 is the last), and accepts the token. */
+/*
+ * Draws from output `index` of the last llama_decode (-1 is the last), and accepts the token. It
+ * first sets to -INFINITY, in the context, the logits of the tokens that the model suppresses.
+ *
+ * If the context has backend samplers, the chain draws among the candidates that they left. A token
+ * that they sampled counts only if they left nothing else. If the chain allows none of the
+ * candidates, the status is SAMPLER_ERROR_NEED_FULL_ROW.
+ */
 static inline sampler_status sampler_llama_sample(sampler_chain *chain,
                                                   struct llama_context *context, int32_t index,
                                                   sampler_token *token);
+
+/*
+ * Bans the tokens that the model suppresses, if there are any, by a new first stage. This is for a
+ * chain that gets its rows in any other way than by sampler_llama_sample.
+ */
+static inline sampler_status
+sampler_llama_suppress(sampler_chain *chain, const struct llama_vocab *vocab, sampler_error *error);
 
 /*
  * The chain as a llama_sampler, for llama_sampler_free. It takes ownership of the chain even if it
  * returns NULL, as it does if the chain is NULL or memory runs out.
  *
  * It is a selector, so it comes last in a llama.cpp chain. Applying it sets `selected`, and leaves
- * the logits and probabilities of the array as they are.
+ * the logits and probabilities of the array as they are. It may follow backend filters, but not a
+ * backend selector: llama.cpp then takes that one's token, and never applies this sampler.
  *
  * llama.cpp's samplers cannot report a failure, and it aborts if none selects a token. So after an
  * apply, accept, reset or clone has failed, the sampler ignores accepts and selects `end_token`,
@@ -60,15 +80,101 @@ static inline sampler_chain *sampler_llama_chain(const struct llama_sampler *sam
 
 /* ---- The rest is implementation. ------------------------------------------------------------ */
 
-static inline void spl_llama_set_error(sampler_error *error, sampler_status status,
-                                       const char *message)
+static inline sampler_status spl_llama_fail(sampler_error *error, sampler_status status,
+                                            const char *message)
 {
-    if (!error)
-        return;
-    memset(error, 0, sizeof *error);
-    error->status = status;
-    snprintf(error->message, sizeof error->message, "%s", message);
+    if (error) {
+        memset(error, 0, sizeof *error);
+        error->status = status;
+        snprintf(error->message, sizeof error->message, "%s", message);
+    }
+    return status;
 }
+
+/* ---- Calls that an older llama.cpp lacks ---------------------------------------------------- */
+
+/*
+ * llama.h has no version number. So SPL_LLAMA_OPTIONAL defines spl_NAME, which calls NAME if there
+ * is such a function, and else returns `otherwise`. In C++ the overloads find that out, and under
+ * ELF the linker does. SPL_LLAMA_PRESENT is for a function that is known to be there.
+ */
+#define SPL_LLAMA_PRESENT(Result, name, Object, Argument, otherwise)                               \
+    static inline Result spl_##name(Object object, Argument argument)                              \
+    {                                                                                              \
+        return name(object, argument);                                                             \
+    }
+
+#if defined(__cplusplus)
+#define SPL_LLAMA_OPTIONAL(Result, name, Object, Argument, otherwise)                              \
+    extern "C++" {                                                                                 \
+    template <class T>                                                                             \
+    static inline auto spl_try_##name(T object, Argument argument, int)                            \
+        -> decltype(name(object, argument))                                                        \
+    {                                                                                              \
+        return name(object, argument);                                                             \
+    }                                                                                              \
+    template <class T> static inline Result spl_try_##name(T, Argument, long)                      \
+    {                                                                                              \
+        return otherwise;                                                                          \
+    }                                                                                              \
+    }                                                                                              \
+    static inline Result spl_##name(Object object, Argument argument)                              \
+    {                                                                                              \
+        return spl_try_##name(object, argument, 0);                                                \
+    }
+#elif defined(__GNUC__) && defined(__ELF__)
+#define SPL_LLAMA_OPTIONAL(Result, name, Object, Argument, otherwise)                              \
+    static Result spl_weak_##name(Object, Argument) __attribute__((weakref(#name)));               \
+    static inline Result spl_##name(Object object, Argument argument)                              \
+    {                                                                                              \
+        return spl_weak_##name ? spl_weak_##name(object, argument) : (otherwise);                  \
+    }
+#else
+#define SPL_LLAMA_OPTIONAL(Result, name, Object, Argument, otherwise)                              \
+    static inline Result spl_##name(Object object, Argument argument)                              \
+    {                                                                                              \
+        (void)object;                                                                              \
+        (void)argument;                                                                            \
+        return otherwise;                                                                          \
+    }
+/* This flag is newer than the backend samplers. */
+#if defined(LLAMA_STATE_SEQ_FLAGS_ON_DEVICE) && !defined(SAMPLER_LLAMA_HAS_BACKEND_SAMPLERS)
+#define SAMPLER_LLAMA_HAS_BACKEND_SAMPLERS
+#endif
+#endif
+
+#ifdef SAMPLER_LLAMA_HAS_BACKEND_SAMPLERS
+#define SPL_LLAMA_BACKEND_CALL(Result, name, otherwise)                                            \
+    SPL_LLAMA_PRESENT(Result, name, struct llama_context *, int32_t, otherwise)
+#else
+#define SPL_LLAMA_BACKEND_CALL(Result, name, otherwise)                                            \
+    SPL_LLAMA_OPTIONAL(Result, name, struct llama_context *, int32_t, otherwise)
+#endif
+
+#ifdef SAMPLER_LLAMA_HAS_SUPPRESS_TOKENS
+#define SPL_LLAMA_VOCAB_CALL SPL_LLAMA_PRESENT
+#else
+#define SPL_LLAMA_VOCAB_CALL SPL_LLAMA_OPTIONAL
+#endif
+
+/* clang-format off */
+SPL_LLAMA_BACKEND_CALL(llama_token, llama_get_sampled_token_ith, LLAMA_TOKEN_NULL)
+SPL_LLAMA_BACKEND_CALL(float *, llama_get_sampled_logits_ith, NULL)
+SPL_LLAMA_BACKEND_CALL(uint32_t, llama_get_sampled_logits_count_ith, 0)
+SPL_LLAMA_BACKEND_CALL(float *, llama_get_sampled_probs_ith, NULL)
+SPL_LLAMA_BACKEND_CALL(uint32_t, llama_get_sampled_probs_count_ith, 0)
+SPL_LLAMA_BACKEND_CALL(llama_token *, llama_get_sampled_candidates_ith, NULL)
+SPL_LLAMA_BACKEND_CALL(uint32_t, llama_get_sampled_candidates_count_ith, 0)
+SPL_LLAMA_VOCAB_CALL(const llama_token *, llama_vocab_get_suppress_tokens,
+                     const struct llama_vocab *, int32_t *, NULL)
+/* clang-format on */
+
+#undef SPL_LLAMA_PRESENT
+#undef SPL_LLAMA_OPTIONAL
+#undef SPL_LLAMA_BACKEND_CALL
+#undef SPL_LLAMA_VOCAB_CALL
+
+/* ---- The vocabulary ------------------------------------------------------------------------- */
 
 static inline uint32_t spl_llama_piece_flags(const struct llama_vocab *vocab, llama_token token)
 {
@@ -93,7 +199,7 @@ static inline sampler_vocab *sampler_llama_vocab_new(const struct llama_vocab *v
                                                      sampler_error *error)
 {
     if (!vocab || llama_vocab_type(vocab) == LLAMA_VOCAB_TYPE_NONE) {
-        spl_llama_set_error(error, SAMPLER_ERROR_INVALID, "the model has no vocabulary");
+        spl_llama_fail(error, SAMPLER_ERROR_INVALID, "the model has no vocabulary");
         return NULL;
     }
 
@@ -103,7 +209,7 @@ static inline sampler_vocab *sampler_llama_vocab_new(const struct llama_vocab *v
         size += (size_t)spl_llama_piece_length(vocab, token);
     sampler_piece *pieces = (sampler_piece *)malloc(size + 1);
     if (!pieces) {
-        spl_llama_set_error(error, SAMPLER_ERROR_NO_MEMORY, "out of memory");
+        spl_llama_fail(error, SAMPLER_ERROR_NO_MEMORY, "out of memory");
         return NULL;
     }
 
@@ -121,16 +227,159 @@ static inline sampler_vocab *sampler_llama_vocab_new(const struct llama_vocab *v
     return ours;
 }
 
+/* A bias of -INFINITY for each of the tokens. */
+static inline sampler_stage *spl_llama_new_ban(size_t vocab_size, const llama_token *tokens,
+                                               size_t count, sampler_error *error)
+{
+    float *amounts = (float *)malloc(count * sizeof *amounts);
+    if (!amounts) {
+        spl_llama_fail(error, SAMPLER_ERROR_NO_MEMORY, "out of memory");
+        return NULL;
+    }
+    for (size_t i = 0; i < count; i++)
+        amounts[i] = -INFINITY;
+    sampler_stage *stage = sampler_stage_parse("bias", vocab_size, NULL, error);
+    if (stage && sampler_stage_set_tokens(stage, tokens, amounts, count, error) != SAMPLER_OK) {
+        sampler_stage_free(stage);
+        stage = NULL;
+    }
+    free(amounts);
+    return stage;
+}
+
+static inline sampler_status
+sampler_llama_suppress(sampler_chain *chain, const struct llama_vocab *vocab, sampler_error *error)
+{
+    if (!chain || !vocab)
+        return spl_llama_fail(error, SAMPLER_ERROR_INVALID,
+                              chain ? "vocab is NULL" : "chain is NULL");
+    int32_t count = 0;
+    const llama_token *tokens = spl_llama_vocab_get_suppress_tokens(vocab, &count);
+    if (count <= 0)
+        return SAMPLER_OK;
+
+    sampler_error cause;
+    size_t vocab_size = (size_t)llama_vocab_n_tokens(vocab);
+    sampler_stage *stage = spl_llama_new_ban(vocab_size, tokens, (size_t)count, &cause);
+    if (!stage)
+        return spl_llama_fail(error, cause.status, cause.message);
+    sampler_status status = sampler_chain_insert(chain, 0, stage);
+    if (status == SAMPLER_OK)
+        return status;
+    sampler_stage_free(stage);
+    return spl_llama_fail(error, status, sampler_chain_error(chain));
+}
+
+/* ---- Sampling from a context ---------------------------------------------------------------- */
+
+/* One output of llama_decode. */
+struct spl_llama_output {
+    float *logits;
+    const llama_token *tokens; /* NULL if a logit's position is its token */
+    size_t count;
+};
+
+/* Backend samplers list their candidates only once they have cut or sorted the row. */
+static inline struct spl_llama_output
+spl_llama_backend_output(struct llama_context *context, int32_t index, float *logits, size_t count)
+{
+    struct spl_llama_output output = {logits, NULL, count};
+    size_t listed = spl_llama_get_sampled_candidates_count_ith(context, index);
+    if (listed > 0) {
+        output.tokens = spl_llama_get_sampled_candidates_ith(context, index);
+        output.count = listed < count ? listed : count;
+    }
+    return output;
+}
+
+static inline void spl_llama_ban(struct spl_llama_output output, llama_token token)
+{
+    if (!output.tokens) {
+        if ((size_t)token < output.count)
+            output.logits[token] = -INFINITY;
+        return;
+    }
+    for (size_t i = 0; i < output.count; i++) {
+        if (output.tokens[i] == token)
+            output.logits[i] = -INFINITY;
+    }
+}
+
+static inline sampler_status spl_llama_draw(sampler_chain *chain, const struct llama_vocab *vocab,
+                                            struct spl_llama_output output, sampler_token *token)
+{
+    /* The library words the error. */
+    if (!output.logits || !token)
+        return sampler_chain_sample(chain, output.logits, output.count, token);
+
+    int32_t suppressed_count = 0;
+    const llama_token *suppressed = spl_llama_vocab_get_suppress_tokens(vocab, &suppressed_count);
+    for (int32_t i = 0; i < suppressed_count; i++)
+        spl_llama_ban(output, suppressed[i]);
+
+    sampler_row row;
+    memset(&row, 0, sizeof row);
+    row.size = sizeof row;
+    row.logits = output.logits;
+    row.tokens = output.tokens;
+    row.count = output.count;
+    sampler_result result;
+    memset(&result, 0, sizeof result);
+    result.size = sizeof result;
+    sampler_status status = sampler_chain_sample_row(chain, &row, NULL, &result);
+    if (status != SAMPLER_OK)
+        return status;
+    *token = result.token;
+    return sampler_chain_accept(chain, *token);
+}
+
+/* None of llama.cpp's own samplers leaves probabilities without logits, so this may allocate. */
+static inline sampler_status spl_llama_draw_by_probs(sampler_chain *chain,
+                                                     const struct llama_vocab *vocab,
+                                                     struct spl_llama_output output,
+                                                     const float *probs, sampler_token *token)
+{
+    output.logits = (float *)malloc((output.count + 1) * sizeof *output.logits);
+    if (!output.logits)
+        return SAMPLER_ERROR_NO_MEMORY;
+    for (size_t i = 0; i < output.count; i++)
+        output.logits[i] = probs[i] > 0 ? logf(probs[i]) : -INFINITY;
+    sampler_status status = spl_llama_draw(chain, vocab, output, token);
+    free(output.logits);
+    return status;
+}
+
+/* After backend samplers, llama_get_logits_ith gives logits without their ids, or stale ones. */
 static inline sampler_status sampler_llama_sample(sampler_chain *chain,
                                                   struct llama_context *context, int32_t index,
                                                   sampler_token *token)
 {
     const struct llama_vocab *vocab = llama_model_get_vocab(llama_get_model(context));
-    const float *logits = llama_get_logits_ith(context, index);
-    size_t count = (size_t)llama_vocab_n_tokens(vocab);
-    sampler_status status = sampler_chain_sample(chain, logits, count, token);
-    return status == SAMPLER_OK ? sampler_chain_accept(chain, *token) : status;
+
+    float *logits = spl_llama_get_sampled_logits_ith(context, index);
+    if (logits) {
+        size_t count = spl_llama_get_sampled_logits_count_ith(context, index);
+        struct spl_llama_output output = spl_llama_backend_output(context, index, logits, count);
+        return spl_llama_draw(chain, vocab, output, token);
+    }
+    const float *probs = spl_llama_get_sampled_probs_ith(context, index);
+    if (probs) {
+        size_t count = spl_llama_get_sampled_probs_count_ith(context, index);
+        struct spl_llama_output output = spl_llama_backend_output(context, index, NULL, count);
+        return spl_llama_draw_by_probs(chain, vocab, output, probs, token);
+    }
+    llama_token sampled = spl_llama_get_sampled_token_ith(context, index);
+    if (sampled != LLAMA_TOKEN_NULL) {
+        float logit = 0;
+        struct spl_llama_output alone = {&logit, &sampled, 1};
+        return spl_llama_draw(chain, vocab, alone, token);
+    }
+    struct spl_llama_output whole = {llama_get_logits_ith(context, index), NULL,
+                                     (size_t)llama_vocab_n_tokens(vocab)};
+    return spl_llama_draw(chain, vocab, whole, token);
 }
+
+/* ---- The chain as a llama_sampler ----------------------------------------------------------- */
 
 #define SPL_LLAMA_NAME "libsampler"
 
@@ -239,8 +488,8 @@ static inline struct llama_sampler *spl_llama_clone(const struct llama_sampler *
 {
     const struct spl_llama_adapter *adapter = (const struct spl_llama_adapter *)sampler->ctx;
     sampler_error cause = adapter->error;
-    sampler_chain *twin = adapter->chain ? sampler_chain_clone_with(adapter->chain, &cause) : NULL;
-    return spl_llama_wrap(twin, adapter->end_token, twin ? &adapter->error : &cause);
+    sampler_chain *clone = adapter->chain ? sampler_chain_clone_with(adapter->chain, &cause) : NULL;
+    return spl_llama_wrap(clone, adapter->end_token, clone ? &adapter->error : &cause);
 }
 
 static inline void spl_llama_free(struct llama_sampler *sampler)

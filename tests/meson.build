@@ -114,6 +114,7 @@ foreach build : builds
 endforeach
 
 subdir('cpp')
+subdir('llama')
 subdir('docs')
 subdir('structure')
 subdir('serving')

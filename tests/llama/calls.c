@@ -1,0 +1,15 @@
+#include "calls.h"
+
+#include <sampler_llama.h>
+
+sampler_status call_sample(sampler_chain *chain, struct llama_context *context, int32_t index,
+                           sampler_token *token)
+{
+    return sampler_llama_sample(chain, context, index, token);
+}
+
+sampler_status call_suppress(sampler_chain *chain, const struct llama_vocab *vocab,
+                             sampler_error *error)
+{
+    return sampler_llama_suppress(chain, vocab, error);
+}
