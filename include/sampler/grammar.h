@@ -4,8 +4,9 @@
  * order. docs/grammars.md and docs/json-schema.md have the syntaxes.
  *
  * A token is allowed if its bytes leave the output a prefix of some sentence. A special or empty
- * token is never text. An end token is allowed exactly when the output is a whole sentence, and
- * after it only end tokens are.
+ * token is never text, but a quoted literal, a trigger or a mark that holds its whole spelling
+ * allows it there. An end token is allowed when the output is a whole sentence, or would be with
+ * that token as its last literal or mark. After it only end tokens are.
  */
 #ifndef SAMPLER_GRAMMAR_H
 #define SAMPLER_GRAMMAR_H
@@ -112,6 +113,8 @@ typedef struct sampler_grammar_options {
     sampler_text whitespace_pattern;
     uint32_t output_rules_off; /* with SAMPLER_OUTPUT_ALL, the language is SAMPLER_JSON_SCHEMA's */
     bool spaced;               /* one space after each comma and colon, and no other */
+
+    bool literals_are_text; /* no literal, trigger or mark stands for a special token */
 } sampler_grammar_options;
 
 /* A regex must match the whole output. These return NULL on failure. */

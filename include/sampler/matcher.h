@@ -18,6 +18,14 @@ SAMPLER_API void sampler_matcher_free(sampler_matcher *matcher);
 SAMPLER_API const char *sampler_matcher_error(const sampler_matcher *matcher);
 
 /*
+ * Makes these tokens end tokens for this matcher alone, as a request's `stop_token_ids` are, beside
+ * the vocabulary's. They are then never text. It replaces an earlier list, and outlasts a reset.
+ */
+SAMPLER_API sampler_status sampler_matcher_set_end_tokens(sampler_matcher *matcher,
+                                                          const sampler_token *tokens,
+                                                          size_t count);
+
+/*
  * Token t is allowed if bit t % 32 of word t / 32 is set. Bits past the vocabulary are cleared; too
  * few words fail. If no token can continue the text, the status is SAMPLER_ERROR_NO_CANDIDATE.
  */

@@ -4,6 +4,7 @@
 #include "base/capped_allocator.h"
 #include "base/error.h"
 #include "compile/dropped.h"
+#include "frontend/literal.h"
 #include "grammar/grammar.h"
 #include "terms/link.h"
 
@@ -65,18 +66,17 @@ static sampler_status check_token_trigger(const spl_front_end *front, sampler_to
     return SAMPLER_OK;
 }
 
-static sampler_status add_text_trigger(const spl_front_end *front, const sampler_trigger *trigger)
+static sampler_status add_text_trigger(const spl_front_end *front, const sampler_trigger *trigger,
+                                       spl_buffer *patterns)
 {
     spl_terms *terms = front->terms;
-    spl_buffer *patterns = &terms->late_start.patterns;
     size_t first = SPL_BUFFER_COUNT(patterns, spl_trigger_pattern);
     sampler_text text = trigger->text;
     sampler_status status = spl_check_text(&text, front->error);
     if (status == SAMPLER_OK && trigger->kind == SAMPLER_TRIGGER_REGEX) {
         status = spl_regex_compile_trigger(front, text, patterns);
     } else if (status == SAMPLER_OK) {
-        spl_trigger_pattern whole = {SPL_EMPTY, spl_term_text(terms, text.bytes, text.length),
-                                     false};
+        spl_trigger_pattern whole = {.before = SPL_EMPTY, .replayed = spl_literal(front, text)};
         spl_terms_append(terms, patterns, &whole, sizeof whole);
     }
 
@@ -86,20 +86,23 @@ static sampler_status add_text_trigger(const spl_front_end *front, const sampler
         spl_term whole = spl_term_then(terms, pattern->before, pattern->replayed);
         if (spl_term_is_nullable(terms, whole))
             return spl_fail(front->error, SAMPLER_ERROR_INVALID, "it matches the empty text");
-        if (trigger->flags & SAMPLER_TRIGGER_MARKER)
-            *pattern = (spl_trigger_pattern){whole, SPL_EMPTY, pattern->anchored};
+        if (trigger->flags & SAMPLER_TRIGGER_MARKER) {
+            pattern->before = whole;
+            pattern->replayed = SPL_EMPTY;
+        }
     }
     return status;
 }
 
-static sampler_status add_trigger(const spl_front_end *front, const sampler_trigger *trigger)
+static sampler_status add_trigger(const spl_front_end *front, const sampler_trigger *trigger,
+                                  spl_buffer *patterns)
 {
     if (trigger->flags & ~(uint32_t)SAMPLER_TRIGGER_MARKER)
         return spl_fail(front->error, SAMPLER_ERROR_INVALID, "unknown flags");
     if (trigger->kind == SAMPLER_TRIGGER_TOKEN)
         return check_token_trigger(front, trigger->token);
     if (trigger->kind == SAMPLER_TRIGGER_STRING || trigger->kind == SAMPLER_TRIGGER_REGEX)
-        return add_text_trigger(front, trigger);
+        return add_text_trigger(front, trigger, patterns);
     return spl_fail(front->error, SAMPLER_ERROR_INVALID, "unknown kind %d", (int)trigger->kind);
 }
 
@@ -107,12 +110,14 @@ static sampler_status add_trigger(const spl_front_end *front, const sampler_trig
 
 /* Runs the front end, adds the triggers, and links. */
 static sampler_status fill_grammar(sampler_grammar *grammar, const spl_front_end *front,
-                                   spl_front_end_fn *front_end, const void *input)
+                                   spl_front_end_fn *front_end, const void *input,
+                                   spl_late_start *late)
 {
     spl_compiled result = {.dropped = &grammar->dropped};
     sampler_status status = front_end(front, input, &result);
+    late->reasoning = result.reasoning;
     for (size_t i = 0; status == SAMPLER_OK && i < front->options->trigger_count; i++) {
-        status = add_trigger(front, &front->options->triggers[i]);
+        status = add_trigger(front, &front->options->triggers[i], &late->patterns);
         if (status != SAMPLER_OK)
             spl_error_prefix(front->error, "trigger %zu: ", i);
     }
@@ -125,7 +130,7 @@ static sampler_status fill_grammar(sampler_grammar *grammar, const spl_front_end
     if (!spl_terms_ok(front->terms))
         return spl_terms_status(front->terms, front->error);
     if (start != SPL_NOTHING)
-        return spl_grammar_finish(grammar, start, front->options, front->error);
+        return spl_grammar_finish(grammar, start, late, front->options, front->error);
 
     spl_front_end explaining = *front;
     explaining.is_explaining = true;
@@ -152,7 +157,9 @@ static sampler_status fill_within_limits(sampler_grammar *grammar, spl_front_end
     spl_capped_allocator_init(&capped, &grammar->allocator, FREE_MEMORY + MEMORY_A_STEP * steps);
     front.allocator = &capped.allocator;
     terms->allocator = capped.allocator;
-    sampler_status status = fill_grammar(grammar, &front, front_end, input);
+    spl_late_start late = {0};
+    sampler_status status = fill_grammar(grammar, &front, front_end, input, &late);
+    spl_buffer_free(&late.patterns, front.allocator);
     terms->allocator = capped.source;
 
     if (status == SAMPLER_ERROR_NO_MEMORY && capped.has_run_out)

@@ -18,6 +18,9 @@ struct spl_compiled {
     const char *at;
     spl_buffer *dropped; /* the grammar's, for a schema to add to */
 
+    /* If the options have triggers, those do not count between these marks. */
+    spl_reasoning_marks reasoning;
+
     /*
      * If not NULL, it is run on the same input when linking leaves nothing. By failing with
      * SAMPLER_ERROR_INVALID it gives a better message than `if_empty`.

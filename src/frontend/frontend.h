@@ -50,6 +50,8 @@ typedef struct spl_regex_mode {
      */
     spl_term (*encode)(void *context, const spl_range *ranges, size_t count);
     void *context;
+
+    bool has_literals; /* a run of plain characters is a literal (literal.h), as in a trigger */
 } spl_regex_mode;
 
 /* The result has no rules in it. A mistake gets its line and column within `text`. */

@@ -1,4 +1,5 @@
 sampler_sources += files(
   'cursor.c',
   'index.c',
+  'literal.c',
 )

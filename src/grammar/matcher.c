@@ -19,6 +19,12 @@ static spl_position *last_position(const sampler_matcher *matcher)
     return spl_trail_at(&matcher->trail, spl_trail_length(&matcher->trail) - 1);
 }
 
+bool spl_matcher_is_end_token(const sampler_matcher *matcher, sampler_token token)
+{
+    return sampler_vocab_piece(matcher->grammar->vocab, token).flags & SAMPLER_PIECE_END ||
+           spl_ranges_have(&matcher->end_tokens, token);
+}
+
 /* ---- Calls that use the grammar's terms ----------------------------------------------------- */
 
 /* A long rollback can land on a state that was collected. */
@@ -32,7 +38,8 @@ static void replay_to_last(sampler_matcher *matcher)
 
     while (trail->replayed < last) {
         spl_position *from = spl_trail_at(trail, trail->replayed);
-        spl_term state = spl_grammar_step(matcher->grammar, *from, from[1].token).state;
+        spl_term state =
+            spl_grammar_step(matcher->grammar, *from, from[1].token, from[1].has_ended).state;
         if (state == SPL_NOTHING)
             return;
         from[1].state = state;
@@ -66,7 +73,8 @@ static bool look_ahead(sampler_matcher *matcher, sampler_token token)
 {
     if (token < 0 || (size_t)token >= matcher->grammar->vocab->count)
         return false;
-    matcher->trail.ahead = spl_grammar_step(matcher->grammar, matcher->trail.ahead, token);
+    matcher->trail.ahead = spl_grammar_step(matcher->grammar, matcher->trail.ahead, token,
+                                            spl_matcher_is_end_token(matcher, token));
     return matcher->trail.ahead.state != SPL_NOTHING;
 }
 
@@ -77,8 +85,8 @@ static sampler_status try_token(sampler_matcher *matcher, sampler_token token, s
     if (enter(matcher) && look_ahead(matcher, token))
         *next = matcher->trail.ahead;
     else if (spl_terms_ok(&matcher->grammar->terms))
-        verdict =
-            spl_refuse_token(matcher->grammar, *last_position(matcher), token, &matcher->error);
+        verdict = spl_refuse_token(matcher->grammar, *last_position(matcher), token,
+                                   spl_matcher_is_end_token(matcher, token), &matcher->error);
     sampler_status status = leave(matcher);
     return status != SAMPLER_OK ? status : verdict;
 }
@@ -115,16 +123,29 @@ sampler_status sampler_matcher_validate(sampler_matcher *matcher, const sampler_
     return status;
 }
 
-sampler_status spl_matcher_mask(sampler_matcher *matcher, uint32_t *bits, size_t words)
-{
-    if (enter(matcher))
-        spl_grammar_mask(matcher->grammar, matcher->trail.ahead.state, bits, words);
-    return leave(matcher);
-}
-
 static bool is_all_zeros(const uint32_t *bits, size_t words)
 {
     return bits[0] == 0 && memcmp(bits, bits + 1, (words - 1) * sizeof *bits) == 0;
+}
+
+sampler_status spl_matcher_mask(sampler_matcher *matcher, uint32_t *bits, size_t words)
+{
+    sampler_grammar *grammar = matcher->grammar;
+    spl_token_mask mask = {bits, words};
+    sampler_token held_back = SAMPLER_NO_TOKEN;
+    if (enter(matcher)) {
+        spl_term state = matcher->trail.ahead.state;
+        spl_grammar_mask(grammar, state, mask);
+        if (spl_terms_ok(&grammar->terms))
+            held_back = spl_mask_end_tokens(&grammar->terms, state, &matcher->end_tokens, mask);
+    }
+    sampler_status status = leave(matcher);
+    if (status != SAMPLER_OK || held_back == SAMPLER_NO_TOKEN || !is_all_zeros(bits, words))
+        return status;
+    return spl_fail(&matcher->error, SAMPLER_ERROR_NO_CANDIDATE,
+                    "token %d could continue the text, but it is an end token of this sequence, "
+                    "and the text is not complete",
+                    (int)held_back);
 }
 
 sampler_status sampler_matcher_mask(sampler_matcher *matcher, uint32_t *bits, size_t words)
@@ -172,6 +193,53 @@ sampler_status sampler_matcher_forced(sampler_matcher *matcher, char *bytes, siz
     if (status == SAMPLER_OK)
         *length = written;
     return status;
+}
+
+sampler_status spl_matcher_prefill(sampler_matcher *matcher, sampler_text text)
+{
+    spl_trail *trail = &matcher->trail;
+    if (spl_trail_length(trail) > 1)
+        return spl_fail(&matcher->error, SAMPLER_ERROR_INVALID, "the output has begun");
+
+    size_t done = 0;
+    bool goes_on = enter(matcher);
+    while (goes_on && done < text.length) {
+        spl_grammar_refresh(matcher->grammar);
+        sampler_text rest = {text.bytes + done, text.length - done};
+        size_t length = spl_read_prefill_piece(matcher->grammar, &trail->ahead.state, rest);
+        goes_on = length > 0 && spl_terms_ok(&matcher->grammar->terms);
+        done += length;
+    }
+    if (goes_on)
+        *last_position(matcher) = spl_position_at(&matcher->grammar->terms, trail->ahead.state);
+    sampler_status status = leave(matcher);
+    if (status != SAMPLER_OK || goes_on)
+        return status;
+    return spl_fail(&matcher->error, SAMPLER_ERROR_REJECTED,
+                    "the grammar cannot start with this text: it stops at byte offset %zu", done);
+}
+
+sampler_status sampler_matcher_set_end_tokens(sampler_matcher *matcher, const sampler_token *tokens,
+                                              size_t count)
+{
+    if (!matcher)
+        return SAMPLER_ERROR_INVALID;
+    if (count > 0 && !tokens)
+        return spl_fail(&matcher->error, SAMPLER_ERROR_INVALID, "tokens is NULL");
+    for (size_t i = 0; i < count; i++) {
+        if (tokens[i] < 0 || (size_t)tokens[i] >= matcher->grammar->vocab->count)
+            return spl_fail(&matcher->error, SAMPLER_ERROR_INVALID,
+                            "token %d is outside the grammar's vocabulary of %zu", (int)tokens[i],
+                            matcher->grammar->vocab->count);
+    }
+    if (!spl_buffer_resize(&matcher->end_tokens, &matcher->allocator, count, sizeof(spl_range)))
+        return spl_fail_memory(&matcher->error);
+
+    spl_range *ranges = matcher->end_tokens.data;
+    for (size_t i = 0; i < count; i++)
+        ranges[i] = (spl_range){(uint32_t)tokens[i], (uint32_t)tokens[i]};
+    matcher->end_tokens.size = spl_ranges_normalize(ranges, count) * sizeof *ranges;
+    return SAMPLER_OK;
 }
 
 /* ---- The trail. A collection in another thread may read it, so changes take the lock. ------- */
@@ -248,6 +316,11 @@ bool sampler_matcher_has_ended(const sampler_matcher *matcher)
     return matcher && last_position(matcher)->has_ended;
 }
 
+bool spl_matcher_is_reasoning(const sampler_matcher *matcher)
+{
+    return last_position(matcher)->is_reasoning;
+}
+
 const char *sampler_matcher_error(const sampler_matcher *matcher)
 {
     return matcher ? matcher->error.message : "the matcher is NULL";
@@ -297,6 +370,7 @@ void sampler_matcher_free(sampler_matcher *matcher)
     spl_lock_give(&grammar->lock);
 
     spl_buffer_free(&trail->positions, &matcher->allocator);
+    spl_buffer_free(&matcher->end_tokens, &matcher->allocator);
     spl_release(&matcher->allocator, matcher, sizeof *matcher);
     sampler_grammar_free(grammar);
 }
@@ -305,6 +379,8 @@ sampler_status spl_matcher_copy(sampler_matcher *to, const sampler_matcher *from
 {
     if (to->grammar != from->grammar)
         return SAMPLER_ERROR_UNSUPPORTED;
+    if (!spl_buffer_copy(&to->end_tokens, &to->allocator, &from->end_tokens, commit))
+        return SAMPLER_ERROR_NO_MEMORY;
     spl_lock_take(&to->grammar->lock);
     bool has_room =
         spl_buffer_copy(&to->trail.positions, &to->allocator, &from->trail.positions, commit);

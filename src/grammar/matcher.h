@@ -8,6 +8,7 @@ struct sampler_matcher {
     sampler_allocator allocator;
     sampler_grammar *grammar;
     spl_trail trail;
+    spl_buffer end_tokens; /* spl_range: its own, beside the vocabulary's */
     sampler_error error;
 };
 
@@ -27,7 +28,21 @@ sampler_status spl_matcher_prepare(sampler_matcher *matcher, sampler_token token
 void spl_matcher_commit(sampler_matcher *matcher);
 void spl_matcher_bypass(sampler_matcher *matcher);
 
-/* The first `words` words of the mask, which are at most the vocabulary's. It may be empty. */
+/*
+ * Before any token, counts a text as read, so that a reset returns to its end. In it, the spelling
+ * of a special token is that token, so it must be a template's text and not a user's.
+ */
+sampler_status spl_matcher_prefill(sampler_matcher *matcher, sampler_text text);
+
+bool spl_matcher_is_end_token(const sampler_matcher *matcher, sampler_token token);
+
+/* Whether the next token is inside a block of reasoning: see spl_term_reasoning. */
+bool spl_matcher_is_reasoning(const sampler_matcher *matcher);
+
+/*
+ * The first `words` words of the mask, which are at most the vocabulary's. It may be empty, unless
+ * the matcher's own end tokens are the cause.
+ */
 sampler_status spl_matcher_mask(sampler_matcher *matcher, uint32_t *bits, size_t words);
 
 #endif

@@ -180,7 +180,7 @@ static size_t read_good_part(spl_terms *terms, spl_term *state, sampler_piece pi
 }
 
 sampler_status spl_refuse_token(sampler_grammar *grammar, spl_position from, sampler_token token,
-                                sampler_error *error)
+                                bool is_end, sampler_error *error)
 {
     size_t count = grammar->vocab->count;
     if (token < 0 || (size_t)token >= count)
@@ -196,7 +196,7 @@ sampler_status spl_refuse_token(sampler_grammar *grammar, spl_position from, sam
         return spl_fail(error, SAMPLER_ERROR_REJECTED,
                         "token %d comes after an end token: it is %s", (int)token, what.text);
 
-    size_t good = is_text ? read_good_part(&grammar->terms, &from.state, piece) : 0;
+    size_t good = is_text && !is_end ? read_good_part(&grammar->terms, &from.state, piece) : 0;
     phrase expected = {.length = 0};
     put_expected(&expected, grammar, from.state);
     if (expected.length > 0) {
@@ -205,7 +205,6 @@ sampler_status spl_refuse_token(sampler_grammar *grammar, spl_position from, sam
             put_quoted(&what, piece.bytes, good);
         put(&what, " the grammar expects ");
     }
-    bool is_end = piece.flags & SAMPLER_PIECE_END;
     return spl_fail(error, SAMPLER_ERROR_REJECTED, "token %d %s: it is %s%s", (int)token,
                     is_end ? "is an end token, and the text is not complete"
                            : "is not allowed here",

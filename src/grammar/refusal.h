@@ -9,6 +9,6 @@
  * come instead, and returns its status. It runs under the lock, and leaves the terms unfailed.
  */
 sampler_status spl_refuse_token(sampler_grammar *grammar, spl_position from, sampler_token token,
-                                sampler_error *error);
+                                bool is_end, sampler_error *error);
 
 #endif

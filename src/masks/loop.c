@@ -323,6 +323,7 @@ static const spl_loop *find_loop(spl_job *job, spl_term term)
     case SPL_TERM_BAG:
     case SPL_TERM_BAG_ITEMS:
     case SPL_TERM_FREE_TEXT:
+    case SPL_TERM_RECORD:
     case SPL_TERM_THEN_RESUME:
     case SPL_TERM_LEADING_SPACE:
         break;

@@ -103,8 +103,27 @@ spl_term spl_term_tokens(spl_terms *terms, const spl_range *ranges, size_t count
         matches_some_token(terms, (spl_range *)spl_scratch_at(terms, base), count, negated);
 
     /* It is made in any case, because linking finds the named tokens among the terms. */
-    spl_term term = spl_intern_list(terms, SPL_TERM_TOKENS, negated, base);
+    spl_term term = spl_intern_list(terms, SPL_TERM_TOKENS,
+                                    negated ? SPL_OTHER_TOKENS : SPL_LISTED_TOKENS, base);
     return is_possible ? term : SPL_NOTHING;
+}
+
+spl_term spl_term_spelt_token(spl_terms *terms, sampler_token token)
+{
+    spl_buffer *spelt = &terms->spelt_tokens;
+    spl_range id = {(uint32_t)token, (uint32_t)token};
+    size_t count = SPL_BUFFER_COUNT(spelt, spl_range);
+    size_t place = spl_ranges_seek(spelt->data, count, id.first);
+    if (!spl_ranges_have(spelt, token)) {
+        if (count == SAMPLER_MAX_TOKEN_RANGES || !spl_terms_append(terms, spelt, &id, sizeof id))
+            return SPL_NOTHING;
+        spl_range *ids = spelt->data;
+        memmove(ids + place + 1, ids + place, (count - place) * sizeof id);
+        ids[place] = id;
+    }
+    size_t base = spl_scratch_top(terms);
+    spl_terms_append(terms, &terms->scratch, &id, sizeof id);
+    return spl_intern_list(terms, SPL_TERM_TOKENS, SPL_SPELT_TOKEN, base);
 }
 
 /* ---- Repeats and sequences ------------------------------------------------------------------ */
@@ -272,6 +291,7 @@ spl_term spl_rebuild(spl_terms *terms, spl_term term, size_t base)
         return spl_choose(terms, base);
     case SPL_TERM_BAG_ITEMS:
     case SPL_TERM_FREE_TEXT:
+    case SPL_TERM_RECORD:
         return spl_intern_list(terms, node.kind, node.list.first_operand, base);
     case SPL_TERM_THEN:
         node = with_children(terms, term, base);
@@ -283,7 +303,8 @@ spl_term spl_rebuild(spl_terms *terms, spl_term term, size_t base)
         return spl_bag_with_items(terms, &node, with_children(terms, term, base).bag.items);
     case SPL_TERM_THEN_RESUME:
     case SPL_TERM_LEADING_SPACE:
-        return spl_intern(terms, node.kind, with_children(terms, term, base).wrapper.inner, 0, 0);
+        node = with_children(terms, term, base);
+        return spl_intern(terms, node.kind, node.wrapper.inner, node.wrapper.triggers, 0);
     case SPL_TERM_BOTH:
     case SPL_TERM_EXCEPT:
     case SPL_TERM_WITHIN: /* nobody replaces the children of an intersection */

@@ -5,7 +5,7 @@
  * from then on, and spl_terms_status tells. Arrays are copied.
  *
  * The plain constructors are in build.c. The others are with their kinds of term, in intersect.c,
- * multiples.c and bag.c.
+ * multiples.c, bag.c and free_text.c.
  */
 #ifndef SPL_TERMS_BUILD_H
 #define SPL_TERMS_BUILD_H
@@ -44,6 +44,12 @@ spl_term spl_term_text(spl_terms *terms, const char *text, size_t length);
  * vocabulary, and stop being text anywhere in the grammar. An end token never matches.
  */
 spl_term spl_term_tokens(spl_terms *terms, const spl_range *ranges, size_t count, bool negated);
+
+/*
+ * One special or end token, for frontend/literal.h. Past SAMPLER_MAX_TOKEN_RANGES different ones in
+ * a grammar, it gives SPL_NOTHING and is no failure.
+ */
+spl_term spl_term_spelt_token(spl_terms *terms, sampler_token token);
 
 /* Reading is quickest in `a (b (c d))`, so build a sequence from its end, as the second call does.
  */
@@ -98,12 +104,48 @@ spl_term spl_term_bag(spl_terms *terms, const spl_bag *bag);
 spl_term spl_term_rule(spl_terms *terms);
 void spl_term_define(spl_terms *terms, spl_term rule, spl_term body);
 
-/* One way for a trigger to match: `before`, and then `replayed`, which the grammar reads too. */
+/* What follows a trigger's target. */
+typedef enum spl_after_target {
+    SPL_AFTER_TARGET_END,   /* nothing: the target is the rest of the term */
+    SPL_AFTER_TARGET_LOOP,  /* the free text again, wherever the target can end */
+    SPL_AFTER_TARGET_RESUME /* the same, but at the first place; for a term with no rules in it */
+} spl_after_target;
+
+/*
+ * One way for a trigger to match: `before`, and then `replayed`, which the target reads too. The
+ * two have no rules in them, and may not both match the empty text.
+ */
 typedef struct spl_trigger_pattern {
     spl_term before;
     spl_term replayed;
-    bool anchored; /* only at the start of the free text */
+    spl_term target; /* SPL_NOTHING excludes the pattern from the text */
+    spl_after_target after;
+    bool anchored;     /* only at the start of the free text */
+    bool at_token_end; /* only if a token ends with it; for the triggers of a late start */
 } spl_trigger_pattern;
+
+enum {
+    SPL_TEXT_NEEDS_TRIGGER = 1, /* it cannot end before one; the caller sees that one can come */
+    SPL_TEXT_IS_REASONING = 2
+};
+
+/*
+ * Any bytes and any special tokens, up to the first place where a pattern is complete; it may also
+ * end before. Of several that are complete there, the one whose target has read most wins, and then
+ * the first. A token that a pattern does not spell breaks a match. `manner` has the flags above.
+ */
+spl_term spl_term_free_text(spl_terms *terms, const spl_trigger_pattern *patterns, size_t count,
+                            uint32_t manner);
+
+/* Free text up to and including the first `close`, in which a matcher knows that it is reasoning.
+ */
+spl_term spl_term_reasoning(spl_terms *terms, spl_term close);
+
+/* The marks around a block of reasoning. All zeros is none. They have no rules in them. */
+typedef struct spl_reasoning_marks {
+    spl_term open, close;
+    bool is_open; /* the prompt has opened the block */
+} spl_reasoning_marks;
 
 /* Whether a term without rules in it matches the empty text, or this text. */
 bool spl_term_is_nullable(const spl_terms *terms, spl_term term);

@@ -14,16 +14,16 @@
  * 1. The memo. A term's partition is the common refinement of those at its front. The memo has an
  *    empty slot for each of its classes.
  * 2. A derivative, when a symbol of a class is first read. It fills that slot, and those of the
- * front on the way. From then on, any symbol of the class costs one look-up (spl_derive).
+ *    front on the way. From then on, any symbol of the class costs one look-up (spl_derive).
  *
  * Linking has removed left recursion, so following fronts always comes to an end.
  */
 #include "terms/derive.h"
 
 #include "terms/evaluate.h"
+#include "terms/free_text.h"
 #include "terms/intersect.h"
 #include "terms/normal_form.h"
-#include "terms/triggers.h"
 #include "terms/unfold.h"
 
 static inline bool may_skip_head(const spl_terms *terms, const spl_node *sequence)
@@ -68,7 +68,8 @@ SPL_INLINE spl_term front_at(spl_terms *terms, spl_term term, size_t index)
     case SPL_TERM_MULTIPLES:
     case SPL_TERM_BAG: /* these are folded */
     case SPL_TERM_RULE:
-    case SPL_TERM_BAG_ITEMS: /* these are never read */
+    case SPL_TERM_BAG_ITEMS:
+    case SPL_TERM_RECORD: /* these read nothing */
         break;
     }
     return SPL_UNKNOWN;
@@ -99,7 +100,7 @@ static spl_refinement refinement_for(spl_term_kind kind)
     case SPL_TERM_EXCEPT:
         return SPL_REFINE_FIRST;
     case SPL_TERM_FREE_TEXT:
-        return SPL_REFINE_ALL_TEXT;
+        return SPL_REFINE_FREE_TEXT;
     case SPL_TERM_CONSTANT:
     case SPL_TERM_CHARS:
     case SPL_TERM_TOKENS:
@@ -111,6 +112,7 @@ static spl_refinement refinement_for(spl_term_kind kind)
     case SPL_TERM_MULTIPLES:
     case SPL_TERM_BAG:
     case SPL_TERM_BAG_ITEMS:
+    case SPL_TERM_RECORD:
     case SPL_TERM_THEN_RESUME:
     case SPL_TERM_LEADING_SPACE:
         break;
@@ -242,12 +244,13 @@ static spl_term join_derivatives(spl_terms *terms, const spl_node *node, unsigne
     case SPL_TERM_FREE_TEXT:
         return spl_free_text_next(terms, node, base);
     case SPL_TERM_THEN_RESUME:
-        return spl_then_resume(terms, first);
+        return spl_then_resume(terms, first, node->wrapper.triggers);
     case SPL_TERM_LEADING_SPACE:
         return symbol == ' ' ? node->wrapper.inner : first;
     case SPL_TERM_CONSTANT:
     case SPL_TERM_RULE:
     case SPL_TERM_BAG_ITEMS:
+    case SPL_TERM_RECORD:
         break;
     }
     return SPL_NOTHING;

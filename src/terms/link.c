@@ -88,7 +88,9 @@ static void make_token_intervals(spl_terms *terms, size_t base)
         if (starts[i - 1] < starts[i])
             spl_terms_append(terms, &terms->token_intervals, &interval, sizeof interval);
     }
-    if (SPL_BUFFER_COUNT(&terms->token_intervals, spl_range) > 2 * SAMPLER_MAX_TOKEN_RANGES + 1)
+    size_t most_ranges =
+        SAMPLER_MAX_TOKEN_RANGES + SPL_BUFFER_COUNT(&terms->spelt_tokens, spl_range);
+    if (SPL_BUFFER_COUNT(&terms->token_intervals, spl_range) > 2 * most_ranges + 1)
         spl_terms_fail(terms, SAMPLER_ERROR_LIMIT,
                        "the token terminals name more than 1024 distinct ids and ranges");
 }

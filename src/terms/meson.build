@@ -4,6 +4,7 @@ sampler_sources += files(
   'components.c',
   'derive.c',
   'evaluate.c',
+  'free_text.c',
   'intersect.c',
   'left_recursion.c',
   'link.c',
@@ -12,7 +13,6 @@ sampler_sources += files(
   'partition.c',
   'properties.c',
   'store.c',
-  'triggers.c',
   'unfold.c',
   'work.c',
 )

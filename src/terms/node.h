@@ -37,10 +37,18 @@ typedef enum spl_term_kind {
     SPL_TERM_MULTIPLES,     /* the digits of the multiples of a number: see multiples.c */
     SPL_TERM_BAG,           /* an unordered list, part of which may have been read: see bag.c */
     SPL_TERM_BAG_ITEMS,     /* no language, but the table of items that a bag's states share */
-    SPL_TERM_FREE_TEXT,     /* any text, until a trigger starts the grammar: see triggers.c */
+    SPL_TERM_FREE_TEXT,     /* any text, until a trigger matches: see free_text.c */
+    SPL_TERM_RECORD,        /* no language, but a trigger, or a table of them */
     SPL_TERM_THEN_RESUME,   /* a term, and as soon as it is complete, free text again */
     SPL_TERM_LEADING_SPACE, /* a term, before which one space is dropped */
 } spl_term_kind;
+
+/* Which tokens a terminal matches. */
+typedef enum spl_token_match {
+    SPL_LISTED_TOKENS, /* those in its ranges, but no end token */
+    SPL_OTHER_TOKENS,  /* those outside them, but no end token */
+    SPL_SPELT_TOKEN    /* its one token, which a literal spells; it may be an end token */
+} spl_token_match;
 
 enum {
     /* These follow from a term's children, when it is made. */
@@ -53,12 +61,13 @@ enum {
     SPL_HAS_FAR_BOUND = 1 << 6, /* has a counter whose bound no single token can reach */
     SPL_HAS_BAG = 1 << 7,       /* holds a bag, and so is seldom part of another state too */
     SPL_STARTS_FLAT = 1 << 8,   /* its next symbol is read near its top, and enters no rule */
+    SPL_IS_REASONING = 1 << 9,  /* it stands inside a block of reasoning */
 
     /* The result of searching an intersection for a text. It has neither before the search. */
-    SPL_IS_NONEMPTY = 1 << 9,
-    SPL_IS_EMPTY_LANGUAGE = 1 << 10,
+    SPL_IS_NONEMPTY = 1 << 10,
+    SPL_IS_EMPTY_LANGUAGE = 1 << 11,
 
-    SPL_IS_MARKED = 1 << 11 /* set and cleared within one search or collection */
+    SPL_IS_MARKED = 1 << 12 /* set and cleared within one search or collection */
 };
 
 typedef struct spl_node {
@@ -76,7 +85,7 @@ typedef struct spl_node {
             uint32_t bytes_due; /* of a character that has begun; 0 before its first byte */
         } chars;
         struct {
-            uint32_t is_negated;
+            uint32_t match; /* spl_token_match */
         } tokens;
         struct {
             spl_term head, tail;
@@ -111,11 +120,15 @@ typedef struct spl_node {
             spl_term items;
         } bag;
         struct {
-            uint32_t may_end;
+            uint32_t manner;
         } free_text;
         struct {
+            uint32_t flags;
+        } record;
+        struct {
             spl_term inner;
-        } wrapper; /* SPL_TERM_THEN_RESUME and SPL_TERM_LEADING_SPACE */
+            spl_term triggers; /* of the free text that resumes */
+        } wrapper;             /* SPL_TERM_THEN_RESUME and SPL_TERM_LEADING_SPACE */
 
         /* A kind with a list names only its first word. The others place the list in `words`. */
         struct {

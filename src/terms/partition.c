@@ -267,6 +267,23 @@ static unsigned put_chars(spl_partition_builder *builder, const spl_range *range
     return mixed | put_characters(builder, &whole, ranges, count, SPL_ODD);
 }
 
+/* An end token that a literal spells is an interval of its own. No other is read as a symbol. */
+static bool is_end_token(const spl_terms *terms, spl_range interval)
+{
+    return interval.first == interval.last &&
+           spl_vocab_piece(terms->vocab, (sampler_token)interval.first).flags & SAMPLER_PIECE_END;
+}
+
+static bool matches_interval(const spl_terms *terms, const spl_node *terminal, spl_range interval)
+{
+    bool is_listed =
+        spl_ranges_touch(spl_ranges_of(terms, terminal), spl_list_length(terminal) / 2, interval);
+    if (terminal->tokens.match == SPL_SPELT_TOKEN)
+        return is_listed;
+    return is_listed == (terminal->tokens.match == SPL_LISTED_TOKENS) &&
+           !is_end_token(terms, interval);
+}
+
 spl_partition *spl_partition_of_terminal(spl_terms *terms, spl_term term)
 {
     spl_partition_builder *builder = take_builder(terms);
@@ -284,8 +301,7 @@ spl_partition *spl_partition_of_terminal(spl_terms *terms, spl_term term)
         const spl_range *intervals = terms->token_intervals.data;
         whole_blocks whole = {{0}};
         for (size_t i = 0; SPL_SYMBOL_TOKEN + i < builder->symbols; i++) {
-            if (spl_ranges_touch(spl_ranges_of(terms, node), count, intervals[i]) !=
-                node->tokens.is_negated)
+            if (matches_interval(terms, node, intervals[i]))
                 put_whole_block(builder, &whole, SPL_SYMBOL_TOKEN + i, 0);
         }
     }
@@ -348,15 +364,33 @@ static const spl_partition *start_from_finest(spl_terms *terms, size_t base, siz
     return finest;
 }
 
-static void admit_all_text(spl_partition_builder *builder)
+/*
+ * An interval that no terminal names has text in it, which free text must read as bytes only. Read
+ * as a symbol too, such a token could pass a trigger unseen.
+ */
+static bool is_read_by_free_text(const spl_terms *terms, size_t symbol)
+{
+    if (symbol < SPL_SYMBOL_TOKEN)
+        return true;
+    spl_range interval =
+        ((const spl_range *)terms->token_intervals.data)[symbol - SPL_SYMBOL_TOKEN];
+    return spl_is_named(terms, (sampler_token)interval.first) && !is_end_token(terms, interval);
+}
+
+static void admit_free_text(const spl_terms *terms, spl_partition_builder *builder)
 {
     uint16_t others = 0;
-    for (size_t symbol = 0; symbol < SPL_SYMBOL_TOKEN; symbol++) {
-        if (builder->class_of[symbol] != 0)
+    memset(builder->rest, 0, builder->words * sizeof *builder->rest);
+    for (size_t symbol = 0; symbol < builder->symbols; symbol++) {
+        if (!is_read_by_free_text(terms, symbol))
             continue;
-        others = others ? others : open_class(builder);
-        move_symbol(builder, symbol, others);
+        builder->rest[symbol / SYMBOLS_PER_WORD] |= symbol_bit(symbol);
+        if (builder->class_of[symbol] == 0) {
+            others = others ? others : open_class(builder);
+            move_symbol(builder, symbol, others);
+        }
     }
+    keep_only(builder, builder->rest);
 }
 
 static spl_partition *refine_anew(spl_terms *terms, size_t base, size_t count, spl_refinement how)
@@ -375,8 +409,8 @@ static spl_partition *refine_anew(spl_terms *terms, size_t base, size_t count, s
         mixed |= part->mixed;
         is_inexact |= part->is_inexact;
     }
-    if (how == SPL_REFINE_ALL_TEXT)
-        admit_all_text(builder);
+    if (how == SPL_REFINE_FREE_TEXT)
+        admit_free_text(terms, builder);
     for (size_t i = 0; i < required_parts(how); i++) {
         for (size_t word = 0; word < builder->words; word++)
             builder->rest[word] = ~partition_at(terms, base + i)->sets[word];

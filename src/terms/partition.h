@@ -12,10 +12,10 @@
 /*
  * The symbols 0 to 255 are bytes. SPL_SYMBOL_CHARACTER plus SPL_COMMON or SPL_ODD stands for any
  * one whole character of that kind (see vocab/charset.h), which lets a search cross thousands of
- * characters in one move. SPL_SYMBOL_TOKEN + i is any whole token of the grammar's token interval
- * i.
+ * characters in one move. SPL_SYMBOL_SPECIAL is any special or empty token that no terminal names,
+ * which only free text reads. SPL_SYMBOL_TOKEN + i is any token of the grammar's token interval i.
  */
-enum { SPL_SYMBOL_CHARACTER = 256, SPL_SYMBOL_TOKEN = 258 };
+enum { SPL_SYMBOL_CHARACTER = 256, SPL_SYMBOL_SPECIAL = 258, SPL_SYMBOL_TOKEN };
 
 /* Class 0 has the symbols that surely lead nowhere. */
 typedef struct spl_partition {
@@ -65,10 +65,10 @@ spl_partition *spl_partition_of_terminal(spl_terms *terms, spl_term term);
 
 /* Which symbols may lead on. All but the first give an inexact partition. */
 typedef enum spl_refinement {
-    SPL_REFINE_ANY,     /* those that do in any part */
-    SPL_REFINE_FIRST,   /* in the first part */
-    SPL_REFINE_BOTH,    /* in both of two parts */
-    SPL_REFINE_ALL_TEXT /* every byte and character */
+    SPL_REFINE_ANY,      /* those that do in any part */
+    SPL_REFINE_FIRST,    /* in the first part */
+    SPL_REFINE_BOTH,     /* in both of two parts */
+    SPL_REFINE_FREE_TEXT /* every byte and character, and every token that is not text */
 } spl_refinement;
 
 /*

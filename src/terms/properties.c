@@ -100,6 +100,13 @@ static unsigned describe_folded(spl_node *node, size_t due)
     return SPL_IS_OPAQUE | (due == 0 ? SPL_NULLABLE : 0);
 }
 
+static unsigned describe_free_text(const spl_node *node)
+{
+    uint32_t manner = node->free_text.manner;
+    return SPL_IS_OPAQUE | (manner & SPL_TEXT_NEEDS_TRIGGER ? 0 : SPL_NULLABLE) |
+           (manner & SPL_TEXT_IS_REASONING ? SPL_IS_REASONING : 0);
+}
+
 static bool must_read_flat(const spl_node *node)
 {
     return (node->flags & (SPL_STARTS_FLAT | SPL_NULLABLE)) == SPL_STARTS_FLAT;
@@ -128,12 +135,14 @@ static unsigned describe_kind(const spl_terms *terms, spl_node *node, const fami
     case SPL_TERM_THEN:
         set_lengths(node, f->shortest_sum, f->span_sum);
         return from_parts | (f->all & SPL_NULLABLE) |
+               (spl_node_of(terms, node->then.head)->flags & SPL_IS_REASONING) |
                (sequence_starts_flat(terms, node) ? SPL_STARTS_FLAT : 0);
     case SPL_TERM_CHOICE:
     case SPL_TERM_THEN_RESUME:
     case SPL_TERM_LEADING_SPACE:
         set_lengths(node, f->shortest_least, f->span_most);
-        return from_parts | (f->any & SPL_NULLABLE) | (f->all & SPL_STARTS_FLAT);
+        return from_parts | (f->any & (SPL_NULLABLE | SPL_IS_REASONING)) |
+               (f->all & SPL_STARTS_FLAT);
     case SPL_TERM_REPEAT:
         return describe_repeat(terms, node, f);
     case SPL_TERM_BOTH:
@@ -156,7 +165,8 @@ static unsigned describe_kind(const spl_terms *terms, spl_node *node, const fami
     case SPL_TERM_BAG_ITEMS:
         return SPL_HAS_BAG;
     case SPL_TERM_FREE_TEXT:
-        return node->free_text.may_end ? SPL_NULLABLE : 0;
+        return describe_free_text(node);
+    case SPL_TERM_RECORD:
     case SPL_TERM_CONSTANT:
         break;
     }

@@ -43,14 +43,15 @@ static inline operand_layout layout_of(const spl_node *node)
     case SPL_TERM_CHOICE:
     case SPL_TERM_BAG_ITEMS:
     case SPL_TERM_FREE_TEXT:
+    case SPL_TERM_RECORD:
         return (operand_layout){0, LIST_OF_TERMS};
     case SPL_TERM_REPEAT:
-    case SPL_TERM_THEN_RESUME:
     case SPL_TERM_LEADING_SPACE:
         return (operand_layout){1, NO_LIST};
     case SPL_TERM_THEN:
     case SPL_TERM_BOTH:
     case SPL_TERM_EXCEPT:
+    case SPL_TERM_THEN_RESUME:
         return (operand_layout){2, NO_LIST};
     case SPL_TERM_WITHIN:
         return (operand_layout){3, NO_LIST};
@@ -240,8 +241,8 @@ static void free_memos(spl_terms *terms)
 void spl_terms_free(spl_terms *terms)
 {
     spl_buffer *buffers[] = {
-        &terms->nodes,        &terms->words,           &terms->table,   &terms->rules,
-        &terms->named_tokens, &terms->token_intervals, &terms->scratch, &terms->late_start.patterns,
+        &terms->nodes,        &terms->words,           &terms->table,        &terms->rules,
+        &terms->named_tokens, &terms->token_intervals, &terms->spelt_tokens, &terms->scratch,
     };
     for (size_t i = 0; i < SPL_COUNT_OF(buffers); i++)
         spl_buffer_free(buffers[i], &terms->allocator);

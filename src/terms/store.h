@@ -31,13 +31,6 @@ typedef struct spl_rule {
     spl_term call; /* SPL_NOTHING unless the rule is recursive and in use */
 } spl_rule;
 
-/* What free text waits for. */
-typedef struct spl_late_start {
-    spl_buffer patterns; /* spl_trigger_pattern */
-    spl_term grammar;
-    spl_term resumed; /* the state after the grammar is complete; SPL_NOTHING to end there */
-} spl_late_start;
-
 struct spl_terms {
     sampler_allocator allocator;
     const sampler_vocab *vocab;
@@ -52,7 +45,7 @@ struct spl_terms {
     spl_buffer rules;           /* spl_rule */
     spl_buffer named_tokens;    /* spl_range: the ids that token terminals name */
     spl_buffer token_intervals; /* spl_range: runs of ids that no terminal tells apart */
-    spl_late_start late_start;
+    spl_buffer spelt_tokens;    /* spl_range: the single ids that literals spell, sorted */
 
     /* What has been worked out. It can all be forgotten. */
     spl_arena memos;
@@ -160,6 +153,19 @@ static inline const spl_range *spl_ranges_of(const spl_terms *terms, const spl_n
 static inline spl_rule *spl_rule_of(const spl_terms *terms, const spl_node *node)
 {
     return (spl_rule *)terms->rules.data + node->rule.number;
+}
+
+/* Whether a buffer of sorted spl_range has a token's id. */
+static inline bool spl_ranges_have(const spl_buffer *ranges, sampler_token token)
+{
+    return spl_ranges_touch(ranges->data, SPL_BUFFER_COUNT(ranges, spl_range),
+                            (spl_range){(uint32_t)token, (uint32_t)token});
+}
+
+/* Whether a token terminal names the token, which is then not text. It is known after linking. */
+static inline bool spl_is_named(const spl_terms *terms, sampler_token token)
+{
+    return spl_ranges_have(&terms->named_tokens, token);
 }
 
 /* Counts the terms that a node is made of, and points to them. A rule's body is not among them. */

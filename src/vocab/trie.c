@@ -23,7 +23,7 @@
  * - For each length there is a mask of the tokens with at most so many characters. ANDed with a
  *   slice, it gives the tokens of a bounded loop.
  */
-#include "vocab/vocab.h"
+#include "vocab/specials.h"
 
 #include <string.h>
 
@@ -226,7 +226,7 @@ bool spl_vocab_index(sampler_vocab *vocab)
                            sizeof(sampler_token)))
         return false;
     if (!spl_sort_by_bytes(vocab, &vocab->other_tokens) ||
-        !spl_sort_by_bytes(vocab, &vocab->by_bytes))
+        !spl_sort_by_bytes(vocab, &vocab->by_bytes) || !spl_index_specials(vocab))
         return false;
     return build_trie(vocab, link_duplicates(vocab)) && build_short_masks(vocab);
 }

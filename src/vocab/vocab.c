@@ -55,6 +55,21 @@ static sampler_status store_piece(sampler_vocab *vocab, sampler_token token, sam
     return stored ? SAMPLER_OK : spl_fail_memory(error);
 }
 
+/* `other_tokens` is still in the order of the ids. */
+static bool find_other_ranges(sampler_vocab *vocab)
+{
+    const uint32_t *ids = vocab->other_tokens.data;
+    size_t count = spl_token_count(&vocab->other_tokens);
+    for (size_t i = 0; i < count;) {
+        spl_range range = {ids[i], ids[i]};
+        while (++i < count && ids[i] == range.last + 1)
+            range.last++;
+        if (!spl_buffer_append(&vocab->other_ranges, &vocab->allocator, &range, sizeof range))
+            return false;
+    }
+    return true;
+}
+
 /* The sort by bytes keeps this order among equals. */
 static void list_special_tokens_first(sampler_vocab *vocab)
 {
@@ -84,6 +99,8 @@ static sampler_status fill_vocab(sampler_vocab *vocab, const sampler_piece *piec
         if (status != SAMPLER_OK)
             return status;
     }
+    if (!find_other_ranges(vocab))
+        return spl_fail_memory(error);
     list_special_tokens_first(vocab);
     return spl_vocab_index(vocab) ? SAMPLER_OK : spl_fail_memory(error);
 }
@@ -144,7 +161,8 @@ void sampler_vocab_free(sampler_vocab *vocab)
     spl_buffer *buffers[] = {
         &vocab->bytes,        &vocab->offsets,  &vocab->flags,          &vocab->end_tokens,
         &vocab->other_tokens, &vocab->by_bytes, &vocab->next_duplicate, &vocab->nodes,
-        &vocab->subtrees,     &vocab->slices,   &vocab->short_masks,
+        &vocab->subtrees,     &vocab->slices,   &vocab->short_masks,    &vocab->specials,
+        &vocab->other_ranges,
     };
     for (size_t i = 0; i < SPL_COUNT_OF(buffers); i++)
         spl_buffer_free(buffers[i], &vocab->allocator);

@@ -58,6 +58,9 @@ struct sampler_vocab {
     spl_buffer flags;        /* uint8_t */
     spl_buffer end_tokens;   /* sampler_token */
     spl_buffer other_tokens; /* sampler_token: special or empty, and no end token; by bytes */
+    spl_buffer other_ranges; /* spl_range: the same tokens, by id */
+    spl_buffer specials;     /* sampler_token: special or end tokens with a spelling; by bytes */
+    bool special_starts[UINT8_MAX + 1]; /* the first bytes of those */
 
     spl_buffer by_bytes;       /* sampler_token: the text tokens, sorted */
     spl_buffer next_duplicate; /* sampler_token, for each token */

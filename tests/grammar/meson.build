@@ -10,6 +10,7 @@ grammar_tests = [
   'threads',
   'matcher',
   'late_start',
+  'special_tokens',
   'grammar_stage',
   'grammar_faults',
   'refusal',

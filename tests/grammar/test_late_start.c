@@ -19,7 +19,7 @@ static sampler_matcher *new_tag_matcher(const char *source, const sampler_gramma
         PIECE("<", 0),
         PIECE("f", 0),
         PIECE("1", 0),
-        PIECE("<f", SAMPLER_PIECE_SPECIAL),
+        PIECE("<s>", SAMPLER_PIECE_SPECIAL),
         PIECE("", 0),
         PIECE("\xFF", 0),
         PIECE("", SAMPLER_PIECE_END),

@@ -21,6 +21,7 @@ static size_t check_case(const struct family *family, const struct vocabulary *v
     tree_root(plan.tree)->first = family->make_body(&random, plan.tree, vocabulary);
     plan.options.size = sizeof plan.options;
     plan.options.strip_leading_space = random_one_in(&random, 8);
+    plan.options.literals_are_text = seed % 4 == 0;
     size_t stops = check_walk(&random, &plan);
     free(plan.tree);
     return stops;

@@ -95,6 +95,7 @@ static size_t check_late_start(struct random *random, struct walk_plan plan,
     plan.options.size = sizeof plan.options;
     plan.options.triggers = triggers;
     plan.options.trigger_count = count;
+    plan.options.literals_are_text = true;
     plan.options.hold_end = random_one_in(random, 2);
     plan.options.resume = random_one_in(random, 2);
     plan.options.strip_leading_space = random_one_in(random, 5);

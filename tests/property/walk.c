@@ -318,7 +318,11 @@ size_t check_walk(struct random *random, const struct walk_plan *plan)
     walk.syntax = fits_regex(plan->tree) && random_one_in(random, 2) ? SAMPLER_REGEX : SAMPLER_GBNF;
     walk.source = new_source(plan->tree, walk.syntax);
     note_case("seed %llu:\n%s", (unsigned long long)plan->seed, walk.source);
-    rules_init(&walk.rules, plan->tree, vocabulary->pieces, vocabulary->count, &plan->options);
+
+    /* A regex has no literals, whatever the option says. */
+    sampler_grammar_options options = plan->options;
+    options.literals_are_text |= walk.syntax == SAMPLER_REGEX;
+    rules_init(&walk.rules, plan->tree, vocabulary->pieces, vocabulary->count, &options);
 
     size_t stops = 0;
     if (tree_root(plan->tree)->productive) {

@@ -222,16 +222,50 @@ size_t earley_byte(struct earley *earley, size_t column, unsigned char byte)
     return close_column(earley);
 }
 
+/* Whether the item is a literal of one character, and the token a special one with those bytes. */
+static bool spells(const struct earley *earley, struct item item, size_t token)
+{
+    const struct node *node = item.node;
+    if (!earley->pieces || !(earley->pieces[token].flags & SAMPLER_PIECE_SPECIAL) ||
+        !expects(item, NODE_CHARS) || item.partial != 0 || node->negated ||
+        node->range_count != 1 || node->ranges[0].first != node->ranges[0].last)
+        return false;
+    char bytes[4];
+    size_t length = encode_utf8(node->ranges[0].first, bytes);
+    sampler_piece piece = earley->pieces[token];
+    return piece.length == length && memcmp(piece.bytes, bytes, length) == 0;
+}
+
+size_t earley_end_token(struct earley *earley, size_t column, sampler_token token)
+{
+    struct column from = earley->columns[column];
+    open_column(earley, false);
+    for (size_t i = from.begin; i < from.end; i++)
+        if (spells(earley, earley->items[i], (size_t)token))
+            add(earley, advanced(earley->items[i]));
+    return close_column(earley);
+}
+
+static bool expects_terminal(const struct earley *earley, size_t column)
+{
+    for (size_t i = earley->columns[column].begin; i < earley->columns[column].end; i++)
+        if (expects(earley->items[i], NODE_TOKENS))
+            return true;
+    return false;
+}
+
 size_t earley_token(struct earley *earley, size_t column, sampler_token token, size_t as_text)
 {
-    if (!earley_expects_token(earley, column))
+    bool may_be_spelt = earley->pieces && earley->pieces[token].flags;
+    if (!may_be_spelt && !expects_terminal(earley, column))
         return as_text;
     struct column from = earley->columns[column];
     struct column other = earley->columns[as_text];
     open_column(earley, false);
     for (size_t i = from.begin; i < from.end; i++) {
         struct item item = earley->items[i];
-        if (expects(item, NODE_TOKENS) && node_has(item.node, (uint32_t)token))
+        if ((expects(item, NODE_TOKENS) && node_has(item.node, (uint32_t)token)) ||
+            spells(earley, item, (size_t)token))
             add(earley, advanced(item));
     }
     for (size_t i = other.begin; i < other.end; i++)
@@ -252,8 +286,9 @@ bool earley_is_sentence(const struct earley *earley, size_t column)
 
 bool earley_expects_token(const struct earley *earley, size_t column)
 {
-    for (size_t i = earley->columns[column].begin; i < earley->columns[column].end; i++)
-        if (expects(earley->items[i], NODE_TOKENS))
-            return true;
-    return false;
+    for (size_t token = 0; earley->pieces && token < earley->piece_count; token++)
+        for (size_t i = earley->columns[column].begin; i < earley->columns[column].end; i++)
+            if (spells(earley, earley->items[i], token))
+                return true;
+    return expects_terminal(earley, column);
 }

@@ -13,6 +13,8 @@ enum { EARLEY_BUCKETS = 128 };
 
 struct earley {
     const struct tree *tree;
+    const sampler_piece *pieces; /* if not NULL, a single character is a literal: see `spells` */
+    size_t piece_count;
     struct item *items;
     size_t item_count, item_capacity;
     struct column *columns;
@@ -33,6 +35,9 @@ size_t earley_byte(struct earley *earley, size_t column, unsigned char byte);
 
 /* Reads a token whole, and unites the result with `as_text`, where its bytes led. */
 size_t earley_token(struct earley *earley, size_t column, sampler_token token, size_t as_text);
+
+/* Reads an end token, which only a literal can. */
+size_t earley_end_token(struct earley *earley, size_t column, sampler_token token);
 
 bool earley_is_sentence(const struct earley *earley, size_t column);
 bool earley_expects_token(const struct earley *earley, size_t column);

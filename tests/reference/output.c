@@ -15,6 +15,8 @@ void rules_init(struct rules *rules, struct tree *tree, const sampler_piece *pie
     }
     tree_analyse(tree, pieces, count);
     earley_init(&rules->earley, tree);
+    rules->earley.pieces = options->literals_are_text ? NULL : pieces;
+    rules->earley.piece_count = count;
 }
 
 void rules_free(struct rules *rules)
@@ -167,6 +169,15 @@ static void append_to_grammar(struct rules *rules, struct output *output, sample
     move_to(rules, output, earley_token(&rules->earley, before, token, as_text));
 }
 
+static bool may_end_with(struct rules *rules, const struct output *output, sampler_token token)
+{
+    if (output_can_end(rules, output))
+        return true;
+    return output->phase == PHASE_GRAMMAR &&
+           earley_is_sentence(&rules->earley,
+                              earley_end_token(&rules->earley, output->column, token));
+}
+
 struct output output_start(struct rules *rules)
 {
     enum phase phase = rules->options->trigger_count > 0 ? PHASE_FREE : PHASE_GRAMMAR;
@@ -176,7 +187,7 @@ struct output output_start(struct rules *rules)
 void output_append(struct rules *rules, struct output *output, sampler_token token)
 {
     if (rules->pieces[token].flags & SAMPLER_PIECE_END)
-        output->phase = output_can_end(rules, output) ? PHASE_ENDED : PHASE_REFUSED;
+        output->phase = may_end_with(rules, output, token) ? PHASE_ENDED : PHASE_REFUSED;
     else if (output->phase == PHASE_FREE)
         append_to_free_text(rules, output, token);
     else if (output->phase == PHASE_GRAMMAR)

@@ -28,7 +28,8 @@ struct output {
 
 /*
  * The arguments must outlive the rules. A regex trigger may use ASCII letters and spaces, a leading
- * `^`, `*` after a letter or space, and one group that runs to its end.
+ * `^`, `*` after a letter or space, and one group that runs to its end. With triggers,
+ * `literals_are_text` must be set.
  */
 void rules_init(struct rules *rules, struct tree *tree, const sampler_piece *pieces, size_t count,
                 const sampler_grammar_options *options);

@@ -93,6 +93,7 @@ class GrammarOptions(SizedStructure):
         ("whitespace_pattern", Text),
         ("output_rules_off", c_uint32),
         ("spaced", c_bool),
+        ("literals_are_text", c_bool),
     )
 
 

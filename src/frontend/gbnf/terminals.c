@@ -1,5 +1,7 @@
 #include "frontend/gbnf/terminals.h"
 
+#include "frontend/literal.h"
+
 #include <string.h>
 
 /* ---- Characters ----------------------------------------------------------------------------- */
@@ -83,7 +85,7 @@ bool spl_gbnf_parse_literal(spl_cursor *cursor, spl_buffer *scratch, spl_term *t
     }
     *term = SPL_EMPTY;
     if (scratch->size > 0)
-        *term = spl_term_text(cursor->front->terms, scratch->data, scratch->size);
+        *term = spl_literal(cursor->front, (sampler_text){scratch->data, scratch->size});
     return true;
 }
 

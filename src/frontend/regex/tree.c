@@ -4,6 +4,7 @@
  */
 #include "frontend/regex/tree.h"
 
+#include "frontend/literal.h"
 #include "frontend/regex/characters.h"
 
 typedef struct regex_parser {
@@ -11,7 +12,7 @@ typedef struct regex_parser {
     spl_terms *terms;
     spl_regex_mode mode;
     spl_regex_tree *tree;
-    spl_buffer scratch;
+    spl_buffer scratch, literal;
     size_t depth; /* open groups */
 } regex_parser;
 
@@ -113,6 +114,13 @@ static bool take_regex_counts(spl_cursor *cursor, uint64_t *min, uint64_t *max)
         return false;
     *cursor = ahead;
     return true;
+}
+
+static bool starts_with_repeat_mark(spl_cursor cursor)
+{
+    spl_bounds bounds;
+    uint64_t min, max;
+    return spl_cursor_take_repeat_mark(&cursor, &bounds) || take_regex_counts(&cursor, &min, &max);
 }
 
 static bool check_no_stray_repeat(const spl_cursor *cursor)
@@ -248,6 +256,42 @@ static bool parse_regex_group(regex_parser *parser, bool *leading)
 
 /* ---- Sequences and choices ------------------------------------------------------------------ */
 
+static bool ends_regex_sequence(int byte)
+{
+    return byte == '|' || byte == ')' || byte == SPL_END_OF_TEXT;
+}
+
+/* Takes one plain or escaped character that is not repeated. If not, it leaves the cursor. */
+static bool take_plain_character(regex_parser *parser, uint32_t *code_point)
+{
+    spl_cursor ahead = parser->cursor;
+    int byte = spl_cursor_peek(&ahead, 0);
+    if (ends_regex_sequence(byte) || byte == '^' || byte == '$' || byte == '(' || byte == '[' ||
+        starts_with_repeat_mark(ahead) || !spl_regex_parse_chars(&ahead, &parser->scratch) ||
+        starts_with_repeat_mark(ahead) || parser->scratch.size != sizeof(spl_range))
+        return false;
+    const spl_range *range = parser->scratch.data;
+    bool is_surrogate = range->first >= SPL_FIRST_SURROGATE && range->first <= SPL_LAST_SURROGATE;
+    if (range->first != range->last || is_surrogate)
+        return false;
+    *code_point = range->first;
+    parser->cursor = ahead;
+    return true;
+}
+
+/* Takes all the plain characters that come next into `literal`. */
+static bool take_regex_literal(regex_parser *parser)
+{
+    parser->literal.size = 0;
+    for (uint32_t code_point; take_plain_character(parser, &code_point);) {
+        char bytes[4];
+        if (!spl_cursor_append(&parser->cursor, &parser->literal, bytes,
+                               spl_utf8_encode(code_point, bytes)))
+            return false;
+    }
+    return true;
+}
+
 static bool parse_regex_item(regex_parser *parser, bool *leading)
 {
     spl_cursor *cursor = &parser->cursor;
@@ -259,17 +303,19 @@ static bool parse_regex_item(regex_parser *parser, bool *leading)
         return parse_regex_group(parser, leading);
 
     *leading = false;
+    if (parser->mode.has_literals && !take_regex_literal(parser))
+        return false;
+    if (parser->literal.size > 0) {
+        sampler_text text = {parser->literal.data, parser->literal.size};
+        return add_regex_leaf(parser, spl_literal(cursor->front, text), SPL_ANYWHERE);
+    }
+
     spl_buffer *ranges = &parser->scratch;
     if (!check_no_stray_repeat(cursor) || !spl_regex_parse_chars(cursor, ranges))
         return false;
     size_t count = SPL_BUFFER_COUNT(ranges, spl_range);
     spl_term term = spl_regex_encode(parser->terms, parser->mode, ranges->data, count);
     return add_regex_leaf(parser, term, SPL_ANYWHERE) && parse_regex_repeat(parser);
-}
-
-static bool ends_regex_sequence(int byte)
-{
-    return byte == '|' || byte == ')' || byte == SPL_END_OF_TEXT;
 }
 
 static bool parse_regex_sequence(regex_parser *parser)
@@ -306,6 +352,7 @@ bool spl_regex_parse(spl_cursor cursor, spl_regex_mode mode, spl_regex_tree *tre
     };
     bool parsed = parse_regex_choice(&parser);
     spl_buffer_free(&parser.scratch, cursor.front->allocator);
+    spl_buffer_free(&parser.literal, cursor.front->allocator);
     tree->root = newest_regex_number(&parser);
 
     const char *rest = parser.cursor.at;

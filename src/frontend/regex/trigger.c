@@ -216,8 +216,8 @@ sampler_status spl_regex_compile_trigger(const spl_front_end *front, sampler_tex
                                          spl_buffer *patterns)
 {
     trigger_splitter splitter = {.cursor = spl_cursor_start(front, text), .terms = front->terms};
-    spl_regex_mode as_utf8 = {.encode = NULL};
-    bool split = spl_regex_parse(splitter.cursor, as_utf8, &splitter.tree) &&
+    spl_regex_mode mode = {.has_literals = true};
+    bool split = spl_regex_parse(splitter.cursor, mode, &splitter.tree) &&
                  split_trigger_regex(&splitter, patterns);
 
     spl_buffer_free(&splitter.tree.nodes, front->allocator);

@@ -240,8 +240,9 @@ sampler_status spl_escaped_regex(spl_schema *schema, sampler_text text, bool sea
 {
     spl_front_end front = *schema->front;
     front.error = error;
-    return spl_regex_compile(&front, text, (spl_regex_mode){search, encode_for_regex, schema},
-                             term);
+    return spl_regex_compile(
+        &front, text,
+        (spl_regex_mode){.search = search, .encode = encode_for_regex, .context = schema}, term);
 }
 
 spl_term spl_enclose(spl_schema *schema, char open, spl_term inside, char close)

@@ -1,0 +1,48 @@
+/*
+ * Reading a text that a chat template has put into the prompt. The template's tokenizer has turned
+ * each spelling of a special token into that token, so the longest such token is read first. So is
+ * a token that the grammar knows only by its id. Everything else is read as bytes.
+ */
+#include "grammar/grammar.h"
+#include "terms/derive.h"
+#include "vocab/specials.h"
+
+/* The longest token so far that starts the text and that the state can read. */
+typedef struct reading {
+    spl_term state;
+    size_t length;
+} reading;
+
+static void try_reading(sampler_grammar *grammar, spl_term state, sampler_token token,
+                        reading *best)
+{
+    size_t length = spl_vocab_piece(grammar->vocab, token).length;
+    spl_term next =
+        length > best->length ? spl_state_after_token(grammar, state, token) : SPL_NOTHING;
+    if (next != SPL_NOTHING)
+        *best = (reading){next, length};
+}
+
+size_t spl_read_prefill_piece(sampler_grammar *grammar, spl_term *state, sampler_text text)
+{
+    spl_terms *terms = &grammar->terms;
+    reading best = {SPL_NOTHING, 0};
+    for (spl_special_search found = {0}; spl_next_special(grammar->vocab, text, &found);) {
+        for (size_t i = 0; i < found.count; i++)
+            try_reading(grammar, *state, found.tokens[i], &best);
+    }
+
+    const spl_trie_node *node = spl_vocab_root(grammar->vocab);
+    for (size_t i = 0; i < text.length && (node = spl_trie_child(node, (uint8_t)text.bytes[i]));
+         i++) {
+        if (node->token != SAMPLER_NO_TOKEN &&
+            (spl_is_named(terms, node->token) ||
+             spl_find_token_trigger(grammar, *state, node->token)))
+            try_reading(grammar, *state, node->token, &best);
+    }
+
+    if (best.length == 0)
+        best = (reading){spl_derive(terms, *state, (uint8_t)text.bytes[0]), 1};
+    *state = best.state;
+    return best.state == SPL_NOTHING ? 0 : best.length;
+}
