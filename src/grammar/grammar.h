@@ -35,10 +35,9 @@ struct sampler_grammar {
     size_t cache_budget;
     size_t max_work;
     spl_position start;
-    spl_term late_triggers; /* the table of the free text before it, or SPL_NOTHING */
-    spl_buffer
-        token_triggers; /* that end this free text too; of two for a token, the first counts */
-    spl_buffer dropped; /* what lenient mode left out of a schema, as strings end to end */
+    spl_term late_triggers;    /* the table of the free text before it, or SPL_NOTHING */
+    spl_buffer token_triggers; /* that end it too; of two for a token, the first counts */
+    spl_buffer dropped;        /* what lenient mode left out of a schema, as strings end to end */
 
     spl_lock lock;
     size_t references;

@@ -119,8 +119,7 @@ static void push_wanted(spl_walker *walker, const spl_trie_node *parent, spl_ter
     }
 }
 
-/* ---- Head summaries
- * -------------------------------------------------------------------------------- */
+/* ---- Head summaries ------------------------------------------------------------------------- */
 
 static void note_handover(spl_walker *walker, const spl_trie_node *node, uint32_t depth)
 {

@@ -5,8 +5,7 @@
 
 #include <string.h>
 
-/* Gives the row `length` positions, with every block owned or none, and nothing pending or cached.
- */
+/* Gives the row `length` positions, with all blocks owned or none. Nothing is pending or cached. */
 static void start_layout(sampler_set *set, size_t length, bool is_owned)
 {
     spl_row *row = &set->row;
@@ -77,8 +76,7 @@ void spl_set_order_by_id(sampler_set *set)
 
 /* ---- Arrays from outside -------------------------------------------------------------------- */
 
-/* Few stages bring a token back or edit the plain arrays, so the bits are made when first needed.
- */
+/* Few stages bring a token back or edit the plain arrays, so the bits are made on demand. */
 bool spl_set_admits(sampler_set *set, sampler_token token)
 {
     if (!spl_set_has_id(set, token))

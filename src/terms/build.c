@@ -142,8 +142,7 @@ static counted as_counted(const spl_terms *terms, spl_term term)
     return (counted){term, 1, 1};
 }
 
-/* The repeat of a's body with these bounds, which come from `a` and `b`. SPL_UNKNOWN on overflow.
- */
+/* The repeat of a's body with these bounds, made from `a` and `b`. SPL_UNKNOWN on overflow. */
 static spl_term combine_counts(spl_terms *terms, counted a, counted b, uint64_t min, uint64_t max)
 {
     bool is_unbounded = a.max == SPL_UNBOUNDED || b.max == SPL_UNBOUNDED;

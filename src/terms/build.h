@@ -51,8 +51,7 @@ spl_term spl_term_tokens(spl_terms *terms, const spl_range *ranges, size_t count
  */
 spl_term spl_term_spelt_token(spl_terms *terms, sampler_token token);
 
-/* Reading is quickest in `a (b (c d))`, so build a sequence from its end, as the second call does.
- */
+/* Reading is quickest in `a (b (c d))`, so build a sequence from its end, as the second does. */
 spl_term spl_term_then(spl_terms *terms, spl_term first, spl_term second);
 spl_term spl_term_sequence(spl_terms *terms, const spl_term *parts, size_t count);
 
@@ -137,8 +136,7 @@ enum {
 spl_term spl_term_free_text(spl_terms *terms, const spl_trigger_pattern *patterns, size_t count,
                             uint32_t manner);
 
-/* Free text up to and including the first `close`, in which a matcher knows that it is reasoning.
- */
+/* Free text up to and including the first `close`, in which a matcher knows that it reasons. */
 spl_term spl_term_reasoning(spl_terms *terms, spl_term close);
 
 /* The marks around a block of reasoning. All zeros is none. They have no rules in them. */

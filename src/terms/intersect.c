@@ -100,8 +100,7 @@ static bool is_known_nonempty(const spl_terms *terms, spl_term term)
     return spl_is_intersection(node) ? node->flags & SPL_IS_NONEMPTY : term != SPL_NOTHING;
 }
 
-/* Puts the term first among the visits due, or second if the first is a sibling nearer to an end.
- */
+/* Puts the term first among the visits due, or second if the first is a sibling nearer an end. */
 static void plan_visit(spl_terms *terms, spl_term term, uint32_t parent, uint32_t *due)
 {
     uint32_t place = (uint32_t)spl_scratch_top(terms);

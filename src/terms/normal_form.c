@@ -144,8 +144,7 @@ static size_t sort_entries(spl_terms *terms, size_t first)
     return end;
 }
 
-/* Moves `*at` past all entries with one head, and gives that head with the choice of their tails.
- */
+/* Moves `*at` past all entries with one head, and gives that head before a choice of the tails. */
 static split_term merge_tails(spl_terms *terms, size_t *at, size_t end, unsigned depth)
 {
     size_t first = *at;

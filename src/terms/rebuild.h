@@ -6,8 +6,7 @@
 
 /* These two take the terms on the scratch stack from `base` on, and pop them. */
 
-/* A choice of those terms, sorted and without repeats. Unlike spl_unite, it does not look inside.
- */
+/* A choice of those terms, sorted and without repeats. Unlike spl_unite, it takes none apart. */
 spl_term spl_choose(spl_terms *terms, size_t base);
 
 /* A term like `term`, which is no intersection, with those as its children. */

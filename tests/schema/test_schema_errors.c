@@ -85,7 +85,7 @@ static void a_conflict_gets_its_pointer_and_cause(void)
                    "no type is left; see /allOf/0/type");
     check_conflict(
         "{'allOf':[" WITH_A("{'type':'null'}") ",{'additionalProperties':{'type':'array'}}]}",
-        "/allOf/0/properties/a/type", "no type is left; see /allOf/1/additionalProperties/type");
+        "/allOf/1/additionalProperties/type", "no type is left; see /allOf/0/properties/a/type");
     check_conflict(WITH_A("{'enum':[1,2],'type':'string'}"), "/properties/a/enum",
                    "no listed value is allowed; see 'type'");
     check_conflict(WITH_A("false"), "/properties/a",

@@ -161,7 +161,7 @@ static bool is_above_a_maximum(const spl_formula *minimum, const spl_formulas *c
     return false;
 }
 
-/* From the least telling to the most. The formula with the most telling cause gets the blame. */
+/* From the least telling to the most. The blame goes to the last formula with the most telling. */
 typedef enum conflict_cause {
     CAUSE_TYPES,
     CAUSE_OTHER,
@@ -245,7 +245,8 @@ static void describe_conflict(spl_schema *schema, const spl_formulas *conflict)
     conflict_cause cause = CAUSE_TYPES;
     for (size_t i = 0; i < conflict->count && spl_schema_work(schema, conflict->count); i++) {
         conflict_cause own = cause_of(schema, conflict->items[i], conflict);
-        if (!blamed || own > cause) {
+        bool is_later = blamed && conflict->items[i]->source > blamed->source;
+        if (!blamed || own > cause || (own == cause && is_later)) {
             blamed = conflict->items[i];
             cause = own;
         }

@@ -56,8 +56,7 @@ static sampler_text value_as_key(spl_schema *schema, const spl_json *value)
     return value->type == SPL_JSON_STRING ? spl_json_text(value) : (sampler_text){value->bytes, 1};
 }
 
-/* Whether no value is listed twice for the key `name` or, if that is NULL, by the parts themselves.
- */
+/* Whether no value is listed twice for the key `name`, or without one by the parts themselves. */
 static bool lists_are_disjoint(spl_schema *schema, const spl_formulas *parts, const spl_name *name)
 {
     const char *owner = spl_schema_take(schema, &schema->lasting, 1, 1);

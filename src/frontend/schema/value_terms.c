@@ -177,8 +177,7 @@ static spl_term union_of_cases(spl_schema *schema, spl_formula *formula)
     return term;
 }
 
-/* Notes whether a formula has a value. Its parents need no more, so one character stands for all.
- */
+/* Notes whether a formula has a value. Its parents need no more, so any character will do. */
 static spl_term stand_in_for(spl_schema *schema, spl_formula *formula, spl_term body)
 {
     if (body == SPL_NOTHING) {
