@@ -177,7 +177,8 @@ static sampler_status from_any_json(const spl_front_end *front, const void *inpu
                                     spl_compiled *result)
 {
     const bool *only_objects = input;
-    return spl_schema_any_json(front, *only_objects, &result->start);
+    return spl_schema_any_json(front, (spl_schema_mode){.only_objects = *only_objects},
+                               &result->start);
 }
 
 sampler_grammar *sampler_grammar_new_json(const sampler_vocab *vocab, bool only_objects,

@@ -90,7 +90,7 @@ static sampler_status compile_arguments(const spl_front_end *front, const tool_l
         return SAMPLER_OK;
     }
     if (is_blank)
-        return spl_schema_any_json(front, true, term);
+        return spl_schema_any_json(front, (spl_schema_mode){.only_objects = true}, term);
 
     spl_front_end with_strictness = *front;
     with_strictness.options = &options;

@@ -2,4 +2,5 @@ sampler_sources += files(
   'cursor.c',
   'index.c',
   'literal.c',
+  'place.c',
 )

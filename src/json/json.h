@@ -56,6 +56,9 @@ const spl_json *spl_json_get(const spl_json *object, const char *key);
 /* Whether `value`, which may be NULL, is this string. */
 bool spl_json_is_text(const spl_json *value, const char *text);
 
+/* The JSON pointer of a value, somewhere in `buffer`. One that is too long starts with "...". */
+const char *spl_pointer_of(const spl_json *value, char *buffer, size_t size);
+
 /* For messages: "a number", "an array" and so on. */
 const char *spl_json_type_name(spl_json_type type);
 

@@ -1,5 +1,6 @@
 sampler_sources += files(
   'decimal.c',
   'json.c',
+  'pointer.c',
   'reader.c',
 )

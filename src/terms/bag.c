@@ -24,10 +24,11 @@
  */
 enum { TABLE_SEPARATOR, TABLE_FILLER, TABLE_FIRST_ITEM };
 
-enum { BAG_ANY_ORDER = 1, BAG_FILLER_LAST = 2, BAG_STARTED = 4, BAG_FILLER_COUNTED = 8 };
+/* The low bits of a state's flags are its spl_bag_order. */
+enum { BAG_ORDER_BITS = 3, BAG_REQUIRED_FIRST = 4, BAG_STARTED = 8, BAG_FILLER_COUNTED = 16 };
 
 /*
- * A bag term's list starts with these words. If its items come in any order, those that are used
+ * A bag term's list starts with these words. Unless all items keep their order, those used
  * follow: as a sorted list while that is shorter than a bit for each item, and then as those bits.
  */
 typedef struct bag_state {
@@ -45,6 +46,11 @@ static bag_state read_bag(const spl_terms *terms, const spl_node *node)
     bag_state state;
     memcpy(&state, spl_list_of(terms, node), sizeof state);
     return state;
+}
+
+static spl_bag_order order_of(bag_state state)
+{
+    return (spl_bag_order)(state.flags & BAG_ORDER_BITS);
 }
 
 static size_t item_count(const spl_terms *terms, spl_term items)
@@ -126,7 +132,7 @@ static spl_term make_bag(spl_terms *terms, spl_term items, bag_state state, cons
 
     size_t base = spl_scratch_top(terms);
     spl_terms_append(terms, &terms->scratch, &state, sizeof state);
-    if (before && state.flags & BAG_ANY_ORDER && state.open > 0)
+    if (before && order_of(state) != SPL_ALL_IN_ORDER && state.open > 0)
         push_used(terms, before, item);
     return spl_intern_list(terms, SPL_TERM_BAG, items, base);
 }
@@ -159,8 +165,7 @@ spl_term spl_term_bag(spl_terms *terms, const spl_bag *bag)
         spl_push(terms, bag->required && bag->required[i] ? SPL_NOTHING : SPL_EMPTY);
     }
     spl_term items = spl_intern_list(terms, SPL_TERM_BAG_ITEMS, 0, base);
-    uint32_t flags =
-        (bag->any_order ? BAG_ANY_ORDER : 0) | (bag->filler_last ? BAG_FILLER_LAST : 0);
+    uint32_t flags = (uint32_t)bag->order | (bag->required_first ? BAG_REQUIRED_FIRST : 0);
     return start_bag(terms, items, flags, bag->min, bag->max);
 }
 
@@ -184,12 +189,18 @@ static bag_state after_entry(bag_state state, bool counts_towards_min)
 static void push_items(spl_terms *terms, const spl_node *node, bag_state state)
 {
     spl_term items = node->bag.items;
-    bool in_order = !(state.flags & BAG_ANY_ORDER);
+    bool in_order = order_of(state) == SPL_ALL_IN_ORDER;
+    bool has_offered_required = false;
     uint32_t passed = 0;
     for (size_t i = state.next_item; i < item_count(terms, items); i++) {
         spl_term item = item_at(terms, items, i);
         if (item == SPL_NOTHING || is_used(terms, node, i))
             continue;
+        if (is_required(terms, items, i) && order_of(state) == SPL_REQUIRED_IN_ORDER) {
+            if (has_offered_required)
+                continue;
+            has_offered_required = true;
+        }
         bag_state next = after_entry(state, true);
         next.open -= in_order ? ++passed : 1;
         next.required -= is_required(terms, items, i);
@@ -205,12 +216,10 @@ static void push_filler(spl_terms *terms, const spl_node *node, bag_state state)
 {
     spl_term items = node->bag.items;
     spl_term filler = spl_child_at(terms, items, TABLE_FILLER);
-    bool closes_items = state.flags & BAG_FILLER_LAST;
-    if (filler == SPL_NOTHING || (closes_items && state.required > 0))
+    if (filler == SPL_NOTHING || (state.flags & BAG_REQUIRED_FIRST && state.required > 0))
         return;
     bag_state next = after_entry(state, !(state.flags & BAG_FILLER_COUNTED));
     next.flags |= BAG_FILLER_COUNTED;
-    next.open = closes_items ? 0 : next.open;
     spl_push(terms, spl_term_then(terms, filler, make_bag(terms, items, next, node, NO_ITEM)));
 }
 

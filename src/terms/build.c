@@ -15,6 +15,11 @@ bool spl_term_is_nullable(const spl_terms *terms, spl_term term)
     return spl_term_has(terms, term, SPL_NULLABLE);
 }
 
+bool spl_term_is_finite(const spl_terms *terms, spl_term term)
+{
+    return spl_term_has(terms, term, SPL_FINITE);
+}
+
 /* ---- Terminals ------------------------------------------------------------------------------ */
 
 static void push_clipped(spl_terms *terms, spl_range range, uint32_t first, uint32_t last)

@@ -32,6 +32,13 @@ sampler_status spl_terms_status(const spl_terms *terms, sampler_error *error);
 /* Counts a front end's own work against the limit. False once that is spent, or anything failed. */
 bool spl_terms_work(spl_terms *terms, size_t work);
 
+/*
+ * Brackets a part that a grammar can do without. The part gets half of the work that is left, and
+ * if it passes a limit, the second call undoes that failure. Pass it what the first one returned.
+ */
+size_t spl_terms_begin_optional(spl_terms *terms);
+void spl_terms_end_optional(spl_terms *terms, size_t held_back);
+
 /* One character, as UTF-8. The ranges may overlap, in any order. Surrogates are left out. */
 spl_term spl_term_chars(spl_terms *terms, const spl_range *ranges, size_t count);
 spl_term spl_term_char(spl_terms *terms, uint32_t code_point);
@@ -82,6 +89,9 @@ spl_term spl_term_within(spl_terms *terms, spl_term body, spl_term unit, uint32_
 enum { SPL_MAX_PLACES = 400 };
 spl_term spl_term_multiples(spl_terms *terms, uint32_t divisor, uint32_t places);
 
+/* Which items of a bag keep their order. */
+typedef enum spl_bag_order { SPL_ALL_IN_ORDER, SPL_ANY_ORDER, SPL_REQUIRED_IN_ORDER } spl_bag_order;
+
 /* Entries with separators between them, such as the members of an object. None may match "". */
 typedef struct spl_bag {
     const spl_term *items; /* each occurs at most once */
@@ -90,8 +100,8 @@ typedef struct spl_bag {
     spl_term filler; /* may occur any number of times; SPL_NOTHING for none */
     spl_term separator;
     uint32_t min, max; /* entries in all. Fillers may be equal, so only one counts towards `min`. */
-    bool any_order;    /* if not, items keep their order */
-    bool filler_last;  /* no item follows a filler */
+    spl_bag_order order;
+    bool required_first; /* no filler comes before a required item */
 } spl_bag;
 
 spl_term spl_term_bag(spl_terms *terms, const spl_bag *bag);
@@ -148,5 +158,8 @@ typedef struct spl_reasoning_marks {
 /* Whether a term without rules in it matches the empty text, or this text. */
 bool spl_term_is_nullable(const spl_terms *terms, spl_term term);
 bool spl_term_matches(spl_terms *terms, spl_term term, const char *text, size_t length);
+
+/* True only if the term surely matches finitely many texts. */
+bool spl_term_is_finite(const spl_terms *terms, spl_term term);
 
 #endif

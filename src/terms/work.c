@@ -47,6 +47,19 @@ bool spl_terms_work(spl_terms *terms, size_t work)
     return false;
 }
 
+size_t spl_terms_begin_optional(spl_terms *terms)
+{
+    size_t held_back = terms->work_left / 2;
+    terms->work_left -= held_back;
+    return held_back;
+}
+
+void spl_terms_end_optional(spl_terms *terms, size_t held_back)
+{
+    if (spl_terms_ok(terms) || (terms->status == SAMPLER_ERROR_LIMIT && held_back > 0))
+        spl_terms_begin(terms, terms->work_left + held_back);
+}
+
 void *spl_terms_remember(spl_terms *terms, size_t size)
 {
     if (!spl_terms_work(terms, size / BYTES_PER_WORK))

@@ -11,7 +11,7 @@ from typing import Any
 
 import jsonschema  # type: ignore[import-untyped]
 from judge import Judge
-from libsampler import Error
+from libsampler import Error, Syntax
 from schema_grammar import argument_parser, serialize
 from walker import Walker
 
@@ -131,6 +131,13 @@ def compare(seed: int, options: argparse.Namespace, counts: Counter[str]) -> Ite
         text = walker.walk(generator.random)
         if text and (fault := judge.fault(text)):
             yield f"writes {text!r}: {fault}"
+
+    # These schemas need no mend, so the output profile only narrows, and never to nothing.
+    narrowed = Walker(schema, syntax=Syntax.JSON_OUTPUT)
+    for _ in range(6):
+        text = narrowed.walk(generator.random)
+        if text and (fault := judge.fault(text)):
+            yield f"the output profile writes {text!r}: {fault}"
 
 
 def main() -> None:

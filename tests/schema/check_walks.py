@@ -1,6 +1,7 @@
 """Walk at random under each schema's mask: no dead end, and every finished text must be valid.
 
 The path is a .json list, a .jsonl or a .jsonl.gz of entries with a `name` and a `schema`.
+The output profile must also take every schema that compiles by the letter.
 """
 
 import argparse
@@ -11,27 +12,37 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from judge import Judge
-from libsampler import Error
-from schema_grammar import argument_parser, read_cases
+from judge import Judge, with_mends
+from libsampler import Error, Syntax
+from schema_grammar import SchemaGrammar, argument_parser, read_cases
 from walker import Walker
 
 MODES: dict[str, dict[str, Any]] = {
     "default": {},
     "any-order": {"any_key_order": True, "max_whitespace": 2},
     "strict": {"no_extra_keys": True, "compact": True},
+    "output": {"syntax": Syntax.JSON_OUTPUT},
 }
+
+
+def compiles(schema: Any) -> bool:
+    try:
+        SchemaGrammar(schema)
+    except Error:
+        return False
+    return True
 
 
 def walk_schema(case: dict[str, Any], mode: str, options: argparse.Namespace) -> Counter[str]:
     try:
         walker = Walker(case["schema"], **MODES[mode])
     except Error as error:
-        if options.all_compile:
+        is_fault = options.all_compile or (mode == "output" and compiles(case["schema"]))
+        if is_fault:
             print(f"{case['name']}, {mode}: refused: {error}")
-        return Counter(["faults" if options.all_compile else "schemas refused"])
+        return Counter(["faults" if is_fault else "schemas refused"])
 
-    judge = Judge(case["schema"])
+    judge = Judge(with_mends(case["schema"], walker.grammar.dropped))
     counts: Counter[str] = Counter()
     for seed in range(options.seed, options.seed + options.walks):
         text = None

@@ -1,5 +1,6 @@
 """Whether a JSON text satisfies a schema, by the `jsonschema` package with exact numbers."""
 
+import copy
 import decimal
 import functools
 import json
@@ -59,6 +60,23 @@ def with_python_patterns(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         schema["pattern"] = python_pattern(schema["pattern"])
     if isinstance(patterns := schema.get("patternProperties"), dict):
         schema["patternProperties"] = {python_pattern(key): patterns[key] for key in patterns}
+    return schema
+
+
+def with_mends(schema: Any, dropped: list[str]) -> Any:
+    """The schema as the output profile has listed that it read it."""
+    schema = copy.deepcopy(schema)
+    for entry in dropped:
+        *path, keyword = entry.rpartition(": ")[0].split("/")[1:]
+        holder = schema
+        for segment in path:
+            key = segment.replace("~1", "/").replace("~0", "~")
+            holder = holder[int(key) if isinstance(holder, list) else key]
+        del holder[keyword]
+        if keyword == "nullable":
+            refusing = {"type", "enum", "const", "$ref", "allOf", "anyOf", "oneOf", "not"}
+            tests = {key: holder.pop(key) for key in refusing.intersection(holder)}
+            holder["anyOf"] = [tests, {"type": "null"}]
     return schema
 
 

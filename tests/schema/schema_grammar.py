@@ -35,10 +35,17 @@ def read_cases(path: Path) -> Iterator[dict[str, Any]]:
 class SchemaGrammar:
     """Token b is the byte b, END ends the text, and the words follow. Raises Error."""
 
-    def __init__(self, schema: Any, words: Sequence[bytes] = (), **options: Any) -> None:
+    def __init__(
+        self,
+        schema: Any,
+        words: Sequence[bytes] = (),
+        syntax: Syntax = Syntax.JSON_SCHEMA,
+        **options: Any,
+    ) -> None:
         self.pieces = [bytes([byte]) for byte in range(END)] + [b"", *words]
         vocab = Vocab(libsampler.pack(self.pieces, end=[END]))
-        grammar = Grammar(vocab, Syntax.JSON_SCHEMA, serialize(schema), GrammarOptions(**options))
+        grammar = Grammar(vocab, syntax, serialize(schema), GrammarOptions(**options))
+        self.dropped = grammar.dropped()
         self.matcher = Matcher(grammar)
 
     def accepts(self, text: bytes) -> bool:

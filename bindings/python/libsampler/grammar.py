@@ -8,7 +8,7 @@ from enum import IntEnum, IntFlag
 from .native import ERROR_NO_MEMORY, ERROR_REJECTED, Error, GrammarOptions, Handle
 from .vocab import Vocab
 
-Syntax = IntEnum("Syntax", ["GBNF", "REGEX", "JSON_SCHEMA", "JSON_OUTPUT"], start=0)
+Syntax = IntEnum("Syntax", ["GBNF", "REGEX", "JSON_SCHEMA", "JSON_OUTPUT", "STRUCTURAL_TAG"], start=0)
 OutputRule = IntFlag(
     "OutputRule", ["DECLARED_KEYS", "KEY_ORDER", "SHORT_NUMBERS", "PATTERN_WINS", "NULLABLE"]
 )
@@ -24,6 +24,11 @@ class Grammar(Handle):
         self.vocab = vocab
         chosen = options and ctypes.byref(options)
         self.create("sampler_grammar_new", vocab.handle, syntax, text, len(text), chosen)
+
+    def dropped(self) -> list[str]:
+        """Where a schema was not taken by the letter, each as "JSON pointer: cause"."""
+        entries = (self.library.sampler_grammar_dropped(self.handle, i) for i in itertools.count())
+        return [entry.decode() for entry in itertools.takewhile(bool, entries)]
 
 
 class Matcher(Handle):

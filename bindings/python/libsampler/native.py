@@ -154,6 +154,7 @@ SIGNATURES: Signatures = {
     "sampler_vocab_piece": (Piece, PTR, INT),
     "sampler_grammar_new": (PTR, PTR, INT, c_char_p, SIZE, PTR, PTR),
     "sampler_grammar_free": (None, PTR),
+    "sampler_grammar_dropped": (c_char_p, PTR, SIZE),
     "sampler_matcher_new": (PTR, PTR),
     "sampler_matcher_free": (None, PTR),
     "sampler_matcher_error": (c_char_p, PTR),

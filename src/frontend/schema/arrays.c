@@ -11,6 +11,7 @@
 #include "base/tuples.h"
 #include "frontend/schema/escaping.h"
 #include "frontend/schema/numbers.h"
+#include "frontend/schema/strings.h"
 #include "frontend/schema/value_terms.h"
 
 enum { MAX_COUNTERS = 6, MAX_COUNTER_MOVES = 1 << 16 };
@@ -248,14 +249,17 @@ typedef struct value_set {
     size_t count;
 } value_set;
 
-static void value_set_add_if_allowed(spl_schema *schema, value_set *set, spl_term allowed,
-                                     sampler_text text)
+static spl_term text_if_allowed(spl_schema *schema, spl_term allowed, sampler_text text)
 {
-    spl_terms *terms = schema->terms;
-    if (spl_schema_work(schema, 2 + text.length / 4) &&
-        spl_term_matches(terms, allowed, text.bytes, text.length))
-        set->values[set->count++] =
-            spl_term_then(terms, spl_term_text(terms, text.bytes, text.length), schema->layout.gap);
+    bool is_allowed = spl_schema_work(schema, 2 + text.length / 4) &&
+                      spl_term_matches(schema->terms, allowed, text.bytes, text.length);
+    return is_allowed ? spl_term_text(schema->terms, text.bytes, text.length) : SPL_NOTHING;
+}
+
+static void value_set_add(spl_schema *schema, value_set *set, spl_term value)
+{
+    if (value != SPL_NOTHING)
+        set->values[set->count++] = spl_term_then(schema->terms, value, schema->layout.gap);
 }
 
 /* Equal values have the same shortest text, and so the same term. */
@@ -270,35 +274,39 @@ static void value_set_drop_repeats(value_set *set)
     set->count = kept;
 }
 
-static sampler_text quoted_text(spl_schema *schema, const spl_json *string)
+static void value_set_add_string(spl_schema *schema, value_set *set, spl_term contents,
+                                 const spl_json *string)
 {
-    sampler_text inside = spl_escape_text(schema, &schema->scratch, spl_json_text(string));
-    char *text = spl_schema_take(schema, &schema->scratch, inside.length + 2, 1);
-    if (!text)
-        return inside;
-    text[0] = '"';
-    for (size_t i = 0; i < inside.length; i++)
-        text[i + 1] = inside.bytes[i];
-    text[inside.length + 1] = '"';
-    return (sampler_text){text, inside.length + 2};
+    bool is_raw = spl_style_is_nested(schema->mode.style);
+    sampler_text text = spl_json_text(string);
+    text = is_raw ? text : spl_escape_text(schema, &schema->scratch, text);
+    spl_term content = text_if_allowed(schema, contents, text);
+    value_set_add(schema, set, spl_quoted_string(schema, content));
 }
 
 static const sampler_text json_literals[] = {{"null", 4}, {"false", 5}, {"true", 4}};
 
 static void value_set_add_case(spl_schema *schema, value_set *set, const spl_case *each)
 {
-    spl_term allowed = spl_scalar_term(schema, each);
+    spl_term allowed = spl_case_term(schema, each, SPL_TYPES_LITERAL | SPL_TYPES_NUMBER);
     for (size_t i = 0; i < SPL_COUNT_OF(json_literals); i++)
-        value_set_add_if_allowed(schema, set, allowed, json_literals[i]);
+        value_set_add(schema, set, text_if_allowed(schema, allowed, json_literals[i]));
+
+    spl_term contents = SPL_NOTHING;
+    if (each->types & SPL_TYPE_STRING)
+        contents = spl_string_contents(schema, each);
+    if (contents != SPL_NOTHING)
+        spl_refuse_unenforceable(schema, each, SPL_TYPE_STRING);
 
     const spl_formula *listed = spl_case_find(each, SPL_LISTED, true);
     for (const spl_json *value = NULL;
          listed && (value = spl_next_listed(schema, listed, value));) {
         if (value->type == SPL_JSON_STRING)
-            value_set_add_if_allowed(schema, set, allowed, quoted_text(schema, value));
-        if (value->type == SPL_JSON_NUMBER)
-            value_set_add_if_allowed(schema, set, allowed,
-                                     spl_number_text(schema, &schema->scratch, value));
+            value_set_add_string(schema, set, contents, value);
+        if (value->type != SPL_JSON_NUMBER)
+            continue;
+        sampler_text number = spl_number_text(schema, &schema->scratch, value);
+        value_set_add(schema, set, text_if_allowed(schema, allowed, number));
     }
 }
 
@@ -331,7 +339,7 @@ static bool unique_items(spl_schema *schema, const array_plan *plan, spl_term *i
     bag.separator = schema->layout.comma;
     bag.min = plan->sizes.min;
     bag.max = plan->sizes.max;
-    bag.any_order = true;
+    bag.order = SPL_ANY_ORDER;
     *items = spl_term_bag(schema->terms, &bag);
     return true;
 }

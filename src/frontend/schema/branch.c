@@ -31,6 +31,7 @@ bool spl_branch_meet(spl_schema *schema, spl_branch *self, spl_claim met)
 
 void spl_branch_add_fact(spl_schema *schema, spl_branch *self, spl_claim fact)
 {
+    fact.depth = self->depth;
     spl_claim_push(schema, &self->facts, fact);
     self->fact_count++;
 }
@@ -103,7 +104,7 @@ spl_case spl_branch_as_case(spl_schema *schema, const spl_branch *self)
     size_t at = made.count;
     for (const spl_claim *fact = self->facts; fact; fact = fact->next) {
         bool holds = fact->negated == fact->formula->flipped;
-        facts[--at] = (spl_fact){fact->formula, holds, fact->incidental};
+        facts[--at] = (spl_fact){fact->formula, holds, fact->incidental, fact->depth};
     }
     return made;
 }

@@ -10,7 +10,8 @@ typedef struct spl_claim {
     spl_formula *formula;
     const spl_json *origin; /* the keyword to blame if this leads to too many cases */
     bool negated;
-    bool incidental; /* as in spl_fact */
+    bool incidental; /* these two are as in spl_fact */
+    unsigned depth;
 } spl_claim;
 
 typedef struct spl_branch {

@@ -132,6 +132,16 @@ static void list_pattern_properties(spl_schema *schema, const spl_json *patterns
     }
 }
 
+/* "properties": {} tests nothing, but it closes an object. So does a pattern that no key has. */
+static void read_empty_declaration(spl_reading *reading, const spl_json *value)
+{
+    spl_schema *schema = reading->schema;
+    bool is_empty = value->type >= SPL_JSON_ARRAY && value->length == 0;
+    spl_selector no_keys = {.pattern = SPL_NOTHING, .has_pattern = true};
+    if (is_empty && spl_follows_rule(schema, SAMPLER_OUTPUT_DECLARED_KEYS))
+        spl_add_formula(reading, new_members_test(schema, value, no_keys, schema->always));
+}
+
 /* The schema `value` applies to the keys that none of the tests in `covered` is about. */
 static void read_other_properties(spl_reading *reading, const spl_json *value, spl_formulas covered)
 {
@@ -286,9 +296,10 @@ static void read_unevaluated(spl_reading *reading, const spl_json *value, bool o
     for (size_t i = 0; i < found.count && spl_schema_work(schema, 1 + 4 * found.keys.count); i++)
         evaluation_visit(schema, &found, found.schemas[i]);
 
-    if (found.everything || (found.uncertain && value->type == SPL_JSON_TRUE))
+    /* The schema `true` tests nothing, so what it covers need not be known. */
+    if (found.everything)
         return;
-    if (found.uncertain)
+    if (found.uncertain && value->type != SPL_JSON_TRUE)
         spl_add_unenforceable(reading, value, of_items ? SPL_TYPE_ARRAY : SPL_TYPE_OBJECT,
                               "not supported where what is evaluated depends on the value");
     else if (of_items)
@@ -327,9 +338,11 @@ void spl_read_container_keyword(spl_reading *reading, spl_keyword keyword, const
         break;
     case SPL_KEY_PROPERTIES:
         list_properties(reading->schema, value, &reading->tests);
+        read_empty_declaration(reading, value);
         break;
     case SPL_KEY_PATTERN_PROPERTIES:
         list_pattern_properties(reading->schema, value, &reading->tests);
+        read_empty_declaration(reading, value);
         break;
     case SPL_KEY_ADDITIONAL_PROPERTIES:
         read_additional_properties(reading, value);

@@ -38,8 +38,15 @@ typedef struct spl_formulas {
 typedef struct spl_common_terms {
     spl_term free_char, plain_char;
     spl_term any_value, any_object, any_array;
-    spl_term any_integer, any_number;
+    spl_term any_number[2][2]; /* by whether it may have decimals, and whether it is short */
+    spl_term raw_text;         /* any that a style's closing mark can follow */
 } spl_common_terms;
+
+/* How the objects of the formula that is being built are closed: see objects.c. */
+typedef struct spl_closing {
+    bool has_dropped_case;
+    bool keeps_every_case;
+} spl_closing;
 
 typedef struct spl_schema {
     const spl_front_end *front;
@@ -59,7 +66,7 @@ typedef struct spl_schema {
     spl_pool scratch; /* a stack: a caller rewinds it when it is done with a result */
     spl_index index;
     struct {
-        char names, patterns, string_formats, conjunctions, uris;
+        char names, patterns, string_formats, raw_patterns, raw_formats, conjunctions, uris;
     } owners; /* only their addresses are used, as owners in the index */
 
     spl_formula *always, *never;
@@ -75,9 +82,16 @@ typedef struct spl_schema {
     bool has_found_value;   /* in this round */
     spl_formulas valueless; /* the formulas for which this round has found none */
 
+    spl_closing closing;
+    bool closing_took_values; /* it dropped a case, or made an optional member necessary */
+    bool has_rule;            /* which may hide until linking that no value is left */
+
     spl_layout layout;
     spl_common_terms common;
 } spl_schema;
+
+/* Whether one of the SAMPLER_OUTPUT rules is in force. */
+bool spl_follows_rule(const spl_schema *schema, uint32_t rule);
 
 /* Counts work against the limit. False once that is spent, or anything failed. */
 bool spl_schema_work(spl_schema *schema, size_t steps);
@@ -90,9 +104,6 @@ void spl_schema_remember(spl_schema *schema, const void *owner, sampler_text key
                          const void *value);
 void *spl_schema_recall(const spl_schema *schema, const void *owner, sampler_text key);
 
-/* The JSON pointer of a value, somewhere in `buffer`. One that is too long starts with "...". */
-const char *spl_pointer_of(const spl_json *value, char *buffer, size_t size);
-
 /* Fails with the line, column and JSON pointer of `at`. */
 void spl_schema_fail(spl_schema *schema, sampler_status status, const spl_json *at,
                      const char *format, ...) SPL_PRINTF(4, 5);
@@ -100,5 +111,12 @@ void spl_schema_fail(spl_schema *schema, sampler_status status, const spl_json *
 /* For a keyword that cannot be enforced: fails, or in lenient mode lists it as dropped. */
 void spl_schema_refuse(spl_schema *schema, sampler_status status, const spl_json *at,
                        const char *cause);
+
+/* The same for a keyword that is malformed. The caller then goes on without it. */
+void spl_schema_malformed(spl_schema *schema, const spl_json *at, const char *format, ...)
+    SPL_PRINTF(3, 4);
+
+/* Lists a keyword that was not taken by the letter, once. */
+void spl_schema_note(spl_schema *schema, const spl_json *at, const char *cause);
 
 #endif

@@ -134,8 +134,8 @@ static spl_dialect stated_dialect(spl_schema *schema, const spl_json *object, sp
     if (!uri)
         return inherited;
     if (uri->type != SPL_JSON_STRING) {
-        spl_schema_fail(schema, SAMPLER_ERROR_SYNTAX, uri, "expected a string, not %s",
-                        spl_json_type_name(uri->type));
+        spl_schema_malformed(schema, uri, "expected a string, not %s",
+                             spl_json_type_name(uri->type));
         return inherited;
     }
     for (int dialect = SPL_DIALECT_4; dialect <= SPL_DIALECT_2020; dialect++) {
@@ -387,8 +387,8 @@ const spl_json *spl_follow_reference(spl_schema *schema, const spl_json *referen
     if (!target && uri.length == 0 && resource->dialect <= SPL_DIALECT_4)
         target = follow_fragment(schema, schema->resources, spl_uri_fragment(text));
     if (!target && spl_schema_work(schema, 0))
-        spl_schema_fail(schema, SAMPLER_ERROR_SYNTAX, reference,
-                        "the reference \"%.*s\" leads to nothing in this document",
-                        spl_quoted_length(text.bytes, text.length), text.bytes);
+        spl_schema_malformed(schema, reference,
+                             "the reference \"%.*s\" leads to nothing in this document",
+                             spl_quoted_length(text.bytes, text.length), text.bytes);
     return target;
 }

@@ -245,6 +245,26 @@ sampler_status spl_escaped_regex(spl_schema *schema, sampler_text text, bool sea
         (spl_regex_mode){.search = search, .encode = encode_for_regex, .context = schema}, term);
 }
 
+spl_term spl_raw_regex(spl_schema *schema, sampler_text text, bool search)
+{
+    const void *owner = search ? &schema->owners.raw_patterns : &schema->owners.raw_formats;
+    spl_term *term = spl_schema_recall(schema, owner, text);
+    if (term)
+        return *term;
+    term = spl_schema_take(schema, &schema->lasting, 1, sizeof *term);
+    if (!term || !spl_schema_work(schema, 1))
+        return SPL_NOTHING;
+    schema->status =
+        spl_regex_compile(schema->front, text, (spl_regex_mode){.search = search}, term);
+    spl_schema_remember(schema, owner, text, term);
+    return *term;
+}
+
+spl_term spl_raw_char(spl_schema *schema)
+{
+    return spl_term_chars(schema->terms, &every_char, 1);
+}
+
 spl_term spl_enclose(spl_schema *schema, char open, spl_term inside, char close)
 {
     spl_terms *terms = schema->terms;

@@ -34,6 +34,13 @@ spl_term spl_any_plain_text(spl_schema *schema);
 sampler_status spl_escaped_regex(spl_schema *schema, sampler_text text, bool search, spl_term *term,
                                  sampler_error *error);
 
+/*
+ * The texts of a regex that is known to compile, without any escapes: for the raw strings of a
+ * style. The text must outlive the schema's compilation.
+ */
+spl_term spl_raw_regex(spl_schema *schema, sampler_text text, bool search);
+spl_term spl_raw_char(spl_schema *schema);
+
 /* `inside` between two ASCII marks. */
 spl_term spl_enclose(spl_schema *schema, char open, spl_term inside, char close);
 

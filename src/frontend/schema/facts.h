@@ -12,6 +12,7 @@ typedef struct spl_fact {
     const spl_formula *test;
     bool holds;
     bool incidental; /* it only tells the case from others, and the schema did not ask for it */
+    unsigned depth;  /* how many choices led to it; facts of one depth were stated together */
 } spl_fact;
 
 /* The values of these types that agree with every fact about their type. */

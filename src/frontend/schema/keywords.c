@@ -14,6 +14,8 @@ static void read_reference(spl_reading *reading, const spl_json *value)
     const spl_json *target = spl_follow_reference(schema, value, &obstacle);
     if (obstacle)
         spl_add_unenforceable(reading, value, SPL_TYPES_ALL, obstacle);
+    else if (!target)
+        spl_add_formula(reading, spl_unknown_schema(schema, value));
     if (!target)
         return;
     spl_formula reference = {.kind = SPL_ALL_OF, .source = value};
@@ -87,6 +89,28 @@ static void read_keyword(spl_reading *reading, spl_keyword keyword, const spl_js
     }
 }
 
+/*
+ * OpenAPI's "nullable" lets null through every test that could refuse it. The tests of one type
+ * never do. The others get null as an alternative one by one, so that the keys keep their order.
+ */
+static void read_nullable(spl_reading *reading, const spl_json *nullable)
+{
+    spl_schema *schema = reading->schema;
+    spl_formula null = {.kind = SPL_OF_TYPE, .types = SPL_TYPE_NULL, .source = nullable};
+    for (size_t i = 0; i < reading->tests.count; i++) {
+        spl_formula *test = reading->tests.items[i];
+        bool is_simple = test->kind == SPL_OF_TYPE || test->kind == SPL_LISTED;
+        if (test->kind > SPL_LISTED || (is_simple && test->types & SPL_TYPE_NULL))
+            continue;
+        if (test->kind == SPL_OF_TYPE)
+            test->types |= SPL_TYPE_NULL;
+        else
+            reading->tests.items[i] = spl_formula_pair(schema, SPL_ANY_OF, test->source, test,
+                                                       spl_formula_new(schema, &null));
+        spl_schema_note(schema, nullable, "null is allowed, as in OpenAPI");
+    }
+}
+
 /* The tests keep the order of the text, since the declared order of an object's keys is theirs. */
 static void read_schema_object(spl_reading *reading, const spl_json *object)
 {
@@ -96,6 +120,11 @@ static void read_schema_object(spl_reading *reading, const spl_json *object)
         if (reading->keywords.at[keyword] == member)
             read_keyword(reading, keyword, member);
     }
+    if (!spl_follows_rule(reading->schema, SAMPLER_OUTPUT_NULLABLE))
+        return;
+    const spl_json *nullable = spl_json_get(object, "nullable");
+    if (spl_json_is(nullable, SPL_JSON_TRUE))
+        read_nullable(reading, nullable);
 }
 
 spl_formula *spl_read_document(spl_schema *schema)

@@ -41,6 +41,14 @@ spl_term spl_any_magnitude(spl_terms *terms, bool decimals)
     return decimals ? spl_term_then(terms, whole, spl_any_decimals(terms)) : whole;
 }
 
+spl_term spl_short_magnitude(spl_terms *terms, uint32_t whole, uint32_t decimals)
+{
+    spl_term fraction =
+        spl_term_then(terms, spl_term_char(terms, '.'), spl_digits(terms, 0, 9, 1, decimals));
+    return spl_term_then(terms, whole_up_to_length(terms, whole),
+                         spl_term_either(terms, SPL_EMPTY, fraction));
+}
+
 /* The digits, `lowest` or above, that differ from the bound's `digit` on a side in `order`. */
 static spl_term deciding_digits(spl_terms *terms, unsigned digit, unsigned lowest, spl_order order)
 {

@@ -18,6 +18,9 @@ spl_term spl_any_decimals(spl_terms *terms);
 /* These give every notation that has no exponent, and with `decimals` unset, no point. */
 spl_term spl_any_magnitude(spl_terms *terms, bool decimals);
 
+/* The same with at most so many digits before the point and after it; with 0 after it, no point. */
+spl_term spl_short_magnitude(spl_terms *terms, uint32_t whole, uint32_t decimals);
+
 /* The sign of `bound` is ignored. Its digits must lie within SPL_MAX_PLACES of the point. */
 spl_term spl_magnitudes(spl_terms *terms, const spl_decimal *bound, spl_order order, bool decimals);
 

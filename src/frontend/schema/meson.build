@@ -20,6 +20,7 @@ sampler_sources += files(
   'schema.c',
   'string_formats.c',
   'strings.c',
+  'styled_terms.c',
   'styles.c',
   'uri.c',
   'value_keywords.c',

@@ -6,6 +6,9 @@
  * A value has many notations, such as 10, 10.0 and 1e1, and not all are allowed. An integer has no
  * point or exponent unless the case allows fractions too. An exponent is allowed only where none of
  * its values could break a constraint, or as part of a listed number that the schema writes so.
+ *
+ * The output profile narrows this further. A number with a bound gets no exponent, since any digits
+ * could otherwise be made to fit by one. And the digits are limited, so that a number must end.
  */
 #include "frontend/schema/numbers.h"
 
@@ -15,6 +18,17 @@ enum { MAX_EXPONENT_DIGITS = 3 };
 
 /* Where a bound limits the digits, a mask may have to try every remainder. */
 enum { MAX_BOUNDED_DIVISOR = 100000 };
+
+/*
+ * Under the output profile a number has SHORT_DIGITS on each side of its point. A bound that is
+ * longer raises that, up to the 39 digits of a 128-bit integer. One that is longer still is mostly
+ * the largest double, which nobody means to see written out.
+ */
+enum { SHORT_DIGITS = 20, MOST_MEANT_DIGITS = 40 };
+
+typedef struct digit_limits {
+    uint32_t whole, decimals;
+} digit_limits;
 
 typedef struct number_bound {
     spl_decimal value;
@@ -26,6 +40,7 @@ typedef struct number_range {
     number_bound low, high;
     bool decimals;
     bool exponents;
+    bool is_short; /* the output profile limits its digits */
 } number_range;
 
 sampler_text spl_number_text(spl_schema *schema, spl_pool *pool, const spl_json *number)
@@ -62,16 +77,23 @@ static spl_term exponent_letter(spl_terms *terms)
     return spl_term_chars(terms, letters, SPL_COUNT_OF(letters));
 }
 
-static spl_term any_number(spl_schema *schema, bool decimals)
+static spl_term any_magnitude_in(spl_terms *terms, const number_range *range)
+{
+    if (range->is_short)
+        return spl_short_magnitude(terms, SHORT_DIGITS, range->decimals ? SHORT_DIGITS : 0);
+    return spl_any_magnitude(terms, range->decimals);
+}
+
+static spl_term any_number(spl_schema *schema, const number_range *range)
 {
     static const spl_range signs[] = {{'+', '+'}, {'-', '-'}};
     spl_terms *terms = schema->terms;
-    spl_term *known = decimals ? &schema->common.any_number : &schema->common.any_integer;
+    spl_term *known = &schema->common.any_number[range->decimals][range->is_short];
     if (*known != SPL_NOTHING)
         return *known;
 
-    spl_term magnitude = spl_any_magnitude(terms, decimals);
-    if (decimals) {
+    spl_term magnitude = any_magnitude_in(terms, range);
+    if (range->decimals) {
         spl_term parts[] = {exponent_letter(terms),
                             spl_term_either(terms, SPL_EMPTY, spl_term_chars(terms, signs, 2)),
                             spl_digits(terms, 0, 9, 1, MAX_EXPONENT_DIGITS)};
@@ -123,7 +145,7 @@ static spl_term unsigned_part(spl_terms *terms, number_range range)
 
     spl_term result = range.low.exists
                           ? magnitudes_beyond(terms, &range.low, SPL_GREATER, range.decimals)
-                          : spl_any_magnitude(terms, range.decimals);
+                          : any_magnitude_in(terms, &range);
     if (range.high.exists) {
         spl_term below = magnitudes_beyond(terms, &range.high, SPL_LESS, range.decimals);
         result = range.low.exists ? spl_term_both(terms, result, below) : below;
@@ -143,7 +165,7 @@ static spl_term range_term(spl_schema *schema, number_range range)
 {
     spl_terms *terms = schema->terms;
     if (!range.low.exists && !range.high.exists && range.exponents == range.decimals)
-        return any_number(schema, range.decimals);
+        return any_number(schema, &range);
 
     /* With no negative value in range, a minus sign is left out: it would force the model to -0. */
     spl_term positive = unsigned_part(terms, range);
@@ -242,6 +264,47 @@ static spl_term any_fraction(spl_terms *terms)
     return optional_minus(terms, spl_term_sequence(terms, parts, SPL_COUNT_OF(parts)));
 }
 
+/* ---- Short numbers -------------------------------------------------------------------------- */
+
+/* Room for the digits of each keyword that has at most `most` on a side, and for one more. */
+static digit_limits limits_for_keywords(spl_schema *schema, const spl_case *each, int64_t most)
+{
+    digit_limits limits = {SHORT_DIGITS, SHORT_DIGITS};
+    for (const spl_fact *fact = each->facts; fact < each->facts + each->count; fact++) {
+        spl_formula_kind kind = fact->test->kind;
+        if ((kind != SPL_AT_LEAST && kind != SPL_ABOVE && kind != SPL_MULTIPLE) ||
+            !spl_scalar_work(schema, fact->test->bound))
+            continue;
+        spl_decimal number = spl_json_decimal(fact->test->bound);
+        if (number.top >= SHORT_DIGITS && number.top < most)
+            limits.whole = (uint32_t)spl_max(limits.whole, (size_t)number.top + 2);
+        if (-number.bottom > SHORT_DIGITS && -number.bottom <= most)
+            limits.decimals = (uint32_t)spl_max(limits.decimals, (size_t)-number.bottom + 1);
+    }
+    return limits;
+}
+
+static bool has_longer_keyword(digit_limits limits)
+{
+    return limits.whole > SHORT_DIGITS || limits.decimals > SHORT_DIGITS;
+}
+
+/* The first limits that leave any of the numbers. */
+static spl_term limit_digits(spl_schema *schema, const spl_case *each, spl_term numbers)
+{
+    spl_terms *terms = schema->terms;
+    digit_limits widest = limits_for_keywords(schema, each, INT64_MAX);
+    const digit_limits tries[] = {limits_for_keywords(schema, each, MOST_MEANT_DIGITS),
+                                  {widest.whole + SHORT_DIGITS, widest.decimals + SHORT_DIGITS}};
+    for (size_t i = 0; i < SPL_COUNT_OF(tries); i++) {
+        spl_term notations = spl_short_magnitude(terms, tries[i].whole, tries[i].decimals);
+        spl_term kept = spl_term_both(terms, numbers, optional_minus(terms, notations));
+        if (kept != SPL_NOTHING)
+            return kept;
+    }
+    return numbers;
+}
+
 /* ---- Cases ---------------------------------------------------------------------------------- */
 
 static bool is_listed_number(spl_fact fact)
@@ -263,11 +326,17 @@ spl_term spl_number_term(spl_schema *schema, const spl_case *each)
             range_tighten(&range, *fact);
         subtracts |= fact->test->kind == SPL_MULTIPLE || (is_listed_number(*fact) && !fact->holds);
     }
-    range.exponents = types == SPL_TYPES_NUMBER && !subtracts;
+    bool is_bounded = range.low.exists || range.high.exists;
+    bool is_listed = spl_case_find(each, SPL_LISTED, true);
+    bool narrows = !is_listed && schema->probe_depth == 0 &&
+                   spl_follows_rule(schema, SAMPLER_OUTPUT_SHORT_NUMBERS);
+    range.exponents = types == SPL_TYPES_NUMBER && !subtracts && !(narrows && is_bounded);
+
+    /* Most numbers can be short from the start, which spares them an intersection. */
+    range.is_short = narrows && !has_longer_keyword(limits_for_keywords(schema, each, INT64_MAX));
 
     /* A list with nothing else beside it is the usual case, and needs no intersection. */
-    bool is_open = !range.low.exists && !range.high.exists && !subtracts &&
-                   spl_case_find(each, SPL_LISTED, true);
+    bool is_open = !is_bounded && !subtracts && is_listed;
     spl_term numbers = is_open ? SPL_NOTHING : range_term(schema, range);
     if (!is_open && types == SPL_TYPE_FRACTION)
         numbers = spl_term_both(terms, numbers, any_fraction(terms));
@@ -284,5 +353,7 @@ spl_term spl_number_term(spl_schema *schema, const spl_case *each)
             numbers = is_open ? listed : spl_term_both(terms, numbers, listed);
         is_open = false;
     }
-    return numbers;
+    bool is_limited =
+        numbers == SPL_NOTHING || (range.is_short && spl_term_is_finite(terms, numbers));
+    return narrows && !is_limited ? limit_digits(schema, each, numbers) : numbers;
 }

@@ -13,12 +13,22 @@
  *
  * No grammar can keep two unnamed members from having the same key, and a parser then keeps only
  * one. So nothing here relies on their being distinct.
+ *
+ * The output profile *closes* an object that declares keys and says nothing of others. That is done
+ * here, after all the logic, so it cannot change what "not", "if" or "oneOf" tests. A case that is
+ * left with no object falls back, by what it lacks:
+ *
+ * - If "minProperties" needs more keys than are declared, the case stays open.
+ * - If it needs an undeclared key only to fail some other schema, as one branch of a "oneOf" may
+ *   need a bad value under another's key, it is dropped. Such cases are kept only if the formula
+ *   would have no object without them (objects_of_cases in value_terms.c).
  */
 #include "frontend/schema/objects.h"
 
 #include "frontend/schema/escaping.h"
 #include "frontend/schema/members.h"
 #include "frontend/schema/strings.h"
+#include "frontend/schema/styled_terms.h"
 #include "frontend/schema/value_terms.h"
 
 enum { MAX_KEY_CLASSES = 256, MAX_WITNESSES = 4 };
@@ -32,6 +42,8 @@ typedef struct key_class {
 
 typedef struct object_plan {
     spl_schema *schema;
+    bool is_flat;
+    bool is_closed; /* it has only the keys that the schema names or has a rule for */
     spl_bag bag;
     spl_term *items; /* the bag's, with room for the witnesses */
     bool *required;
@@ -54,6 +66,18 @@ bool spl_object_may_exist(spl_schema *schema, const spl_case *each)
             return false;
     }
     return members.count <= sizes.max;
+}
+
+static bool has_bare_keys(const object_plan *plan)
+{
+    return plan->is_flat || spl_style_is_nested(plan->schema->mode.style);
+}
+
+static spl_term planned_member(const object_plan *plan, spl_term key, const spl_formulas *formulas)
+{
+    if (plan->is_flat)
+        return spl_flat_member(plan->schema, key, formulas);
+    return spl_member_term(plan->schema, key, spl_entry_term(plan->schema, formulas));
 }
 
 /* ---- Unnamed keys --------------------------------------------------------------------------- */
@@ -114,13 +138,15 @@ static spl_term named_keys(spl_schema *schema, const spl_members *members)
     return spl_term_choice(schema->terms, names, members->count);
 }
 
-static key_class *classify_keys(spl_schema *schema, const spl_case *each,
+static key_class *classify_keys(const object_plan *plan, const spl_case *each,
                                 const spl_members *members)
 {
+    spl_schema *schema = plan->schema;
     key_class *classes = spl_schema_take(schema, &schema->scratch, 1, sizeof *classes);
-    if (!classes || spl_is_closed(schema, each))
+    if (!classes || spl_is_closed(schema, each) ||
+        (plan->is_closed && !spl_case_find(each, SPL_MEMBERS, true)))
         return NULL;
-    classes->keys = spl_any_plain_text(schema);
+    classes->keys = has_bare_keys(plan) ? spl_any_bare_key(schema) : spl_any_plain_text(schema);
 
     size_t count = 1;
     for (const spl_fact *fact = each->facts; fact < each->facts + each->count; fact++) {
@@ -142,19 +168,20 @@ static key_class *classify_keys(spl_schema *schema, const spl_case *each,
 
     spl_term names = named_keys(schema, members);
     for (key_class *part = classes; part; part = part->next) {
-        bool is_extra = schema->options->no_extra_keys && part->formulas.count == 0;
+        bool is_extra = plan->is_closed && part->formulas.count == 0;
         part->keys = is_extra ? SPL_NOTHING : spl_term_except(schema->terms, part->keys, names);
     }
     return classes;
 }
 
-static spl_term unnamed_member(spl_schema *schema, spl_term keys, const spl_formulas *formulas)
+static spl_term unnamed_member(const object_plan *plan, spl_term keys, const spl_formulas *formulas)
 {
+    spl_schema *schema = plan->schema;
     if (keys == SPL_NOTHING)
         return SPL_NOTHING;
     if (keys == spl_any_plain_text(schema))
         keys = spl_term_repeat(schema->terms, spl_free_char(schema), 0, SPL_UNBOUNDED);
-    return spl_member_term(schema, keys, spl_entry_term(schema, formulas));
+    return planned_member(plan, spl_without_excluded(schema, keys), formulas);
 }
 
 /* ---- Witnesses ------------------------------------------------------------------------------ */
@@ -198,7 +225,7 @@ static spl_term witness_member(const object_plan *plan, unsigned subset)
                 formulas =
                     spl_formulas_with(schema, &formulas, spl_formula_not(schema, test->inner));
         }
-        member = spl_term_either(schema->terms, member, unnamed_member(schema, keys, &formulas));
+        member = spl_term_either(schema->terms, member, unnamed_member(plan, keys, &formulas));
     }
     return member;
 }
@@ -290,6 +317,13 @@ static bool witnesses_may_exist(const object_plan *plan, const spl_case *each)
 
 /* ---- Objects -------------------------------------------------------------------------------- */
 
+static spl_term named_key(const object_plan *plan, const spl_name *name)
+{
+    if (has_bare_keys(plan))
+        return spl_bare_key(plan->schema, name->text);
+    return spl_term_text(plan->schema->terms, name->escaped.bytes, name->escaped.length);
+}
+
 /* False if a required member cannot exist. */
 static bool plan_named_members(object_plan *plan, const spl_members *members)
 {
@@ -305,15 +339,14 @@ static bool plan_named_members(object_plan *plan, const spl_members *members)
 
     for (size_t i = 0; i < members->count; i++) {
         const spl_member *member = &members->items[i];
-        bool is_extra = schema->options->no_extra_keys && !member->expected;
-        spl_term entry = is_extra ? SPL_NOTHING : spl_entry_term(schema, &member->formulas);
-        if (entry == SPL_NOTHING && member->required)
+        spl_term item = SPL_NOTHING;
+        if (member->expected || !plan->is_closed)
+            item = planned_member(plan, named_key(plan, member->name), &member->formulas);
+        if (item == SPL_NOTHING && member->required)
             return false;
-        if (entry == SPL_NOTHING)
+        if (item == SPL_NOTHING)
             continue;
-        sampler_text key = member->name->escaped;
-        plan->items[plan->bag.count] =
-            spl_member_term(schema, spl_term_text(schema->terms, key.bytes, key.length), entry);
+        plan->items[plan->bag.count] = item;
         plan->required[plan->bag.count++] = member->required;
     }
     return true;
@@ -335,23 +368,33 @@ static void check_minimum(object_plan *plan, const spl_case *each)
     plan->bag.min = (uint32_t)countable + 1;
 }
 
-spl_term spl_object_term(spl_schema *schema, const spl_case *each)
+static spl_bag_order order_of_keys(const spl_schema *schema)
 {
-    spl_sizes sizes;
-    if (!spl_case_sizes(each, SPL_TYPE_OBJECT, &sizes))
-        return SPL_NOTHING;
-    object_plan plan = {.schema = schema};
-    plan.bag = (spl_bag){.separator = schema->layout.comma, .min = sizes.min, .max = sizes.max};
-    plan.bag.any_order = schema->options->any_key_order;
+    if (schema->options->any_key_order)
+        return SPL_ANY_ORDER;
+    return spl_follows_rule(schema, SAMPLER_OUTPUT_KEY_ORDER) ? SPL_REQUIRED_IN_ORDER
+                                                              : SPL_ALL_IN_ORDER;
+}
 
+static spl_term planned_object(object_plan plan, const spl_case *each, spl_sizes sizes)
+{
+    spl_schema *schema = plan.schema;
+    plan.bag = (spl_bag){
+        .separator = plan.is_flat ? spl_free_gap(schema->front) : schema->layout.comma,
+        .min = sizes.min,
+        .max = sizes.max,
+        .order = order_of_keys(schema),
+        .required_first = spl_follows_rule(schema, SAMPLER_OUTPUT_DECLARED_KEYS),
+    };
     spl_members members = spl_gather_members(schema, each, false);
     if (members.required_count > sizes.max || !plan_named_members(&plan, &members))
         return SPL_NOTHING;
-    plan.classes = classify_keys(schema, each, &members);
+    schema->closing_took_values |= plan.is_closed && sizes.min > members.required_count;
+    plan.classes = classify_keys(&plan, each, &members);
     if (!witnesses_may_exist(&plan, each))
         return SPL_NOTHING;
     for (const key_class *part = plan.classes; part; part = part->next) {
-        spl_term member = unnamed_member(schema, part->keys, &part->formulas);
+        spl_term member = unnamed_member(&plan, part->keys, &part->formulas);
         plan.bag.filler = spl_term_either(schema->terms, plan.bag.filler, member);
     }
     plan_witnesses(&plan, each);
@@ -359,5 +402,61 @@ spl_term spl_object_term(spl_schema *schema, const spl_case *each)
 
     unsigned all_witnesses = (1U << plan.witness_count) - 1;
     spl_term entries = entries_with_witnesses(&plan, plan.bag, all_witnesses, SPL_EMPTY);
-    return spl_container_term(schema, '{', entries, '}');
+    return plan.is_flat ? entries : spl_container_term(schema, '{', entries, '}');
+}
+
+/* ---- Closing -------------------------------------------------------------------------------- */
+
+/* Whether the case declares keys, and says nothing of others. */
+static bool invites_closing(const spl_case *each)
+{
+    bool declares = false;
+    for (const spl_fact *fact = each->facts; fact < each->facts + each->count; fact++) {
+        const spl_formula *test = fact->test;
+        if (!fact->holds || fact->incidental)
+            continue;
+        bool has_pattern = test->kind == SPL_MEMBERS && test->selector->has_pattern;
+        declares |= test->kind == SPL_PROPERTY || has_pattern;
+
+        /* What lenient mode has dropped may have declared keys, unless it is the schema `false`. */
+        bool is_unknown = test->kind == SPL_UNENFORCEABLE && test->types & SPL_TYPE_OBJECT &&
+                          test->source->type != SPL_JSON_FALSE;
+        if (is_unknown || test->kind == SPL_NAMES || (test->kind == SPL_MEMBERS && !has_pattern))
+            return false;
+    }
+    return declares;
+}
+
+/* Whether some member must be there only to make a test fail. */
+static bool needs_failing_member(spl_schema *schema, const spl_case *each)
+{
+    spl_members members = spl_gather_members(schema, each, true);
+    for (size_t i = 0; i < members.count; i++) {
+        if (!members.items[i].expected)
+            return true;
+    }
+    return spl_case_find(each, SPL_MEMBERS, false) || spl_case_find(each, SPL_NAMES, false);
+}
+
+spl_term spl_object_term(spl_schema *schema, const spl_case *each, bool is_flat)
+{
+    spl_sizes sizes;
+    if (!spl_case_sizes(each, SPL_TYPE_OBJECT, &sizes))
+        return SPL_NOTHING;
+    object_plan plan = {.schema = schema, .is_flat = is_flat};
+    plan.is_closed = schema->options->no_extra_keys;
+    if (plan.is_closed || !spl_follows_rule(schema, SAMPLER_OUTPUT_DECLARED_KEYS) ||
+        !invites_closing(each))
+        return planned_object(plan, each, sizes);
+
+    object_plan closed_plan = plan;
+    closed_plan.is_closed = true;
+    spl_term closed = planned_object(closed_plan, each, sizes);
+    if (closed != SPL_NOTHING)
+        return closed;
+    if (schema->closing.keeps_every_case || !needs_failing_member(schema, each))
+        return planned_object(plan, each, sizes);
+    schema->closing.has_dropped_case = true;
+    schema->closing_took_values = true;
+    return SPL_NOTHING;
 }

@@ -4,7 +4,8 @@
 
 #include "frontend/schema/cases.h"
 
-spl_term spl_object_term(spl_schema *schema, const spl_case *each);
+/* With `is_flat`, only the members, as the schema's flat style writes them. */
+spl_term spl_object_term(spl_schema *schema, const spl_case *each, bool is_flat);
 
 /* Within a probe: false only if no object agrees with the facts. */
 bool spl_object_may_exist(spl_schema *schema, const spl_case *each);

@@ -13,15 +13,22 @@ spl_formula *spl_queue_for_reading(spl_schema *schema, const spl_json *value, bo
     return formula;
 }
 
+spl_formula *spl_unknown_schema(spl_schema *schema, const spl_json *source)
+{
+    spl_formula unknown = {.kind = SPL_UNENFORCEABLE, .types = SPL_TYPES_ALL, .source = source};
+    unknown.cause = "it is malformed";
+    return spl_formula_new(schema, &unknown);
+}
+
 spl_formula *spl_subschema(spl_schema *schema, const spl_json *value)
 {
     if (value->type == SPL_JSON_TRUE || value->type == SPL_JSON_FALSE)
         return value->type == SPL_JSON_TRUE ? schema->always : schema->never;
     if (value->type != SPL_JSON_OBJECT) {
-        spl_schema_fail(schema, SAMPLER_ERROR_SYNTAX, value,
-                        "expected a schema, which is an object or a boolean, not %s",
-                        spl_json_type_name(value->type));
-        return schema->never;
+        spl_schema_malformed(schema, value,
+                             "expected a schema, which is an object or a boolean, not %s",
+                             spl_json_type_name(value->type));
+        return spl_unknown_schema(schema, value);
     }
     spl_formula **slot = spl_formula_slot(schema, value);
     if (!*slot)
@@ -53,8 +60,8 @@ bool spl_expect_type(spl_schema *schema, const spl_json *value, spl_json_type ty
 {
     bool matches = value->type == type || (type == SPL_JSON_TRUE && value->type == SPL_JSON_FALSE);
     if (!matches)
-        spl_schema_fail(schema, SAMPLER_ERROR_SYNTAX, value, "expected %s, not %s",
-                        spl_json_type_name(type), spl_json_type_name(value->type));
+        spl_schema_malformed(schema, value, "expected %s, not %s", spl_json_type_name(type),
+                             spl_json_type_name(value->type));
     return matches;
 }
 
@@ -63,7 +70,7 @@ bool spl_expect_count(spl_schema *schema, const spl_json *value, uint64_t *count
     if (!spl_expect_type(schema, value, SPL_JSON_NUMBER))
         return false;
     if (!spl_json_count(value, count)) {
-        spl_schema_fail(schema, SAMPLER_ERROR_SYNTAX, value, "expected a whole number, 0 or more");
+        spl_schema_malformed(schema, value, "expected a whole number, 0 or more");
         return false;
     }
     /* Leaves room to add one, and is beyond every limit either way. */
@@ -94,8 +101,9 @@ bool spl_read_pattern(spl_schema *schema, const spl_json *at, sampler_text text,
         char *copy = spl_schema_take(schema, &schema->lasting, strlen(cause) + 1, 1);
         *obstacle = copy ? memcpy(copy, cause, strlen(cause) + 1) : NULL;
     } else if (status == SAMPLER_ERROR_SYNTAX) {
-        spl_schema_fail(schema, status, at, "bad pattern, at its character %u: %s",
-                        (unsigned)error.column, cause);
+        spl_schema_malformed(schema, at, "bad pattern, at its character %u: %s",
+                             (unsigned)error.column, cause);
+        *obstacle = "it is malformed";
     } else if (status != SAMPLER_OK) {
         spl_schema_fail(schema, status, at, "%s", cause);
     } else if ((known = spl_schema_take(schema, &schema->lasting, 1, sizeof *known))) {

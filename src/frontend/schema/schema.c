@@ -1,5 +1,7 @@
 #include "frontend/schema/schema.h"
 
+#include "base/error.h"
+#include "frontend/place.h"
 #include "frontend/schema/conflicts.h"
 #include "frontend/schema/document.h"
 #include "frontend/schema/keywords.h"
@@ -22,75 +24,120 @@ static sampler_status schema_finish(spl_schema *schema)
     return spl_terms_status(schema->terms, schema->front->error);
 }
 
-/* Reads a schema and builds its term or, if `term` is NULL, looks for a conflict in it. */
-static sampler_status run_schema(const spl_front_end *front, sampler_text text,
-                                 const spl_json *value, spl_schema_mode mode, spl_buffer *dropped,
-                                 spl_term *term)
+/* One run over a schema, and what it has found. */
+typedef struct schema_run {
+    spl_front_end front;
+    sampler_grammar_options options; /* in the place of the front end's */
+    sampler_text text;
+    const spl_json *value;
+    spl_schema_mode mode;
+    spl_buffer *dropped;
+
+    spl_term term;
+    bool may_hide_conflict; /* only linking will show whether it has the values that it must */
+} schema_run;
+
+static spl_formula *read_root(spl_schema *schema)
 {
-    spl_formula always = {.kind = SPL_ALL_OF, .source = value};
-    spl_formula never = {.kind = SPL_ANY_OF, .source = value, .negation = &always};
+    spl_document_scan(schema);
+    if (!spl_schema_work(schema, 0))
+        return schema->never;
+    spl_formula *root = spl_read_document(schema);
+    if (!schema->mode.only_objects)
+        return root;
+    spl_formula object = {.kind = SPL_OF_TYPE, .types = SPL_TYPE_OBJECT, .source = schema->root};
+    return spl_formula_pair(schema, SPL_ALL_OF, schema->root, root,
+                            spl_formula_new(schema, &object));
+}
+
+/* Reads a schema and builds its term or, if `is_explaining`, fails at a conflict in it. */
+static sampler_status run_schema(schema_run *run, bool is_explaining)
+{
+    spl_formula always = {.kind = SPL_ALL_OF, .source = run->value};
+    spl_formula never = {.kind = SPL_ANY_OF, .source = run->value, .negation = &always};
     always.negation = &never;
 
     spl_schema schema;
-    schema_start(&schema, front);
-    schema.mode = mode;
-    schema.dropped = dropped;
-    schema.text = text;
-    schema.root = value;
+    run->front.options = &run->options;
+    schema_start(&schema, &run->front);
+    schema.mode = run->mode;
+    schema.dropped = run->dropped;
+    schema.text = run->text;
+    schema.root = run->value;
     schema.always = &always;
     schema.never = &never;
-    schema.is_explaining = !term;
+    schema.is_explaining = is_explaining;
 
-    if (spl_schema_work(&schema, 0))
-        spl_document_scan(&schema);
-    spl_formula *root = spl_schema_work(&schema, 0) ? spl_read_document(&schema) : &never;
-    if (spl_schema_work(&schema, 0)) {
-        if (term)
-            *term = spl_root_term(&schema, root);
-        else
-            spl_report_conflict(&schema, root);
-    }
+    spl_formula *root = spl_schema_work(&schema, 0) ? read_root(&schema) : &never;
+    if (!spl_schema_work(&schema, 0))
+        return schema_finish(&schema);
+    if (is_explaining)
+        spl_report_conflict(&schema, root);
+    else if (spl_style_is_flat(run->mode.style))
+        run->term = spl_flat_root_term(&schema, root);
+    else
+        run->term = spl_root_term(&schema, root);
+    run->may_hide_conflict =
+        schema.has_rule && (schema.closing_took_values || run->mode.only_objects);
     return schema_finish(&schema);
 }
 
 /* Fills in the error and returns true if it finds a conflict, with the work and memory left. */
-static bool explain_schema(const spl_front_end *front, sampler_text text, const spl_json *value,
-                           spl_schema_mode mode)
+static bool explain_schema(schema_run run)
 {
     sampler_error finding;
-    sampler_grammar_options options = *front->options;
-    spl_front_end trial = *front;
-    trial.options = &options;
-    trial.error = &finding;
+    sampler_error *error = run.front.error;
+    bool no_extra_keys = run.options.no_extra_keys;
+    run.front.error = &finding;
 
     /* The option gets the blame only if the schema has a value without it. */
-    options.no_extra_keys = false;
-    sampler_status status = run_schema(&trial, text, value, mode, NULL, NULL);
-    if (status == SAMPLER_OK && front->options->no_extra_keys) {
-        options.no_extra_keys = true;
-        status = run_schema(&trial, text, value, mode, NULL, NULL);
+    run.options.no_extra_keys = false;
+    sampler_status status = run_schema(&run, true);
+    if (status == SAMPLER_OK && no_extra_keys) {
+        run.options.no_extra_keys = true;
+        status = run_schema(&run, true);
     }
     if (status == SAMPLER_ERROR_INVALID)
-        *front->error = finding;
+        *error = finding;
     return status == SAMPLER_ERROR_INVALID;
+}
+
+/* Builds the term, and fails if it has no value. */
+static sampler_status build_schema(schema_run *run)
+{
+    sampler_status status = run_schema(run, false);
+    if (status != SAMPLER_OK || (run->term != SPL_NOTHING && !run->may_hide_conflict))
+        return status;
+    if (explain_schema(*run))
+        return SAMPLER_ERROR_INVALID;
+    if (run->term != SPL_NOTHING)
+        return spl_terms_status(run->front.terms, run->front.error);
+    spl_fail(run->front.error, SAMPLER_ERROR_INVALID, "no value satisfies the schema");
+    return spl_blame_value(run->front.error, run->text, run->value);
 }
 
 sampler_status spl_schema_compile_value(const spl_front_end *front, sampler_text text,
                                         const spl_json *value, spl_schema_mode mode,
                                         spl_buffer *dropped, spl_term *term)
 {
+    mode.only_objects |= spl_style_is_flat(mode.style);
+    schema_run run = {*front, *front->options, text, value, mode, dropped, .term = SPL_NOTHING};
+    schema_run unclosed = run;
+    unclosed.options.output_rules_off |= SAMPLER_OUTPUT_DECLARED_KEYS;
     *term = SPL_NOTHING;
     if (front->is_explaining)
-        return explain_schema(front, text, value, mode) ? SAMPLER_ERROR_INVALID : SAMPLER_OK;
+        return explain_schema(unclosed) ? SAMPLER_ERROR_INVALID : SAMPLER_OK;
 
-    sampler_status status = run_schema(front, text, value, mode, dropped, term);
-    if (status != SAMPLER_OK || *term != SPL_NOTHING)
-        return status;
-    if (!explain_schema(front, text, value, mode)) {
-        spl_schema place = {.front = front, .text = text};
-        spl_schema_fail(&place, SAMPLER_ERROR_INVALID, value, "no value satisfies the schema");
+    /* Closing may leave only values that nest for ever, which no single object can see. */
+    size_t dropped_before = dropped->size;
+    sampler_status status = build_schema(&run);
+    if (status == SAMPLER_ERROR_INVALID && mode.is_output && spl_terms_work(front->terms, 1)) {
+        dropped->size = dropped_before;
+        run = unclosed;
+        status = build_schema(&run);
     }
-    return SAMPLER_ERROR_INVALID;
+    *term = run.term;
+    return status;
 }
 
 sampler_status spl_schema_compile(const spl_front_end *front, sampler_text text,
@@ -105,11 +152,13 @@ sampler_status spl_schema_compile(const spl_front_end *front, sampler_text text,
     return status;
 }
 
-sampler_status spl_schema_any_json(const spl_front_end *front, bool only_objects, spl_term *term)
+sampler_status spl_schema_any_json(const spl_front_end *front, spl_schema_mode mode, spl_term *term)
 {
-    spl_schema schema;
-    schema_start(&schema, front);
-    const spl_common_terms *any = spl_any_json(&schema);
-    *term = only_objects ? any->any_object : any->any_value;
-    return schema_finish(&schema);
+    static const char anything[] = "true";
+    sampler_grammar_options options = *front->options;
+    options.no_extra_keys = false;
+    spl_front_end open = *front;
+    open.options = &options;
+    return spl_schema_compile(&open, (sampler_text){anything, sizeof anything - 1}, mode,
+                              &(spl_buffer){0}, term);
 }

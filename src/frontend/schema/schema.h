@@ -11,6 +11,15 @@ typedef struct spl_schema_mode {
     bool is_output;         /* the output profile, less the options' `output_rules_off` */
     bool only_objects;      /* as for a tool's arguments, whatever the schema says */
     const spl_style *style; /* NULL is JSON. A flat style implies `only_objects`. */
+
+    /*
+     * A parser must be able to tell where a raw string starts, so a flat style puts no white space
+     * around one, beyond its newlines.
+     */
+    bool is_parsed;
+
+    /* A string with no pattern or format may hold no text of this term. SPL_NOTHING is none. */
+    spl_term excluded;
 } spl_schema_mode;
 
 /*
@@ -34,7 +43,8 @@ sampler_status spl_schema_compile_value(const spl_front_end *front, sampler_text
                                         const spl_json *value, spl_schema_mode mode,
                                         spl_buffer *dropped, spl_term *term);
 
-/* Any JSON value, or any object. Of the schema options, only those for white space apply. */
-sampler_status spl_schema_any_json(const spl_front_end *front, bool only_objects, spl_term *term);
+/* Any value that the mode allows, whatever `no_extra_keys` says. */
+sampler_status spl_schema_any_json(const spl_front_end *front, spl_schema_mode mode,
+                                   spl_term *term);
 
 #endif

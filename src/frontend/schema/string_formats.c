@@ -120,10 +120,20 @@ const spl_string_format *spl_string_format_named(const spl_json *name)
     return NULL;
 }
 
-spl_term spl_string_format_term(spl_schema *schema, const spl_string_format *format, bool generous)
+static sampler_text regex_of_format(const spl_string_format *format, bool generous)
 {
     const char *regex = generous && format->generous ? format->generous : format->sure;
-    sampler_text text = {regex, strlen(regex)};
+    return (sampler_text){regex, strlen(regex)};
+}
+
+spl_term spl_raw_format_term(spl_schema *schema, const spl_string_format *format, bool generous)
+{
+    return spl_raw_regex(schema, regex_of_format(format, generous), false);
+}
+
+spl_term spl_string_format_term(spl_schema *schema, const spl_string_format *format, bool generous)
+{
+    sampler_text text = regex_of_format(format, generous);
     spl_term *term = spl_schema_recall(schema, &schema->owners.string_formats, text);
     if (term)
         return *term;

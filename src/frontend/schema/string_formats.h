@@ -16,6 +16,9 @@ const spl_string_format *spl_string_format_named(const spl_json *name);
  */
 spl_term spl_string_format_term(spl_schema *schema, const spl_string_format *format, bool generous);
 
+/* The texts that surely have the format, or with `generous` may have it, without escapes. */
+spl_term spl_raw_format_term(spl_schema *schema, const spl_string_format *format, bool generous);
+
 /* In characters, or SPL_UNBOUNDED. The terms leave it out, since a length is best applied last. */
 uint32_t spl_string_format_max_length(const spl_string_format *format);
 

@@ -45,6 +45,11 @@ static inline bool spl_style_is_flat(const spl_style *style)
     return style && !style->string_mark;
 }
 
+static inline bool spl_style_is_nested(const spl_style *style)
+{
+    return style && style->string_mark;
+}
+
 /*
  * Finds a style by XGrammar's name for it; "json" gives NULL. Fails with SAMPLER_ERROR_UNSUPPORTED
  * for one that is known and not built, and with SAMPLER_ERROR_INVALID for any other name.

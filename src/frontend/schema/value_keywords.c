@@ -42,26 +42,49 @@ spl_formula *spl_constant(spl_schema *schema, const spl_json *value)
 
 /* ---- Types and values ----------------------------------------------------------------------- */
 
+typedef struct type_name {
+    char name[8];
+    spl_types types;
+} type_name;
+
+/* The first STANDARD_TYPE_NAMES are JSON Schema's. The rest come from Python's type hints. */
+enum { STANDARD_TYPE_NAMES = 7 };
+static const type_name type_names[] = {
+    {"string", SPL_TYPE_STRING},   {"object", SPL_TYPE_OBJECT},    {"array", SPL_TYPE_ARRAY},
+    {"integer", SPL_TYPE_INTEGER}, {"boolean", SPL_TYPES_BOOLEAN}, {"number", SPL_TYPES_NUMBER},
+    {"null", SPL_TYPE_NULL},       {"str", SPL_TYPE_STRING},       {"dict", SPL_TYPE_OBJECT},
+    {"list", SPL_TYPE_ARRAY},      {"tuple", SPL_TYPE_ARRAY},      {"int", SPL_TYPE_INTEGER},
+    {"bool", SPL_TYPES_BOOLEAN},   {"float", SPL_TYPES_NUMBER},
+};
+
+static bool equals_in_any_case(const spl_json *string, const char *lower_case)
+{
+    size_t length = 0;
+    while (length < string->length && lower_case[length] &&
+           (string->bytes[length] | ('a' ^ 'A')) == lower_case[length])
+        length++;
+    return length == string->length && !lower_case[length];
+}
+
 static spl_types types_named(spl_schema *schema, const spl_json *name)
 {
-    static const struct {
-        char name[8];
-        spl_types types;
-    } known[] = {
-        {"string", SPL_TYPE_STRING},   {"object", SPL_TYPE_OBJECT},    {"array", SPL_TYPE_ARRAY},
-        {"integer", SPL_TYPE_INTEGER}, {"boolean", SPL_TYPES_BOOLEAN}, {"number", SPL_TYPES_NUMBER},
-        {"null", SPL_TYPE_NULL},
-    };
-    for (size_t i = 0; i < SPL_COUNT_OF(known); i++) {
-        if (spl_json_is_text(name, known[i].name))
-            return known[i].types;
+    if (!spl_expect_type(schema, name, SPL_JSON_STRING))
+        return SPL_TYPES_ALL;
+    for (size_t i = 0; i < STANDARD_TYPE_NAMES; i++) {
+        if (spl_json_is_text(name, type_names[i].name))
+            return type_names[i].types;
     }
-    if (spl_expect_type(schema, name, SPL_JSON_STRING))
-        spl_schema_fail(schema, SAMPLER_ERROR_SYNTAX, name,
-                        "unknown type \"%.*s\"; the types are null, boolean, integer, number, "
-                        "string, array and object",
-                        spl_quoted_length(name->bytes, name->length), name->bytes);
-    return 0;
+    for (size_t i = 0; i < SPL_COUNT_OF(type_names) && schema->options->lenient; i++) {
+        if (equals_in_any_case(name, type_names[i].name)) {
+            spl_schema_note(schema, name, "not a type of JSON Schema, but read as the like one");
+            return type_names[i].types;
+        }
+    }
+    spl_schema_malformed(schema, name,
+                         "unknown type \"%.*s\"; the types are null, boolean, integer, number, "
+                         "string, array and object",
+                         spl_quoted_length(name->bytes, name->length), name->bytes);
+    return SPL_TYPES_ALL;
 }
 
 static void read_type(spl_reading *reading, const spl_json *value)
@@ -122,7 +145,7 @@ static void read_number_test(spl_reading *reading, const spl_json *value, spl_fo
         return;
     spl_decimal number = spl_json_decimal(value);
     if (kind == SPL_MULTIPLE && (number.negative || spl_decimal_is_zero(&number))) {
-        spl_schema_fail(reading->schema, SAMPLER_ERROR_SYNTAX, value, "expected a number above 0");
+        spl_schema_malformed(reading->schema, value, "expected a number above 0");
     } else if (has_too_many_places(value)) {
         spl_add_unenforceable(reading, value, SPL_TYPES_NUMBER, too_many_places);
     } else {

@@ -11,6 +11,7 @@
 #include "frontend/schema/numbers.h"
 #include "frontend/schema/objects.h"
 #include "frontend/schema/strings.h"
+#include "frontend/schema/styled_terms.h"
 
 /* A value nested deeper gets a rule and waits, so that the stack stays small. */
 enum { MAX_BUILD_DEPTH = 24 };
@@ -24,7 +25,8 @@ spl_term spl_container_term(spl_schema *schema, char open, spl_term entries, cha
 spl_term spl_member_term(spl_schema *schema, spl_term key, spl_term entry)
 {
     spl_terms *terms = schema->terms;
-    spl_term quote = spl_term_char(terms, '"');
+    spl_term quote =
+        spl_style_is_nested(schema->mode.style) ? SPL_EMPTY : spl_term_char(terms, '"');
     spl_term parts[] = {quote, key, quote, schema->layout.gap, schema->layout.colon, entry};
     return spl_term_sequence(terms, parts, SPL_COUNT_OF(parts));
 }
@@ -46,14 +48,17 @@ const spl_common_terms *spl_any_json(spl_schema *schema)
 
     common->any_value = spl_term_rule(terms);
     spl_term entry = spl_term_then(terms, common->any_value, schema->layout.gap);
-    spl_term key = spl_term_repeat(terms, spl_free_char(schema), 0, SPL_UNBOUNDED);
-    spl_term member = spl_member_term(schema, key, entry);
+    spl_term key = spl_style_is_nested(schema->mode.style)
+                       ? spl_any_bare_key(schema)
+                       : spl_term_repeat(terms, spl_free_char(schema), 0, SPL_UNBOUNDED);
+    spl_term member = spl_member_term(schema, spl_without_excluded(schema, key), entry);
     common->any_array = spl_container_term(schema, '[', any_entries(schema, entry), ']');
     common->any_object = spl_container_term(schema, '{', any_entries(schema, member), '}');
 
     spl_fact unused = {0};
     spl_case anything = {.types = SPL_TYPES_ALL, .facts = &unused};
-    spl_term options[] = {spl_scalar_term(schema, &anything), common->any_array,
+    spl_types scalars = SPL_TYPES_LITERAL | SPL_TYPES_NUMBER | SPL_TYPE_STRING;
+    spl_term options[] = {spl_case_term(schema, &anything, scalars), common->any_array,
                           common->any_object};
     spl_term_define(terms, common->any_value,
                     spl_term_choice(terms, options, SPL_COUNT_OF(options)));
@@ -93,7 +98,7 @@ static spl_term term_of_type(spl_schema *schema, const spl_case *each, spl_types
     case SPL_TYPES_NUMBER:
         return spl_number_term(schema, each);
     case SPL_TYPE_STRING:
-        return spl_string_term(schema, each);
+        return spl_quoted_string(schema, spl_string_contents(schema, each));
     case SPL_TYPE_ARRAY:
         if (!case_constrains(each, type))
             return spl_any_json(schema)->any_array;
@@ -101,11 +106,11 @@ static spl_term term_of_type(spl_schema *schema, const spl_case *each, spl_types
     default:
         if (!case_constrains(each, type) && !schema->options->no_extra_keys)
             return spl_any_json(schema)->any_object;
-        return spl_object_term(schema, each);
+        return spl_object_term(schema, each, false);
     }
 }
 
-static spl_term case_term(spl_schema *schema, const spl_case *each, spl_types types)
+spl_term spl_case_term(spl_schema *schema, const spl_case *each, spl_types types)
 {
     static const spl_types json_types[] = {SPL_TYPE_NULL,    SPL_TYPE_FALSE,  SPL_TYPE_TRUE,
                                            SPL_TYPES_NUMBER, SPL_TYPE_STRING, SPL_TYPE_ARRAY,
@@ -120,11 +125,6 @@ static spl_term case_term(spl_schema *schema, const spl_case *each, spl_types ty
             spl_refuse_unenforceable(schema, each, json_types[i]);
     }
     return spl_term_choice(schema->terms, options, count);
-}
-
-spl_term spl_scalar_term(spl_schema *schema, const spl_case *each)
-{
-    return case_term(schema, each, SPL_TYPES_LITERAL | SPL_TYPES_NUMBER | SPL_TYPE_STRING);
 }
 
 static bool type_may_exist(spl_schema *schema, const spl_case *each, spl_types type)
@@ -152,10 +152,10 @@ spl_types spl_possible_types(spl_schema *schema, const spl_case *each)
 
 /* ---- Formulas ------------------------------------------------------------------------------- */
 
-static spl_term union_of_cases(spl_schema *schema, spl_formula *formula)
+/* The values of some types in all the cases. */
+static spl_term term_of_cases(spl_schema *schema, const spl_case *cases, spl_types types,
+                              bool is_flat)
 {
-    spl_pool earlier = schema->scratch;
-    spl_case *cases = spl_split_into_cases(schema, formula, SPL_TYPES_ALL);
     size_t count = 0;
     for (const spl_case *each = cases; each; each = each->next)
         count++;
@@ -164,10 +164,39 @@ static spl_term union_of_cases(spl_schema *schema, spl_formula *formula)
     count = 0;
     for (const spl_case *each = cases; each && spl_schema_work(schema, 1); each = each->next) {
         spl_pool before_case = schema->scratch;
-        options[count++] = case_term(schema, each, SPL_TYPES_ALL);
+        options[count] =
+            is_flat ? spl_object_term(schema, each, true) : spl_case_term(schema, each, types);
+        if (is_flat && options[count] != SPL_NOTHING)
+            spl_refuse_unenforceable(schema, each, SPL_TYPE_OBJECT);
+        count++;
         spl_pool_rewind(&schema->scratch, before_case);
     }
-    spl_term term = count ? spl_term_choice(schema->terms, options, count) : SPL_NOTHING;
+    return count ? spl_term_choice(schema->terms, options, count) : SPL_NOTHING;
+}
+
+/* If closing has dropped every case, the cases get the keys that they need: see objects.c. */
+static spl_term objects_of_cases(spl_schema *schema, const spl_case *cases, bool is_flat)
+{
+    spl_closing outer = schema->closing;
+    schema->closing = (spl_closing){0};
+    spl_term objects = term_of_cases(schema, cases, SPL_TYPE_OBJECT, is_flat);
+    if (objects == SPL_NOTHING && schema->closing.has_dropped_case) {
+        schema->closing.keeps_every_case = true;
+        objects = term_of_cases(schema, cases, SPL_TYPE_OBJECT, is_flat);
+    }
+    schema->closing = outer;
+    return objects;
+}
+
+static spl_term union_of_cases(spl_schema *schema, spl_formula *formula, bool is_flat)
+{
+    spl_pool earlier = schema->scratch;
+    spl_case *cases =
+        spl_split_into_cases(schema, formula, is_flat ? SPL_TYPE_OBJECT : SPL_TYPES_ALL);
+    spl_term term = SPL_NOTHING;
+    if (!is_flat)
+        term = term_of_cases(schema, cases, SPL_TYPES_ALL & ~SPL_TYPE_OBJECT, false);
+    term = spl_term_either(schema->terms, term, objects_of_cases(schema, cases, is_flat));
     spl_pool_rewind(&schema->scratch, earlier);
 
     /* The terms record that a limit was passed, but only here is it known in which schema. */
@@ -193,7 +222,7 @@ static void build_formula(spl_schema *schema, spl_formula *formula)
 {
     formula->build = SPL_STARTED;
     schema->build_depth++;
-    spl_term body = union_of_cases(schema, formula);
+    spl_term body = union_of_cases(schema, formula, false);
     schema->build_depth--;
     if (schema->is_explaining)
         body = stand_in_for(schema, formula, body);
@@ -216,6 +245,7 @@ static spl_term formula_term(spl_schema *schema, spl_formula *formula)
     } else if (formula->build != SPL_FINISHED && formula->term == SPL_NOTHING) {
         if (formula->build == SPL_NOT_STARTED)
             spl_formulas_add(schema, &schema->lasting, &schema->deferred, formula);
+        schema->has_rule = true;
         if (!schema->is_explaining)
             formula->term = spl_term_rule(schema->terms);
     }
@@ -228,12 +258,21 @@ spl_term spl_entry_term(spl_schema *schema, const spl_formulas *list)
     return spl_term_then(schema->terms, value, schema->layout.gap);
 }
 
-spl_term spl_root_term(spl_schema *schema, spl_formula *formula)
+static spl_term with_rules_defined(spl_schema *schema, spl_term term)
 {
-    spl_term term = formula_term(schema, spl_formula_unwrap(schema, formula));
     for (size_t i = 0; i < schema->deferred.count; i++)
         formula_term(schema, schema->deferred.items[i]);
     return term;
+}
+
+spl_term spl_root_term(spl_schema *schema, spl_formula *formula)
+{
+    return with_rules_defined(schema, formula_term(schema, spl_formula_unwrap(schema, formula)));
+}
+
+spl_term spl_flat_root_term(spl_schema *schema, spl_formula *formula)
+{
+    return with_rules_defined(schema, union_of_cases(schema, formula, true));
 }
 
 /*

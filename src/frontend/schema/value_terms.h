@@ -16,8 +16,11 @@ bool spl_has_value(spl_schema *schema, spl_formula *formula);
 /* An entry, which is a value and the gap after it, for the values that satisfy all of a list. */
 spl_term spl_entry_term(spl_schema *schema, const spl_formulas *list);
 
-/* The null, booleans, numbers and strings of a case. */
-spl_term spl_scalar_term(spl_schema *schema, const spl_case *each);
+/* The members of the objects that satisfy a formula, in a flat style, with every rule defined. */
+spl_term spl_flat_root_term(spl_schema *schema, spl_formula *formula);
+
+/* The values of a case that have one of these types. */
+spl_term spl_case_term(spl_schema *schema, const spl_case *each, spl_types types);
 
 /* Within a probe: the types of a case, less some that no value of it can have. */
 spl_types spl_possible_types(spl_schema *schema, const spl_case *each);
@@ -25,7 +28,7 @@ spl_types spl_possible_types(spl_schema *schema, const spl_case *each);
 /* Refuses the tests of a case that cannot be enforced for these types. */
 void spl_refuse_unenforceable(spl_schema *schema, const spl_case *each, spl_types types);
 
-/* Entries between brackets, and a quoted key in front of an entry. */
+/* Entries between brackets, and a key, which gets its quotes here, in front of an entry. */
 spl_term spl_container_term(spl_schema *schema, char open, spl_term entries, char close);
 spl_term spl_member_term(spl_schema *schema, spl_term key, spl_term entry);
 
