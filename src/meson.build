@@ -15,6 +15,8 @@ folders = [
   'frontend/regex',
   'frontend/gbnf',
   'frontend/schema',
+  'frontend/tags',
+  'frontend/turn',
   'compile',
   'chain/text',
   'chain',

@@ -94,6 +94,13 @@ SAMPLER_API sampler_status sampler_chain_rollback(sampler_chain *chain, size_t c
 /* Starts a new sequence with the present stages and seed. It clears the prompt too. */
 SAMPLER_API sampler_status sampler_chain_reset(sampler_chain *chain);
 
+/*
+ * Tells the chain after which tokens the engine stops, so that sampler_chain_verify stops there
+ * too. A chain from a request knows already. Until it is told, a chain takes those of `min_tokens`.
+ */
+SAMPLER_API sampler_status sampler_chain_set_end_tokens(sampler_chain *chain,
+                                                        const sampler_token *tokens, size_t count);
+
 /* Draws from here on as if the chain had been made with `seed` and had just accepted. */
 SAMPLER_API sampler_status sampler_chain_reseed(sampler_chain *chain, uint64_t seed);
 

@@ -30,8 +30,9 @@ typedef int32_t sampler_syntax;
 enum {
     SAMPLER_GBNF,
     SAMPLER_REGEX,
-    SAMPLER_JSON_SCHEMA, /* every valid text, which suits checking */
-    SAMPLER_JSON_OUTPUT  /* a JSON Schema, narrowed by the rules below for a model to write */
+    SAMPLER_JSON_SCHEMA,   /* every valid text, which suits checking */
+    SAMPLER_JSON_OUTPUT,   /* a JSON Schema, narrowed by the rules below for a model to write */
+    SAMPLER_STRUCTURAL_TAG /* XGrammar's JSON for free text with tags: docs/structural-tags.md */
 };
 
 /* The rules of SAMPLER_JSON_OUTPUT. The last two are mends: they allow some invalid texts. */

@@ -17,6 +17,9 @@ SAMPLER_API sampler_matcher *sampler_matcher_clone(const sampler_matcher *matche
 SAMPLER_API void sampler_matcher_free(sampler_matcher *matcher);
 SAMPLER_API const char *sampler_matcher_error(const sampler_matcher *matcher);
 
+/* The matcher holds it. For a chain from a request, this is the way to sampler_grammar_dropped. */
+SAMPLER_API sampler_grammar *sampler_matcher_grammar(const sampler_matcher *matcher);
+
 /*
  * Makes these tokens end tokens for this matcher alone, as a request's `stop_token_ids` are, beside
  * the vocabulary's. They are then never text. It replaces an earlier list, and outlasts a reset.

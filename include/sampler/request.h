@@ -42,12 +42,19 @@ typedef struct sampler_request_options {
     /*
      * Lets requests share grammars. `find_grammar` returns a reference of its own (see
      * sampler_grammar_retain), or NULL; the grammar is then compiled and shown to `keep_grammar`.
-     * Under one vocabulary and `grammar_options`, equal keys are equal grammars.
+     * Under one vocabulary, equal keys are equal grammars.
      */
     const sampler_grammar_options *grammar_options;
     sampler_grammar *(*find_grammar)(void *context, sampler_text key);
     void (*keep_grammar)(void *context, sampler_text key, sampler_grammar *grammar);
     void *context;
+
+    /*
+     * How the model writes its reasoning and its calls: a built-in name such as "hermes", or a
+     * description in JSON (docs/chat.md). With it, the request's tools, its constraint and its
+     * reasoning become one grammar, so it needs `vocab`. Without it, tools are ignored.
+     */
+    const char *format;
 } sampler_request_options;
 
 /*

@@ -51,6 +51,7 @@ void sampler_chain_free(sampler_chain *chain)
     sampler_stage_free(chain->body);
     sampler_workspace_free(chain->workspace);
     spl_history_free(&chain->history, &chain->allocator);
+    spl_buffer_free(&chain->end_tokens, &chain->allocator);
     spl_release(&chain->allocator, chain, sizeof *chain);
 }
 
@@ -83,11 +84,14 @@ sampler_status sampler_chain_copy(sampler_chain *to, const sampler_chain *from)
         return SAMPLER_OK;
 
     sampler_history history = spl_history_view(&from->history);
+    if (!spl_buffer_copy(&to->end_tokens, &to->allocator, &from->end_tokens, false))
+        return spl_fail_memory(&to->error);
     if (spl_history_reserve(&to->history, &to->allocator, history.count, &to->error) !=
             SAMPLER_OK ||
         copy_body(to, from, &to->error) != SAMPLER_OK)
         return to->error.status;
     to->values = from->values;
+    spl_buffer_copy(&to->end_tokens, &to->allocator, &from->end_tokens, true);
     return spl_history_splice(&to->history, &to->allocator, 0, history, false, &to->error);
 }
 

@@ -11,6 +11,7 @@
 typedef struct spl_chain_values {
     const spl_kernels *kernels;
     bool strict;
+    bool knows_end_tokens;
     uint32_t row_flags;
     uint64_t seed;
     uint64_t position;
@@ -25,6 +26,7 @@ struct sampler_chain {
     spl_chain_values values;
     sampler_stage *body; /* a group */
     spl_history history;
+    spl_buffer end_tokens;        /* sampler_token */
     sampler_workspace *workspace; /* its own; NULL until it is needed */
     sampler_workspace *borrowed;  /* used instead, if not NULL */
     sampler_error error;
@@ -38,6 +40,9 @@ sampler_status spl_chain_check_workspace(sampler_chain *chain, const sampler_wor
 
 /* Makes room for `count` more accepts, in the history and in every stage. */
 sampler_status spl_chain_make_room(sampler_chain *chain, size_t count);
+
+/* Whether the engine stops after this token: see sampler_chain_set_end_tokens. */
+bool spl_chain_ends_at(const sampler_chain *chain, sampler_token token);
 
 /* As spl_group_append. */
 sampler_status spl_chain_append(sampler_chain *chain, sampler_stage *stage);

@@ -1,4 +1,4 @@
-/* The grammar as a sampler. Only this file knows both chains and grammars. */
+/* The grammar as a sampler. */
 #include "base/error.h"
 #include "chain/chain.h"
 #include "grammar/matcher.h"

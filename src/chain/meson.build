@@ -1,9 +1,11 @@
 sampler_sources += files(
   'batch.c',
   'chain.c',
+  'end_tokens.c',
   'grammar_stage.c',
   'history.c',
   'preview.c',
+  'reasoning_stage.c',
   'run.c',
   'sample.c',
   'sequence.c',

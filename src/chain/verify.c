@@ -3,7 +3,7 @@
  * what it would see without a draft. Only the draw differs. Under rejection sampling it is told the
  * draft's token (spl_draw_rule), and keeps it as often as the distribution allows (set/draw.c).
  * Under matching it is a plain draw. The steps go on while they give the draft's token, until the
- * draft runs out or a stage has ended.
+ * draft runs out or the output has ended.
  *
  * The call emits all its tokens or none. It first makes room for every accept. If a row then fails,
  * the accepts before it are rolled back, and the stages get back any draw that was waiting for its
@@ -129,7 +129,8 @@ static sampler_status emit_tokens(sampler_chain *chain, sampler_set *set, const 
             return chain->error.status;
         }
         bool passed = i < draft->count && set->choice == draft->tokens[i] && !set->refused_proposal;
-        if (!passed || spl_stage_search(spl_group_of(chain->body), stage_has_ended, NULL))
+        if (!passed || spl_chain_ends_at(chain, set->choice) ||
+            spl_stage_search(spl_group_of(chain->body), stage_has_ended, NULL))
             return SAMPLER_OK;
     }
 }

@@ -3,6 +3,7 @@
 
 #include "base/capped_allocator.h"
 #include "base/error.h"
+#include "base/text.h"
 #include "compile/dropped.h"
 #include "frontend/literal.h"
 #include "grammar/grammar.h"
@@ -33,11 +34,16 @@ sampler_status spl_check_text(sampler_text *text, sampler_error *error)
     return SAMPLER_ERROR_SYNTAX;
 }
 
+sampler_text spl_source_text(sampler_text text)
+{
+    if (text.length == 0)
+        return (sampler_text){"", 0};
+    return text.bytes ? spl_text_from(text, spl_utf8_bom_length(text.bytes, text.length)) : text;
+}
+
 sampler_status spl_check_source(sampler_text *text, sampler_error *error)
 {
-    size_t mark = text->bytes ? spl_utf8_bom_length(text->bytes, text->length) : 0;
-    if (mark > 0)
-        *text = (sampler_text){text->bytes + mark, text->length - mark};
+    *text = spl_source_text(*text);
     return spl_check_text(text, error);
 }
 
@@ -113,11 +119,12 @@ static sampler_status fill_grammar(sampler_grammar *grammar, const spl_front_end
                                    spl_front_end_fn *front_end, const void *input,
                                    spl_late_start *late)
 {
-    spl_compiled result = {.dropped = &grammar->dropped};
+    sampler_grammar_options options = *front->options;
+    spl_compiled result = {.needed = SPL_EMPTY, .dropped = &grammar->dropped, .options = &options};
     sampler_status status = front_end(front, input, &result);
     late->reasoning = result.reasoning;
-    for (size_t i = 0; status == SAMPLER_OK && i < front->options->trigger_count; i++) {
-        status = add_trigger(front, &front->options->triggers[i], &late->patterns);
+    for (size_t i = 0; status == SAMPLER_OK && i < options.trigger_count; i++) {
+        status = add_trigger(front, &options.triggers[i], &late->patterns);
         if (status != SAMPLER_OK)
             spl_error_prefix(front->error, "trigger %zu: ", i);
     }
@@ -126,16 +133,17 @@ static sampler_status fill_grammar(sampler_grammar *grammar, const spl_front_end
     if (!spl_index_dropped(&grammar->dropped, front->allocator))
         return spl_fail_memory(front->error);
 
-    spl_term start = spl_link(front->terms, result.start);
+    spl_term roots[] = {result.start, result.needed};
+    spl_link(front->terms, roots, SPL_COUNT_OF(roots));
     if (!spl_terms_ok(front->terms))
         return spl_terms_status(front->terms, front->error);
-    if (start != SPL_NOTHING)
-        return spl_grammar_finish(grammar, start, late, front->options, front->error);
+    if (roots[0] != SPL_NOTHING && roots[1] != SPL_NOTHING)
+        return spl_grammar_finish(grammar, roots[0], late, &options, front->error);
 
     spl_front_end explaining = *front;
     explaining.is_explaining = true;
-    if (result.explain &&
-        result.explain(&explaining, input, &(spl_compiled){0}) == SAMPLER_ERROR_INVALID)
+    spl_compiled unused = {.dropped = result.dropped, .options = &options};
+    if (result.explain && result.explain(&explaining, input, &unused) == SAMPLER_ERROR_INVALID)
         return SAMPLER_ERROR_INVALID;
     spl_fail(front->error, SAMPLER_ERROR_INVALID, "%s", result.if_empty);
     if (result.at)

@@ -3,4 +3,5 @@ sampler_sources += files(
   'dropped.c',
   'sources.c',
   'tools.c',
+  'turns.c',
 )

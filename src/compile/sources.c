@@ -1,8 +1,9 @@
-/* Grammars from GBNF, a regex, a schema or a list of strings. */
+/* Grammars from a text in one of the syntaxes, or from a list of strings. */
 #include "base/error.h"
 #include "compile/compile.h"
 #include "frontend/index.h"
 #include "frontend/schema/schema.h"
+#include "frontend/tags/tags.h"
 
 #include <string.h>
 
@@ -19,8 +20,9 @@ static sampler_status from_regex(const spl_front_end *front, const void *input,
                                  spl_compiled *result)
 {
     const sampler_text *text = input;
-    *result = (spl_compiled){
-        .if_empty = "the regex matches nothing", .text = text->bytes, .at = text->bytes};
+    result->if_empty = "the regex matches nothing";
+    result->text = text->bytes;
+    result->at = text->bytes;
     return spl_regex_compile(front, *text, (spl_regex_mode){.search = false}, &result->start);
 }
 
@@ -38,15 +40,19 @@ static sampler_status from_schema_in(spl_schema_mode mode, const spl_front_end *
 static sampler_status from_schema(const spl_front_end *front, const void *input,
                                   spl_compiled *result)
 {
-    result->explain = from_schema;
     return from_schema_in((spl_schema_mode){.is_output = false}, front, input, result);
 }
 
 static sampler_status from_output_schema(const spl_front_end *front, const void *input,
                                          spl_compiled *result)
 {
-    result->explain = from_output_schema;
     return from_schema_in((spl_schema_mode){.is_output = true}, front, input, result);
+}
+
+static sampler_status from_tags(const spl_front_end *front, const void *input, spl_compiled *result)
+{
+    result->if_empty = "no text fits the structural tag";
+    return spl_tags_compile(front, *(const sampler_text *)input, result->dropped, &result->start);
 }
 
 static spl_front_end_fn *front_end_for(sampler_syntax syntax, sampler_error *error)
@@ -54,7 +60,8 @@ static spl_front_end_fn *front_end_for(sampler_syntax syntax, sampler_error *err
     static spl_front_end_fn *const front_ends[] = {[SAMPLER_GBNF] = from_gbnf,
                                                    [SAMPLER_REGEX] = from_regex,
                                                    [SAMPLER_JSON_SCHEMA] = from_schema,
-                                                   [SAMPLER_JSON_OUTPUT] = from_output_schema};
+                                                   [SAMPLER_JSON_OUTPUT] = from_output_schema,
+                                                   [SAMPLER_STRUCTURAL_TAG] = from_tags};
     if (syntax >= 0 && (size_t)syntax < SPL_COUNT_OF(front_ends))
         return front_ends[syntax];
     spl_fail(error, SAMPLER_ERROR_INVALID, "unknown syntax %d", (int)syntax);
@@ -86,10 +93,8 @@ static sampler_status add_rule(const spl_front_end *front, const sampler_rule *r
 }
 
 /* Fails at the first named schema that no value satisfies. */
-static sampler_status explain_rules(const spl_front_end *front, const void *input,
-                                    spl_compiled *result)
+static sampler_status explain_rules(const spl_front_end *front, spl_compiled *result)
 {
-    (void)input;
     sampler_status status = SAMPLER_OK;
     for (size_t i = 0; status == SAMPLER_OK && i < front->options->rule_count; i++) {
         const sampler_rule *rule = &front->options->rules[i];
@@ -125,7 +130,6 @@ static sampler_status from_gbnf_with_rules(const spl_front_end *front, const voi
             spl_error_prefix(front->error, "rule %.60s: ", rule->name);
     }
     inner.options = options;
-    result->explain = explain_rules;
     if (status == SAMPLER_OK)
         status = from_gbnf(&inner, input, result);
     spl_index_free(&named, front);
@@ -156,51 +160,13 @@ static sampler_status measure_rules(const sampler_grammar_options *given, size_t
     return SAMPLER_OK;
 }
 
-sampler_grammar *sampler_grammar_new(const sampler_vocab *vocab, sampler_syntax syntax,
-                                     const char *text, size_t length,
-                                     const sampler_grammar_options *options, sampler_error *error)
-{
-    sampler_text source = {text, length};
-    spl_front_end_fn *front_end = front_end_for(syntax, error);
-    if (!front_end || spl_check_source(&source, error) != SAMPLER_OK)
-        return NULL;
-    if (syntax != SAMPLER_GBNF)
-        return spl_compile(vocab, front_end, &source, source.length, options, error);
-
-    length = source.length;
-    if (measure_rules(options, &length, error) != SAMPLER_OK)
-        return NULL;
-    return spl_compile(vocab, from_gbnf_with_rules, &source, length, options, error);
-}
-
-static sampler_status from_any_json(const spl_front_end *front, const void *input,
-                                    spl_compiled *result)
-{
-    const bool *only_objects = input;
-    return spl_schema_any_json(front, (spl_schema_mode){.only_objects = *only_objects},
-                               &result->start);
-}
-
-sampler_grammar *sampler_grammar_new_json(const sampler_vocab *vocab, bool only_objects,
-                                          const sampler_grammar_options *options,
-                                          sampler_error *error)
-{
-    return spl_compile(vocab, from_any_json, &only_objects, 0, options, error);
-}
-
-typedef struct string_list {
-    const sampler_text *strings;
-    size_t count;
-} string_list;
-
-static sampler_status from_choice(const spl_front_end *front, const void *input,
+static sampler_status from_choice(const spl_front_end *front, const spl_source *source,
                                   spl_compiled *result)
 {
-    const string_list *list = input;
     spl_buffer options = {0};
     sampler_status status = SAMPLER_OK;
-    for (size_t i = 0; i < list->count && status == SAMPLER_OK; i++) {
-        sampler_text text = list->strings[i];
+    for (size_t i = 0; i < source->count && status == SAMPLER_OK; i++) {
+        sampler_text text = source->texts[i];
         status = spl_check_text(&text, front->error);
         if (status != SAMPLER_OK) {
             spl_error_prefix(front->error, "string %zu: ", i);
@@ -217,22 +183,87 @@ static sampler_status from_choice(const spl_front_end *front, const void *input,
     return status;
 }
 
+static sampler_status measure_choice(const spl_source *source, size_t *length, sampler_error *error)
+{
+    if (source->count > 0 && !source->texts)
+        return spl_fail(error, SAMPLER_ERROR_INVALID, "strings is NULL");
+    for (size_t i = 0; i < source->count; i++) {
+        if (source->texts[i].length >= SAMPLER_MAX_GRAMMAR_BYTES - *length)
+            return spl_fail(error, SAMPLER_ERROR_LIMIT,
+                            "the strings are longer than %d bytes in all",
+                            SAMPLER_MAX_GRAMMAR_BYTES);
+        *length += source->texts[i].length + 1;
+    }
+    return SAMPLER_OK;
+}
+
+/* ---- Any source ----------------------------------------------------------------------------- */
+
+sampler_status spl_measure_source(const spl_source *source, const sampler_grammar_options *options,
+                                  size_t *length, sampler_error *error)
+{
+    *length = 0;
+    if (source->is_choice)
+        return measure_choice(source, length, error);
+    if (!front_end_for(source->syntax, error))
+        return SAMPLER_ERROR_INVALID;
+    sampler_text text = spl_source_text(*source->texts);
+    sampler_status status = spl_check_text(&text, error);
+    *length = text.length;
+    bool has_rules = status == SAMPLER_OK && source->syntax == SAMPLER_GBNF;
+    return has_rules ? measure_rules(options, length, error) : status;
+}
+
+sampler_status spl_from_source(const spl_front_end *front, const void *input, spl_compiled *result)
+{
+    const spl_source *source = input;
+    if (source->is_choice)
+        return from_choice(front, source, result);
+    if (front->is_explaining && source->syntax == SAMPLER_GBNF)
+        return explain_rules(front, result);
+
+    sampler_text text = spl_source_text(*source->texts);
+    spl_front_end_fn *front_end =
+        source->syntax == SAMPLER_GBNF ? from_gbnf_with_rules : front_end_for(source->syntax, NULL);
+    result->explain = source->syntax == SAMPLER_REGEX ? NULL : spl_from_source;
+    return front_end(front, &text, result);
+}
+
+static sampler_grammar *compile_source(const sampler_vocab *vocab, spl_source source,
+                                       const sampler_grammar_options *options, sampler_error *error)
+{
+    size_t length;
+    if (spl_measure_source(&source, options, &length, error) != SAMPLER_OK)
+        return NULL;
+    return spl_compile(vocab, spl_from_source, &source, length, options, error);
+}
+
+sampler_grammar *sampler_grammar_new(const sampler_vocab *vocab, sampler_syntax syntax,
+                                     const char *text, size_t length,
+                                     const sampler_grammar_options *options, sampler_error *error)
+{
+    spl_source source = {&(sampler_text){text, length}, 1, syntax, false};
+    return compile_source(vocab, source, options, error);
+}
+
 sampler_grammar *sampler_grammar_new_choice(const sampler_vocab *vocab, const sampler_text *strings,
                                             size_t count, const sampler_grammar_options *options,
                                             sampler_error *error)
 {
-    if (count > 0 && !strings) {
-        spl_fail(error, SAMPLER_ERROR_INVALID, "strings is NULL");
-        return NULL;
-    }
-    size_t length = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (strings[i].length >= SAMPLER_MAX_GRAMMAR_BYTES - length) {
-            spl_fail(error, SAMPLER_ERROR_LIMIT, "the strings are longer than %d bytes in all",
-                     SAMPLER_MAX_GRAMMAR_BYTES);
-            return NULL;
-        }
-        length += strings[i].length + 1;
-    }
-    return spl_compile(vocab, from_choice, &(string_list){strings, count}, length, options, error);
+    return compile_source(vocab, (spl_source){strings, count, .is_choice = true}, options, error);
+}
+
+static sampler_status from_any_json(const spl_front_end *front, const void *input,
+                                    spl_compiled *result)
+{
+    const bool *only_objects = input;
+    return spl_schema_any_json(front, (spl_schema_mode){.only_objects = *only_objects},
+                               &result->start);
+}
+
+sampler_grammar *sampler_grammar_new_json(const sampler_vocab *vocab, bool only_objects,
+                                          const sampler_grammar_options *options,
+                                          sampler_error *error)
+{
+    return spl_compile(vocab, from_any_json, &only_objects, 0, options, error);
 }

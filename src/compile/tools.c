@@ -7,20 +7,15 @@
  * function, so that the name decides which schema the arguments follow.
  */
 #include "base/error.h"
+#include "base/text.h"
 #include "compile/compile.h"
-#include "frontend/schema/schema.h"
+#include "frontend/literal.h"
+#include "frontend/turn/tool_list.h"
 
-#include <string.h>
-
-typedef struct tool_list {
+typedef struct tools_input {
     sampler_text text;
     sampler_tool_options format; /* with no NULL in it */
-} tool_list;
-
-static sampler_text text_of(const char *string)
-{
-    return (sampler_text){string, strlen(string)};
-}
+} tools_input;
 
 /* The special or end token that has this spelling, if there is one. */
 static sampler_token special_token(const sampler_vocab *vocab, const char *spelling)
@@ -34,24 +29,7 @@ static bool is_end_token(const sampler_vocab *vocab, const char *spelling)
     return sampler_vocab_piece(vocab, special_token(vocab, spelling)).flags & SAMPLER_PIECE_END;
 }
 
-static bool needs_no_escape(sampler_text text)
-{
-    for (size_t i = 0; i < text.length; i++) {
-        if ((uint8_t)text.bytes[i] < ' ' || text.bytes[i] == '"' || text.bytes[i] == '\\')
-            return false;
-    }
-    return true;
-}
-
-/* ---- One function --------------------------------------------------------------------------- */
-
-static sampler_status fail_tool(const spl_front_end *front, const tool_list *list,
-                                const spl_json *value, sampler_status status, const char *why)
-{
-    spl_fail(front->error, status, "%s", why);
-    spl_error_locate(front->error, list->text.bytes, list->text.bytes + value->offset);
-    return status;
-}
+/* ---- Calls ---------------------------------------------------------------------------------- */
 
 static spl_term quoted_term(spl_terms *terms, sampler_text text)
 {
@@ -60,92 +38,56 @@ static spl_term quoted_term(spl_terms *terms, sampler_text text)
     return spl_term_sequence(terms, parts, SPL_COUNT_OF(parts));
 }
 
-/* OpenAI's name for it, then MCP's and Anthropic's. */
-static const spl_json *find_parameters(const spl_json *function)
-{
-    static const char keys[][16] = {"parameters", "inputSchema", "input_schema"};
-    for (size_t i = 0; i < SPL_COUNT_OF(keys); i++) {
-        const spl_json *schema = spl_json_get(function, keys[i]);
-        if (schema && schema->type != SPL_JSON_NULL)
-            return schema;
-    }
-    return NULL;
-}
-
-static sampler_status compile_arguments(const spl_front_end *front, const tool_list *list,
-                                        const spl_layout *layout, const spl_json *function,
-                                        spl_buffer *dropped, spl_term *term)
-{
-    spl_terms *terms = front->terms;
-    const spl_json *schema = find_parameters(function);
-    sampler_grammar_options options = *front->options;
-    options.no_extra_keys |= spl_json_is(spl_json_get(function, "strict"), SPL_JSON_TRUE);
-
-    /* The schema {} allows any value, but arguments are an object, and it names none of its keys.
-     */
-    bool is_blank = spl_json_is(schema, SPL_JSON_OBJECT) && schema->length == 0;
-    if (!schema || (is_blank && options.no_extra_keys)) {
-        spl_term parts[] = {spl_term_char(terms, '{'), layout->gap, spl_term_char(terms, '}')};
-        *term = spl_term_sequence(terms, parts, SPL_COUNT_OF(parts));
-        return SAMPLER_OK;
-    }
-    if (is_blank)
-        return spl_schema_any_json(front, (spl_schema_mode){.only_objects = true}, term);
-
-    spl_front_end with_strictness = *front;
-    with_strictness.options = &options;
-    return spl_schema_compile_value(&with_strictness, list->text, schema, (spl_schema_mode){0},
-                                    dropped, term);
-}
-
-/* The part of a call from the function's name to the end of its arguments. */
-static sampler_status compile_tool(const spl_front_end *front, const tool_list *list,
-                                   const spl_layout *layout, const spl_json *tool,
-                                   spl_buffer *dropped, spl_term *term)
-{
-    const spl_json *type = spl_json_get(tool, "type");
-    if (type && !spl_json_is_text(type, "function"))
-        return fail_tool(front, list, type, SAMPLER_ERROR_UNSUPPORTED,
-                         "only a tool of the type \"function\" has a grammar");
-    const spl_json *function = spl_json_get(tool, "function");
-    function = function ? function : tool;
-    const spl_json *name = spl_json_get(function, "name");
-    if (!spl_json_is(name, SPL_JSON_STRING) || name->length == 0 ||
-        !needs_no_escape(spl_json_text(name)))
-        return fail_tool(
-            front, list, name ? name : function, SAMPLER_ERROR_INVALID,
-            "a function needs a name: a string with no quote, backslash or control character");
-
-    spl_term arguments = SPL_NOTHING;
-    sampler_status status = compile_arguments(front, list, layout, function, dropped, &arguments);
-    spl_terms *terms = front->terms;
-    spl_term key = quoted_term(terms, text_of(list->format.arguments_key));
-    spl_term parts[] = {quoted_term(terms, spl_json_text(name)),
-                        layout->gap,
-                        layout->comma,
-                        key,
-                        layout->gap,
-                        layout->colon,
-                        arguments};
-    *term = spl_term_sequence(terms, parts, SPL_COUNT_OF(parts));
-    return status;
-}
-
-/* ---- The list ------------------------------------------------------------------------------- */
-
-/* An end token needs no term: it is allowed when the text is complete. */
+/*
+ * A mark that is exactly one special token is only that token. An end token needs no term, since it
+ * is allowed when the text is complete.
+ */
 static spl_term mark_term(const spl_front_end *front, const char *spelling)
 {
     sampler_token token = special_token(front->vocab, spelling);
     if (token == SAMPLER_NO_TOKEN)
-        return spl_term_text(front->terms, spelling, strlen(spelling));
+        return spl_literal(front, spl_text_of(spelling));
     if (is_end_token(front->vocab, spelling))
         return SPL_EMPTY;
     return spl_term_tokens(front->terms, &(spl_range){(uint32_t)token, (uint32_t)token}, 1, false);
 }
 
-static spl_term wrap_calls(const spl_front_end *front, const sampler_tool_options *format,
-                           const spl_layout *layout, spl_term functions)
+/* The part of a call from the function's name to the end of its arguments. */
+static sampler_status compile_named_arguments(const spl_front_end *front, const tools_input *input,
+                                              const spl_tool_list *list, const spl_layout *layout,
+                                              spl_compiled *result)
+{
+    spl_terms *terms = front->terms;
+    spl_buffer functions = {0};
+    sampler_status status =
+        spl_compile_functions(front, list, (spl_function_rules){0}, result->dropped, &functions);
+    size_t count = SPL_BUFFER_COUNT(&functions, spl_function);
+    spl_buffer options = {0};
+    if (status == SAMPLER_OK &&
+        !spl_buffer_resize(&options, front->allocator, count, sizeof(spl_term)))
+        status = spl_fail_memory(front->error);
+
+    spl_term key = quoted_term(terms, spl_text_of(input->format.arguments_key));
+    for (size_t i = 0; i < count && status == SAMPLER_OK; i++) {
+        const spl_function *function = (spl_function *)functions.data + i;
+        spl_term parts[] = {quoted_term(terms, function->name),
+                            layout->gap,
+                            layout->comma,
+                            key,
+                            layout->gap,
+                            layout->colon,
+                            function->arguments};
+        ((spl_term *)options.data)[i] = spl_term_sequence(terms, parts, SPL_COUNT_OF(parts));
+    }
+    if (status == SAMPLER_OK)
+        result->start = spl_term_choice(terms, options.data, count);
+    spl_buffer_free(&options, front->allocator);
+    spl_buffer_free(&functions, front->allocator);
+    return status;
+}
+
+static spl_term wrap_call(const spl_front_end *front, const sampler_tool_options *format,
+                          const spl_layout *layout, spl_term functions)
 {
     spl_terms *terms = front->terms;
     spl_term gap = layout->gap;
@@ -155,7 +97,7 @@ static spl_term wrap_calls(const spl_front_end *front, const sampler_tool_option
         open == SPL_EMPTY ? open : spl_term_then(terms, open, gap),
         spl_term_char(terms, '{'),
         gap,
-        quoted_term(terms, text_of("name")),
+        quoted_term(terms, spl_text_of("name")),
         gap,
         layout->colon,
         functions,
@@ -163,49 +105,72 @@ static spl_term wrap_calls(const spl_front_end *front, const sampler_tool_option
         spl_term_char(terms, '}'),
         close == SPL_EMPTY ? close : spl_term_then(terms, gap, close),
     };
-    spl_term call = spl_term_sequence(terms, parts, SPL_COUNT_OF(parts));
-    spl_term another = format->parallel ? spl_term_then(terms, gap, call) : SPL_NOTHING;
-    return spl_term_then(terms, call, spl_term_repeat(terms, another, 0, SPL_UNBOUNDED));
+    return spl_term_sequence(terms, parts, SPL_COUNT_OF(parts));
 }
 
-static sampler_status compile_tools(const spl_front_end *front, const tool_list *list,
-                                    const spl_json *root, spl_compiled *result)
-{
-    const spl_json *tools = root->type == SPL_JSON_OBJECT ? spl_json_get(root, "tools") : root;
-    if (!spl_json_is(tools, SPL_JSON_ARRAY) || tools->length == 0)
-        return fail_tool(
-            front, list, tools ? tools : root, SAMPLER_ERROR_INVALID,
-            "expected a list with at least one tool, or an object with one as \"tools\"");
+/* ---- The output ----------------------------------------------------------------------------- */
 
-    spl_buffer functions = {0};
+static spl_term text_without_call(const spl_front_end *front, const sampler_tool_options *format)
+{
+    spl_trigger_pattern opening = {mark_term(front, format->open), SPL_EMPTY,
+                                   .target = SPL_NOTHING};
+    return spl_term_free_text(front->terms, &opening, *format->open ? 1 : 0, 0);
+}
+
+static sampler_status compile_output(const spl_front_end *front, const tools_input *input,
+                                     const spl_tool_list *list, spl_compiled *result)
+{
+    spl_terms *terms = front->terms;
+    const sampler_tool_options *format = &input->format;
+    sampler_grammar_options *options = result->options;
+    if (list->choice == SPL_CALLS_NONE) {
+        options->trigger_count = 0;
+        result->start = text_without_call(front, format);
+        return SAMPLER_OK;
+    }
+
     spl_layout layout;
     sampler_status status = spl_read_layout(front, &layout);
-    for (const spl_json *tool = spl_json_first(tools); tool && status == SAMPLER_OK;
-         tool = spl_json_next(tool)) {
-        spl_term function = SPL_NOTHING;
-        status = compile_tool(front, list, &layout, tool, result->dropped, &function);
-        if (status == SAMPLER_OK &&
-            !spl_buffer_append(&functions, front->allocator, &function, sizeof function))
-            status = spl_fail_memory(front->error);
+    if (status == SAMPLER_OK)
+        status = compile_named_arguments(front, input, list, &layout, result);
+    spl_term call = wrap_call(front, format, &layout, result->start);
+    spl_term after = SPL_EMPTY;
+    if (format->parallel && list->is_parallel) {
+        spl_term more =
+            spl_term_repeat(terms, spl_term_then(terms, layout.gap, call), 0, SPL_UNBOUNDED);
+        after = spl_term_then(terms, more, spl_term_either(terms, SPL_EMPTY, layout.gap));
+    } else if (options->resume && *format->open) {
+        options->resume = false;
+        after = text_without_call(front, format);
     }
-    spl_term any =
-        spl_term_choice(front->terms, functions.data, SPL_BUFFER_COUNT(&functions, spl_term));
-    spl_buffer_free(&functions, front->allocator);
-    if (status == SAMPLER_OK && !front->is_explaining)
-        result->start = wrap_calls(front, &list->format, &layout, any);
-    result->if_empty = "no arguments satisfy any of the tools";
+    options->hold_end |= list->choice == SPL_CALLS_REQUIRED;
+    result->start = spl_term_then(terms, call, after);
     return status;
 }
 
-static sampler_status from_tools(const spl_front_end *front, const void *input,
+static sampler_status from_tools(const spl_front_end *front, const void *given,
                                  spl_compiled *result)
 {
-    const tool_list *list = input;
+    const tools_input *input = given;
     result->explain = from_tools;
+    result->if_empty = "no arguments satisfy any of the tools";
     spl_json_document document;
-    sampler_status status = spl_json_read(&document, list->text, front->allocator, front->error);
-    if (status == SAMPLER_OK)
-        status = compile_tools(front, list, document.root, result);
+    sampler_status status = spl_json_read(&document, input->text, front->allocator, front->error);
+    if (status != SAMPLER_OK)
+        return status;
+
+    const spl_json *root = document.root;
+    const spl_json *tools = root->type == SPL_JSON_OBJECT ? spl_json_get(root, "tools") : root;
+    spl_tool_list list;
+    if (!spl_json_is(tools, SPL_JSON_ARRAY) || tools->length == 0) {
+        status =
+            spl_fail(front->error, SAMPLER_ERROR_INVALID,
+                     "expected a list with at least one tool, or an object with one as \"tools\"");
+        spl_blame_value(front->error, input->text, tools ? tools : root);
+    } else if ((status = spl_read_tool_list(&list, input->text, root, front->error)) ==
+               SAMPLER_OK) {
+        status = compile_output(front, input, &list, result);
+    }
     spl_json_free(&document, front->allocator);
     return status;
 }
@@ -221,7 +186,7 @@ static sampler_status read_format(const sampler_vocab *vocab, const sampler_tool
     format->arguments_key = format->arguments_key ? format->arguments_key : "arguments";
 
     const char *fault = NULL;
-    if (!needs_no_escape(text_of(format->arguments_key)) ||
+    if (!spl_needs_no_escape(spl_text_of(format->arguments_key)) ||
         strcmp(format->arguments_key, "name") == 0)
         fault = "arguments_key must differ from \"name\", and need no escape";
     else if (is_end_token(vocab, format->open))
@@ -238,7 +203,7 @@ sampler_grammar *sampler_grammar_new_tools(const sampler_vocab *vocab, const cha
                                            const sampler_grammar_options *options,
                                            sampler_error *error)
 {
-    tool_list list = {.text = {json, length}};
+    tools_input list = {.text = {json, length}};
     sampler_grammar_options full;
     if (spl_check_source(&list.text, error) != SAMPLER_OK ||
         read_format(vocab, format, &list.format, error) != SAMPLER_OK ||
@@ -246,7 +211,7 @@ sampler_grammar *sampler_grammar_new_tools(const sampler_vocab *vocab, const cha
         return NULL;
     full.size = sizeof full;
 
-    sampler_trigger opening = {.text = text_of(list.format.open),
+    sampler_trigger opening = {.text = spl_text_of(list.format.open),
                                .token = special_token(vocab, list.format.open)};
     opening.kind =
         opening.token == SAMPLER_NO_TOKEN ? SAMPLER_TRIGGER_STRING : SAMPLER_TRIGGER_TOKEN;

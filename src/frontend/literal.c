@@ -8,16 +8,12 @@
  */
 #include "frontend/literal.h"
 
+#include "base/text.h"
 #include "terms/store.h"
 #include "vocab/specials.h"
 
 /* Following a spelling for so many bytes counts as a step of work. */
 enum { SEARCHED_BYTES_A_STEP = 4 };
-
-static sampler_text text_from(sampler_text text, size_t start)
-{
-    return (sampler_text){text.bytes + start, text.length - start};
-}
 
 static bool is_boundary(sampler_text text, size_t at)
 {
@@ -30,7 +26,7 @@ static bool next_spelling(const spl_front_end *front, sampler_text text, size_t 
 {
     if (front->options->literals_are_text || !is_boundary(text, start))
         return false;
-    while (spl_next_special(front->vocab, text_from(text, start), search)) {
+    while (spl_next_special(front->vocab, spl_text_from(text, start), search)) {
         if (is_boundary(text, start + search->length))
             return spl_terms_work(front->terms, search->count);
     }
@@ -115,7 +111,8 @@ spl_term spl_final_mark(const spl_front_end *front, sampler_text text)
     return build_literal(front, text, true);
 }
 
-size_t spl_straddling_end(const spl_front_end *front, sampler_text mark, size_t length)
+/* The least length above `length` at which a spelling ends that starts before `length`, or 0. */
+static size_t straddling_end(const spl_front_end *front, sampler_text mark, size_t length)
 {
     size_t least = SIZE_MAX;
     for (size_t start = 0; start < length && spl_terms_ok(front->terms); start++) {
@@ -125,4 +122,13 @@ size_t spl_straddling_end(const spl_front_end *front, sampler_text mark, size_t 
         }
     }
     return least == SIZE_MAX ? 0 : least;
+}
+
+spl_term spl_trigger_within(const spl_front_end *front, sampler_text mark, size_t length)
+{
+    spl_term trigger = spl_literal(front, (sampler_text){mark.bytes, length});
+    size_t longer = straddling_end(front, mark, length);
+    return longer == 0 ? trigger
+                       : spl_term_either(front->terms, trigger,
+                                         spl_literal(front, (sampler_text){mark.bytes, longer}));
 }

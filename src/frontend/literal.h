@@ -21,9 +21,9 @@ spl_term spl_literal(const spl_front_end *front, sampler_text text);
 spl_term spl_final_mark(const spl_front_end *front, sampler_text text);
 
 /*
- * The least length above `length` at which a special token's spelling ends that starts before
- * `length`, or 0. For a trigger that stops in the middle of a token of the mark that it begins.
+ * The first `length` bytes of a mark, as a trigger for it. If they stop in the middle of a special
+ * token's spelling, that token is a trigger too.
  */
-size_t spl_straddling_end(const spl_front_end *front, sampler_text mark, size_t length);
+spl_term spl_trigger_within(const spl_front_end *front, sampler_text mark, size_t length);
 
 #endif

@@ -1,6 +1,6 @@
 sampler_sources += files(
   'cursor.c',
   'index.c',
+  'json_input.c',
   'literal.c',
-  'place.c',
 )

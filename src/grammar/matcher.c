@@ -321,6 +321,11 @@ bool spl_matcher_is_reasoning(const sampler_matcher *matcher)
     return last_position(matcher)->is_reasoning;
 }
 
+sampler_grammar *sampler_matcher_grammar(const sampler_matcher *matcher)
+{
+    return matcher ? matcher->grammar : NULL;
+}
+
 const char *sampler_matcher_error(const sampler_matcher *matcher)
 {
     return matcher ? matcher->error.message : "the matcher is NULL";

@@ -35,3 +35,29 @@ const char *spl_json_type_name(spl_json_type type)
     };
     return names[type];
 }
+
+const spl_json *spl_json_given(const spl_json *object, const char *key)
+{
+    const spl_json *member = spl_json_get(object, key);
+    return spl_json_is(member, SPL_JSON_NULL) ? NULL : member;
+}
+
+/* The reader has seen to it that the brackets match. */
+sampler_text spl_json_source(const spl_json *container)
+{
+    const char *at = container->bytes;
+    size_t depth = 0;
+    bool in_string = false;
+    do {
+        if (*at == '\\')
+            at++;
+        else if (*at == '"')
+            in_string = !in_string;
+        else if (!in_string && (*at == '{' || *at == '['))
+            depth++;
+        else if (!in_string && (*at == '}' || *at == ']'))
+            depth--;
+        at++;
+    } while (depth > 0);
+    return (sampler_text){container->bytes, (size_t)(at - container->bytes)};
+}

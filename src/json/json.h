@@ -53,6 +53,12 @@ void spl_json_free(spl_json_document *document, const sampler_allocator *allocat
 const spl_json *spl_json_find(const spl_json *object, sampler_text key);
 const spl_json *spl_json_get(const spl_json *object, const char *key);
 
+/* The same, but a member that is null counts as absent, as it does in a request. */
+const spl_json *spl_json_given(const spl_json *object, const char *key);
+
+/* An object or an array as the text spells it. */
+sampler_text spl_json_source(const spl_json *container);
+
 /* Whether `value`, which may be NULL, is this string. */
 bool spl_json_is_text(const spl_json *value, const char *text);
 

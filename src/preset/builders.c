@@ -1,6 +1,7 @@
 #include "preset/builders.h"
 
-#include "preset/request.h"
+#include "base/text.h"
+#include "preset/end_tokens.h"
 
 #include <math.h>
 
@@ -182,6 +183,16 @@ static sampler_status add_drawing_selector(const spl_request *request)
     return sampler_chain_add_dist(request->chain);
 }
 
+static bool shapes_the_draw(const spl_request *request)
+{
+    static const spl_setting_id shapers[] = {SPL_SETTING_TEMPERATURE, SPL_SETTING_TOP_K,
+                                             SPL_SETTING_TOP_P, SPL_SETTING_MIN_P};
+    bool shapes = false;
+    for (size_t i = 0; i < SPL_COUNT_OF(shapers); i++)
+        shapes |= spl_request_holds(request, request->settings[shapers[i]].json);
+    return shapes;
+}
+
 static bool asks_for_greedy(const spl_request *request)
 {
     const spl_setting *do_sample = &request->settings[SPL_SETTING_DO_SAMPLE];
@@ -190,15 +201,34 @@ static bool asks_for_greedy(const spl_request *request)
         request->settings[SPL_SETTING_DYNATEMP_RANGE].number == 0)
         return true;
 
-    /* In a preset without do_sample, a temperature is how a request undoes a greedy default. */
-    bool is_undone = !request->preset->greedy_by_default &&
-                     spl_request_holds(request, temperature->json) &&
-                     !spl_request_holds(request, do_sample->json);
-    return do_sample->number == 0 && !is_undone;
+    if (do_sample->number != 0)
+        return false;
+    return request->preset->greedy_by_default || spl_request_holds(request, do_sample->json) ||
+           (request->preset->takes_greedy_default && !shapes_the_draw(request));
+}
+
+/* Other servers give the two ends of a dynamic temperature. A range of the request's own wins. */
+static void centre_dynamic_temperature(spl_setting *settings)
+{
+    const spl_setting *is_on = &settings[SPL_SETTING_DYNATEMP_ON];
+    const spl_setting *high = &settings[SPL_SETTING_DYNATEMP_HIGH];
+    double low = settings[SPL_SETTING_DYNATEMP_LOW].number;
+
+    /* Clients send dynatemp_high also when it is off. Only dynatemp_max comes without a switch. */
+    bool is_implied = high->json && spl_text_is(spl_json_key(high->json), "dynatemp_max");
+    if (!(is_on->json ? is_on->number != 0 : is_implied) || high->number <= 0 ||
+        settings[SPL_SETTING_DYNATEMP_RANGE].number != 0)
+        return;
+    settings[SPL_SETTING_TEMPERATURE].number = (low + high->number) / 2;
+    settings[SPL_SETTING_DYNATEMP_RANGE].number = fabs(high->number - low) / 2;
 }
 
 static sampler_status build_order_and_selector(spl_request *request)
 {
+    centre_dynamic_temperature(request->settings);
+    if (spl_request_int(request, SPL_SETTING_TEMPERATURE_LAST) &&
+        spl_move_temperature_last(request) != SAMPLER_OK)
+        return SAMPLER_ERROR_NO_MEMORY;
     if (asks_for_greedy(request)) {
         if (run_order(request, true) != SAMPLER_OK)
             return request->error->status;
@@ -213,15 +243,24 @@ static sampler_status build_order_and_selector(spl_request *request)
     return spl_request_added(request, add_drawing_selector(request));
 }
 
+static sampler_status build_end_tokens(spl_request *request)
+{
+    sampler_sequence ends;
+    if (spl_stopping_tokens(request, &ends) != SAMPLER_OK)
+        return SAMPLER_ERROR_NO_MEMORY;
+    return spl_request_added(request,
+                             sampler_chain_set_end_tokens(request->chain, ends.tokens, ends.count));
+}
+
 sampler_status spl_build_request(spl_request *request)
 {
     /*
-     * A budget that has run out settles the step, and guidance needs the model's own logits. Then
-     * comes the grammar, so that no filter can remove all that it allows.
+     * Guidance needs the model's own logits. Then comes the grammar, so that no filter can remove
+     * all that it allows. A budget that has run out settles the step, so it goes in front of both.
      */
     static spl_builder_fn *const builders[] = {
-        spl_build_budget,      build_guidance,           spl_build_grammar,
-        spl_build_token_rules, build_order_and_selector,
+        build_guidance,           spl_build_turn,   spl_build_token_rules,
+        build_order_and_selector, build_end_tokens,
     };
     sampler_status status = SAMPLER_OK;
     for (size_t i = 0; i < SPL_COUNT_OF(builders) && status == SAMPLER_OK; i++)

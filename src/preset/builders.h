@@ -26,6 +26,15 @@ typedef enum spl_builder_id {
 /* llama.cpp's `samplers`: an array of names, or a string of letters. */
 spl_field_reader spl_read_order;
 
+/*
+ * Other servers' `sampler_priority`, by name, and KoboldCpp's `sampler_order`, by number. They only
+ * reorder: what they leave out keeps its place in the preset's order.
+ */
+spl_field_reader spl_read_priority;
+
+/* Changes the request's order, for `temperature_last`. */
+sampler_status spl_move_temperature_last(struct spl_request *request);
+
 /* Whether the order, which ends in SPL_BUILDER_END, has this builder. */
 bool spl_order_names(const spl_builder_id *order, spl_builder_id builder);
 
@@ -34,19 +43,15 @@ sampler_status spl_build_request(struct spl_request *request);
 
 typedef sampler_status spl_builder_fn(struct spl_request *request);
 
-spl_builder_fn spl_build_budget, spl_build_grammar, spl_build_dry;
+spl_builder_fn spl_build_dry;
+
+/* The grammar, and at the front of the chain the reasoning budget. */
+spl_builder_fn spl_build_turn;
 
 /* The allow-list, the biases, the bans and the minimum length. */
 spl_builder_fn spl_build_token_rules;
 
 /* DRY's breakers, as strings. */
 spl_field_reader spl_read_breakers;
-
-/*
- * Whether a grammar has to wait for a block of reasoning, and if so the trigger that ends the
- * block. The request has a vocabulary.
- */
-sampler_status spl_reasoning_trigger(struct spl_request *request, bool *waits,
-                                     sampler_trigger *trigger);
 
 #endif

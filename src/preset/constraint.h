@@ -2,20 +2,18 @@
 #ifndef SPL_PRESET_CONSTRAINT_H
 #define SPL_PRESET_CONSTRAINT_H
 
+#include "compile/compile.h"
 #include "preset/fields.h"
 
 /* All that a request can say about the language of its answer. */
 typedef struct spl_constraint {
-    const spl_json *json;      /* to blame if it does not compile */
-    const sampler_text *texts; /* one source, or the strings of a choice */
-    size_t text_count;
-    sampler_syntax syntax; /* of the source */
-    bool is_choice;
-    bool is_json_mode; /* any object, for which the source is a schema of our own */
+    const spl_json *json; /* to blame if it does not compile */
+    spl_source source;
+    bool is_json_mode; /* any object or value, for which the source is a schema of our own */
 
     /* These reach a grammar through spl_apply_constraint. */
     bool spaced, no_extra_keys;
-    bool sets_lenient, lenient;      /* unless it does, the caller's option holds */
+    bool sets_strict, strict;        /* unless it does, the caller's `lenient` holds */
     sampler_text whitespace_pattern; /* its bytes are NULL if there is none */
 } spl_constraint;
 
@@ -24,13 +22,18 @@ void spl_apply_constraint(const spl_constraint *constraint, sampler_grammar_opti
 
 /* Readers that give an spl_constraint, or none if the field asks for free text. */
 spl_field_reader spl_read_gbnf, spl_read_regex, spl_read_schema, spl_read_choice;
-spl_field_reader spl_read_response_format, spl_read_text_format, spl_read_structured_outputs;
+spl_field_reader spl_read_structural_tag, spl_read_filled_regex, spl_read_grammar_field;
+spl_field_reader spl_read_response_format, spl_read_text_format, spl_read_format_object;
+spl_field_reader spl_read_structured_outputs, spl_read_ollama_format;
 
 /* llama.cpp's grammar_triggers. */
 spl_field_reader spl_read_triggers;
 
-/* Refuses `second`, since `first` constrains the output already. Both are members of objects. */
-sampler_status spl_refuse_two_constraints(const struct spl_request *request, const spl_json *first,
-                                          const spl_json *second);
+/*
+ * Puts what one more field has asked for into `kept`. Two constraints are refused, unless they are
+ * the same, or one is a schema and the other only asks for JSON.
+ */
+sampler_status spl_merge_constraints(const struct spl_request *request, spl_setting *kept,
+                                     spl_setting added);
 
 #endif

@@ -9,8 +9,43 @@
 enum { MAX_BREAKER_STRINGS = 256, MAX_BREAKER_BYTES = 40, MAX_BREAKER_SEQUENCES = 1 << 17 };
 _Static_assert(MAX_BREAKER_BYTES < 64, "each byte of a breaker needs a bit of a word");
 
+/* Some clients send the array as the text of a string. */
+static sampler_status read_breakers_in_text(spl_request *request, spl_setting *setting)
+{
+    const spl_json *string = setting->json;
+    if (string->length == 0) {
+        setting->json = NULL;
+        return SAMPLER_OK;
+    }
+    spl_json_document document;
+    sampler_status status =
+        spl_json_read(&document, spl_json_text(string), &request->allocator, request->error);
+    if (status == SAMPLER_ERROR_NO_MEMORY)
+        return status;
+    const spl_json *list = document.root;
+    bool is_valid = spl_json_is(list, SPL_JSON_ARRAY) && list->length <= MAX_BREAKER_STRINGS;
+    sampler_text *texts = is_valid ? spl_request_take(request, list->length, sizeof *texts) : NULL;
+    char *bytes = texts ? spl_request_take(request, string->length, 1) : NULL;
+    setting->items = texts;
+    for (const spl_json *item = spl_json_first(list); bytes && item && is_valid;
+         item = spl_json_next(item)) {
+        is_valid =
+            item->type == SPL_JSON_STRING && item->length > 0 && item->length <= MAX_BREAKER_BYTES;
+        size_t length = is_valid ? item->length : 0;
+        texts[setting->count++] = (sampler_text){memcpy(bytes, item->bytes, length), length};
+        bytes += length;
+    }
+    spl_json_free(&document, &request->allocator);
+    if (!is_valid)
+        return spl_request_expected(request, string,
+                                    "an array of up to 256 strings of 1 to 40 bytes");
+    return bytes ? SAMPLER_OK : SAMPLER_ERROR_NO_MEMORY;
+}
+
 sampler_status spl_read_breakers(spl_request *request, spl_setting *setting)
 {
+    if (setting->json->type == SPL_JSON_STRING)
+        return read_breakers_in_text(request, setting);
     if (spl_read_strings(request, setting) != SAMPLER_OK)
         return request->error->status;
     if (setting->count > MAX_BREAKER_STRINGS) {

@@ -19,10 +19,13 @@ static sampler_status join_end_lists(spl_request *request, size_t first, sampler
     if (!tokens)
         return SAMPLER_ERROR_NO_MEMORY;
 
+    /* A matcher knows nothing of the ids with which a row is padded. */
+    size_t limit = first == EOS_LIST && vocab ? spl_min(vocab->count, request->vocab_size)
+                                              : request->vocab_size;
     *ends = (sampler_sequence){.tokens = tokens};
     for (size_t i = first; i < SPL_COUNT_OF(lists); i++) {
         for (size_t j = 0; j < lists[i].count; j++) {
-            if ((size_t)lists[i].tokens[j] < request->vocab_size)
+            if ((size_t)lists[i].tokens[j] < limit)
                 tokens[ends->count++] = lists[i].tokens[j];
         }
     }

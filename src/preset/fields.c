@@ -25,10 +25,28 @@ static const spl_field_bounds whole_from_0 = {0, INT32_MAX, true,
 static const spl_field_bounds whole_from_minus_1 = {-1, INT32_MAX, true,
                                                     "a whole number from -1 to 2^31 - 1"};
 
+/* To llama.cpp a temperature below 0 is greedy too. */
+static sampler_status read_llama_temperature(spl_request *request, spl_setting *setting)
+{
+    sampler_status status =
+        spl_read_number(request, setting->json, &number_finite, &setting->number);
+    setting->number = setting->number > 0 ? setting->number : 0;
+    return status;
+}
+
+/* A window as other servers give it, where 0 leaves it as it is. */
+static sampler_status read_penalty_range(spl_request *request, spl_setting *setting)
+{
+    sampler_status status =
+        spl_read_number(request, setting->json, &whole_from_minus_1, &setting->number);
+    setting->json = setting->number == 0 ? NULL : setting->json;
+    return status;
+}
+
 const spl_field spl_llama_fields[] = {
     {"samplers", SPL_SETTING_ORDER, .read = spl_read_order},
     {"seed", SPL_SETTING_SEED, .read = spl_read_llama_seed},
-    {"temperature", SPL_SETTING_TEMPERATURE, .bounds = &number_from_0},
+    {"temperature", SPL_SETTING_TEMPERATURE, .read = read_llama_temperature},
     {"dynatemp_range", SPL_SETTING_DYNATEMP_RANGE, .bounds = &number_from_0},
     {"dynatemp_exponent", SPL_SETTING_DYNATEMP_EXPONENT, .bounds = &number_from_0},
     {"top_k", SPL_SETTING_TOP_K, .bounds = &whole_from_minus_1},
@@ -56,10 +74,11 @@ const spl_field spl_llama_fields[] = {
     {"adaptive_decay", SPL_SETTING_ADAPTIVE_DECAY, .bounds = &number_0_to_099},
     {"logit_bias", SPL_SETTING_BIAS, .read = spl_read_llama_bias},
     {"ignore_eos", SPL_SETTING_BAN_END, .read = spl_read_flag},
-    {"grammar", SPL_SETTING_CONSTRAINT, .read = spl_read_gbnf},
+    {"grammar", SPL_SETTING_CONSTRAINT, .read = spl_read_grammar_field},
     {"json_schema", SPL_SETTING_CONSTRAINT, .read = spl_read_schema},
     {"grammar_lazy", SPL_SETTING_LAZY_GRAMMAR, .read = spl_read_flag},
     {"grammar_triggers", SPL_SETTING_TRIGGERS, .read = spl_read_triggers},
+    {"generation_prompt", SPL_SETTING_GENERATION_PROMPT, .read = spl_read_string},
     {"reasoning_budget_tokens", SPL_SETTING_BUDGET, .bounds = &whole_from_minus_1},
     {"thinking_budget_tokens", SPL_SETTING_BUDGET, .bounds = &whole_from_minus_1},
     {"reasoning_budget_start_tag", SPL_SETTING_REASONING_START, .read = spl_read_string},
@@ -102,6 +121,8 @@ const spl_field spl_vllm_fields[] = {
     {"guided_regex", SPL_SETTING_CONSTRAINT, .read = spl_read_regex},
     {"guided_choice", SPL_SETTING_CONSTRAINT, .read = spl_read_choice},
     {"guided_grammar", SPL_SETTING_CONSTRAINT, .read = spl_read_gbnf},
+    {"guided_whitespace_pattern", SPL_SETTING_WHITESPACE_PATTERN, .read = spl_read_string},
+    {"structural_tag", SPL_SETTING_CONSTRAINT, .read = spl_read_structural_tag},
     /* vLLM still draws end tokens then, and just does not stop at them. */
     {"ignore_eos", SPL_SETTING_PASS_END, .read = spl_read_flag},
     {0},
@@ -137,6 +158,26 @@ const spl_field spl_other_fields[] = {
     {"nsigma", SPL_SETTING_TOP_N_SIGMA, .bounds = &number_finite},
     {"rep_pen", SPL_SETTING_REPETITION, .bounds = &number_above_0},
     {"mirostat_mode", SPL_SETTING_MIROSTAT, .bounds = &whole_0_to_2},
+    {"sampling_seed", SPL_SETTING_SEED, .read = spl_read_seed},
+    {"ban_eos_token", SPL_SETTING_BAN_END, .read = spl_read_flag},
+    {"repetition_penalty_range", SPL_SETTING_PENALTY_WINDOW, .read = read_penalty_range},
+    {"rep_pen_range", SPL_SETTING_PENALTY_WINDOW, .read = read_penalty_range},
+    {"dry_range", SPL_SETTING_DRY_WINDOW, .read = read_penalty_range},
+    {"dynamic_temperature", SPL_SETTING_DYNATEMP_ON, .read = spl_read_flag},
+    {"dynatemp_low", SPL_SETTING_DYNATEMP_LOW, .bounds = &number_from_0},
+    {"dynatemp_min", SPL_SETTING_DYNATEMP_LOW, .bounds = &number_from_0},
+    {"dynatemp_high", SPL_SETTING_DYNATEMP_HIGH, .bounds = &number_from_0},
+    {"dynatemp_max", SPL_SETTING_DYNATEMP_HIGH, .bounds = &number_from_0},
+    {"sampler_priority", SPL_SETTING_ORDER, .read = spl_read_priority},
+    {"sampler_order", SPL_SETTING_ORDER, .read = spl_read_priority},
+    {"temperature_last", SPL_SETTING_TEMPERATURE_LAST, .read = spl_read_flag},
+    {"regex", SPL_SETTING_CONSTRAINT, .read = spl_read_filled_regex},
+    {"regex_pattern", SPL_SETTING_CONSTRAINT, .read = spl_read_filled_regex},
+    {"ebnf", SPL_SETTING_CONSTRAINT, .read = spl_read_gbnf},
+    {"grammar_string", SPL_SETTING_CONSTRAINT, .read = spl_read_gbnf},
+    {"format", SPL_SETTING_CONSTRAINT, .read = spl_read_ollama_format},
+    {"output_format", SPL_SETTING_CONSTRAINT, .read = spl_read_format_object},
+    {"output_config", SPL_SETTING_CONSTRAINT, .read = spl_read_text_format},
     {0},
 };
 
@@ -164,25 +205,11 @@ const spl_unsupported_field spl_unsupported_fields[] = {
     {"best_of", SPL_NEUTRAL_ONE},
     {"use_beam_search", SPL_NEUTRAL_FALSE},
     {"logits_processors", SPL_NEUTRAL_EMPTY},
-    {"guided_whitespace_pattern", SPL_NEUTRAL_NULL},
-    {"structural_tag", SPL_NEUTRAL_NULL},
     {"trace_decode_token_ids", SPL_NEUTRAL_NULL},
     {"watermarking", SPL_NEUTRAL_FALSE},
 
     /* llama.cpp */
-    {"generation_prompt", SPL_NEUTRAL_EMPTY},
     {"reasoning_control", SPL_NEUTRAL_FALSE},
-
-    /* Other servers */
-    {"sampler_order", SPL_NEUTRAL_EMPTY},
-    {"sampler_priority", SPL_NEUTRAL_EMPTY},
-    {"temperature_last", SPL_NEUTRAL_FALSE},
-    {"dynamic_temperature", SPL_NEUTRAL_FALSE},
-    {"dynatemp_min", SPL_NEUTRAL_ZERO},
-    {"dynatemp_max", SPL_NEUTRAL_ZERO},
-    {"repetition_penalty_range", SPL_NEUTRAL_ZERO},
-    {"rep_pen_range", SPL_NEUTRAL_ZERO},
-    {"dry_range", SPL_NEUTRAL_ZERO},
 
     {0},
 };

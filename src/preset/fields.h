@@ -13,7 +13,10 @@ typedef struct spl_field_bounds {
     const char *in_words;
 } spl_field_bounds;
 
-/* Checks setting->json, which is not null, and fills in the rest of the setting from it. */
+/*
+ * Checks setting->json, which is not null, and fills in the rest of the setting from it. If the
+ * value only says that the field is not in use, the reader sets setting->json to NULL.
+ */
 typedef sampler_status spl_field_reader(struct spl_request *request, spl_setting *setting);
 
 /* A number has bounds, and anything else a reader. */

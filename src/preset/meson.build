@@ -4,7 +4,7 @@ sampler_sources += files(
   'dry_builder.c',
   'end_tokens.c',
   'fields.c',
-  'grammar_builder.c',
+  'grammar_key.c',
   'list_fields.c',
   'order.c',
   'plain_fields.c',
@@ -14,4 +14,5 @@ sampler_sources += files(
   'request.c',
   'token_rules.c',
   'triggers.c',
+  'turn_builder.c',
 )

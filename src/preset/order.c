@@ -2,12 +2,13 @@
 #include "preset/request.h"
 
 #include "base/ascii.h"
+#include "json/decimal.h"
 
 /* Several times any real list. */
 enum { MAX_NAMED_BUILDERS = 64 };
 
 typedef struct builder_name {
-    char name[16]; /* in lower case, without '_' or '-' */
+    char name[20]; /* in lower case, without '_' or '-' */
     char letter;
     spl_builder_id builder; /* SPL_BUILDER_END if we lack it */
 } builder_name;
@@ -34,6 +35,7 @@ static const builder_name builder_names[] = {
     {"topa", 0, SPL_BUILDER_TOP_A},
     {"epsiloncutoff", 0, SPL_BUILDER_EPSILON},
     {"etacutoff", 0, SPL_BUILDER_ETA},
+    {"repetitionpenalty", 0, SPL_BUILDER_PENALTIES},
 };
 
 static bool spells_builder_name(sampler_text text, const char *name)
@@ -114,5 +116,74 @@ sampler_status spl_read_order(spl_request *request, spl_setting *setting)
         order[i + 1] = SPL_BUILDER_END;
     }
     setting->items = order;
+    return SAMPLER_OK;
+}
+
+/* ---- Other servers' orders ------------------------------------------------------------------ */
+
+/* SPL_BUILDER_END for one that has no place of its own in an order. */
+static spl_builder_id builder_in_priority(const spl_json *item)
+{
+    static const spl_builder_id by_number[] = {
+        SPL_BUILDER_TOP_K,   SPL_BUILDER_TOP_A,       SPL_BUILDER_TOP_P,     SPL_BUILDER_TAIL_FREE,
+        SPL_BUILDER_TYPICAL, SPL_BUILDER_TEMPERATURE, SPL_BUILDER_PENALTIES,
+    };
+    uint64_t number = 0;
+    if (spl_json_count(item, &number))
+        return number < SPL_COUNT_OF(by_number) ? by_number[number] : SPL_BUILDER_END;
+    const builder_name *found = find_builder_by_name(item);
+    return found ? found->builder : SPL_BUILDER_END;
+}
+
+/* The builders that the list names trade places among themselves. */
+sampler_status spl_read_priority(spl_request *request, spl_setting *setting)
+{
+    const spl_json *list = setting->json;
+    if (list->length == 0 && list->type >= SPL_JSON_STRING) {
+        setting->json = NULL;
+        return SAMPLER_OK;
+    }
+    if (list->type != SPL_JSON_ARRAY)
+        return spl_request_expected(request, list, "an array");
+
+    spl_builder_id named[SPL_BUILDER_END + 1] = {SPL_BUILDER_END};
+    size_t count = 0;
+    for (const spl_json *item = spl_json_first(list); item; item = spl_json_next(item)) {
+        if (item->type != SPL_JSON_STRING && item->type != SPL_JSON_NUMBER)
+            return spl_request_expected(request, item, "a sampler's name or number");
+        spl_builder_id builder = builder_in_priority(item);
+        if (spl_order_names(named, builder) || !spl_order_names(request->preset->order, builder))
+            continue;
+        named[count++] = builder;
+        named[count] = SPL_BUILDER_END;
+    }
+
+    spl_builder_id *order = spl_request_take(request, SPL_BUILDER_END + 1, sizeof *order);
+    if (!order)
+        return SAMPLER_ERROR_NO_MEMORY;
+    setting->items = order;
+    const spl_builder_id *next = named;
+    for (const spl_builder_id *usual = request->preset->order; *usual != SPL_BUILDER_END; usual++)
+        *order++ = spl_order_names(named, *usual) ? *next++ : *usual;
+    *order = SPL_BUILDER_END;
+    return SAMPLER_OK;
+}
+
+sampler_status spl_move_temperature_last(spl_request *request)
+{
+    spl_setting *setting = &request->settings[SPL_SETTING_ORDER];
+    const spl_builder_id *given = setting->items;
+    if (!spl_order_names(given, SPL_BUILDER_TEMPERATURE))
+        return SAMPLER_OK;
+    spl_builder_id *order = spl_request_take(request, MAX_NAMED_BUILDERS + 1, sizeof *order);
+    if (!order)
+        return SAMPLER_ERROR_NO_MEMORY;
+    setting->items = order;
+    for (; *given != SPL_BUILDER_END; given++) {
+        if (*given != SPL_BUILDER_TEMPERATURE)
+            *order++ = *given;
+    }
+    order[0] = SPL_BUILDER_TEMPERATURE;
+    order[1] = SPL_BUILDER_END;
     return SAMPLER_OK;
 }

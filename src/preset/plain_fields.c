@@ -7,12 +7,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-const spl_json *spl_given_member(const spl_json *object, const char *key)
-{
-    const spl_json *member = spl_json_get(object, key);
-    return spl_json_is(member, SPL_JSON_NULL) ? NULL : member;
-}
-
 const spl_json *spl_required_member(const spl_request *request, const spl_json *object,
                                     const char *key)
 {
@@ -20,7 +14,7 @@ const spl_json *spl_required_member(const spl_request *request, const spl_json *
         spl_request_expected(request, object, "an object");
         return NULL;
     }
-    const spl_json *member = spl_given_member(object, key);
+    const spl_json *member = spl_json_given(object, key);
     if (!member) {
         spl_fail(request->error, SAMPLER_ERROR_INVALID, "needs the member \"%s\"", key);
         spl_request_blame(request, object);

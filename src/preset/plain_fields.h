@@ -4,10 +4,7 @@
 
 #include "preset/request.h"
 
-/* The member with this key, or NULL if there is none or it is null. */
-const spl_json *spl_given_member(const spl_json *object, const char *key);
-
-/* The same, but NULL is a recorded failure. */
+/* A member that is there and not null. NULL is a recorded failure. */
 const spl_json *spl_required_member(const spl_request *request, const spl_json *object,
                                     const char *key);
 

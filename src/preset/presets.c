@@ -47,6 +47,7 @@ static const spl_preset openai_preset = {
     .temperature = 1,
     .top_p = 1,
     .penalty_window = -1,
+    .takes_greedy_default = true,
     .temperature_first = true,
 };
 

@@ -12,6 +12,7 @@ typedef struct spl_preset {
     float temperature, top_p, min_p;
     int32_t top_k, penalty_window;
     bool greedy_by_default;
+    bool takes_greedy_default; /* a model's "do_sample": false, unless the request samples */
 
     bool prompt_counts;      /* towards the frequency and presence penalties */
     bool temperature_first;  /* so that at 0 the filters have nothing left to do */

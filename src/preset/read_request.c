@@ -2,6 +2,7 @@
 #include "base/subnormals.h"
 #include "preset/constraint.h"
 #include "preset/plain_fields.h"
+#include "json/decimal.h"
 
 #include <string.h>
 
@@ -36,9 +37,9 @@ static const spl_field *meaning_of_name(const spl_preset *preset, const char *na
 static const spl_json *value_in_force(const spl_request *request, const spl_json *root,
                                       const char *name)
 {
-    const spl_json *value = spl_given_member(root, name);
-    bool is_default = root != request->document.root;
-    return value && is_default && spl_given_member(request->document.root, name) ? NULL : value;
+    const spl_json *value = spl_json_given(root, name);
+    bool is_default = !spl_request_holds(request, root);
+    return value && is_default && spl_json_given(request->document.root, name) ? NULL : value;
 }
 
 /* ---- Reading -------------------------------------------------------------------------------- */
@@ -51,15 +52,14 @@ static sampler_status read_field(spl_request *request, const spl_field *field,
     sampler_status status = field->bounds
                                 ? spl_read_number(request, value, field->bounds, &read.number)
                                 : field->read(request, &read);
-    if (status != SAMPLER_OK)
+    if (status != SAMPLER_OK || !read.json)
         return status;
 
     spl_setting *setting = &request->settings[field->setting];
     if (field->setting == SPL_SETTING_CONSTRAINT) {
-        if (!read.items)
-            return SAMPLER_OK;
-        if (setting->json && spl_json_parent(setting->json) == spl_json_parent(value))
-            return spl_refuse_two_constraints(request, setting->json, value);
+        bool is_overridden = setting->json && spl_request_holds(request, setting->json) &&
+                             !spl_request_holds(request, value);
+        return is_overridden ? SAMPLER_OK : spl_merge_constraints(request, setting, read);
     }
     if (!setting->json)
         *setting = read;
@@ -78,22 +78,51 @@ static sampler_status read_fields(spl_request *request, const spl_json *root,
     return SAMPLER_OK;
 }
 
-static sampler_status read_document(spl_request *request, const spl_json *root,
-                                    const spl_preset *preset)
+static sampler_status refuse_unsupported(spl_request *request, const spl_json *root)
 {
-    if (root->type != SPL_JSON_OBJECT)
-        return spl_request_expected(request, root, "a JSON object");
-
     for (const spl_unsupported_field *field = spl_unsupported_fields; field->name; field++) {
         const spl_json *value = value_in_force(request, root, field->name);
+
+        /* To keep the best n of n samples is only to take n samples. */
+        uint64_t samples = 0;
+        uint64_t kept = 0;
+        if (strcmp(field->name, "best_of") == 0 && spl_json_count(value, &samples) &&
+            spl_json_count(spl_json_get(root, "n"), &kept) && samples == kept)
+            continue;
         if (spl_require_neutral(request, value, field->neutral) != SAMPLER_OK)
             return request->error->status;
     }
+    return SAMPLER_OK;
+}
 
-    sampler_status status = read_fields(request, root, preset, preset->fields);
+static sampler_status read_object(spl_request *request, const spl_json *object,
+                                  const spl_preset *preset)
+{
+    /* An engine passes over what it cannot do in the defaults that were written for another. */
+    sampler_status status =
+        preset == request->preset ? refuse_unsupported(request, object) : SAMPLER_OK;
+    if (status == SAMPLER_OK)
+        status = read_fields(request, object, preset, preset->fields);
     for (size_t i = 0; i < SPL_COUNT_OF(borrowed_fields) && status == SAMPLER_OK; i++) {
         if (borrowed_fields[i] != preset->fields)
-            status = read_fields(request, root, preset, borrowed_fields[i]);
+            status = read_fields(request, object, preset, borrowed_fields[i]);
+    }
+    return status;
+}
+
+static sampler_status read_document(spl_request *request, const spl_json *root,
+                                    const spl_preset *preset)
+{
+    /* Where Ollama, SGLang and TGI keep their fields, and what some clients forget to unpack. */
+    static const char holders[][16] = {"options", "sampling_params", "parameters", "extra_body"};
+    if (root->type != SPL_JSON_OBJECT)
+        return spl_request_expected(request, root, "a JSON object");
+
+    sampler_status status = read_object(request, root, preset);
+    for (size_t i = 0; i < SPL_COUNT_OF(holders) && status == SAMPLER_OK; i++) {
+        const spl_json *nested = spl_json_get(root, holders[i]);
+        if (spl_json_is(nested, SPL_JSON_OBJECT))
+            status = read_object(request, nested, preset);
     }
     return status;
 }
@@ -167,6 +196,7 @@ sampler_chain *sampler_chain_new_from_request(size_t vocab_size, sampler_preset 
     sampler_status status = read_and_build(&request);
     spl_json_free(&request.document, &request.allocator);
     spl_json_free(&request.defaults, &request.allocator);
+    spl_format_free(&request.format, &request.allocator);
     spl_arena_free(&request.arena, &request.allocator);
     if (status == SAMPLER_OK)
         return request.chain;

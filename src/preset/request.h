@@ -18,6 +18,7 @@
 
 #include "base/arena.h"
 #include "base/error.h"
+#include "frontend/turn/format.h"
 #include "preset/presets.h"
 
 typedef struct spl_request {
@@ -30,7 +31,8 @@ typedef struct spl_request {
     sampler_text text;
     spl_json_document document, defaults;
     spl_setting settings[SPL_SETTING_COUNT];
-    spl_arena arena; /* for the settings' lists */
+    spl_format format; /* once the turn is built, if the options have one */
+    spl_arena arena;   /* for the settings' lists */
     sampler_chain *chain;
 } spl_request;
 

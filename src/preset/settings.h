@@ -10,6 +10,10 @@ typedef enum spl_setting_id {
     SPL_SETTING_TEMPERATURE,
     SPL_SETTING_DYNATEMP_RANGE,
     SPL_SETTING_DYNATEMP_EXPONENT,
+    SPL_SETTING_DYNATEMP_ON, /* these three say the same as a temperature and a range */
+    SPL_SETTING_DYNATEMP_LOW,
+    SPL_SETTING_DYNATEMP_HIGH,
+    SPL_SETTING_TEMPERATURE_LAST,
     SPL_SETTING_SMOOTHING_FACTOR,
     SPL_SETTING_SMOOTHING_CURVE,
     SPL_SETTING_TOP_K,
@@ -63,6 +67,8 @@ typedef enum spl_setting_id {
     SPL_SETTING_REASONING_START,
     SPL_SETTING_REASONING_END,
     SPL_SETTING_BUDGET_MESSAGE,
+    SPL_SETTING_GENERATION_PROMPT, /* what the chat template has written of the reply */
+    SPL_SETTING_WHITESPACE_PATTERN,
 
     SPL_SETTING_SEED,       /* a uint64_t, or none for the caller's */
     SPL_SETTING_ORDER,      /* spl_builder_id, up to SPL_BUILDER_END */

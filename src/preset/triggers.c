@@ -6,7 +6,7 @@
 
 enum { LLAMA_TRIGGER_TOKEN, LLAMA_TRIGGER_WORD, LLAMA_TRIGGER_PATTERN, LLAMA_TRIGGER_FULL_PATTERN };
 
-/* A special token is never text, so a word that spells one has to become that token. */
+/* As in llama.cpp, a word that spells one special token is only that token. */
 static sampler_trigger trigger_for_word(const sampler_vocab *vocab, sampler_text word)
 {
     sampler_token token =
@@ -16,9 +16,30 @@ static sampler_trigger trigger_for_word(const sampler_vocab *vocab, sampler_text
     return (sampler_trigger){.kind = SAMPLER_TRIGGER_STRING, .text = word};
 }
 
+static bool closes_unopened_group(sampler_text pattern)
+{
+    size_t depth = 0;
+    bool in_class = false;
+    for (size_t i = 0; i < pattern.length; i++) {
+        char byte = pattern.bytes[i];
+        if (byte == '\\')
+            i++;
+        else if (byte == '[' || byte == ']')
+            in_class = byte == '[';
+        else if (byte == '(' && !in_class)
+            depth++;
+        else if (byte == ')' && !in_class && depth-- == 0)
+            return true;
+    }
+    return false;
+}
+
 /* A trigger fires as soon as it matches, so only the start of each alternative needs an anchor. */
 static sampler_status anchor_trigger(spl_request *request, sampler_text *pattern)
 {
+    /* A group around a)(b would mend it. Left as it is, it gets the regex parser's message. */
+    if (closes_unopened_group(*pattern))
+        return SAMPLER_OK;
     static const char opening[] = "^(?:";
     size_t before = sizeof opening - 1;
     size_t length = before + pattern->length + 1;

@@ -145,6 +145,14 @@ static void budget_accept(void *state, sampler_token token)
         spl_buffer_append(&self->builtin.data, &self->builtin.allocator, &change, sizeof change);
 }
 
+void spl_budget_accept_opening(void *state)
+{
+    budget_state *self = state;
+    budget_change change = {self->accepts++, self->progress};
+    enter_phase(self, BUDGET_COUNTING);
+    spl_buffer_append(&self->builtin.data, &self->builtin.allocator, &change, sizeof change);
+}
+
 static void budget_rollback(void *state, size_t count)
 {
     budget_state *self = state;

@@ -14,6 +14,9 @@ sampler_stage *spl_budget_new(int32_t budget, const sampler_budget_options *opti
                               size_t vocab_size, const sampler_allocator *allocator,
                               sampler_error *error);
 
+/* In the place of the stage's accept, for a token that someone else has seen to open the block. */
+void spl_budget_accept_opening(void *state);
+
 /*
  * The tokens that hold part of a character at their end. An amount n above 0 says that n bytes are
  * missing after the token, and -n that the token is nothing but n continuation bytes.

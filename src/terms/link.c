@@ -121,11 +121,11 @@ static void find_named_tokens(spl_terms *terms)
     spl_scratch_cut(terms, base);
 }
 
-spl_term spl_link(spl_terms *terms, spl_term start)
+void spl_link(spl_terms *terms, spl_term *roots, size_t count)
 {
     find_named_tokens(terms);
-    if (!spl_terms_ok(terms) || !spl_term_has(terms, start, SPL_HAS_RULE))
-        return start;
+    if (!spl_terms_ok(terms) || terms->rules.size == 0)
+        return;
 
     spl_graph graph = {
         .terms = terms,
@@ -133,9 +133,11 @@ spl_term spl_link(spl_terms *terms, spl_term start)
         .edge = part_or_body,
         .on_component = link_component,
     };
-    spl_graph_visit(&graph, start);
-    start = spl_terms_ok(terms) ? linked(&graph, start) : SPL_NOTHING;
+    for (size_t i = 0; i < count; i++) {
+        if (spl_term_has(terms, roots[i], SPL_HAS_RULE))
+            spl_graph_visit(&graph, roots[i]);
+        roots[i] = spl_terms_ok(terms) ? linked(&graph, roots[i]) : SPL_NOTHING;
+    }
     spl_graph_free(&graph);
     spl_remove_left_recursion(terms);
-    return start;
 }

@@ -6,9 +6,10 @@
 
 /*
  * Puts each rule that is not recursive in the place of its uses, drops what derives nothing, turns
- * left recursion into loops, and fixes the symbols for token terminals. Gives the new `start`.
+ * left recursion into loops, and fixes the symbols for token terminals. Each of the `roots`, the
+ * terms that are to be run, is replaced by its linked form.
  */
-spl_term spl_link(spl_terms *terms, spl_term start);
+void spl_link(spl_terms *terms, spl_term *roots, size_t count);
 
 /* A part of linking. Afterwards no rule can reach itself without reading a symbol. */
 void spl_remove_left_recursion(spl_terms *terms);

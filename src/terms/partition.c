@@ -366,7 +366,8 @@ static const spl_partition *start_from_finest(spl_terms *terms, size_t base, siz
 
 /*
  * An interval that no terminal names has text in it, which free text must read as bytes only. Read
- * as a symbol too, such a token could pass a trigger unseen.
+ * as a symbol too, such a token could pass a trigger unseen. An end token is read, since it may
+ * complete a trigger; if it does not, the state stays as far from complete as it was.
  */
 static bool is_read_by_free_text(const spl_terms *terms, size_t symbol)
 {
@@ -374,7 +375,7 @@ static bool is_read_by_free_text(const spl_terms *terms, size_t symbol)
         return true;
     spl_range interval =
         ((const spl_range *)terms->token_intervals.data)[symbol - SPL_SYMBOL_TOKEN];
-    return spl_is_named(terms, (sampler_token)interval.first) && !is_end_token(terms, interval);
+    return spl_is_named(terms, (sampler_token)interval.first);
 }
 
 static void admit_free_text(const spl_terms *terms, spl_partition_builder *builder)

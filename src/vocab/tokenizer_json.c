@@ -1,6 +1,7 @@
 /* A vocabulary from the tokenizer.json of Hugging Face's tokenizers library. */
 #include "base/ascii.h"
 #include "base/error.h"
+#include "base/text.h"
 #include "base/unicode.h"
 #include "json/decimal.h"
 
@@ -16,8 +17,10 @@ typedef struct tokenizer_reader {
     sampler_text text;
     sampler_allocator allocator;
     sampler_error *error;
-    sampler_spelling spelling;
-    spl_buffer entries; /* by id; an id that the file leaves out is an empty token */
+    bool is_byte_level;
+    sampler_text space;   /* otherwise, what stands for a space */
+    bool has_byte_tokens; /* and whether <0x0A> stands for a byte */
+    spl_buffer entries;   /* by id; an id that the file leaves out is an empty token */
     spl_buffer pieces;
     spl_buffer bytes;
 } tokenizer_reader;
@@ -38,11 +41,6 @@ static size_t entry_count(const tokenizer_reader *reader)
 /* ---- Other files ---------------------------------------------------------------------------- */
 
 #define NO_TOKENIZER_JSON "this is no tokenizer.json"
-
-static bool text_starts_with(sampler_text text, const char *start)
-{
-    return text.length >= strlen(start) && memcmp(text.bytes, start, strlen(start)) == 0;
-}
 
 /* A protocol buffer that opens with a piece (field 1), which has a text (1) and a score (2). */
 static bool is_sentencepiece_model(sampler_text text)
@@ -72,7 +70,7 @@ static bool is_tiktoken_file(sampler_text text)
 static sampler_status check_not_other_file(sampler_text text, sampler_error *error)
 {
     const char *what = NULL;
-    if (text_starts_with(text, "GGUF"))
+    if (spl_text_starts_with(text, spl_text_of("GGUF")))
         what = "a GGUF file: load it with llama.cpp, and call sampler_llama_vocab_new";
     else if (is_sentencepiece_model(text))
         what = "a SentencePiece model: give its pieces to sampler_vocab_new_spelled, with "
@@ -80,7 +78,7 @@ static sampler_status check_not_other_file(sampler_text text, sampler_error *err
     else if (is_tiktoken_file(text))
         what =
             "a tiktoken file: decode each line's base64, and give the bytes to sampler_vocab_new";
-    else if (text_starts_with(text, "version https://git-lfs."))
+    else if (spl_text_starts_with(text, spl_text_of("version https://git-lfs.")))
         what = "a Git LFS pointer: fetch the file itself, as with git lfs pull";
     return what ? spl_fail(error, SAMPLER_ERROR_SYNTAX, NO_TOKENIZER_JSON ", but %s", what)
                 : SAMPLER_OK;
@@ -117,6 +115,8 @@ static const char *describe_other_json(const spl_json *root)
 
 /* ---- The spelling --------------------------------------------------------------------------- */
 
+#define USUAL_SPACE "\xE2\x96\x81" /* U+2581 */
+
 /* Whether any string within a part of the pipeline, which may be NULL, is `text`. */
 static bool mentions(const spl_json *part, const char *text)
 {
@@ -132,6 +132,17 @@ static bool is_set_text(const spl_json *value)
     return spl_json_is(value, SPL_JSON_STRING) && value->length > 0;
 }
 
+/* The character that a Metaspace step, anywhere within a part, has for a space. */
+static sampler_text space_of_part(const spl_json *part)
+{
+    for (size_t i = 0; i < part->span; i++) {
+        const spl_json *replacement = spl_json_get(part + i, "replacement");
+        if (is_set_text(replacement))
+            return spl_json_text(replacement);
+    }
+    return spl_text_of(USUAL_SPACE);
+}
+
 static sampler_status find_spelling(tokenizer_reader *reader, const spl_json *root,
                                     const spl_json *model)
 {
@@ -141,10 +152,11 @@ static sampler_status find_spelling(tokenizer_reader *reader, const spl_json *ro
 
     for (size_t i = 0; i < SPL_COUNT_OF(parts) && !marks_words; i++) {
         const spl_json *part = spl_json_get(root, parts[i]);
-        bool is_byte_level = mentions(part, "ByteLevel");
-        if (is_byte_level || mentions(part, "Metaspace") || mentions(part, "\xE2\x96\x81")) {
-            reader->spelling =
-                is_byte_level ? SAMPLER_SPELLING_BYTE_LEVEL : SAMPLER_SPELLING_SENTENCEPIECE;
+        reader->is_byte_level = mentions(part, "ByteLevel");
+        if (reader->is_byte_level || mentions(part, "Metaspace") || mentions(part, USUAL_SPACE)) {
+            const spl_json *decoder = spl_json_given(root, "decoder");
+            reader->space = space_of_part(part);
+            reader->has_byte_tokens = !decoder || mentions(decoder, "ByteFallback");
             return SAMPLER_OK;
         }
     }
@@ -260,19 +272,42 @@ static sampler_status read_tokenizer(tokenizer_reader *reader, const spl_json *r
 
 /* ---- The vocabulary ------------------------------------------------------------------------- */
 
-/* A token stands as it is if it is special, if it was added to byte-level BPE, or if it has
- * characters that spell no byte. */
+/* Returns the length, which is at most the spelling's. */
+static size_t decode_spaces(const tokenizer_reader *reader, sampler_text text, char *bytes)
+{
+    size_t length = 0;
+    bool is_byte = reader->has_byte_tokens && spl_text_starts_with(text, spl_text_of("<0x")) &&
+                   sampler_spelling_decode(SAMPLER_SPELLING_SENTENCEPIECE, text.bytes, text.length,
+                                           bytes, &length, NULL) == SAMPLER_OK &&
+                   length == 1;
+    if (is_byte)
+        return 1;
+    for (length = 0; text.length > 0; length++) {
+        bool is_space = spl_text_starts_with(text, reader->space);
+        bytes[length] = (char)(is_space ? ' ' : *text.bytes);
+        text = spl_text_from(text, is_space ? reader->space.length : 1);
+    }
+    return length;
+}
+
+/*
+ * As the tokenizers library decodes it, added or not. A token stands as it is if it is special, or
+ * if it is byte-level and has a character that spells no byte.
+ */
 static sampler_piece decode_entry(const tokenizer_reader *reader, tokenizer_entry entry,
                                   char *bytes)
 {
     sampler_text text = entry.spelling;
-    bool is_literal = entry.flags || text.length == 0 ||
-                      (entry.is_added && reader->spelling == SAMPLER_SPELLING_BYTE_LEVEL);
+    sampler_piece as_spelt = {text.bytes, (uint32_t)text.length, entry.flags};
     size_t length = 0;
-    if (!is_literal && sampler_spelling_decode(reader->spelling, text.bytes, text.length, bytes,
-                                               &length, NULL) == SAMPLER_OK)
-        text = (sampler_text){bytes, length};
-    return (sampler_piece){text.bytes, (uint32_t)text.length, entry.flags};
+    if (entry.flags || text.length == 0)
+        return as_spelt;
+    if (!reader->is_byte_level)
+        length = decode_spaces(reader, text, bytes);
+    else if (sampler_spelling_decode(SAMPLER_SPELLING_BYTE_LEVEL, text.bytes, text.length, bytes,
+                                     &length, NULL) != SAMPLER_OK)
+        return as_spelt;
+    return (sampler_piece){bytes, (uint32_t)length, 0};
 }
 
 static sampler_vocab *make_tokenizer_vocab(tokenizer_reader *reader)

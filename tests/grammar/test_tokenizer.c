@@ -5,7 +5,7 @@ enum { SPECIAL = SAMPLER_PIECE_SPECIAL, END = SAMPLER_PIECE_END };
 
 static const char byte_level[] =
     "{\"added_tokens\": [{\"id\": 0, \"content\": \"<|end|>\", \"special\": true},\n"
-    "                  {\"id\": 6, \"content\": \"<\\u00e9>\", \"special\": false}],\n"
+    "                  {\"id\": 6, \"content\": \"\\u0120x\", \"special\": false}],\n"
     " \"decoder\": {\"type\": \"ByteLevel\"},\n"
     " \"model\": {\"type\": \"BPE\", \"unk_token\": null, \"end_of_word_suffix\": \"\", "
     "\"merges\": [],\n"
@@ -35,8 +35,8 @@ static void check_pieces(const char *json, const char *end, const sampler_piece 
 static void byte_level_bpe_is_decoded(void)
 {
     const sampler_piece expected[] = {
-        PIECE("<|end|>", SPECIAL | END), PIECE("\n", 0), PIECE(" a", 0),         PIECE("\xC3", 0),
-        PIECE("\xE4\xB8\xAD", 0),        PIECE("", 0),   PIECE("<\xC3\xA9>", 0),
+        PIECE("<|end|>", SPECIAL | END), PIECE("\n", 0), PIECE(" a", 0), PIECE("\xC3", 0),
+        PIECE("\xE4\xB8\xAD", 0),        PIECE("", 0),   PIECE(" x", 0),
     };
     check_pieces(byte_level, "<|end|>", expected, COUNT_OF(expected));
 }
@@ -62,6 +62,14 @@ static void unigram_is_decoded(void)
                                " \"vocab\": [[\"</s>\", 0], [\"?\", 0], [\"\\u2581the\", -3.5]]}}";
     const sampler_piece expected[] = {PIECE("</s>", END), PIECE("?", SPECIAL), PIECE(" the", 0)};
     check_pieces(json, "</s>", expected, COUNT_OF(expected));
+}
+
+static void the_decoder_decides_about_spaces_and_byte_tokens(void)
+{
+    static const char json[] = "{\"decoder\": {\"type\": \"Metaspace\", \"replacement\": \"_\"},"
+                               " \"model\": {\"vocab\": {\"<0x41>\": 0, \"_a\\u2581\": 1}}}";
+    const sampler_piece expected[] = {PIECE("<0x41>", 0), PIECE(" a\xE2\x96\x81", 0)};
+    check_pieces(json, NULL, expected, COUNT_OF(expected));
 }
 
 #define WITH_MODEL(model) "{\"decoder\": {\"type\": \"ByteLevel\"}, \"model\": " model "}"
@@ -126,6 +134,7 @@ int main(void)
         TEST(byte_level_bpe_is_decoded),
         TEST(sentencepiece_bpe_is_decoded),
         TEST(unigram_is_decoded),
+        TEST(the_decoder_decides_about_spaces_and_byte_tokens),
         TEST(a_bad_file_is_refused_with_its_cause),
         TEST(another_kind_of_file_is_named_with_what_to_use),
     };

@@ -5,7 +5,7 @@ preset_support = static_library(
   dependencies: cmocka,
 )
 
-foreach name : ['presets', 'refusals', 'lists', 'constraints']
+foreach name : ['presets', 'refusals', 'lists', 'constraints', 'clients']
   program = executable(
     'test_preset_' + name,
     'test_' + name + '.c',

@@ -37,8 +37,38 @@ static void every_spelling_constrains_the_output(void)
         {VLLM, "{'structured_outputs': {'choice': ['yes', 'no']}}", "no", "ye"},
         {VLLM, "{'structured_outputs': {'grammar': 'root ::= [ab]'}}", "b", "c"},
         {VLLM, "{'structured_outputs': {'json_object': true}}", "{ }", "1"},
-        {VLLM, "{'structured_outputs': {'json': {}, 'disable_any_whitespace': true}}", "[1,2]",
-         "[1, 2]"},
+        {VLLM, "{'structured_outputs': {'json': {}, 'disable_any_whitespace': true}}", "[1, 2]",
+         "[1,2]"},
+        {VLLM, "{'structured_outputs': {'json': {}, 'whitespace_pattern': ''}}", "[1,2]", "[1, 2]"},
+        {VLLM, "{'guided_json': {}, 'guided_whitespace_pattern': ' ?'}", "[1, 2]", "[1,  2]"},
+        {OPENAI, "{'response_format': {'type': 'json_schema', 'json_schema': {'name': 'n'}}}",
+         "[1]", "x"},
+        {OPENAI, "{'response_format': {'type': 'json_schema', 'json_schema': {'type': 'null'}}}",
+         "null", "1"},
+        {LLAMA, "{'response_format': {'type': 'json_object'}, 'json_schema': {'const': 1}}", "1",
+         "{}"},
+        {LLAMA, "{'json_schema': {'properties': {'note': {}, 'id': {}}, 'required': ['id']}}",
+         "{'id': 4, 'note': 0}", "{'id': 4, 'note_id': 1}"},
+        {LLAMA, "{'grammar': 'root ::= [a]', 'grammar_string': 'root ::= [a]'}", "a", "b"},
+        {OPENAI, "{'grammar_string': 'root ::= [a]', 'regex': ''}", "a", "b"},
+        {OPENAI, "{'regex': 'yes|no'}", "yes", "maybe"},
+        {OPENAI, "{'sampling_params': {'ebnf': 'root ::= [a]'}}", "a", "b"},
+        {OPENAI, "{'format': 'json'}", "{}", "hello"},
+        {OPENAI, "{'format': {'type': 'integer'}}", "1", "{}"},
+        {OPENAI, "{'format': 'markdown', 'options': [], 'regex': 'a'}", "a", "b"},
+        {OPENAI, "{'parameters': {'grammar': {'type': 'regex', 'value': 'a'}}}", "a", "b"},
+        {OPENAI, "{'response_format': {'type': 'json', 'value': {'const': 1}}}", "1", "2"},
+        {OPENAI, "{'response_format': {'type': 'grammar', 'grammar': 'root ::= [a]'}}", "a", "b"},
+        {OPENAI, "{'output_config': {'format': {'type': 'json_schema', 'schema': {'const': 1}}}}",
+         "1", "2"},
+        {VLLM,
+         "{'response_format': {'type': 'structural_tag', 'format': {'type': 'regex', 'pattern': "
+         "'a'}}}",
+         "a", "b"},
+        {VLLM,
+         "{'extra_body': {'structural_tag': {'structures': [{'begin': '<', 'end': '>'}], "
+         "'triggers': ['<']}}}",
+         "a<1>", "<a>"},
         {VLLM,
          "{'structured_outputs': {'json': {'type': 'object', 'properties': {'a': {}}},"
          " 'disable_additional_properties': true}}",
@@ -81,8 +111,14 @@ static void strict_decides_about_extra_keys_and_what_cannot_be_enforced(void)
 {
     const char *open = "{'type': 'object', 'properties': {'a': {}}}";
     assert_false(may_output(OPENAI, schema_request(open, "true"), NULL, "{'b':1}"));
-    assert_true(may_output(OPENAI, schema_request(open, "false"), NULL, "{'b':1}"));
-    assert_true(may_output(OPENAI, schema_request(open, "null"), NULL, "{'b':1}"));
+    assert_false(may_output(OPENAI, schema_request(open, "null"), NULL, "{'b':1}"));
+    assert_true(may_output(OPENAI, schema_request("{'type': 'object'}", "true"), NULL, "{'b':1}"));
+
+    sampler_request_options by_the_letter = engine_options();
+    by_the_letter.grammar_options = OPTIONS(.output_rules_off = SAMPLER_OUTPUT_ALL);
+    assert_false(may_output(OPENAI, schema_request(open, "true"), &by_the_letter, "{'b':1}"));
+    assert_true(may_output(OPENAI, schema_request(open, "false"), &by_the_letter, "{'b':1}"));
+    assert_true(may_output(OPENAI, schema_request(open, "null"), &by_the_letter, "{'b':1}"));
 
     const char *hard = "{'type': 'array', 'uniqueItems': true}";
     const char *path = "response_format.json_schema.schema: ";
@@ -164,11 +200,14 @@ static void a_budget_forces_its_end_and_then_the_grammar_starts(void)
     assert_false(can_draw(chain, END));
     accept_text(chain, "hm");
 
-    const sampler_token forced[] = {'s', 'o', END_THINK, '7', END};
+    const sampler_token forced[] = {'s', 'o', END_THINK};
     for (size_t i = 0; i < COUNT_OF(forced); i++) {
         assert_near(flat_prob(chain, forced[i]), 1, 0);
         assert_ok(sampler_chain_accept(chain, forced[i]));
     }
+    assert_false(can_draw(chain, '8'));
+    accept_text(chain, "\n\n7");
+    assert_near(flat_prob(chain, END), 1, 0);
     sampler_chain_free(chain);
 }
 
@@ -191,15 +230,18 @@ static void a_grammar_waits_for_a_block_that_the_prompt_opened(void)
     sampler_chain_free(chain);
 
     block.end = (sampler_sequence){TOKENS(END_THINK, '\n'), 0};
-    assert_request_fails(VLLM, json, &options, SAMPLER_ERROR_UNSUPPORTED,
-                         "guided_regex: the marker");
+    chain = new_request(VLLM, json, &options);
+    assert_ok(sampler_chain_accept(chain, END_THINK));
+    accept_text(chain, "\n7");
+    assert_near(flat_prob(chain, END), 1, 0);
+    sampler_chain_free(chain);
 }
 
 /* ---- The look-up ---------------------------------------------------------------------------- */
 
 struct shelf {
     struct {
-        char key[128];
+        char key[256];
         size_t length;
         sampler_grammar *grammar;
     } entries[16];

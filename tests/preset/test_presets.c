@@ -168,7 +168,12 @@ static void a_temperature_undoes_a_greedy_default(void)
         options_with_defaults(TRANSFORMERS, "{'do_sample': false, 'temperature': 0.5}");
     assert_request(OPENAI, "{}", &options, "greedy");
     assert_request(OPENAI, "{'temperature': 0.7}", &options, "temperature(0.7) | dist");
+    assert_request(OPENAI, "{'top_p': 0.9}", &options, "temperature(0.5) | top_p(0.9) | dist");
     assert_request(TRANSFORMERS, "{'temperature': 0.7}", &options, "greedy");
+
+    /* vLLM does not read that key of a model's defaults. */
+    assert_request(VLLM, "{}", &options, "temperature(0.5) | dist");
+    assert_request(VLLM, "{'do_sample': false}", &options, "greedy");
 }
 
 static void check_seed(sampler_preset preset, const char *json,

@@ -20,7 +20,7 @@ static void a_number_out_of_range_is_refused_by_name(void)
 {
     static const refusal cases[] = {
         {LLAMA, "{'top_p': 1.5}", "top_p: must be a number from 0 to 1, not 1.5"},
-        {LLAMA, "{'temperature': -0.1}", "temperature: "},
+        {VLLM, "{'temperature': -0.1}", "temperature: "},
         {LLAMA, "{'temperature': 1e999}", "temperature: "},
         {LLAMA, "{'top_k': 2.5}", "top_k: must be a whole number"},
         {LLAMA, "{'top_k': 2147483648}", "top_k: "},
@@ -55,7 +55,11 @@ static void a_wrong_type_is_refused_by_its_path(void)
         {OPENAI, "{'response_format': 'json'}", "response_format: must be an object"},
         {OPENAI, "{'response_format': {}}", "response_format: needs the member \"type\""},
         {OPENAI, "{'response_format': {'type': 'xml'}}", "response_format.type: "},
-        {OPENAI, "{'response_format': {'type': 'json_schema'}}", "needs the member \"schema\""},
+        {VLLM, "{'response_format': {'type': 'structural_tag'}}", "needs the member \"format\""},
+        {VLLM, "{'structural_tag': []}", "structural_tag: must be an object"},
+        {VLLM, "{'guided_json': {}, 'guided_whitespace_pattern': 'x'}", "whitespace_pattern: "},
+        {OPENAI, "{'options': {'temperature': 'hot'}}", "options.temperature: "},
+        {VLLM, "{'sampler_order': [true]}", "sampler_order[0]: "},
         {OPENAI,
          "{'response_format': {'type': 'json_schema', 'json_schema': {'schema': {}, 'strict': 1}}}",
          "response_format.json_schema.strict: must be true or false"},
@@ -111,6 +115,8 @@ static void fields_that_contradict_each_other_are_refused(void)
          "response_format: cannot be combined with guided_regex"},
         {VLLM, "{'structured_outputs': {'regex': 'a', 'json_object': true}}",
          "structured_outputs.json_object: cannot be combined with regex"},
+        {OPENAI, "{'regex': 'a', 'options': {'format': 'json'}}",
+         "options.format: cannot be combined with regex"},
         {LLAMA, "{'grammar': 'root ::= [a]', 'grammar_lazy': true}",
          "grammar_lazy: needs grammar_triggers"},
     };
@@ -128,10 +134,7 @@ static void what_cannot_be_honoured_is_refused_unless_neutral(void)
         {OPENAI, "{'num_beams': 2}", "num_beams: "},
         {VLLM, "{'use_beam_search': true}", "use_beam_search: "},
         {VLLM, "{'logits_processors': ['mine']}", "logits_processors: "},
-        {VLLM, "{'response_format': {'type': 'structural_tag'}}", "response_format.type: "},
-        {VLLM, "{'structured_outputs': {'structural_tag': '{}'}}", ".structural_tag: "},
-        {VLLM, "{'structured_outputs': {'json': {}, 'whitespace_pattern': ''}}",
-         ".whitespace_pattern: "},
+        {VLLM, "{'best_of': 3, 'n': 2}", "best_of: "},
         {LLAMA, "{'samplers': ['infill']}", "samplers[0]: infill is not supported"},
         {LLAMA, "{'reasoning_budget_tokens': 1, 'reasoning_budget_end_tags': ['a', 'b']}",
          "reasoning_budget_end_tags: "},
@@ -179,7 +182,8 @@ static void a_mistake_has_its_place(void)
 static void a_mistake_in_the_defaults_says_so(void)
 {
     sampler_request_options options = options_with_defaults(TRANSFORMERS, "{'num_beams': 4}");
-    assert_request_fails(OPENAI, "{}", &options, SAMPLER_ERROR_UNSUPPORTED,
+    assert_request(OPENAI, "{}", &options, "dist");
+    assert_request_fails(TRANSFORMERS, "{}", &options, SAMPLER_ERROR_UNSUPPORTED,
                          "defaults: line 1, column 15: num_beams: ");
     assert_request(TRANSFORMERS, "{'num_beams': 1}", &options, "greedy");
 

@@ -8,9 +8,10 @@ from ctypes import byref, c_double, c_float, c_int32
 from enum import IntEnum
 from typing import Any
 
-from .grammar import Grammar
+from .grammar import Grammar, Matcher
 from .native import (
     Error,
+    GrammarOptions,
     Handle,
     RequestOptions,
     Result,
@@ -56,6 +57,8 @@ class Chain(Handle):
         *,
         vocab: Vocab | None = None,
         tokenizer: Tokenizer | None = None,
+        format: str | None = None,
+        grammar_options: GrammarOptions | None = None,
     ) -> "Chain":
         """The chain that the preset's engine would run for this request."""
         # An exception cannot pass through C, so the callback keeps it until the call returns.
@@ -72,7 +75,9 @@ class Chain(Handle):
                 return 0
             return len(tokens)
 
-        options = RequestOptions(vocab=vocab and vocab.handle)
+        options = RequestOptions(vocab=vocab and vocab.handle, format=format and format.encode())
+        if grammar_options:
+            options.grammar_options = ctypes.pointer(grammar_options)
         if tokenizer:
             options.tokenize = TokenizeCallback(tokenize)
         request = json.encode()
@@ -88,6 +93,11 @@ class Chain(Handle):
     def require_ok(self, status: int) -> None:
         if status:
             raise Error(status, self.library.sampler_chain_error(self.handle))
+
+    def matcher(self, vocab: Vocab) -> Matcher | None:
+        """A clone of the matcher of the chain's grammar, which is over `vocab`, if it has one."""
+        stage = self.library.sampler_chain_find(self.handle, b"grammar")
+        return Matcher.clone_of(self.library.sampler_stage_matcher(stage), vocab) if stage else None
 
     def prompt(self, tokens: Sequence[int]) -> None:
         """Adds the prompt's tokens to the history."""

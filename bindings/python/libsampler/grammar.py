@@ -41,6 +41,16 @@ class Matcher(Handle):
         if not self.handle:
             raise Error(ERROR_NO_MEMORY, b"out of memory")
 
+    @classmethod
+    def clone_of(cls, handle: int, vocab: Vocab) -> "Matcher":
+        """A matcher of its own in the state of another, such as one that a chain holds."""
+        matcher = cls.__new__(cls)
+        matcher.library, matcher.vocab = vocab.library, vocab
+        matcher.handle = matcher.library.sampler_matcher_clone(handle)
+        if not matcher.handle:
+            raise Error(ERROR_NO_MEMORY, b"out of memory")
+        return matcher
+
     def error(self) -> bytes:
         """The message of the last call that failed."""
         return bytes(self.library.sampler_matcher_error(self.handle))

@@ -111,6 +111,11 @@ class RequestOptions(SizedStructure):
         ("vocab", c_void_p),
         ("reasoning", c_void_p),
         ("tokenize", TokenizeCallback),
+        ("grammar_options", POINTER(GrammarOptions)),
+        ("find_grammar", c_void_p),
+        ("keep_grammar", c_void_p),
+        ("context", c_void_p),
+        ("format", c_char_p),
     )
 
 
@@ -156,6 +161,7 @@ SIGNATURES: Signatures = {
     "sampler_grammar_free": (None, PTR),
     "sampler_grammar_dropped": (c_char_p, PTR, SIZE),
     "sampler_matcher_new": (PTR, PTR),
+    "sampler_matcher_clone": (PTR, PTR),
     "sampler_matcher_free": (None, PTR),
     "sampler_matcher_error": (c_char_p, PTR),
     "sampler_matcher_mask": (INT, PTR, PTR, SIZE),
@@ -169,6 +175,8 @@ SIGNATURES: Signatures = {
     "sampler_chain_new_from_request": (PTR, SIZE, INT, c_char_p, SIZE, PTR, PTR),
     "sampler_chain_free": (None, PTR),
     "sampler_chain_error": (c_char_p, PTR),
+    "sampler_chain_find": (PTR, PTR, c_char_p),
+    "sampler_stage_matcher": (PTR, PTR),
     "sampler_chain_add_grammar": (INT, PTR, PTR),
     "sampler_chain_parse": (INT, PTR, c_char_p),
     "sampler_chain_prompt": (INT, PTR, PTR, SIZE),

@@ -165,18 +165,17 @@ static bool split_trigger_node(trigger_splitter *splitter, const spl_regex_node 
 
 /* ---- Patterns ------------------------------------------------------------------------------- */
 
-/* A trigger fires as soon as it matches, so a '$' holds at the end of every match. */
+/* The output grows by whole tokens, so a '$' holds where one ends. */
 static bool add_trigger_patterns(const trigger_splitter *splitter, const trigger_split *split,
-                                 spl_buffer *patterns)
+                                 bool at_token_end, spl_buffer *patterns)
 {
     spl_terms *terms = splitter->terms;
     const spl_term *before = split->before.only;
-    const spl_term *replayed = split->replayed.only;
-    spl_term anywhere = spl_term_either(terms, replayed[SPL_ANYWHERE], replayed[SPL_AT_END]);
-    spl_term at_start = spl_term_either(terms, replayed[SPL_AT_START], replayed[SPL_AT_BOTH]);
+    spl_term anywhere = split->replayed.only[at_token_end ? SPL_AT_END : SPL_ANYWHERE];
+    spl_term at_start = split->replayed.only[at_token_end ? SPL_AT_BOTH : SPL_AT_START];
     spl_term any_before = spl_term_either(terms, before[SPL_ANYWHERE], before[SPL_AT_START]);
 
-    const spl_trigger_pattern ways[] = {
+    spl_trigger_pattern ways[] = {
         {.before = before[SPL_ANYWHERE], .replayed = anywhere, .anchored = false},
         {.before = before[SPL_AT_START], .replayed = anywhere, .anchored = true},
         {.before = spl_empty_part(terms, any_before), .replayed = at_start, .anchored = true},
@@ -184,6 +183,7 @@ static bool add_trigger_patterns(const trigger_splitter *splitter, const trigger
     for (size_t i = 0; i < SPL_COUNT_OF(ways); i++) {
         if (ways[i].before == SPL_NOTHING || ways[i].replayed == SPL_NOTHING)
             continue;
+        ways[i].at_token_end = at_token_end;
         if (!spl_cursor_append(&splitter->cursor, patterns, &ways[i], sizeof ways[i]))
             return false;
     }
@@ -206,7 +206,8 @@ static bool split_trigger_regex(trigger_splitter *splitter, spl_buffer *patterns
 
     const trigger_split *splits = splitter->splits.data;
     for (size_t i = 0; i < count_trigger_splits(splitter); i++) {
-        if (!add_trigger_patterns(splitter, &splits[i], patterns))
+        if (!add_trigger_patterns(splitter, &splits[i], false, patterns) ||
+            !add_trigger_patterns(splitter, &splits[i], true, patterns))
             return false;
     }
     return true;

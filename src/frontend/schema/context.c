@@ -1,7 +1,7 @@
 #include "frontend/schema/context.h"
 
 #include "base/error.h"
-#include "frontend/place.h"
+#include "frontend/json_input.h"
 
 #include <stdarg.h>
 #include <stdio.h>

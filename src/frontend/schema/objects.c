@@ -452,7 +452,9 @@ spl_term spl_object_term(spl_schema *schema, const spl_case *each, bool is_flat)
     object_plan closed_plan = plan;
     closed_plan.is_closed = true;
     spl_term closed = planned_object(closed_plan, each, sizes);
-    if (closed != SPL_NOTHING)
+
+    /* The search for a conflict asks whether closing can work, so it must not fall back. */
+    if (closed != SPL_NOTHING || schema->is_explaining)
         return closed;
     if (schema->closing.keeps_every_case || !needs_failing_member(schema, each))
         return planned_object(plan, each, sizes);

@@ -1,7 +1,7 @@
 #include "frontend/schema/schema.h"
 
 #include "base/error.h"
-#include "frontend/place.h"
+#include "frontend/json_input.h"
 #include "frontend/schema/conflicts.h"
 #include "frontend/schema/document.h"
 #include "frontend/schema/keywords.h"

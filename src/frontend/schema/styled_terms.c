@@ -1,5 +1,6 @@
 #include "frontend/schema/styled_terms.h"
 
+#include "base/text.h"
 #include "frontend/literal.h"
 #include "frontend/schema/strings.h"
 #include "frontend/schema/value_terms.h"
@@ -9,7 +10,7 @@
 /* A mark that the style does not have is the empty text. */
 static spl_term style_mark(const spl_schema *schema, const char *mark)
 {
-    return mark ? spl_literal(schema->front, (sampler_text){mark, strlen(mark)}) : SPL_EMPTY;
+    return mark ? spl_literal(schema->front, spl_text_of(mark)) : SPL_EMPTY;
 }
 
 /* ---- Raw text ------------------------------------------------------------------------------- */

@@ -1,9 +1,8 @@
 #include "frontend/schema/styles.h"
 
 #include "base/error.h"
+#include "base/text.h"
 #include "frontend/cursor.h"
-
-#include <string.h>
 
 /* DeepSeek's <|DSML|, whose bars are the full-width U+FF5C. */
 #define DSML                                                                                       \
@@ -60,23 +59,18 @@ static const spl_style styles[] = {
     {.name = "gemma", .string_mark = "<|\"|>"},
 };
 
-static bool is_named(sampler_text text, const char *name)
-{
-    return text.length == strlen(name) && memcmp(text.bytes, name, text.length) == 0;
-}
-
 sampler_status spl_find_style(sampler_text name, const spl_style **style, sampler_error *error)
 {
     *style = NULL;
     for (size_t i = 0; i < SPL_COUNT_OF(styles); i++) {
-        if (is_named(name, styles[i].name))
+        if (spl_text_is(name, styles[i].name))
             *style = &styles[i];
     }
-    if (*style || is_named(name, "json"))
+    if (*style || spl_text_is(name, "json"))
         return SAMPLER_OK;
 
     int length = spl_quoted_length(name.bytes, name.length);
-    if (is_named(name, "cohere_xml") || is_named(name, "minimax_m3_xml"))
+    if (spl_text_is(name, "cohere_xml") || spl_text_is(name, "minimax_m3_xml"))
         return spl_fail(error, SAMPLER_ERROR_UNSUPPORTED, "the style \"%.*s\" is not supported",
                         length, name.bytes);
     return spl_fail(error, SAMPLER_ERROR_INVALID, "unknown style \"%.*s\"", length, name.bytes);

@@ -1,0 +1,15 @@
+/* The reasoning budget of a chain whose grammar knows where the reasoning is. */
+#ifndef SPL_CHAIN_REASONING_STAGE_H
+#define SPL_CHAIN_REASONING_STAGE_H
+
+#include "sampler.h"
+
+/*
+ * Puts a stage named "reasoning_budget" first in the chain. Given a matcher that has accepted
+ * nothing, it counts from where that enters reasoning, and acts only while that is inside. With
+ * NULL it is the plain budget.
+ */
+sampler_status spl_chain_prepend_budget(sampler_chain *chain, const sampler_matcher *matcher,
+                                        int32_t budget, const sampler_budget_options *options);
+
+#endif

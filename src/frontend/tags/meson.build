@@ -1,0 +1,6 @@
+sampler_sources += files(
+  'dispatch.c',
+  'nested.c',
+  'nodes.c',
+  'tags.c',
+)
