@@ -20,6 +20,18 @@ T = TypeVar("T")
 Outcome = IntEnum("Outcome", ["ACCEPTED", "REJECTED", "FAILED", "OUT_OF_TIME"], start=0)
 
 
+@dataclass(frozen=True)
+class Request:
+    """In the place of a syntax: the text is a chat request, for a model of this family."""
+
+    format: str
+    xgrammar_model: str
+    name = "REQUEST"
+
+
+Source = Syntax | Request
+
+
 class EngineError(Exception):
     """An engine gives up on a workload."""
 
@@ -48,7 +60,7 @@ class Engine(ABC):
         """Builds the vocabulary afresh, and returns how long that took."""
 
     @abstractmethod
-    def load(self, syntax: Syntax, text: str) -> None:
+    def load(self, syntax: Source, text: str) -> None:
         """Takes the source of a grammar, and translates it if need be. This is not timed."""
 
     @abstractmethod

@@ -8,8 +8,7 @@ from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import Any
 
-from engine import Engine, EngineError, Replay
-from libsampler import Syntax
+from engine import Engine, EngineError, Replay, Source
 
 
 def serve(engine: Engine, pipe: Connection, parents_end: Connection) -> None:
@@ -72,7 +71,7 @@ class Isolated(Engine):
         self.stop()
         return self.engine.set_up()
 
-    def load(self, syntax: Syntax, text: str) -> None:
+    def load(self, syntax: Source, text: str) -> None:
         self.call("load", syntax, text)
 
     def compile(self) -> float:

@@ -3,8 +3,8 @@
 import ctypes
 from collections.abc import Sequence
 
-from engine import Engine, EngineError, Heap, NativeLoop, Replay, timed
-from libsampler import Error, Grammar, Matcher, Syntax, Vocab, pack
+from engine import Engine, EngineError, Heap, NativeLoop, Replay, Request, Source, timed
+from libsampler import Chain, Error, Grammar, Matcher, Preset, Vocab, pack
 from vocabularies import Vocabulary
 
 NAME = "libsampler"
@@ -35,17 +35,24 @@ class Library(Engine):
         self.vocab, took_us = timed(lambda: Vocab(self.pieces, self.spelling, self.allocator))
         return took_us
 
-    def load(self, syntax: Syntax, text: str) -> None:
+    def load(self, syntax: Source, text: str) -> None:
         self.syntax = syntax
         self.source = text.encode()
         self.bytes_before_grammar = self.heap.peak = self.vocabulary_bytes()
+
+    def build_matcher(self, vocab: Vocab) -> Matcher | None:
+        if not isinstance(self.syntax, Request):
+            return Matcher(Grammar(vocab, self.syntax, self.source))
+        request, name = self.source.decode(), self.syntax.format
+        chain = Chain.from_request(vocab.size, Preset.OPENAI, request, vocab=vocab, format=name)
+        return chain.matcher(vocab)
 
     def compile(self) -> float:
         self.matcher = None
         vocab = self.vocab
         assert vocab
         try:
-            self.matcher, took_us = timed(lambda: Matcher(Grammar(vocab, self.syntax, self.source)))
+            self.matcher, took_us = timed(lambda: self.build_matcher(vocab))
         except Error as error:
             raise EngineError("refused", str(error)) from error
         return took_us

@@ -10,8 +10,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 import library
-from engine import Engine, EngineError, Outcome, Replay
-from libsampler import Syntax
+from engine import Engine, EngineError, Outcome, Replay, Source
 
 PASS = "pass"
 VALID_REJECTED = "valid rejected"
@@ -28,7 +27,7 @@ class Document:
 class Workload:
     name: str
     kind: str
-    syntax: Syntax
+    syntax: Source
     source: str
     documents: list[Document]
 

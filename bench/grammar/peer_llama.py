@@ -7,7 +7,7 @@ from ctypes import c_bool, c_char_p, c_void_p
 from pathlib import Path
 
 import gguf  # type: ignore[import-not-found]
-from engine import Engine, EngineError, NativeLoop, Replay, timed
+from engine import Engine, EngineError, NativeLoop, Replay, Source, timed
 from libsampler import Syntax
 from libsampler.native import Signatures, declare
 from vocabularies import Vocabulary
@@ -63,7 +63,7 @@ class Llama(Engine):
             raise EngineError("failed", "llama.cpp cannot load the vocabulary")
         return took_us
 
-    def load(self, syntax: Syntax, text: str) -> None:
+    def load(self, syntax: Source, text: str) -> None:
         if syntax != Syntax.GBNF:
             raise EngineError("not run", "its C interface takes only GBNF")
         self.source = text.encode()

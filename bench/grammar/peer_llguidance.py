@@ -5,7 +5,7 @@ import importlib.metadata
 from collections.abc import Sequence
 from ctypes import c_bool, c_char_p, c_int32, c_size_t, c_uint32, c_void_p
 
-from engine import Engine, EngineError, NativeLoop, Replay, timed
+from engine import Engine, EngineError, NativeLoop, Replay, Source, timed
 from libsampler import Syntax
 from libsampler.native import Signatures, declare
 from llguidance import _lib, gbnf_to_lark  # type: ignore[import-not-found]
@@ -94,7 +94,7 @@ class Llguidance(Engine):
         self.settings.buffer_log_level = self.settings.stderr_log_level = 0
         return took_us
 
-    def load(self, syntax: Syntax, text: str) -> None:
+    def load(self, syntax: Source, text: str) -> None:
         if syntax == Syntax.GBNF:
             try:
                 text = gbnf_to_lark.gbnf_to_lark(text)

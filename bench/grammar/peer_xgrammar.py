@@ -4,24 +4,17 @@ It has no C interface, so its steps are timed in Python, less the cost of two id
 """
 
 import importlib.metadata
+import json
 import statistics
 import time
 from collections.abc import Sequence
 from typing import Any
 
-import numpy
 import tvm_ffi  # type: ignore[import-not-found]
-from engine import Engine, EngineError, Outcome, Replay, timed
+import xgrammar_native as native
+from engine import Engine, EngineError, Outcome, Replay, Request, Source, timed
 from libsampler import Syntax
-from vocabularies import Vocabulary, package_file
-
-RAW_VOCABULARY = 0
-UNLIMITED = -1
-
-
-def bind(name: str) -> Any:
-    bound = type(name, (tvm_ffi.Object,), {})
-    return tvm_ffi.register_object(f"xgrammar.tvm_ffi_binding.{name}")(bound)
+from vocabularies import Vocabulary
 
 
 class Xgrammar(Engine):
@@ -29,32 +22,27 @@ class Xgrammar(Engine):
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.version = importlib.metadata.version("xgrammar")
-        self.module = tvm_ffi.load_module(
-            package_file("xgrammar", "xgrammar/libxgrammar_bindings.so")
-        )
-        self.new_tokenizer = bind("TokenizerInfo")
-        self.new_compiler = bind("GrammarCompiler")
-        self.new_matcher = bind("GrammarMatcher")
+        native.load_bindings()
         self.end = vocabulary.end
         self.tokens = [
             b"" if index in vocabulary.special else token
             for index, token in enumerate(vocabulary.tokens)
         ]
-        words = numpy.zeros((1, (len(self.tokens) + 31) // 32), numpy.int32)
-        self.bits = words[0].data
-        self.tensor = tvm_ffi.from_dlpack(words)
+        words, self.tensor = native.new_mask(len(self.tokens))
+        self.bits = words.data
         self.matcher: Any = None
 
     def set_up(self) -> float:
         tokens = tvm_ffi.convert(self.tokens)
-        tokenizer, took_us = timed(
-            lambda: self.new_tokenizer(tokens, RAW_VOCABULARY, len(tokens), [self.end], False)
-        )
-        threads, cache, lazy = 1, False, False
-        self.compiler = self.new_compiler(tokenizer, threads, cache, UNLIMITED, lazy)
+        tokenizer, took_us = timed(lambda: native.new_tokenizer(tokens, [self.end]))
+        self.compiler = native.new_compiler(tokenizer)
         return took_us
 
-    def load(self, syntax: Syntax, text: str) -> None:
+    def load(self, syntax: Source, text: str) -> None:
+        if isinstance(syntax, Request):
+            syntax, text = Syntax.STRUCTURAL_TAG, native.model_tag(
+                syntax.xgrammar_model, tools=json.loads(text)["tools"], reasoning="auto"
+            )
         self.syntax = syntax
         self.source = text
 
@@ -63,12 +51,14 @@ class Xgrammar(Engine):
             grammar = self.compiler.compile_grammar_from_strings(self.source, "root")
         elif self.syntax == Syntax.REGEX:
             grammar = self.compiler.compile_regex(self.source)
+        elif self.syntax == Syntax.STRUCTURAL_TAG:
+            grammar = self.compiler.compile_structural_tag(self.source)
         else:
             any_whitespace, strict, any_order = True, False, False
             grammar = self.compiler.compile_json_schema(
                 self.source, any_whitespace, None, None, strict, None, any_order
             )
-        return self.new_matcher(grammar, None, False, UNLIMITED, None)
+        return native.new_matcher(grammar)
 
     def compile(self) -> float:
         self.matcher = None

@@ -20,7 +20,7 @@ from measure import (
     summarise,
 )
 from report import print_report
-from workloads import LONG, Case, all_cases
+from workloads import LONG, TURN, Case, all_cases
 
 PEERS = ["llguidance", "llama.cpp", "XGrammar"]
 PHASES = ["fresh", "cold", "warm"]
@@ -104,6 +104,8 @@ def run_case(bench: Bench, case: Case, options: argparse.Namespace) -> Record:
     if case.kind == LONG:
         engines = [engine for engine in engines if engine.name in (library.NAME, "llguidance")]
         budget_us *= LONG_BUDGET_FACTOR
+    if case.kind == TURN:
+        engines = [engine for engine in engines if engine.name in (library.NAME, "XGrammar")]
 
     settings = Settings(
         options.rounds, budget_us, cold="cold" in options.phases, warm="warm" in options.phases

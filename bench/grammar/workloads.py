@@ -5,9 +5,11 @@ import random
 from dataclasses import dataclass
 from pathlib import Path
 
+from engine import Request, Source
 from libsampler import Syntax
+from turns import hermes_reply, qwen_coder_reply, random_tools
 
-REALISTIC, WEAK_SPOT, RESPELT, LONG = "realistic", "weak-spot", "respelt", "long"
+REALISTIC, WEAK_SPOT, RESPELT, LONG, TURN = "realistic", "weak-spot", "respelt", "long", "turn"
 
 FOLDER = Path(__file__).resolve().parent / "workloads"
 EXAMPLES = FOLDER.parents[2] / "examples" / "grammars"
@@ -24,7 +26,7 @@ class Case:
     kind: str
     source: str
     texts: list[str]
-    syntax: Syntax = Syntax.GBNF
+    syntax: Source = Syntax.GBNF
 
 
 def read_grammar(name: str) -> tuple[str, Syntax]:
@@ -144,5 +146,21 @@ def long_outputs() -> list[Case]:
     ]
 
 
+def turns() -> list[Case]:
+    """A chat's whole turn: reasoning, some text, and calls of a few out of 128 tools."""
+    chooser = random.Random(1)
+    tools, calls = random_tools(chooser, 128)
+    request = json.dumps({"tools": tools})
+    replies = [chooser.sample(calls, 2) for _ in range(4)]
+    families = [
+        (Request("hermes", "qwen_3"), hermes_reply),
+        (Request("qwen3-coder", "qwen_3_coder"), qwen_coder_reply),
+    ]
+    return [
+        Case(f"128-tools/{family.format}", TURN, request, [write(each) for each in replies], family)
+        for family, write in families
+    ]
+
+
 def all_cases() -> list[Case]:
-    return realistic_cases() + weak_spots() + respellings() + long_outputs()
+    return realistic_cases() + weak_spots() + respellings() + long_outputs() + turns()
