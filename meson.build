@@ -1,7 +1,7 @@
 project(
   'sampler',
   'c',
-  version: '0.1.0',
+  version: '0.2.0',
   license: 'MIT',
   meson_version: '>=0.61',
   default_options: ['c_std=c11', 'cpp_std=c++17', 'buildtype=release', 'default_library=static', 'warning_level=3'],

@@ -24,7 +24,7 @@ def generate(arguments: argparse.Namespace) -> str:
     tokenizer_json = tokenizer.backend_tokenizer.to_str()
     vocab = libsampler.Vocab.from_tokenizer(tokenizer_json, [tokenizer.eos_token])
     schema = arguments.schema.read_bytes()
-    grammar = libsampler.Grammar(vocab, libsampler.Syntax.JSON_SCHEMA, schema)
+    grammar = libsampler.Grammar(vocab, libsampler.Syntax.JSON_OUTPUT, schema)
     chain = libsampler.Chain(len(tokenizer), CHAIN, arguments.seed, grammar=grammar)
 
     output: list[int] = []

@@ -9,9 +9,9 @@
 #include <stdint.h>
 
 #define SAMPLER_VERSION_MAJOR 0
-#define SAMPLER_VERSION_MINOR 1
+#define SAMPLER_VERSION_MINOR 2
 #define SAMPLER_VERSION_PATCH 0
-#define SAMPLER_VERSION "0.1.0"
+#define SAMPLER_VERSION "0.2.0"
 
 /* Define SAMPLER_BUILD_DLL to build a Windows DLL. A program that uses one defines nothing. */
 #ifndef SAMPLER_API

@@ -1,41 +1,23 @@
-"""llama.cpp's own server, on a private socket, running the stand-in model of scene.py."""
+"""llama.cpp's own server, running the stand-in model of scene.py."""
 
 import contextlib
-import http.client
-import json
-import socket
-import subprocess
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from gguf_model import write_model
+from llama_server import LlamaServer, start_llama_server
 from scene import Request, Scene, Step
 
 LISTED_TOKENS = 2000  # a whole vocabulary would be megabytes of JSON a step
-START_SECONDS = 120
 
 
 class Server:
-    def __init__(self, scene: Scene, address: Path) -> None:
+    def __init__(self, scene: Scene, server: LlamaServer) -> None:
         self.scene = scene
-        self.address = address
-
-    def post(self, route: str, body: Request) -> Any:
-        with contextlib.closing(http.client.HTTPConnection("localhost")) as connection:
-            connection.sock = socket.socket(socket.AF_UNIX)
-            connection.sock.connect(str(self.address))
-            connection.request("POST", route, json.dumps(body))
-            response = connection.getresponse()
-            if response.status != http.HTTPStatus.OK:
-                raise OSError(f"llama-server answered {response.read().decode()}")
-            return json.load(response)
-
-    def tokenize(self, text: str) -> list[int]:
-        return list(self.post("/tokenize", {"content": text})["tokens"])
+        self.post = server.post
+        self.tokenize = server.tokenize
 
     def generate(self, request: Request, count: int) -> list[Step]:
         task = {
@@ -55,30 +37,10 @@ class Server:
         return steps
 
 
-def wait_until_ready(server: Server, process: subprocess.Popen[bytes], log: Path) -> None:
-    deadline = time.monotonic() + START_SECONDS
-    while process.poll() is None and time.monotonic() < deadline:
-        with contextlib.suppress(OSError):
-            server.tokenize("")
-            return
-        time.sleep(0.1)
-    raise OSError(f"llama-server did not start:\n{log.read_text(errors='replace')}")
-
-
 @contextlib.contextmanager
 def serve(program: Path, scene: Scene) -> Iterator[Server]:
     with tempfile.TemporaryDirectory() as folder:
-        model, address, log = (Path(folder, name) for name in ("model.gguf", "http.sock", "log"))
+        model = Path(folder, "model.gguf")
         write_model(scene, model)
-        command = [str(program), "--model", str(model), "--host", str(address)]
-        command += ["--parallel", "1", "--threads", "1", "--device", "none", "--no-warmup"]
-        with (
-            log.open("wb") as output,
-            subprocess.Popen(command, stdout=output, stderr=output) as process,
-        ):
-            try:
-                server = Server(scene, address)
-                wait_until_ready(server, process, log)
-                yield server
-            finally:
-                process.kill()
+        with start_llama_server(program, model) as server:
+            yield Server(scene, server)

@@ -22,11 +22,16 @@ static const char usage[] =
     "  --chain TEXT     default: " DEFAULT_CHAIN "\n"
     "  --preset NAME    the chain of llama.cpp, openai, vllm or transformers\n"
     "  --request FILE   parameters for the preset, in its JSON (default: {})\n"
+    "  --format NAME    how the model writes reasoning and calls, for the request's tools\n"
     "  --seed N         default: from the clock\n"
     "\n"
     "  --grammar FILE   keep to a GBNF grammar\n"
     "  --regex FILE     keep to a regular expression\n"
-    "  --schema FILE    keep to a JSON Schema; with --compact, without white space\n"
+    "  --output FILE    keep to a JSON Schema, narrowed by the output profile\n"
+    "  --schema FILE    keep to a JSON Schema by the letter\n"
+    "  --tags FILE      keep to a structural tag\n"
+    "  --spaced         in JSON, one space after each comma and colon, and no other\n"
+    "  --compact        in JSON, no white space\n"
     "\n"
     "  --sampler NAME   direct        libsampler, straight from the logits (default)\n"
     "                   adapter       libsampler as a llama_sampler\n"
@@ -36,6 +41,7 @@ static const char usage[] =
     "Or, as the first argument:\n"
     "  --verify         check all of these with the real model\n"
     "  --speed          compare their tokens a second\n"
+    "  --quality        count the replies to schema requests that end, are valid or hold junk\n"
     "  --python         generate with transformers, from Python\n";
 
 static const char *const route_names[] = {
@@ -58,6 +64,8 @@ static const char *const syntax_flags[] = {
     [SAMPLER_GBNF] = "--grammar",
     [SAMPLER_REGEX] = "--regex",
     [SAMPLER_JSON_SCHEMA] = "--schema",
+    [SAMPLER_JSON_OUTPUT] = "--output",
+    [SAMPLER_STRUCTURAL_TAG] = "--tags",
     NULL,
 };
 
@@ -118,7 +126,7 @@ static void set_prompt(struct options *options, const char *argument)
 static void set_grammar(struct options *options, sampler_syntax syntax, const char *path)
 {
     if (options->grammar.path)
-        die("give only one of --grammar, --regex and --schema");
+        die("give only one of --grammar, --regex, --output, --schema and --tags");
     options->syntax = syntax;
     options->grammar.path = path;
 }
@@ -142,12 +150,16 @@ static void parse_argument(struct options *options, char **argv, int *index)
         options->preset = option_choice(argv, index, preset_names);
     else if (is(argument, "--request"))
         options->request.path = option_value(argv, index);
+    else if (is(argument, "--format"))
+        options->format = option_value(argv, index);
     else if (is(argument, "--seed"))
         options->seed = option_integer(argv, index, 0, UINT64_MAX);
     else if (find(syntax_flags, argument) != NOT_FOUND)
         set_grammar(options, find(syntax_flags, argument), option_value(argv, index));
     else if (is(argument, "--compact"))
         options->compact = true;
+    else if (is(argument, "--spaced"))
+        options->spaced = true;
     else if (is(argument, "--sampler"))
         options->route = (enum route)option_choice(argv, index, route_names);
     else if (is(argument, "--"))
@@ -168,8 +180,11 @@ static void refuse_conflicts(const struct options *options)
         die("--chain and --preset exclude each other");
     if (options->request.path && options->preset == NOT_FOUND)
         die("--request needs --preset, to say whose JSON it is");
-    if (options->compact && options->syntax != SAMPLER_JSON_SCHEMA)
-        die("--compact needs --schema");
+    if (options->format && options->preset == NOT_FOUND)
+        die("--format needs --preset");
+    bool has_json = options->syntax >= SAMPLER_JSON_SCHEMA || options->request.path;
+    if ((options->compact || options->spaced) && !has_json)
+        die("--compact and --spaced need --output, --schema, --tags or --request");
 }
 
 static int32_t default_threads(void)

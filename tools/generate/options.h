@@ -24,9 +24,10 @@ struct options {
     const char *chain; /* NULL means the preset */
     sampler_preset preset;
     struct file request;
+    const char *format;
     sampler_syntax syntax;
     struct file grammar;
-    bool compact;
+    bool compact, spaced;
 };
 
 /* Exits on --help, and dies on a mistake. */

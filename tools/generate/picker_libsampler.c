@@ -12,6 +12,13 @@ static size_t tokenize(void *vocab, sampler_text text, sampler_token *tokens, si
     return (size_t)abs(count);
 }
 
+static sampler_grammar_options layout_of(const struct options *options)
+{
+    return (sampler_grammar_options){.size = sizeof(sampler_grammar_options),
+                                     .compact = options->compact,
+                                     .spaced = options->spaced};
+}
+
 sampler_chain *chain_from_options(const struct options *options, const struct model *model,
                                   const sampler_vocab *vocab)
 {
@@ -22,12 +29,15 @@ sampler_chain *chain_from_options(const struct options *options, const struct mo
     struct file request = options->request;
     if (!request.path)
         request = (struct file){.path = "the preset", .bytes = "{}", .length = 2};
+    sampler_grammar_options layout = layout_of(options);
     sampler_request_options settings = {
         .size = sizeof settings,
         .seed = options->seed,
         .vocab = vocab,
         .tokenize = tokenize,
+        .grammar_options = &layout,
         .context = (void *)model->vocab,
+        .format = options->format,
     };
     sampler_error error;
     sampler_chain *chain = sampler_chain_new_from_request(
@@ -42,7 +52,7 @@ static void prepend_grammar(sampler_chain *chain, const sampler_vocab *vocab,
                             const struct options *options)
 {
     const struct file *file = &options->grammar;
-    sampler_grammar_options settings = {.size = sizeof settings, .compact = options->compact};
+    sampler_grammar_options settings = layout_of(options);
     sampler_error error;
     sampler_grammar *grammar =
         sampler_grammar_new(vocab, options->syntax, file->bytes, file->length, &settings, &error);
