@@ -5,7 +5,7 @@ import importlib.metadata
 from collections.abc import Sequence
 from ctypes import c_bool, c_char_p, c_int32, c_size_t, c_uint32, c_void_p
 
-from engine import Engine, EngineError, NativeLoop, Replay, Source, timed
+from engine import Engine, EngineError, NativeLoop, Replay, Request, Source, timed
 from libsampler import Syntax
 from libsampler.native import Signatures, declare
 from llguidance import _lib, gbnf_to_lark  # type: ignore[import-not-found]
@@ -95,6 +95,8 @@ class Llguidance(Engine):
         return took_us
 
     def load(self, syntax: Source, text: str) -> None:
+        if isinstance(syntax, Request):
+            raise EngineError("refused", "it has no formats of models")
         if syntax == Syntax.GBNF:
             try:
                 text = gbnf_to_lark.gbnf_to_lark(text)

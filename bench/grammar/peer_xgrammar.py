@@ -40,9 +40,9 @@ class Xgrammar(Engine):
 
     def load(self, syntax: Source, text: str) -> None:
         if isinstance(syntax, Request):
-            syntax, text = Syntax.STRUCTURAL_TAG, native.model_tag(
-                syntax.xgrammar_model, tools=json.loads(text)["tools"], reasoning="auto"
-            )
+            tools = json.loads(text)["tools"]
+            text = native.model_tag(syntax.xgrammar_model, tools=tools, reasoning="auto")
+            syntax = Syntax.STRUCTURAL_TAG
         self.syntax = syntax
         self.source = text
 

@@ -7,11 +7,25 @@ from typing import Any
 Json = dict[str, Any]
 Call = tuple[str, Json]
 
-VERBS = "create list update delete search move export watch".split()
-THINGS = (
-    "issue comment file folder branch release page table "
-    "row event contact invoice ticket message channel alarm"
-).split()
+VERBS = ["create", "list", "update", "delete", "search", "move", "export", "watch"]
+THINGS = [
+    "issue",
+    "comment",
+    "file",
+    "folder",
+    "branch",
+    "release",
+    "page",
+    "table",
+    "row",
+    "event",
+    "contact",
+    "invoice",
+    "ticket",
+    "message",
+    "channel",
+    "alarm",
+]
 
 # Each parameter's schema, and a value for it.
 PARAMETERS: dict[str, tuple[Json, Any]] = {
@@ -50,7 +64,9 @@ def random_tools(chooser: random.Random, count: int) -> tuple[list[Json], list[C
             for name, key in keys.items()
         }
         schema = {"type": "object", "properties": properties, "required": list(keys)[:2]}
-        tools.append({"type": "function", "function": {"name": f"{verb}_{thing}", "parameters": schema}})
+        tools.append(
+            {"type": "function", "function": {"name": f"{verb}_{thing}", "parameters": schema}}
+        )
         calls.append((f"{verb}_{thing}", {name: PARAMETERS[key][1] for name, key in keys.items()}))
     return tools, calls
 

@@ -45,7 +45,7 @@ static const char *const end_spellings[] = {"</s>", "<|call|>", "<|return|>"};
 
 /* Plain tokens of several bytes, which cross the edges of marks and of JSON's tokens. */
 static const char *const words[] = {"\"}",    "\":", "}}\n", ">\n<", " </",
-                                    "think>", "{\"", "aE",     "NDz"};
+                                    "think>", "{\"", "aE",   "NDz"};
 
 enum { VOCAB_SIZE = 256 + COUNT_OF(special_spellings) + COUNT_OF(end_spellings) + COUNT_OF(words) };
 
@@ -253,7 +253,7 @@ void say(sampler_chain *chain, const char *text)
 
 static bool allows_output(sampler_chain *chain, const char *text)
 {
-    sampler_token tokens[MAX_TEXT];
+    sampler_token tokens[MAX_TEXT] = {0};
     size_t count = tokenize_marked(text, tokens, COUNT_OF(tokens) - 1);
     size_t length = strlen(text);
     if (length >= 3 && strcmp(text + length - 3, "...") == 0)

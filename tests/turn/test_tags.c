@@ -19,9 +19,10 @@
 
 static void a_trigger_commits_to_one_of_its_tags(void)
 {
-    assert_outputs(TAGS(TRIGGERED(", 'excludes': ['no']")),
-                   OUTPUTS("", "x <f", "n", "x <f=a>{'n': 1}</f> y " B, "<<f=b>!</f>", "<|other|>"),
-                   OUTPUTS("x <f=c>", "<f=", "<f=a>{'n': 's'}</f>", "<f=a>{'n': 1,...", "no"));
+    assert_outputs(
+        TAGS(TRIGGERED(", 'excludes': ['no']")),
+        OUTPUTS("", "x <f", "n", "x <f=a>{'n': 1}</f> y <f=b>!</f>", "<<f=b>!</f>", "<|other|>"),
+        OUTPUTS("x <f=c>", "<f=", "<f=a>{'n': 's'}</f>", "<f=a>{'n': 1,...", "no"));
 }
 
 static void two_flags_say_where_text_and_tags_may_stand(void)

@@ -118,10 +118,9 @@ static void arguments_are_an_object_whatever_the_schema_says(void)
 
 static void lenient_mode_passes_over_what_is_wrong(void)
 {
-    const char *list =
-        "[{'type': 'web_search'}, " TOOL("f", "{'type': 'OBJECT', 'required': null, 'properties': "
-                                              "{'a': {'$ref': '#/x'}}}") ", " TOOL(
-            "g", "{'properties': []}") "]";
+    const char *list = "[{'type': 'web_search'}, " TOOL(
+        "f", "{'type': 'OBJECT', 'required': null, 'properties': "
+             "{'a': {'$ref': '#/x'}}}") ", " TOOL("g", "{'properties': []}") "]";
     assert_outputs(new_tools(list, NULL, OPTIONS(.lenient = true)),
                    OUTPUTS(BARE("f", "{'a': 1}"), BARE("g", "{}")), NO_OUTPUTS);
 }

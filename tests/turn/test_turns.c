@@ -53,10 +53,10 @@ static void a_name_allows_exactly_that_call(void)
 
 static void allowed_tools_narrow_the_list(void)
 {
-    assert_outputs(
-        new_turn("hermes", "{" TOOLS ", 'tool_choice': {'type': 'allowed_tools', 'mode': 'auto', "
-                                     "'tools': [{'type': 'function', 'name': 'pour'}]}}"),
-        OUTPUTS("Hi", POUR POUR), OUTPUTS(BREW));
+    assert_outputs(new_turn("hermes",
+                            "{" TOOLS ", 'tool_choice': {'type': 'allowed_tools', 'mode': 'auto', "
+                            "'tools': [{'type': 'function', 'name': 'pour'}]}}"),
+                   OUTPUTS("Hi", POUR POUR), OUTPUTS(BREW));
     assert_outputs(new_turn("hermes",
                             "{" TOOLS
                             ", 'tool_choice': {'type': 'allowed_tools', 'allowed_tools': {'mode': "

@@ -61,12 +61,9 @@ static const char *const preset_names[] = {
 };
 
 static const char *const syntax_flags[] = {
-    [SAMPLER_GBNF] = "--grammar",
-    [SAMPLER_REGEX] = "--regex",
-    [SAMPLER_JSON_SCHEMA] = "--schema",
-    [SAMPLER_JSON_OUTPUT] = "--output",
-    [SAMPLER_STRUCTURAL_TAG] = "--tags",
-    NULL,
+    [SAMPLER_GBNF] = "--grammar",        [SAMPLER_REGEX] = "--regex",
+    [SAMPLER_JSON_SCHEMA] = "--schema",  [SAMPLER_JSON_OUTPUT] = "--output",
+    [SAMPLER_STRUCTURAL_TAG] = "--tags", NULL,
 };
 
 enum { NOT_FOUND = -1 };

@@ -83,7 +83,7 @@ static sampler_chain *new_chain(const struct options *options, const struct mode
 
 static llama_token pick_directly(void *chain, struct llama_context *context)
 {
-    sampler_token token;
+    sampler_token token = SAMPLER_NO_TOKEN;
     require_ok(chain, sampler_llama_sample(chain, context, -1, &token));
     return token;
 }

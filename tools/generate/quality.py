@@ -18,7 +18,7 @@ from quality_tasks import TASKS, Schema
 LAYOUTS: dict[str, list[str]] = {"free": [], "spaced": ["--spaced"], "compact": ["--compact"]}
 LEAST_ENDED_SHARE = 20 / 24
 
-# A model that has lost its place writes JSON's own punctuation into a string, or digits without end.
+# A model that has lost its place writes JSON's punctuation into a string, or endless digits.
 JUNK_IN_STRING = re.compile(r"""[{}\[\]\ufffd\x00-\x08]|["']\s*:|^\s*[,:]""")
 JUNK_NUMBER = re.compile(r"\d{16}")
 

@@ -96,7 +96,9 @@ TASKS: list[tuple[str, Schema]] = [
     ),
     (
         "Make a reminder: call the dentist.",
-        record({"due": {"anyOf": [formatted("date"), {"type": "null"}]}}, title=STRING, done=BOOLEAN),
+        record(
+            {"due": {"anyOf": [formatted("date"), {"type": "null"}]}}, title=STRING, done=BOOLEAN
+        ),
     ),
     (
         "Pick a colour for a calm bedroom.",

@@ -8,7 +8,9 @@ from enum import IntEnum, IntFlag
 from .native import ERROR_NO_MEMORY, ERROR_REJECTED, Error, GrammarOptions, Handle
 from .vocab import Vocab
 
-Syntax = IntEnum("Syntax", ["GBNF", "REGEX", "JSON_SCHEMA", "JSON_OUTPUT", "STRUCTURAL_TAG"], start=0)
+Syntax = IntEnum(
+    "Syntax", ["GBNF", "REGEX", "JSON_SCHEMA", "JSON_OUTPUT", "STRUCTURAL_TAG"], start=0
+)
 OutputRule = IntFlag(
     "OutputRule", ["DECLARED_KEYS", "KEY_ORDER", "SHORT_NUMBERS", "PATTERN_WINS", "NULLABLE"]
 )

@@ -139,7 +139,7 @@ static void read_templates(spl_format *format, spl_role role, spl_json_input *in
 {
     bool is_list = value->type == SPL_JSON_ARRAY;
     for (const spl_json *each = is_list ? spl_json_first(value) : value;
-         input->status == SAMPLER_OK && spl_input_expect(input, each, SPL_JSON_STRING);
+         each && input->status == SAMPLER_OK && spl_input_expect(input, each, SPL_JSON_STRING);
          each = is_list ? spl_json_next(each) : NULL)
         spl_input_take(input, add_template(format, role, spl_json_text(each), input->error), each);
 }
