@@ -14,6 +14,7 @@
  *   sampler/matcher.h   following one sequence through a grammar
  *   sampler/serving.h   other kinds of row, log-probabilities, batches and drafts
  *   sampler/request.h   chains from the JSON of a request
+ *   sampler/reply.h     from a chain's tokens to text, reasoning, calls and the finish
  *
  * What holds throughout:
  *
@@ -38,6 +39,7 @@
 #include "sampler/custom.h"
 #include "sampler/grammar.h"
 #include "sampler/matcher.h"
+#include "sampler/reply.h"
 #include "sampler/request.h"
 #include "sampler/samplers.h"
 #include "sampler/serving.h"

@@ -21,6 +21,7 @@ folders = [
   'chain/text',
   'chain',
   'preset',
+  'reply',
 ]
 
 sampler_sources = []

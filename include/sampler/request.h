@@ -55,6 +55,8 @@ typedef struct sampler_request_options {
      * reasoning become one grammar, so it needs `vocab`. Without it, tools are ignored.
      */
     const char *format;
+
+    uint32_t reply_flags; /* read only by sampler_reply_new: see reply.h */
 } sampler_request_options;
 
 /*

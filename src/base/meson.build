@@ -5,6 +5,7 @@ sampler_sources += files(
   'ieee.c',
   'memory.c',
   'numeric.c',
+  'phrases.c',
   'pool.c',
   'random.c',
   'subnormals.c',

@@ -46,4 +46,11 @@ static inline sampler_text spl_skip_white_space(sampler_text text)
     return text;
 }
 
+static inline sampler_text spl_trim_white_space(sampler_text text)
+{
+    while (text.length > 0 && spl_is_white_space(text.bytes[text.length - 1]))
+        text.length--;
+    return spl_skip_white_space(text);
+}
+
 #endif

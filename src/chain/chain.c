@@ -51,6 +51,7 @@ void sampler_chain_free(sampler_chain *chain)
     sampler_stage_free(chain->body);
     sampler_workspace_free(chain->workspace);
     spl_history_free(&chain->history, &chain->allocator);
+    spl_buffer_free(&chain->transcript.tokens, &chain->allocator);
     spl_buffer_free(&chain->end_tokens, &chain->allocator);
     spl_release(&chain->allocator, chain, sizeof *chain);
 }
@@ -84,7 +85,8 @@ sampler_status sampler_chain_copy(sampler_chain *to, const sampler_chain *from)
         return SAMPLER_OK;
 
     sampler_history history = spl_history_view(&from->history);
-    if (!spl_buffer_copy(&to->end_tokens, &to->allocator, &from->end_tokens, false))
+    if (!spl_buffer_copy(&to->end_tokens, &to->allocator, &from->end_tokens, false) ||
+        !spl_buffer_copy(&to->transcript.tokens, &to->allocator, &from->transcript.tokens, false))
         return spl_fail_memory(&to->error);
     if (spl_history_reserve(&to->history, &to->allocator, history.count, &to->error) !=
             SAMPLER_OK ||
@@ -92,6 +94,10 @@ sampler_status sampler_chain_copy(sampler_chain *to, const sampler_chain *from)
         return to->error.status;
     to->values = from->values;
     spl_buffer_copy(&to->end_tokens, &to->allocator, &from->end_tokens, true);
+    spl_buffer_copy(&to->transcript.tokens, &to->allocator, &from->transcript.tokens, true);
+    to->transcript.is_kept |= from->transcript.is_kept;
+    to->transcript.seen = 0;
+    to->transcript.restarts++;
     return spl_history_splice(&to->history, &to->allocator, 0, history, false, &to->error);
 }
 
@@ -151,10 +157,21 @@ sampler_status sampler_chain_set_workspace(sampler_chain *chain, sampler_workspa
     return SAMPLER_OK;
 }
 
+sampler_status spl_transcript_reserve(sampler_chain *chain, size_t count)
+{
+    spl_buffer *tokens = &chain->transcript.tokens;
+    bool has_room =
+        !chain->transcript.is_kept ||
+        spl_buffer_reserve(tokens, &chain->allocator, tokens->size + count * sizeof(sampler_token));
+    return has_room ? SAMPLER_OK : spl_fail_memory(&chain->error);
+}
+
 static sampler_status reserve_accepts(sampler_chain *chain, size_t history_length, size_t accepts)
 {
     sampler_status status =
         spl_history_reserve(&chain->history, &chain->allocator, history_length, &chain->error);
+    if (status == SAMPLER_OK)
+        status = spl_transcript_reserve(chain, accepts);
     if (status != SAMPLER_OK)
         return status;
     status = spl_stage_reserve(chain->body, accepts);

@@ -20,17 +20,37 @@ typedef struct spl_chain_values {
     size_t undoable; /* accepts since the last thing that rollback cannot cross */
 } spl_chain_values;
 
+/*
+ * The tokens that a chain has accepted, for the reply that reads them. The history would not do,
+ * since an engine may replace that at any time.
+ */
+typedef struct spl_transcript {
+    bool is_kept;
+    spl_buffer tokens; /* sampler_token */
+    size_t seen;       /* so many the reply has looked at, and no rollback may take them */
+    size_t restarts;   /* counts the resets, and the copies into this chain */
+} spl_transcript;
+
 struct sampler_chain {
     sampler_allocator allocator;
     size_t vocab_size;
     spl_chain_values values;
     sampler_stage *body; /* a group */
     spl_history history;
+    spl_transcript transcript;
     spl_buffer end_tokens;        /* sampler_token */
     sampler_workspace *workspace; /* its own; NULL until it is needed */
     sampler_workspace *borrowed;  /* used instead, if not NULL */
     sampler_error error;
 };
+
+static inline size_t spl_transcript_length(const sampler_chain *chain)
+{
+    return SPL_BUFFER_COUNT(&chain->transcript.tokens, sampler_token);
+}
+
+/* Makes room in the transcript for `count` more accepts, if it is kept. */
+sampler_status spl_transcript_reserve(sampler_chain *chain, size_t count);
 
 /* The set that the chain works in, or NULL with the chain's error if memory runs out. */
 sampler_set *spl_chain_scratch(sampler_chain *chain);

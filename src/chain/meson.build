@@ -4,6 +4,7 @@ sampler_sources += files(
   'end_tokens.c',
   'grammar_stage.c',
   'history.c',
+  'phrase_stage.c',
   'preview.c',
   'reasoning_stage.c',
   'run.c',

@@ -50,12 +50,16 @@ static sampler_status accept_with(sampler_chain *chain, sampler_token token, sta
     sampler_status status =
         spl_history_reserve(history, &chain->allocator, history->count + 1, &chain->error);
     if (status == SAMPLER_OK)
+        status = spl_transcript_reserve(chain, 1);
+    if (status == SAMPLER_OK)
         status = accept(chain->body, token, &chain->error);
     if (status != SAMPLER_OK)
         return status;
 
     history->tokens[history->count] = token;
     history->is_prompt[history->count++] = false;
+    if (chain->transcript.is_kept)
+        spl_buffer_append(&chain->transcript.tokens, &chain->allocator, &token, sizeof token);
     chain->values.position++;
     chain->values.undoable++;
     chain->values.attempt = 0;
@@ -84,12 +88,19 @@ sampler_status sampler_chain_rollback(sampler_chain *chain, size_t count)
                         "cannot roll back %zu tokens: %zu were accepted since the last prompt, "
                         "reset, new history or change of stages",
                         count, chain->values.undoable);
+    size_t unseen = spl_transcript_length(chain) - chain->transcript.seen;
+    if (chain->transcript.is_kept && count > unseen)
+        return spl_fail(&chain->error, SAMPLER_ERROR_INVALID,
+                        "cannot roll back %zu tokens: the reply has read all but %zu", count,
+                        unseen);
     sampler_status status = spl_stage_require(chain->body, SPL_ROLLBACK, &chain->error);
     if (status != SAMPLER_OK)
         return status;
 
     chain->body->vtable.rollback(chain->body->state, count);
     chain->history.count -= count;
+    if (chain->transcript.is_kept)
+        chain->transcript.tokens.size -= count * sizeof(sampler_token);
     chain->values.position -= count;
     chain->values.undoable -= count;
     chain->values.attempt = 0;
@@ -106,6 +117,9 @@ sampler_status sampler_chain_reset(sampler_chain *chain)
         return status;
 
     chain->history.count = 0;
+    chain->transcript.tokens.size = 0;
+    chain->transcript.seen = 0;
+    chain->transcript.restarts++;
     chain->values.position = 0;
     chain->values.undoable = 0;
     chain->values.attempt = 0;

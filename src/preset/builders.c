@@ -252,7 +252,7 @@ static sampler_status build_end_tokens(spl_request *request)
                              sampler_chain_set_end_tokens(request->chain, ends.tokens, ends.count));
 }
 
-sampler_status spl_build_request(spl_request *request)
+sampler_status spl_run_builders(spl_request *request)
 {
     /*
      * Guidance needs the model's own logits. Then comes the grammar, so that no filter can remove

@@ -39,7 +39,7 @@ sampler_status spl_move_temperature_last(struct spl_request *request);
 bool spl_order_names(const spl_builder_id *order, spl_builder_id builder);
 
 /* Fills the request's chain, which is empty. */
-sampler_status spl_build_request(struct spl_request *request);
+sampler_status spl_run_builders(struct spl_request *request);
 
 typedef sampler_status spl_builder_fn(struct spl_request *request);
 

@@ -171,6 +171,7 @@ const spl_field spl_other_fields[] = {
     {"sampler_priority", SPL_SETTING_ORDER, .read = spl_read_priority},
     {"sampler_order", SPL_SETTING_ORDER, .read = spl_read_priority},
     {"temperature_last", SPL_SETTING_TEMPERATURE_LAST, .read = spl_read_flag},
+    {"banned_strings", SPL_SETTING_BANNED_PHRASES, .read = spl_read_one_or_more_strings},
     {"regex", SPL_SETTING_CONSTRAINT, .read = spl_read_filled_regex},
     {"regex_pattern", SPL_SETTING_CONSTRAINT, .read = spl_read_filled_regex},
     {"ebnf", SPL_SETTING_CONSTRAINT, .read = spl_read_gbnf},

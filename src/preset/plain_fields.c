@@ -148,6 +148,13 @@ sampler_status spl_read_strings(spl_request *request, spl_setting *setting)
     return read_sibling_strings(request, spl_json_first(list), list->length, setting);
 }
 
+sampler_status spl_read_one_or_more_strings(spl_request *request, spl_setting *setting)
+{
+    if (setting->json->type != SPL_JSON_STRING)
+        return spl_read_strings(request, setting);
+    return read_sibling_strings(request, setting->json, setting->json->length > 0, setting);
+}
+
 /* ---- Tokens --------------------------------------------------------------------------------- */
 
 sampler_status spl_read_token(const spl_request *request, const spl_json *value,

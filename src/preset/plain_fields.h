@@ -27,7 +27,7 @@ sampler_status spl_require_neutral(const spl_request *request, const spl_json *v
                                    spl_neutral neutral);
 
 /* Readers of fields. A string is a list of one. */
-spl_field_reader spl_read_flag, spl_read_string, spl_read_strings;
+spl_field_reader spl_read_flag, spl_read_string, spl_read_strings, spl_read_one_or_more_strings;
 spl_field_reader spl_read_seed, spl_read_llama_seed;
 
 #endif

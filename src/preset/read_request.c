@@ -16,6 +16,9 @@ static const spl_field *const borrowed_fields[] = {
     spl_vllm_fields, spl_llama_fields, spl_openai_fields, spl_transformers_fields, spl_other_fields,
 };
 
+/* Where Ollama, SGLang and TGI keep their fields, and what some clients forget to unpack. */
+static const char field_holders[][16] = {"options", "sampling_params", "parameters", "extra_body"};
+
 static const spl_field *find_in_fields(const spl_field *fields, const char *name)
 {
     for (const spl_field *field = fields; field->name; field++) {
@@ -40,6 +43,28 @@ static const spl_json *value_in_force(const spl_request *request, const spl_json
     const spl_json *value = spl_json_given(root, name);
     bool is_default = !spl_request_holds(request, root);
     return value && is_default && spl_json_given(request->document.root, name) ? NULL : value;
+}
+
+static const spl_json *find_filled(const spl_json *object, const char *const *names)
+{
+    for (; *names; names++) {
+        const spl_json *value = spl_json_given(object, *names);
+        if (value && (value->type < SPL_JSON_STRING || value->length > 0))
+            return value;
+    }
+    return NULL;
+}
+
+const spl_json *spl_request_find(const spl_request *request, const char *const *names)
+{
+    const spl_json *roots[] = {request->document.root, request->defaults.root};
+    const spl_json *value = NULL;
+    for (size_t i = 0; i < SPL_COUNT_OF(roots) && !value; i++) {
+        value = find_filled(roots[i], names);
+        for (size_t j = 0; j < SPL_COUNT_OF(field_holders) && !value; j++)
+            value = find_filled(spl_json_get(roots[i], field_holders[j]), names);
+    }
+    return value;
 }
 
 /* ---- Reading -------------------------------------------------------------------------------- */
@@ -113,14 +138,12 @@ static sampler_status read_object(spl_request *request, const spl_json *object,
 static sampler_status read_document(spl_request *request, const spl_json *root,
                                     const spl_preset *preset)
 {
-    /* Where Ollama, SGLang and TGI keep their fields, and what some clients forget to unpack. */
-    static const char holders[][16] = {"options", "sampling_params", "parameters", "extra_body"};
     if (root->type != SPL_JSON_OBJECT)
         return spl_request_expected(request, root, "a JSON object");
 
     sampler_status status = read_object(request, root, preset);
-    for (size_t i = 0; i < SPL_COUNT_OF(holders) && status == SAMPLER_OK; i++) {
-        const spl_json *nested = spl_json_get(root, holders[i]);
+    for (size_t i = 0; i < SPL_COUNT_OF(field_holders) && status == SAMPLER_OK; i++) {
+        const spl_json *nested = spl_json_get(root, field_holders[i]);
         if (spl_json_is(nested, SPL_JSON_OBJECT))
             status = read_object(request, nested, preset);
     }
@@ -151,21 +174,42 @@ static sampler_status read_defaults(spl_request *request)
     return request->error->status;
 }
 
-/* ---- The call ------------------------------------------------------------------------------- */
+/* ---- The calls ------------------------------------------------------------------------------ */
 
-static sampler_status read_and_build(spl_request *request)
+sampler_status spl_request_read(spl_request *request, sampler_preset preset,
+                                const sampler_request_options *options)
 {
+    sampler_error *error = request->error;
+    request->preset = spl_preset_of(preset);
+    if (!request->preset)
+        return spl_fail(error, SAMPLER_ERROR_INVALID, "unknown preset %d", (int)preset);
     spl_set_default_settings(request->preset, request->settings);
-    if (parse_document(request, request->text, &request->document) != SAMPLER_OK ||
-        read_document(request, request->document.root, request->preset) != SAMPLER_OK ||
-        read_defaults(request) != SAMPLER_OK)
-        return request->error->status;
+    if (spl_check_vocab_size(request->vocab_size, error) != SAMPLER_OK ||
+        spl_read_sized(&request->options, sizeof request->options, options, "options", error) !=
+            SAMPLER_OK ||
+        spl_allocator_init(&request->allocator, request->options.allocator, error) != SAMPLER_OK ||
+        parse_document(request, request->text, &request->document) != SAMPLER_OK ||
+        read_document(request, request->document.root, request->preset) != SAMPLER_OK)
+        return error->status;
+    return read_defaults(request);
+}
 
+sampler_status spl_request_build(spl_request *request)
+{
     const uint64_t *seed = request->settings[SPL_SETTING_SEED].items;
     request->chain =
         sampler_chain_new_with(request->vocab_size, seed ? *seed : request->options.seed,
                                request->options.chain_options, &request->allocator, request->error);
-    return request->chain ? spl_build_request(request) : request->error->status;
+    return request->chain ? spl_run_builders(request) : request->error->status;
+}
+
+void spl_request_free(spl_request *request)
+{
+    spl_json_free(&request->document, &request->allocator);
+    spl_json_free(&request->defaults, &request->allocator);
+    spl_format_free(&request->format, &request->allocator);
+    spl_arena_free(&request->arena, &request->allocator);
+    sampler_chain_free(request->chain);
 }
 
 sampler_chain *sampler_chain_new_from_request(size_t vocab_size, sampler_preset preset,
@@ -176,30 +220,14 @@ sampler_chain *sampler_chain_new_from_request(size_t vocab_size, sampler_preset 
     SPL_KEEP_SUBNORMALS(sampler_chain *, sampler_chain_new_from_request(vocab_size, preset, json,
                                                                         length, options, error));
     sampler_error unwanted;
-    error = error ? error : &unwanted;
     spl_request request = {
-        .preset = spl_preset_of(preset),
-        .vocab_size = vocab_size,
-        .error = error,
-        .text = {json, length},
-    };
-    if (!request.preset) {
-        spl_fail(error, SAMPLER_ERROR_INVALID, "unknown preset %d", (int)preset);
-        return NULL;
+        .vocab_size = vocab_size, .text = {json, length}, .error = error ? error : &unwanted};
+    sampler_chain *chain = NULL;
+    if (spl_request_read(&request, preset, options) == SAMPLER_OK &&
+        spl_request_build(&request) == SAMPLER_OK) {
+        chain = request.chain;
+        request.chain = NULL;
     }
-    if (spl_check_vocab_size(vocab_size, error) != SAMPLER_OK ||
-        spl_read_sized(&request.options, sizeof request.options, options, "options", error) !=
-            SAMPLER_OK ||
-        spl_allocator_init(&request.allocator, request.options.allocator, error) != SAMPLER_OK)
-        return NULL;
-
-    sampler_status status = read_and_build(&request);
-    spl_json_free(&request.document, &request.allocator);
-    spl_json_free(&request.defaults, &request.allocator);
-    spl_format_free(&request.format, &request.allocator);
-    spl_arena_free(&request.arena, &request.allocator);
-    if (status == SAMPLER_OK)
-        return request.chain;
-    sampler_chain_free(request.chain);
-    return NULL;
+    spl_request_free(&request);
+    return chain;
 }

@@ -34,7 +34,30 @@ typedef struct spl_request {
     spl_format format; /* once the turn is built, if the options have one */
     spl_arena arena;   /* for the settings' lists */
     sampler_chain *chain;
+
+    /* For a reply. */
+    bool rewinds;          /* it takes banned phrases back, so they need no mask */
+    bool budget_stands_by; /* for closing the reasoning, and so is no sign that there is any */
 } spl_request;
+
+/*
+ * The first two passes. `request` has its `vocab_size`, `text` and `error`, and is otherwise zero.
+ * It needs freeing even after a failure.
+ */
+sampler_status spl_request_read(spl_request *request, sampler_preset preset,
+                                const sampler_request_options *options);
+
+/* The last pass, which makes the chain. */
+sampler_status spl_request_build(spl_request *request);
+
+/* Frees the chain too, unless the caller has taken it and left NULL. */
+void spl_request_free(spl_request *request);
+
+/*
+ * A field that is no setting of a chain, by the first of its names that the request has, or else
+ * the defaults. The names end in NULL. An empty string or list counts as unset, as null does.
+ */
+const spl_json *spl_request_find(const spl_request *request, const char *const *names);
 
 /* Room for `count` items, which may be 0, until the chain is built. NULL is a recorded failure. */
 void *spl_request_take(spl_request *request, size_t count, size_t item_size);

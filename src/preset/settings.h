@@ -64,6 +64,7 @@ typedef enum spl_setting_id {
 
     /* Lists of sampler_text. */
     SPL_SETTING_DRY_BREAKERS,
+    SPL_SETTING_BANNED_PHRASES,
     SPL_SETTING_REASONING_START,
     SPL_SETTING_REASONING_END,
     SPL_SETTING_BUDGET_MESSAGE,

@@ -4,9 +4,9 @@
  *
  *   a format            one grammar for the whole turn, with its tools (frontend/turn)
  *   triggers            a late start, whose triggers do not count inside the reasoning
- *   a generation_prompt llama.cpp's server has written the reasoning into the GBNF, which then
- * starts with that text none of those       the constraint, which waits for the end of the
- * reasoning if there is a sign of any
+ *   a generation_prompt GBNF that starts with that text, and into which llama.cpp's server has
+ *                       written the reasoning
+ *   none of those       the constraint, which waits for the end of any reasoning that it knows of
  */
 #include "grammar/matcher.h"
 #include "preset/constraint.h"
@@ -89,7 +89,8 @@ static sampler_status plan_without_format(spl_request *request, turn_plan *plan)
         return request->error->status;
 
     /* Without a sign of reasoning, waiting for its end might leave the whole output free. */
-    marked.is_open |= !is_late && spl_request_int(request, SPL_SETTING_BUDGET) >= 0;
+    marked.is_open |=
+        !is_late && spl_request_int(request, SPL_SETTING_BUDGET) >= 0 && !request->budget_stands_by;
     plan->knows_reasoning =
         spl_has_mark(marked.close) && (marked.is_open || (is_late && spl_has_mark(marked.open)));
     if (plan->knows_reasoning)

@@ -15,6 +15,7 @@ sampler_sources += files(
   'ngram.c',
   'partial_characters.c',
   'penalties.c',
+  'phrase_table.c',
   'repeats.c',
   'replace_list.c',
   'reshaping.c',

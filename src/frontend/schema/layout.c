@@ -2,8 +2,6 @@
 
 #include "base/error.h"
 
-enum { DEFAULT_MAX_WHITESPACE = 64 };
-
 static spl_term white_space_up_to(spl_terms *terms, uint32_t most)
 {
     static const spl_range white_space[] = {{'\t', '\n'}, {'\r', '\r'}, {' ', ' '}};
@@ -11,10 +9,16 @@ static spl_term white_space_up_to(spl_terms *terms, uint32_t most)
     return spl_term_repeat(terms, one, 0, most);
 }
 
+uint32_t spl_longest_gap(const sampler_grammar_options *options)
+{
+    enum { DEFAULT_MAX_WHITESPACE = 64 };
+    size_t most = spl_min(options->max_whitespace, SPL_MAX_REPEAT);
+    return most ? (uint32_t)most : DEFAULT_MAX_WHITESPACE;
+}
+
 spl_term spl_free_gap(const spl_front_end *front)
 {
-    size_t most = spl_min(front->options->max_whitespace, SPL_MAX_REPEAT);
-    return white_space_up_to(front->terms, most ? (uint32_t)most : DEFAULT_MAX_WHITESPACE);
+    return white_space_up_to(front->terms, spl_longest_gap(front->options));
 }
 
 /* Narrows a class with white space in it, such as \s, to the four characters that JSON has. */

@@ -18,5 +18,6 @@ sampler_status spl_read_layout(const spl_front_end *front, spl_layout *layout);
 
 /* Up to `max_whitespace` characters of white space, whatever the layout: for what is not JSON. */
 spl_term spl_free_gap(const spl_front_end *front);
+uint32_t spl_longest_gap(const sampler_grammar_options *options);
 
 #endif

@@ -50,6 +50,12 @@ static inline bool spl_style_is_nested(const spl_style *style)
     return style && style->string_mark;
 }
 
+/* Whether only the schema can tell a raw string from JSON, as with the text 123. */
+static inline bool spl_style_needs_types(const spl_style *style)
+{
+    return spl_style_is_flat(style) && !style->type_flags[SPL_FLAGGED_STRING];
+}
+
 /*
  * Finds a style by XGrammar's name for it; "json" gives NULL. Fails with SAMPLER_ERROR_UNSUPPORTED
  * for one that is known and not built, and with SAMPLER_ERROR_INVALID for any other name.

@@ -26,7 +26,7 @@ typedef enum spl_role {
     SPL_ROLE_COUNT
 } spl_role;
 
-enum { SPL_MAX_TEMPLATES = 8 };
+enum { SPL_MAX_TEMPLATES = 8, SPL_MAX_NUMBER_DIGITS = 9 };
 
 typedef struct spl_template {
     sampler_text head, tail;

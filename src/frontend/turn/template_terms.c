@@ -3,8 +3,6 @@
 #include "frontend/literal.h"
 #include "terms/store.h"
 
-enum { MAX_NUMBER_DIGITS = 9 };
-
 /* In a fixed layout, the white space around JSON is fixed too, so that it can be forced. */
 static spl_term gap_term(const spl_format_terms *context, sampler_text usual)
 {
@@ -25,7 +23,7 @@ static spl_term take_parts(const spl_format_terms *context, sampler_text *parts,
             term = gap_term(context, part.text);
         else if (part.kind == SPL_PART_NUMBER)
             term = spl_term_repeat(terms, spl_term_chars(terms, &(spl_range){'0', '9'}, 1), 1,
-                                   MAX_NUMBER_DIGITS);
+                                   SPL_MAX_NUMBER_DIGITS);
         else if (is_final && parts->length == 0)
             term = spl_final_mark(context->front, part.text);
         else

@@ -34,7 +34,7 @@ static const spl_json *name_of_tool(const spl_json *tool)
 }
 
 /* OpenAI's name for it, then MCP's and Anthropic's. */
-static const spl_json *parameters_of(const spl_json *tool)
+const spl_json *spl_function_parameters(const spl_json *tool)
 {
     static const char keys[][16] = {"parameters", "inputSchema", "input_schema"};
     const spl_json *schema = NULL;
@@ -48,13 +48,18 @@ static bool is_function(const spl_json *tool)
 {
     const spl_json *type = spl_json_given(tool, "type");
     return !type || spl_json_is_text(type, "function") ||
-           (spl_json_is_text(type, "custom") && parameters_of(tool));
+           (spl_json_is_text(type, "custom") && spl_function_parameters(tool));
 }
 
 static bool has_usable_name(const spl_json *tool)
 {
     const spl_json *name = tool->type == SPL_JSON_OBJECT ? name_of_tool(tool) : NULL;
     return name && name->length > 0 && spl_needs_no_escape(spl_json_text(name));
+}
+
+const spl_json *spl_function_name(const spl_json *tool)
+{
+    return is_function(tool) && has_usable_name(tool) ? name_of_tool(tool) : NULL;
 }
 
 /* Whether a tool of the list has this name. */
@@ -208,7 +213,7 @@ static sampler_status compile_or_drop(const tool_job *job, const spl_json *schem
 
 static sampler_status compile_arguments(const tool_job *job, spl_term *term)
 {
-    const spl_json *schema = parameters_of(job->tool);
+    const spl_json *schema = spl_function_parameters(job->tool);
     bool is_blank = spl_json_is(schema, SPL_JSON_OBJECT) && schema->length == 0;
     if (!schema || (is_blank && job->is_strict))
         return compile_no_arguments(job, term);

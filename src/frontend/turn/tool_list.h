@@ -21,6 +21,12 @@ typedef struct spl_tool_list {
 sampler_status spl_read_tool_list(spl_tool_list *list, sampler_text text, const spl_json *root,
                                   sampler_error *error);
 
+/* The name of an entry of the list, or NULL if it is no function that a model can call. */
+const spl_json *spl_function_name(const spl_json *tool);
+
+/* The schema of its arguments, or NULL. */
+const spl_json *spl_function_parameters(const spl_json *tool);
+
 /* A function that the model may call. */
 typedef struct spl_function {
     sampler_text name;

@@ -1,0 +1,15 @@
+sampler_sources += files(
+  'argument_types.c',
+  'arguments.c',
+  'decoder.c',
+  'flat_arguments.c',
+  'from_request.c',
+  'json_pieces.c',
+  'loops.c',
+  'next.c',
+  'parser.c',
+  'reply.c',
+  'rewind.c',
+  'rule_table.c',
+  'rules.c',
+)

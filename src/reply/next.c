@@ -1,0 +1,222 @@
+/*
+ * sampler_reply_next. It reads one more token only when the parser has no event left, so an event
+ * can tell how many tokens it reaches to, and the tokens after a stop are never read.
+ */
+#include "reply/reply.h"
+
+#include "base/error.h"
+#include "chain/chain.h"
+
+#include <stddef.h>
+
+/* ---- Restarting ----------------------------------------------------------------------------- */
+
+static sampler_status set_reasoning_budget(sampler_reply *reply, double budget)
+{
+    sampler_stage *stage = sampler_chain_find(reply->chain, "reasoning_budget");
+    return stage ? sampler_stage_set(stage, "budget", budget, NULL) : SAMPLER_ERROR_UNSUPPORTED;
+}
+
+static void follow_restarts(sampler_reply *reply)
+{
+    if (reply->restarts == reply->chain->transcript.restarts)
+        return;
+    reply->restarts = reply->chain->transcript.restarts;
+    if (reply->progress.is_closing)
+        set_reasoning_budget(reply, reply->progress.former_budget);
+    reply->progress = (spl_reply_progress){0};
+    reply->text.size = 0;
+    spl_loops_restart(&reply->loops);
+    spl_decoder_restart(&reply->decoder);
+    spl_parser_restart(&reply->parser);
+}
+
+/* ---- Finishing ------------------------------------------------------------------------------ */
+
+static size_t token_limit(const sampler_reply *reply)
+{
+    const sampler_chain *chain = reply->chain;
+    const spl_reply_settings *settings = &reply->settings;
+    size_t output = spl_transcript_length(chain);
+    size_t prompt = chain->history.count - spl_min(output, chain->history.count);
+    size_t limit =
+        spl_min(settings->max_tokens, settings->max_length - spl_min(prompt, settings->max_length));
+    return reply->progress.is_cut_off ? spl_min(limit, output) : limit;
+}
+
+static bool ends_reply(const sampler_reply *reply, sampler_token token)
+{
+    bool is_end_piece = sampler_vocab_piece(reply->vocab, token).flags & SAMPLER_PIECE_END;
+    return (is_end_piece && !reply->chain->values.knows_end_tokens) ||
+           spl_chain_ends_at(reply->chain, token);
+}
+
+/* A budget of nothing has run out, so the stage forces the closing mark. */
+static bool close_reasoning(sampler_reply *reply)
+{
+    spl_reply_progress *progress = &reply->progress;
+    const sampler_stage *stage = sampler_chain_find(reply->chain, "reasoning_budget");
+    if (stage && !progress->is_closing)
+        progress->is_closing =
+            sampler_stage_get(stage, "budget", &progress->former_budget, NULL) == SAMPLER_OK &&
+            set_reasoning_budget(reply, 0) == SAMPLER_OK;
+    return progress->is_closing;
+}
+
+/* Whether the reply can go on. */
+static bool escape_loop(sampler_reply *reply)
+{
+    uint32_t flags = reply->settings.flags;
+    spl_loops_restart(&reply->loops);
+    return flags & SAMPLER_REPLY_LOOP_CLOSES_REASONING && reply->parser.place == SPL_IN_REASONING &&
+           close_reasoning(reply);
+}
+
+static void finish_reply(sampler_reply *reply, int32_t finish)
+{
+    reply->progress.finish = finish;
+    spl_decoder_flush(&reply->decoder, &reply->text);
+}
+
+/* ---- Reading -------------------------------------------------------------------------------- */
+
+/* What a token adds to the text. */
+static sampler_text bytes_to_read(const sampler_reply *reply, sampler_token token, bool is_end)
+{
+    sampler_piece piece = sampler_vocab_piece(reply->vocab, token);
+    bool is_shown =
+        is_end ? reply->decoder.keeps_stop && piece.flags == 0 : !(piece.flags & SAMPLER_PIECE_END);
+    sampler_text bytes = {piece.bytes, is_shown ? piece.length : 0};
+    bool is_stripped = reply->settings.flags & SAMPLER_REPLY_STRIP_SPACE &&
+                       reply->progress.bytes_read == 0 && bytes.length > 0 && *bytes.bytes == ' ';
+    return is_stripped ? spl_text_from(bytes, 1) : bytes;
+}
+
+static void drop_parsed_text(sampler_reply *reply)
+{
+    spl_reply_progress *progress = &reply->progress;
+    reply->text.size -= progress->parsed;
+    memmove(reply->text.data, (char *)reply->text.data + progress->parsed, reply->text.size);
+    progress->unreported -= spl_min(progress->unreported, progress->parsed);
+    progress->parsed = 0;
+}
+
+static sampler_status read_reply_token(sampler_reply *reply)
+{
+    spl_reply_progress *progress = &reply->progress;
+    const sampler_token *output = reply->chain->transcript.tokens.data;
+    sampler_token token = output[progress->read];
+    bool is_end = ends_reply(reply, token);
+    sampler_text bytes = bytes_to_read(reply, token, is_end);
+    drop_parsed_text(reply);
+    if (!spl_decoder_reserve(&reply->decoder, bytes.length, &reply->text, &reply->allocator))
+        return spl_fail_memory(&reply->chain->error);
+
+    progress->read++;
+    progress->bytes_read += sampler_vocab_piece(reply->vocab, token).length;
+    spl_decoder_read(&reply->decoder, bytes, progress->read > reply->settings.min_tokens,
+                     &reply->text);
+    if (reply->decoder.stop_length > 0)
+        finish_reply(reply, SAMPLER_FINISH_STOP);
+    else if (is_end)
+        finish_reply(reply, progress->is_ending ? SAMPLER_FINISH_LOOP : SAMPLER_FINISH_END);
+    else if (spl_completes_loop(&reply->loops, output, progress->read) &&
+             progress->read < token_limit(reply) && !escape_loop(reply))
+        finish_reply(reply, SAMPLER_FINISH_LOOP);
+    return SAMPLER_OK;
+}
+
+/* Nothing can follow the last token, so no phrase can start there. */
+static sampler_status screen_reply_token(sampler_reply *reply, sampler_event *event)
+{
+    spl_reply_progress *progress = &reply->progress;
+    spl_transcript *transcript = &reply->chain->transcript;
+    sampler_token token = ((const sampler_token *)transcript->tokens.data)[transcript->seen];
+    bool is_final = progress->is_cut_off || ends_reply(reply, token);
+    if (is_final) {
+        progress->rewinder.cleared = ++transcript->seen;
+        return SAMPLER_OK;
+    }
+    sampler_status status = spl_screen_token(&progress->rewinder, reply->chain, &event->number);
+    if (event->number > 0)
+        event->kind = SAMPLER_EVENT_REWIND;
+    return status;
+}
+
+/* ---- Events --------------------------------------------------------------------------------- */
+
+static spl_input_end end_of_input(const spl_reply_progress *progress)
+{
+    if (progress->finish == 0)
+        return SPL_INPUT_GOES_ON;
+    bool is_cut = progress->finish == SAMPLER_FINISH_LENGTH ||
+                  (progress->finish == SAMPLER_FINISH_LOOP && !progress->is_ending);
+    return is_cut ? SPL_INPUT_CUT : SPL_INPUT_ENDED;
+}
+
+static sampler_status parse_reply_text(sampler_reply *reply, sampler_event *event)
+{
+    spl_reply_progress *progress = &reply->progress;
+    sampler_text text = {reply->text.data, reply->text.size};
+    spl_reply_input input = {spl_text_from(text, progress->parsed), end_of_input(progress)};
+    sampler_status status = spl_parser_next(&reply->parser, &input, event, &reply->allocator);
+    progress->parsed = text.length - input.text.length;
+    return status == SAMPLER_OK ? status : spl_fail_memory(&reply->chain->error);
+}
+
+static void describe_finish(const sampler_reply *reply, sampler_event *event)
+{
+    bool has_called = reply->progress.finish == SAMPLER_FINISH_END && reply->parser.has_whole_call;
+    event->kind = SAMPLER_EVENT_FINISH;
+    event->finish = has_called ? SAMPLER_FINISH_CALLS : reply->progress.finish;
+    event->stop = spl_decoder_stop(&reply->decoder);
+}
+
+static sampler_status find_event(sampler_reply *reply, sampler_event *event)
+{
+    spl_reply_progress *progress = &reply->progress;
+    const spl_transcript *transcript = &reply->chain->transcript;
+    sampler_status status = parse_reply_text(reply, event);
+    while (status == SAMPLER_OK && event->kind == SAMPLER_EVENT_NONE) {
+        size_t limit = token_limit(reply);
+        if (progress->finish != 0)
+            describe_finish(reply, event);
+        else if (progress->read >= limit)
+            finish_reply(reply, SAMPLER_FINISH_LENGTH);
+        else if (progress->read < progress->rewinder.cleared)
+            status = read_reply_token(reply);
+        else if (transcript->seen >= limit)
+            progress->rewinder.cleared = transcript->seen;
+        else if (transcript->seen < spl_transcript_length(reply->chain))
+            status = screen_reply_token(reply, event);
+        else
+            break;
+        if (status == SAMPLER_OK && event->kind == SAMPLER_EVENT_NONE)
+            status = parse_reply_text(reply, event);
+    }
+    return status;
+}
+
+sampler_status sampler_reply_next(sampler_reply *reply, sampler_event *event)
+{
+    if (!reply)
+        return SAMPLER_ERROR_INVALID;
+    if (!event || event->size < offsetof(sampler_event, tokens))
+        return spl_fail(&reply->chain->error, SAMPLER_ERROR_INVALID,
+                        "the event is NULL, or its size is not set");
+    follow_restarts(reply);
+    sampler_event found = {.size = event->size, .text = {"", 0}, .stop = {"", 0}};
+    sampler_status status = find_event(reply, &found);
+    found.tokens = reply->progress.read;
+    if (status == SAMPLER_OK)
+        memcpy(event, &found, spl_min(event->size, sizeof found));
+    return status;
+}
+
+void sampler_reply_cut_off(sampler_reply *reply)
+{
+    if (!reply)
+        return;
+    follow_restarts(reply);
+    reply->progress.is_cut_off = true;
+}

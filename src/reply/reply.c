@@ -1,0 +1,146 @@
+/* A reply's life: making, cloning and freeing it. */
+#include "reply/reply.h"
+
+#include "base/error.h"
+#include "chain/chain.h"
+#include "vocab/vocab.h"
+
+enum { ALL_REPLY_FLAGS = 2 * SAMPLER_REPLY_LOOP_STARTS_ENDING - 1, REPLY_BUFFER_COUNT = 11 };
+
+/* All else in a reply and its parts is a plain value, but for the objects that it holds. */
+typedef struct reply_buffers {
+    spl_buffer *each[REPLY_BUFFER_COUNT];
+} reply_buffers;
+
+static reply_buffers buffers_of_reply(sampler_reply *reply)
+{
+    spl_decoder *decoder = &reply->decoder;
+    spl_rules *rules = &reply->parser.rules;
+    spl_arguments *arguments = &reply->parser.arguments;
+    return (reply_buffers){{&reply->loops.runs, &decoder->stops.nodes, &decoder->stops.labels,
+                            &decoder->held, &reply->text, &rules->rules, &rules->steps,
+                            &rules->functions, &rules->texts, &arguments->brackets,
+                            &arguments->out}};
+}
+
+sampler_reply *spl_reply_new(const sampler_vocab *vocab, uint32_t flags,
+                             const sampler_allocator *allocator, sampler_error *error)
+{
+    if (flags > ALL_REPLY_FLAGS) {
+        spl_fail(error, SAMPLER_ERROR_INVALID, "unknown flags for a reply: %#x", (unsigned)flags);
+        return NULL;
+    }
+    sampler_reply *reply = spl_allocate_zeroed(allocator, sizeof *reply);
+    if (!reply) {
+        spl_fail_memory(error);
+        return NULL;
+    }
+    reply->allocator = *allocator;
+    reply->vocab = spl_vocab_hold(vocab);
+    reply->settings = (spl_reply_settings){
+        .flags = flags, .max_tokens = SPL_NO_TOKEN_LIMIT, .max_length = SPL_NO_TOKEN_LIMIT};
+    reply->decoder.keeps_stop = flags & SAMPLER_REPLY_KEEP_STOP;
+    return reply;
+}
+
+sampler_status spl_reply_adopt(sampler_reply *reply, sampler_chain *chain, sampler_error *error)
+{
+    /* With room from the start, the parser's input is never NULL. */
+    if (!spl_decoder_reserve(&reply->decoder, 0, &reply->text, &reply->allocator))
+        return spl_fail_memory(error);
+
+    reply->chain = chain;
+    chain->transcript.is_kept = true;
+    chain->transcript.tokens.size = 0;
+    chain->transcript.seen = 0;
+    reply->restarts = chain->transcript.restarts;
+    spl_parser_restart(&reply->parser);
+    return SAMPLER_OK;
+}
+
+sampler_reply *sampler_reply_new_from_chain(sampler_chain *chain, const sampler_vocab *vocab,
+                                            const sampler_reply_options *options,
+                                            sampler_error *error)
+{
+    sampler_reply_options given;
+    if (!chain || !vocab) {
+        spl_fail(error, SAMPLER_ERROR_INVALID, "the %s is NULL", chain ? "vocabulary" : "chain");
+        return NULL;
+    }
+    if (spl_read_sized(&given, sizeof given, options, "options", error) != SAMPLER_OK)
+        return NULL;
+    sampler_reply *reply = spl_reply_new(vocab, given.flags, &chain->allocator, error);
+    if (!reply)
+        return NULL;
+    if (given.max_tokens > 0)
+        reply->settings.max_tokens = given.max_tokens;
+    if (spl_phrases_build(&reply->decoder.stops, given.stop, given.stop_count, &reply->allocator,
+                          error) != SAMPLER_OK)
+        spl_error_prefix(error, "stop: ");
+    else if (spl_reply_adopt(reply, chain, error) == SAMPLER_OK)
+        return reply;
+    sampler_reply_free(reply);
+    return NULL;
+}
+
+/* Gives a plain copy of a reply memory and objects of its own. It can be freed in any case. */
+static bool unshare_reply(sampler_reply *reply, sampler_error *error)
+{
+    const sampler_chain *shared_chain = reply->chain;
+    reply->vocab = spl_vocab_hold(reply->vocab);
+    reply->chain = NULL;
+    bool is_whole = spl_types_unshare(&reply->parser.arguments.types, &reply->allocator);
+    reply_buffers buffers = buffers_of_reply(reply);
+    for (size_t i = 0; i < REPLY_BUFFER_COUNT; i++) {
+        spl_buffer shared = *buffers.each[i];
+        *buffers.each[i] = (spl_buffer){0};
+        is_whole = is_whole && spl_buffer_reserve(buffers.each[i], &reply->allocator, 1) &&
+                   spl_buffer_copy(buffers.each[i], &reply->allocator, &shared, true);
+    }
+    if (!is_whole) {
+        spl_fail_memory(error);
+        return false;
+    }
+    reply->chain = sampler_chain_clone_with(shared_chain, error);
+    if (!reply->chain)
+        return false;
+    reply->chain->transcript.seen = shared_chain->transcript.seen;
+    reply->chain->transcript.restarts = shared_chain->transcript.restarts;
+    return true;
+}
+
+sampler_reply *sampler_reply_clone(const sampler_reply *reply, sampler_error *error)
+{
+    if (!reply) {
+        spl_fail(error, SAMPLER_ERROR_INVALID, "the reply is NULL");
+        return NULL;
+    }
+    sampler_reply *clone = spl_allocate(&reply->allocator, sizeof *clone);
+    if (!clone) {
+        spl_fail_memory(error);
+        return NULL;
+    }
+    *clone = *reply;
+    if (unshare_reply(clone, error))
+        return clone;
+    sampler_reply_free(clone);
+    return NULL;
+}
+
+void sampler_reply_free(sampler_reply *reply)
+{
+    if (!reply)
+        return;
+    reply_buffers buffers = buffers_of_reply(reply);
+    for (size_t i = 0; i < REPLY_BUFFER_COUNT; i++)
+        spl_buffer_free(buffers.each[i], &reply->allocator);
+    spl_types_free(&reply->parser.arguments.types);
+    sampler_chain_free(reply->chain);
+    sampler_vocab_free(reply->vocab);
+    spl_release(&reply->allocator, reply, sizeof *reply);
+}
+
+sampler_chain *sampler_reply_chain(sampler_reply *reply)
+{
+    return reply ? reply->chain : NULL;
+}

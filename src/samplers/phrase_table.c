@@ -1,0 +1,141 @@
+/*
+ * A token completes a phrase in one of two ways. Either it holds the whole phrase, which is the
+ * same in every state and is worked out once. Or it starts with the rest of a phrase that the
+ * output has begun. Those are found by walking the automaton's nodes and the vocabulary's trie side
+ * by side, from each prefix that the output ends with.
+ */
+#include "samplers/phrase_table.h"
+
+#include "base/ascii.h"
+#include "base/error.h"
+
+size_t spl_phrase_table_read(const spl_phrase_table *table, spl_phrase_state *state,
+                             sampler_piece piece)
+{
+    size_t reach = 0;
+    if (!spl_piece_is_text(piece)) {
+        *state = 0;
+        return 0;
+    }
+    for (size_t i = 0; i < piece.length; i++) {
+        *state = spl_phrases_step(&table->phrases, *state, piece.bytes[i]);
+        size_t matched = spl_phrase_at(&table->phrases, *state)->matched;
+        if (matched > 0 && reach == 0)
+            reach = matched + piece.length - (i + 1);
+    }
+    return reach;
+}
+
+/* ---- Masks ---------------------------------------------------------------------------------- */
+
+typedef struct phrase_mask {
+    const spl_phrase_table *table;
+    uint32_t *bits;
+    size_t words;
+} phrase_mask;
+
+static void ban_in_mask(const phrase_mask *mask, sampler_token token)
+{
+    if ((size_t)token / 32 < mask->words)
+        mask->bits[(uint32_t)token / 32] &= ~(UINT32_C(1) << (uint32_t)token % 32);
+}
+
+static void ban_tokens_from(const phrase_mask *mask, const spl_trie_node *prefix)
+{
+    const sampler_vocab *vocab = mask->table->vocab;
+    for (sampler_token token = prefix->token; token != SAMPLER_NO_TOKEN;
+         token = spl_vocab_duplicate(vocab, token))
+        ban_in_mask(mask, token);
+    if (prefix->child_count == 0)
+        return;
+    const spl_subtree *below = spl_vocab_subtree(vocab, prefix);
+    for (uint32_t i = below->first; i < below->end; i++)
+        ban_in_mask(mask, ((const sampler_token *)vocab->by_bytes.data)[i]);
+}
+
+/* The length of a phrase bounds the recursion. */
+static void ban_completions(const phrase_mask *mask, const spl_phrase_node *node,
+                            const spl_trie_node *prefix)
+{
+    const spl_phrases *phrases = &mask->table->phrases;
+    for (uint32_t child = node->first_child; child < node->first_child + node->child_count;
+         child++) {
+        uint8_t label = ((const uint8_t *)phrases->labels.data)[child];
+        for (unsigned is_upper = 0; is_upper <= spl_is_letter(label); is_upper++) {
+            const spl_trie_node *longer = spl_trie_child(prefix, is_upper ? label ^ 0x20U : label);
+            if (longer && spl_phrase_at(phrases, child)->matched > 0)
+                ban_tokens_from(mask, longer);
+            else if (longer && longer->child_count > 0)
+                ban_completions(mask, spl_phrase_at(phrases, child), longer);
+        }
+    }
+}
+
+void spl_phrase_table_mask(const spl_phrase_table *table, spl_phrase_state state, uint32_t *bits,
+                           size_t words)
+{
+    size_t known = spl_min(words, table->vocab->words);
+    memcpy(bits, table->clean.data, known * sizeof *bits);
+    memset(bits + known, UINT8_MAX, (words - known) * sizeof *bits);
+    phrase_mask mask = {table, bits, words};
+    for (; state != 0; state = spl_phrase_at(&table->phrases, state)->fallback)
+        ban_completions(&mask, spl_phrase_at(&table->phrases, state), spl_vocab_root(table->vocab));
+}
+
+static sampler_status find_clean_tokens(spl_phrase_table *table, sampler_error *error)
+{
+    const sampler_vocab *vocab = table->vocab;
+    if (!spl_buffer_resize(&table->clean, &table->allocator, vocab->words, sizeof(uint32_t)))
+        return spl_fail_memory(error);
+    memset(table->clean.data, UINT8_MAX, table->clean.size);
+    phrase_mask mask = {table, table->clean.data, vocab->words};
+    for (sampler_token token = 0; (size_t)token < vocab->count; token++) {
+        spl_phrase_state state = 0;
+        if (spl_phrase_table_read(table, &state, spl_vocab_piece(vocab, token)) > 0)
+            ban_in_mask(&mask, token);
+    }
+    return SAMPLER_OK;
+}
+
+/* ---- Its life ------------------------------------------------------------------------------- */
+
+spl_phrase_table *spl_phrase_table_new(const sampler_vocab *vocab, const sampler_text *texts,
+                                       size_t count, bool masks, const sampler_allocator *allocator,
+                                       sampler_error *error)
+{
+    spl_phrase_table *table = spl_allocate(allocator, sizeof *table);
+    if (!table) {
+        spl_fail_memory(error);
+        return NULL;
+    }
+    *table = (spl_phrase_table){*allocator, spl_vocab_hold(vocab), .phrases.ignores_case = true,
+                                .references = 1};
+    spl_lock_init(&table->lock);
+    if (spl_phrases_build(&table->phrases, texts, count, allocator, error) == SAMPLER_OK &&
+        (!masks || find_clean_tokens(table, error) == SAMPLER_OK))
+        return table;
+    spl_phrase_table_release(table);
+    return NULL;
+}
+
+spl_phrase_table *spl_phrase_table_hold(spl_phrase_table *table)
+{
+    spl_lock_take(&table->lock);
+    table->references++;
+    spl_lock_give(&table->lock);
+    return table;
+}
+
+void spl_phrase_table_release(spl_phrase_table *table)
+{
+    spl_lock_take(&table->lock);
+    size_t references = --table->references;
+    spl_lock_give(&table->lock);
+    if (references > 0)
+        return;
+    spl_lock_destroy(&table->lock);
+    spl_phrases_free(&table->phrases, &table->allocator);
+    spl_buffer_free(&table->clean, &table->allocator);
+    sampler_vocab_free(table->vocab);
+    spl_release(&table->allocator, table, sizeof *table);
+}

@@ -1,0 +1,36 @@
+/* Banned phrases over a vocabulary. A table never changes, so the clones of a stage share it. */
+#ifndef SPL_SAMPLERS_PHRASE_TABLE_H
+#define SPL_SAMPLERS_PHRASE_TABLE_H
+
+#include "base/phrases.h"
+#include "vocab/vocab.h"
+
+typedef struct spl_phrase_table {
+    sampler_allocator allocator;
+    sampler_vocab *vocab;
+    spl_phrases phrases;
+    spl_buffer clean; /* only if it masks: the mask of the tokens that hold no whole phrase */
+
+    spl_lock lock;
+    size_t references;
+} spl_phrase_table;
+
+/* With `masks`, the table is for spl_phrase_table_mask too. NULL is a failure. */
+spl_phrase_table *spl_phrase_table_new(const sampler_vocab *vocab, const sampler_text *texts,
+                                       size_t count, bool masks, const sampler_allocator *allocator,
+                                       sampler_error *error);
+spl_phrase_table *spl_phrase_table_hold(spl_phrase_table *table);
+void spl_phrase_table_release(spl_phrase_table *table);
+
+/*
+ * Moves `state` over a token, and gives how many bytes before the token's end the first phrase in
+ * it started, or 0 if it completes none. A token that is not text breaks every phrase.
+ */
+size_t spl_phrase_table_read(const spl_phrase_table *table, spl_phrase_state *state,
+                             sampler_piece piece);
+
+/* Fills `words` words with the tokens that complete no phrase from this state. */
+void spl_phrase_table_mask(const spl_phrase_table *table, spl_phrase_state state, uint32_t *bits,
+                           size_t words);
+
+#endif

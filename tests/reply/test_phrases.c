@@ -1,0 +1,201 @@
+/* Banned phrases, by rewinding and by masking. */
+#include "reply/events.h"
+#include "support/random.h"
+
+#include <stdio.h>
+
+enum { MAX_VOCAB = 512 };
+
+/* The model follows the first of these texts that the output is a start of, and else ends. */
+static const char *const *wishes;
+
+static const float *wished_logits(sampler_history history)
+{
+    static float logits[MAX_VOCAB];
+    memset(logits, 0, sizeof logits);
+    logits[token_spelt("</s>")] = 1;
+    for (size_t i = 0; wishes[i]; i++) {
+        sampler_token tokens[64];
+        size_t count = tokenize_marked(wishes[i], tokens, COUNT_OF(tokens));
+        bool is_start = count > history.count &&
+                        (history.count == 0 ||
+                         memcmp(tokens, history.tokens, history.count * sizeof *tokens) == 0);
+        if (is_start && logits[tokens[history.count]] == 0)
+            logits[tokens[history.count]] = 20 - (float)i;
+    }
+    return logits;
+}
+
+#define assert_generates(...) check_generates(HERE, __VA_ARGS__)
+
+static void check_generates(struct place place, uint32_t flags, const char *fields,
+                            const char *const *texts, const char *expected, size_t taken_back)
+{
+    char json[512];
+    (void)snprintf(json, sizeof json, "{'temperature': 0, %s}", fields);
+    sampler_request_options options = model_options(NULL);
+    options.reply_flags = flags;
+    sampler_reply *reply = new_reply_with(VLLM, json, &options);
+    struct events events = {0};
+    wishes = texts;
+    generate(reply, wished_logits, &events);
+    check_line(place, &events, expected);
+    _assert_int_equal(events.taken_back, taken_back, place.file, place.line);
+    sampler_reply_free(reply);
+}
+
+static void a_phrase_is_taken_back_to_its_first_token(void)
+{
+    assert_generates(0, "'banned_strings': ['delve']", OUTPUTS("I DeLve", "I look"),
+                     "[text]I look[end]", 5);
+    assert_generates(0, "'banned_strings': 'END'", OUTPUTS("xaENDz", "xb"), "[text]xb[end]", 2);
+
+    /* The ban holds for that prefix alone. */
+    assert_generates(0, "'banned_strings': ['ab']", OUTPUTS("ab", "xac"), "[text]xac[end]", 2);
+    assert_generates(0, "'banned_strings': ['abc']", OUTPUTS("xab"), "[text]xab[end]", 0);
+}
+
+static void without_rewinding_its_last_token_is_masked(void)
+{
+    assert_generates(SAMPLER_REPLY_NO_REWIND, "'banned_strings': ['delve']",
+                     OUTPUTS("I DeLve", "I look", "I DeLvx"), "[text]I DeLvx[end]", 0);
+    assert_generates(SAMPLER_REPLY_NO_REWIND, "'banned_strings': ['dz', 'end']",
+                     OUTPUTS("NDz", "aENDz", "aEx"), "[text]aEx[end]", 0);
+
+    sampler_chain *chain = new_turn(NULL, "{'banned_strings': ['xae']}");
+    say(chain, "X");
+    assert_false(may_draw(chain, token_spelt("aE")));
+    assert_true(may_draw(chain, 'a'));
+    assert_ok(sampler_chain_rollback(chain, 1));
+    assert_true(may_draw(chain, token_spelt("aE")));
+    sampler_chain_free(chain);
+}
+
+static void tokens_that_may_start_a_phrase_are_held_whole(void)
+{
+    sampler_reply *reply = new_reply(NULL, "{'banned_strings': ['end'], 'max_tokens': 6}");
+    assert_releases(reply, "xaE", "[text]x");
+    assert_releases(reply, "N", "");
+    assert_releases(reply, "y", "[text]aENy");
+    assert_releases(reply, "en", "[text]en[length]");
+    sampler_reply_free(reply);
+}
+
+static void a_rewind_drops_the_rest_of_a_draft_too(void)
+{
+    sampler_reply *reply = new_reply(NULL, "{'banned_strings': ['bc']}");
+    sampler_chain *chain = sampler_reply_chain(reply);
+    struct events events = {0};
+    say(chain, "abcde");
+    read_events(reply, &events);
+    assert_line(&events, "[text]a");
+    assert_int_equal(events.taken_back, 4);
+    assert_int_equal(sampler_chain_history(chain).count, 1);
+    assert_false(may_draw(chain, 'b'));
+    sampler_reply_free(reply);
+}
+
+static void a_dead_end_moves_the_ban(void)
+{
+    /* Further back, while that is still held. */
+    assert_generates(0, "'banned_strings': ['xq', 'y'], 'guided_regex': 'xy|z'", OUTPUTS("xy"),
+                     "[text]z[end]", 3);
+
+    /* Or else further on. */
+    assert_generates(0, "'banned_strings': ['ab'], 'guided_regex': 'xa[bc]'", OUTPUTS("xab"),
+                     "[text]xac[end]", 3);
+
+    /* What was released stays, and the rest of the phrase is avoided. */
+    assert_generates(0, "'banned_strings': ['ab', 'cd']", OUTPUTS("acd", "ab", "ax"),
+                     "[text]ax[end]", 3);
+}
+
+static void a_phrase_stays_if_the_grammar_allows_nothing_else(void)
+{
+    const char *fields = "'banned_strings': ['name'], 'guided_regex': 'name!'";
+    assert_generates(0, fields, OUTPUTS("x"), "[text]name![end]", 4 + 3 + 2 + 1);
+    assert_generates(SAMPLER_REPLY_NO_REWIND, fields, OUTPUTS("x"), "[text]name![end]", 0);
+}
+
+/* Few letters, in both cases and in longer tokens, so that phrases come all the time. */
+static const float *few_letters(sampler_history history)
+{
+    static const char *const pieces[] = {"a", "e", "n", "d", "z", "E", "N", "aE", "NDz", " "};
+    static float logits[MAX_VOCAB];
+    (void)history;
+    for (size_t i = 0; i < MAX_VOCAB; i++)
+        logits[i] = -INFINITY;
+    for (size_t i = 0; i < COUNT_OF(pieces); i++)
+        logits[token_spelt(pieces[i])] = 0;
+    return logits;
+}
+
+static void no_random_output_holds_a_phrase(void)
+{
+    struct random random = {3};
+    for (size_t round = 0; round < test_rounds(300); round++) {
+        char phrases[6][5] = {{0}};
+        for (size_t i = 0; i < COUNT_OF(phrases); i++) {
+            for (size_t j = 2 + random_below(&random, 3); j-- > 0;)
+                phrases[i][j] = "aendz"[random_below(&random, 5)];
+        }
+        char json[256];
+        (void)snprintf(json, sizeof json,
+                       "{'max_tokens': 200, 'seed': %zu, 'banned_strings': "
+                       "['%s', '%s', '%s', '%s', '%s', '%s']}",
+                       round, phrases[0], phrases[1], phrases[2], phrases[3], phrases[4],
+                       phrases[5]);
+        sampler_request_options options = model_options(NULL);
+        options.reply_flags = round % 2 ? SAMPLER_REPLY_NO_REWIND : 0;
+        sampler_reply *reply = new_reply_with(OPENAI, json, &options);
+        struct events events = {0};
+        generate(reply, few_letters, &events);
+        note_case("%s: %s", json, events.line);
+        assert_int_equal(events.last.tokens, 200);
+
+        char *text = events.line + strlen("[text]");
+        *strchr(text, '[') = '\0';
+        for (char *letter = text; *letter; letter++)
+            *letter |= 0x20;
+        for (size_t i = 0; i < COUNT_OF(phrases); i++)
+            assert_null(strstr(text, phrases[i]));
+        sampler_reply_free(reply);
+    }
+}
+
+static void the_phrases_have_a_limit_together(void)
+{
+    enum { COUNT = SAMPLER_MAX_PHRASE_LIST_BYTES / SAMPLER_MAX_PHRASE_BYTES };
+    char bytes[SAMPLER_MAX_PHRASE_BYTES];
+    memset(bytes, 'a', sizeof bytes);
+    sampler_text *phrases = new_array(COUNT + 1, sizeof *phrases);
+    for (size_t i = 0; i < COUNT; i++)
+        phrases[i] = (sampler_text){bytes, sizeof bytes};
+    phrases[COUNT] = TEXT("b");
+    sampler_chain *chain = sampler_chain_new(model_vocab_size(), 1);
+    assert_ok(sampler_chain_add_banned_phrases(chain, model_vocab(), phrases, COUNT, true));
+    assert_refused(chain,
+                   sampler_chain_add_banned_phrases(chain, model_vocab(), phrases, COUNT + 1, true),
+                   SAMPLER_ERROR_LIMIT, "4194304 bytes");
+    assert_refused(chain, sampler_chain_add_banned_phrases(chain, model_vocab(), NULL, 1, true),
+                   SAMPLER_ERROR_INVALID, "NULL");
+    assert_refused(chain, sampler_chain_add_banned_phrases(chain, NULL, phrases, 1, true),
+                   SAMPLER_ERROR_INVALID, "vocabulary");
+    sampler_chain_free(chain);
+    free(phrases);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(a_phrase_is_taken_back_to_its_first_token),
+        TEST(without_rewinding_its_last_token_is_masked),
+        TEST(tokens_that_may_start_a_phrase_are_held_whole),
+        TEST(a_rewind_drops_the_rest_of_a_draft_too),
+        TEST(a_dead_end_moves_the_ban),
+        TEST(a_phrase_stays_if_the_grammar_allows_nothing_else),
+        TEST(no_random_output_holds_a_phrase),
+        TEST(the_phrases_have_a_limit_together),
+    };
+    return cmocka_run_group_tests(tests, load_model, unload_model);
+}
