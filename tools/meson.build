@@ -44,8 +44,27 @@ if llama.found()
       'generate/options.c',
       'generate/picker_libsampler.c',
       'generate/picker_llama.c',
+      'generate/reply_loop.c',
     ),
     dependencies: translate_dep,
+    build_by_default: false,
+  )
+
+  server_deps = []
+  foreach name : ['libevent', 'jansson']
+    server_deps += dependency(name, method: 'pkg-config', include_type: 'system', required: false, disabler: true)
+  endforeach
+  executable(
+    'sampler-serve',
+    files(
+      'serve/engine.c',
+      'serve/main.c',
+      'serve/prompt.c',
+      'serve/requests.c',
+      'serve/responses.c',
+      'serve/sampling.c',
+    ),
+    dependencies: [tool_dep, llama] + server_deps,
     build_by_default: false,
   )
 endif

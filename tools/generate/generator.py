@@ -18,6 +18,7 @@ SUMMARY = re.compile(
 class Run:
     text: bytes
     tokens: int
+    steps: int
     ended: bool
     seconds: float
     sampling_seconds: float
@@ -42,9 +43,11 @@ class Generator:
         if process.returncode or not summary:
             sys.exit(f"error: the generator failed on {arguments}:\n{log}")
         tokens = int(summary["tokens"])
+        steps = re.search(r"The model took (\d+) steps", log)
         return Run(
             text=process.stdout.removesuffix(b"\n"),
             tokens=tokens,
+            steps=int(steps[1]) if steps else tokens,
             ended=summary["end"] == "ended by the model",
             seconds=tokens / float(summary["rate"]),
             sampling_seconds=tokens * float(summary["sampling"]) / 1e6,

@@ -2,51 +2,48 @@
 #include "model.h"
 #include "options.h"
 #include "picker.h"
+#include "reply_loop.h"
 #include "tool.h"
 
 #include <inttypes.h>
 
-/* The times leave out the prompt, and printing. */
-struct tally {
-    int32_t tokens; /* with the end token */
-    bool ended;
-    double model_us, sampling_us;
-};
-
-static struct tally generate(const struct model *model, struct picker picker)
+/* For the routes that are a llama_sampler. */
+static struct tally generate_by_picker(const struct options *options, const struct model *model)
 {
-    /* With the prompt's last token held back, every step is one evaluation and one draw. */
-    model_evaluate(model, model->prompt, model->prompt_length - 1);
-    llama_token token = model->prompt[model->prompt_length - 1];
+    double started = now_us();
+    struct picker picker =
+        (options->route == ROUTE_ADAPTER ? libsampler_picker : llama_picker)(options, model);
+    struct tally tally = {.set_up_us = now_us() - started};
 
-    struct tally tally = {0};
+    llama_token token = model->prompt[model->prompt_length - 1];
     while (!tally.ended && tally.tokens < model->room) {
-        double started = now_us();
+        started = now_us();
         model_evaluate(model, &token, 1);
         double evaluated = now_us();
         token = picker.pick(picker.state, model->context);
         tally.sampling_us += now_us() - evaluated;
         tally.model_us += evaluated - started;
 
-        tally.tokens++;
+        tally.steps = ++tally.tokens;
         tally.ended = llama_vocab_is_eog(model->vocab, token);
         if (!tally.ended)
             model_print(model, token);
     }
-    putchar('\n');
-    fflush(stdout);
+    picker.free(picker.state);
     return tally;
 }
 
-static void report(const struct options *options, struct tally tally, double set_up_us)
+static void report(const struct options *options, struct tally tally)
 {
     double total_us = tally.model_us + tally.sampling_us;
     fprintf(stderr, "\n%d tokens, %s, at %.1f tokens/s with seed %" PRIu64 ".\n", tally.tokens,
             tally.ended ? "ended by the model" : "cut off at the limit",
             1e6 * tally.tokens / total_us, options->seed);
     fprintf(stderr, "Sampling (%s): %.1f ms to set up, then %.1f us a token, %.2f%% of the time.\n",
-            route_name(options->route), set_up_us / 1e3, tally.sampling_us / tally.tokens,
+            route_name(options->route), tally.set_up_us / 1e3, tally.sampling_us / tally.tokens,
             100 * tally.sampling_us / total_us);
+    if (tally.steps != tally.tokens)
+        fprintf(stderr, "The model took %d steps.\n", tally.steps);
 }
 
 int main(int argc, char **argv)
@@ -54,14 +51,14 @@ int main(int argc, char **argv)
     struct options options = options_parse(argc, argv);
     struct model model = model_open(&options);
 
-    bool is_ours = options.route == ROUTE_DIRECT || options.route == ROUTE_ADAPTER;
-    double started = now_us();
-    struct picker picker = (is_ours ? libsampler_picker : llama_picker)(&options, &model);
-    double set_up_us = now_us() - started;
+    /* With the prompt's last token held back, every step is one evaluation and one draw. */
+    model_evaluate(&model, model.prompt, model.prompt_length - 1);
+    struct tally tally =
+        (options.route == ROUTE_DIRECT ? generate_reply : generate_by_picker)(&options, &model);
+    putchar('\n');
+    fflush(stdout);
+    report(&options, tally);
 
-    report(&options, generate(&model, picker), set_up_us);
-
-    picker.free(picker.state);
     model_close(&model);
     options_free(&options);
     return 0;

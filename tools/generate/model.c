@@ -101,6 +101,12 @@ void model_evaluate(const struct model *model, llama_token *tokens, int32_t coun
     llama_synchronize(model->context);
 }
 
+void model_keep(const struct model *model, int32_t count)
+{
+    if (!llama_memory_seq_rm(llama_get_memory(model->context), 0, count, -1))
+        die("llama.cpp cannot rewind this model");
+}
+
 void model_print(const struct model *model, llama_token token)
 {
     char unused;

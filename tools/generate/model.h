@@ -22,6 +22,9 @@ void model_close(struct model *model);
 /* Appends to the sequence, and returns when the logits after the last token are ready. */
 void model_evaluate(const struct model *model, llama_token *tokens, int32_t count);
 
+/* Forgets all but the first `count` tokens of the sequence. */
+void model_keep(const struct model *model, int32_t count);
+
 /* Writes the token's text to stdout at once. A special token has none. */
 void model_print(const struct model *model, llama_token token);
 

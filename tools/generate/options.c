@@ -16,6 +16,8 @@ static const char usage[] =
     "  --model FILE     any GGUF file (default: SmolLM2-135M-Instruct, fetched once)\n"
     "  --raw            continue PROMPT as it is, without the model's chat template\n"
     "  --tokens N       stop after N tokens (default: 256)\n"
+    "  --finish         make a grammar end validly within those\n"
+    "  --no-skip        let the model take a step for each forced token too\n"
     "  --threads N      for the model (default: one a core, up to 4)\n"
     "  --verbose        show llama.cpp's whole log\n"
     "\n"
@@ -33,7 +35,7 @@ static const char usage[] =
     "  --spaced         in JSON, one space after each comma and colon, and no other\n"
     "  --compact        in JSON, no white space\n"
     "\n"
-    "  --sampler NAME   direct        libsampler, straight from the logits (default)\n"
+    "  --sampler NAME   direct        a reply, straight from the logits (default)\n"
     "                   adapter       libsampler as a llama_sampler\n"
     "                   llama         llama.cpp's own samplers, its grammar first\n"
     "                   llama-redraw  the same, but its grammar masks only after a bad draw\n"
@@ -137,6 +139,10 @@ static void parse_argument(struct options *options, char **argv, int *index)
         options->raw = true;
     else if (is(argument, "--tokens"))
         options->max_tokens = (int32_t)option_integer(argv, index, 1, SAMPLER_MAX_HISTORY);
+    else if (is(argument, "--finish"))
+        options->finishes_within = true;
+    else if (is(argument, "--no-skip"))
+        options->takes_every_step = true;
     else if (is(argument, "--threads"))
         options->threads = (int32_t)option_integer(argv, index, 1, 512);
     else if (is(argument, "--verbose"))
@@ -177,6 +183,8 @@ static void refuse_conflicts(const struct options *options)
         die("--chain and --preset exclude each other");
     if (options->request.path && options->preset == NOT_FOUND)
         die("--request needs --preset, to say whose JSON it is");
+    if (options->finishes_within && options->route > ROUTE_ADAPTER)
+        die("llama.cpp's samplers have no --finish");
     if (options->format && options->preset == NOT_FOUND)
         die("--format needs --preset");
     bool has_json = options->syntax >= SAMPLER_JSON_SCHEMA || options->request.path;

@@ -17,6 +17,7 @@ struct file {
 struct options {
     const char *prompt, *model_path;
     bool raw, verbose;
+    bool finishes_within, takes_every_step;
     int32_t max_tokens, threads;
 
     enum route route;

@@ -16,6 +16,9 @@ struct picker {
 struct picker libsampler_picker(const struct options *options, const struct model *model);
 struct picker llama_picker(const struct options *options, const struct model *model);
 
+/* The same chain as libsampler_picker's, in a reply. */
+sampler_reply *reply_from_options(const struct options *options, const struct model *model);
+
 /* The stages of --chain or --preset, without those of a grammar file. `vocab` is for a preset. */
 sampler_chain *chain_from_options(const struct options *options, const struct model *model,
                                   const sampler_vocab *vocab);

@@ -1,22 +1,37 @@
-/* libsampler in a llama.cpp program, by both routes of sampler_llama.h. */
+/* The chain that the command line asks for: in a reply, or as a llama_sampler. */
 #include "picker.h"
 #include "tool.h"
 
 #include <sampler_llama.h>
-
-/* Lets a request name tokens by their text. */
-static size_t tokenize(void *vocab, sampler_text text, sampler_token *tokens, size_t capacity)
-{
-    int32_t count = llama_tokenize(vocab, text.bytes, (int32_t)text.length, tokens,
-                                   (int32_t)capacity, false, true);
-    return (size_t)abs(count);
-}
 
 static sampler_grammar_options layout_of(const struct options *options)
 {
     return (sampler_grammar_options){.size = sizeof(sampler_grammar_options),
                                      .compact = options->compact,
                                      .spaced = options->spaced};
+}
+
+/* It points to `layout`. */
+static sampler_request_options request_options_of(const struct options *options,
+                                                  const struct model *model,
+                                                  const sampler_vocab *vocab,
+                                                  const sampler_grammar_options *layout)
+{
+    return (sampler_request_options){
+        .size = sizeof(sampler_request_options),
+        .seed = options->seed,
+        .vocab = vocab,
+        .tokenize = sampler_llama_tokenize,
+        .grammar_options = layout,
+        .context = (void *)model->vocab,
+        .format = options->format,
+    };
+}
+
+static struct file request_of(const struct options *options)
+{
+    return options->request.path ? options->request
+                                 : (struct file){.path = "the preset", .bytes = "{}", .length = 2};
 }
 
 sampler_chain *chain_from_options(const struct options *options, const struct model *model,
@@ -26,19 +41,9 @@ sampler_chain *chain_from_options(const struct options *options, const struct mo
     if (options->chain)
         return make_chain(options->chain, vocab_size, options->seed, NULL);
 
-    struct file request = options->request;
-    if (!request.path)
-        request = (struct file){.path = "the preset", .bytes = "{}", .length = 2};
+    struct file request = request_of(options);
     sampler_grammar_options layout = layout_of(options);
-    sampler_request_options settings = {
-        .size = sizeof settings,
-        .seed = options->seed,
-        .vocab = vocab,
-        .tokenize = tokenize,
-        .grammar_options = &layout,
-        .context = (void *)model->vocab,
-        .format = options->format,
-    };
+    sampler_request_options settings = request_options_of(options, model, vocab, &layout);
     sampler_error error;
     sampler_chain *chain = sampler_chain_new_from_request(
         vocab_size, options->preset, request.bytes, request.length, &settings, &error);
@@ -63,34 +68,43 @@ static void prepend_grammar(sampler_chain *chain, const sampler_vocab *vocab,
     require_ok(chain, sampler_chain_insert(chain, 0, stage));
 }
 
-static sampler_chain *new_chain(const struct options *options, const struct model *model)
+static sampler_vocab *new_vocab(const struct model *model)
 {
-    sampler_vocab *vocab = NULL;
-    if (options->grammar.path || !options->chain) {
-        sampler_error error;
-        vocab = sampler_llama_vocab_new(model->vocab, &error);
-        if (!vocab)
-            die("%s", error.message);
-    }
-    sampler_chain *chain = chain_from_options(options, model, vocab);
+    sampler_error error;
+    sampler_vocab *vocab = sampler_llama_vocab_new(model->vocab, &error);
+    if (!vocab)
+        die("%s", error.message);
+    return vocab;
+}
+
+/* Takes `vocab`, which may be NULL if there is no grammar file. */
+static void start_sequence(sampler_chain *chain, sampler_vocab *vocab, const struct options *options,
+                           const struct model *model)
+{
     if (options->grammar.path)
         prepend_grammar(chain, vocab, options);
     sampler_vocab_free(vocab);
-
     require_ok(chain, sampler_chain_prompt(chain, model->prompt, (size_t)model->prompt_length));
-    return chain;
+    if (options->finishes_within)
+        require_ok(chain, sampler_chain_finish_within(chain, (size_t)model->room));
 }
 
-static llama_token pick_directly(void *chain, struct llama_context *context)
+sampler_reply *reply_from_options(const struct options *options, const struct model *model)
 {
-    sampler_token token = SAMPLER_NO_TOKEN;
-    require_ok(chain, sampler_llama_sample(chain, context, -1, &token));
-    return token;
-}
-
-static void free_chain(void *chain)
-{
-    sampler_chain_free(chain);
+    sampler_vocab *vocab = new_vocab(model);
+    struct file request = request_of(options);
+    sampler_grammar_options layout = layout_of(options);
+    sampler_request_options settings = request_options_of(options, model, vocab, &layout);
+    sampler_error error;
+    sampler_reply *reply =
+        options->chain ? sampler_reply_new_from_chain(chain_from_options(options, model, vocab),
+                                                      vocab, NULL, &error)
+                       : sampler_reply_new(sampler_vocab_size(vocab), options->preset, request.bytes,
+                                           request.length, &settings, &error);
+    if (!reply)
+        die("%s: %s", request.path, error.message);
+    start_sequence(sampler_reply_chain(reply), vocab, options, model);
+    return reply;
 }
 
 static llama_token pick_through_adapter(void *sampler, struct llama_context *context)
@@ -109,9 +123,9 @@ static void free_adapter(void *sampler)
 
 struct picker libsampler_picker(const struct options *options, const struct model *model)
 {
-    sampler_chain *chain = new_chain(options, model);
-    if (options->route == ROUTE_DIRECT)
-        return (struct picker){pick_directly, free_chain, chain};
+    sampler_vocab *vocab = options->grammar.path || !options->chain ? new_vocab(model) : NULL;
+    sampler_chain *chain = chain_from_options(options, model, vocab);
+    start_sequence(chain, vocab, options, model);
 
     struct llama_sampler *adapter = sampler_llama_new(chain, llama_vocab_eos(model->vocab));
     if (!adapter)

@@ -15,8 +15,15 @@ from generator import Generator, generator_for, parser_for
 from llama_server import LlamaServer, start_llama_server
 from quality_tasks import TASKS, Schema
 
-LAYOUTS: dict[str, list[str]] = {"free": [], "spaced": ["--spaced"], "compact": ["--compact"]}
+SETTINGS: dict[str, list[str]] = {
+    "free": [],
+    "free, with a budget": ["--finish"],
+    "spaced": ["--spaced"],
+    "spaced, no skipping": ["--spaced", "--no-skip"],
+    "compact": ["--compact"],
+}
 LEAST_ENDED_SHARE = 20 / 24
+LEAST_SKIPPED_SHARE = 0.3
 
 # A model that has lost its place writes JSON's punctuation into a string, or endless digits.
 JUNK_IN_STRING = re.compile(r"""[{}\[\]\ufffd\x00-\x08]|["']\s*:|^\s*[,:]""")
@@ -28,6 +35,7 @@ class Reply:
     text: str
     ended: bool
     tokens: int
+    steps: int
     seconds: float
 
 
@@ -55,7 +63,7 @@ def ask_generator(
             *flags,
             prompt,
         )
-    return Reply(run.text.decode(errors="replace"), run.ended, run.tokens, run.seconds)
+    return Reply(run.text.decode(errors="replace"), run.ended, run.tokens, run.steps, run.seconds)
 
 
 def ask_server(server: LlamaServer, prompt: str, request: dict[str, object]) -> Reply:
@@ -63,9 +71,11 @@ def ask_server(server: LlamaServer, prompt: str, request: dict[str, object]) -> 
     answer = server.post("/v1/chat/completions", body)
     choice, timings = answer["choices"][0], answer["timings"]
     ended = choice["finish_reason"] == "stop"
-    return Reply(
-        choice["message"]["content"], ended, timings["predicted_n"], timings["predicted_ms"] / 1e3
-    )
+    tokens = timings["predicted_n"]
+
+    # Its time for the output leaves out the step that gives the first token.
+    seconds = timings["predicted_ms"] / 1e3 * tokens / max(tokens - 1, 1)
+    return Reply(choice["message"]["content"], ended, tokens, tokens, seconds)
 
 
 def strings_in(value: Any) -> Iterator[str]:
@@ -98,7 +108,12 @@ class Tally:
     valid: int = 0
     junk: int = 0
     tokens: int = 0
+    steps: int = 0
     seconds: float = 0
+
+    @property
+    def skipped_share(self) -> float:
+        return 1 - self.steps / self.tokens
 
     def add(self, reply: Reply, schema: Schema) -> None:
         valid = is_valid(reply, schema)
@@ -107,6 +122,7 @@ class Tally:
         self.valid += valid
         self.junk += valid and holds_junk(reply)
         self.tokens += reply.tokens
+        self.steps += reply.steps
         self.seconds += reply.seconds
 
 
@@ -119,14 +135,14 @@ def measure(arguments: argparse.Namespace, server: LlamaServer) -> dict[str, Tal
 
             # The engines take turns, so that a change in the machine's load falls on all of them.
             replies = {
-                f"libsampler, {layout}": ask_generator(generator, flags, prompt, request)
-                for layout, flags in LAYOUTS.items()
+                f"libsampler, {name}": ask_generator(generator, flags, prompt, request)
+                for name, flags in SETTINGS.items()
             }
             replies["llama-server"] = ask_server(server, prompt, request)
             for name, reply in replies.items():
                 tallies.setdefault(name, Tally()).add(reply, schema)
                 if arguments.show:
-                    print(f"{name:>20}: {reply.text!r}", flush=True)
+                    print(f"{name:>32}: {reply.text!r}", flush=True)
     return tallies
 
 
@@ -137,6 +153,11 @@ def find_faults(tallies: dict[str, Tally]) -> Iterator[str]:
     default = tallies["libsampler, free"]
     if default.ended < LEAST_ENDED_SHARE * default.replies:
         yield f"only {default.ended} of {default.replies} replies end under the default options"
+    budgeted = tallies["libsampler, free, with a budget"]
+    if budgeted.valid < budgeted.replies:
+        yield "a reply with a budget is not valid"
+    if tallies["libsampler, spaced"].skipped_share < LEAST_SKIPPED_SHARE:
+        yield f"the spaced layout saves under {LEAST_SKIPPED_SHARE:.0%} of the model's steps"
 
 
 def main() -> None:
@@ -149,11 +170,12 @@ def main() -> None:
     with start_llama_server(arguments.server, arguments.model, arguments.threads) as server:
         tallies = measure(arguments, server)
 
-    print("| Engine | Replies | Ended | Valid | With junk | Tokens/s |")
-    print("|---|--:|--:|--:|--:|--:|")
+    print("| Engine | Replies | Ended | Valid | With junk | Steps saved | Tokens/s |")
+    print("|---|--:|--:|--:|--:|--:|--:|")
     for name, tally in tallies.items():
         counts = f"{tally.replies} | {tally.ended} | {tally.valid} | {tally.junk}"
-        print(f"| {name} | {counts} | {tally.tokens / tally.seconds:.1f} |")
+        speed = f"{tally.skipped_share:.0%} | {tally.tokens / tally.seconds:.1f}"
+        print(f"| {name} | {counts} | {speed} |")
     if faults := list(find_faults(tallies)):
         sys.exit("\n".join(f"error: {fault}" for fault in faults))
 
