@@ -52,6 +52,7 @@ void sampler_chain_free(sampler_chain *chain)
     sampler_workspace_free(chain->workspace);
     spl_history_free(&chain->history, &chain->allocator);
     spl_buffer_free(&chain->end_tokens, &chain->allocator);
+    spl_buffer_free(&chain->prefill, &chain->allocator);
     spl_release(&chain->allocator, chain, sizeof *chain);
 }
 
@@ -84,7 +85,8 @@ sampler_status sampler_chain_copy(sampler_chain *to, const sampler_chain *from)
         return SAMPLER_OK;
 
     sampler_history history = spl_history_view(&from->history);
-    if (!spl_buffer_copy(&to->end_tokens, &to->allocator, &from->end_tokens, false))
+    if (!spl_buffer_copy(&to->end_tokens, &to->allocator, &from->end_tokens, false) ||
+        !spl_buffer_copy(&to->prefill, &to->allocator, &from->prefill, false))
         return spl_fail_memory(&to->error);
     if (spl_history_reserve(&to->history, &to->allocator, history.count, &to->error) !=
             SAMPLER_OK ||
@@ -92,6 +94,7 @@ sampler_status sampler_chain_copy(sampler_chain *to, const sampler_chain *from)
         return to->error.status;
     to->values = from->values;
     spl_buffer_copy(&to->end_tokens, &to->allocator, &from->end_tokens, true);
+    spl_buffer_copy(&to->prefill, &to->allocator, &from->prefill, true);
     return spl_history_splice(&to->history, &to->allocator, 0, history, false, &to->error);
 }
 

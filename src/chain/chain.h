@@ -18,6 +18,9 @@ typedef struct spl_chain_values {
     uint64_t attempt;
     bool has_drawn;  /* since the last accept or rollback, so a stage may remember the draw */
     size_t undoable; /* accepts since the last thing that rollback cannot cross */
+
+    bool is_healed;       /* since the last reset */
+    size_t healed_length; /* the output's first bytes that only repeat the prompt's end */
 } spl_chain_values;
 
 struct sampler_chain {
@@ -27,6 +30,7 @@ struct sampler_chain {
     sampler_stage *body; /* a group */
     spl_history history;
     spl_buffer end_tokens;        /* sampler_token */
+    spl_buffer prefill;           /* the text of sampler_chain_prefill */
     sampler_workspace *workspace; /* its own; NULL until it is needed */
     sampler_workspace *borrowed;  /* used instead, if not NULL */
     sampler_error error;
@@ -43,6 +47,9 @@ sampler_status spl_chain_make_room(sampler_chain *chain, size_t count);
 
 /* Whether the engine stops after this token: see sampler_chain_set_end_tokens. */
 bool spl_chain_ends_at(const sampler_chain *chain, sampler_token token);
+
+/* The same for a token that was just accepted, when a stage may say so too. */
+bool spl_chain_stops_after(const sampler_chain *chain, sampler_token token);
 
 /* As spl_group_append. */
 sampler_status spl_chain_append(sampler_chain *chain, sampler_stage *stage);

@@ -44,3 +44,15 @@ bool spl_chain_ends_at(const sampler_chain *chain, sampler_token token)
     return lists_token((sampler_sequence){ends->data, SPL_BUFFER_COUNT(ends, sampler_token), 0},
                        token);
 }
+
+static bool stage_has_ended(const sampler_stage *stage, const void *unused)
+{
+    (void)unused;
+    return stage->vtable.has_ended && stage->vtable.has_ended(stage->state);
+}
+
+bool spl_chain_stops_after(const sampler_chain *chain, sampler_token token)
+{
+    return spl_chain_ends_at(chain, token) ||
+           spl_stage_search(spl_group_of(chain->body), stage_has_ended, NULL);
+}

@@ -177,3 +177,18 @@ sampler_status spl_chain_prepend_budget(sampler_chain *chain, const sampler_matc
     sampler_stage_free(stage);
     return chain->error.status;
 }
+
+sampler_matcher *spl_budget_guide(const sampler_stage *stage)
+{
+    return stage->vtable.sample == guided_sample ? ((guided_budget *)stage->state)->matcher : NULL;
+}
+
+sampler_token spl_budget_selection(const sampler_stage *stage)
+{
+    const sampler_matcher *guide = spl_budget_guide(stage);
+    if (guide && spl_matcher_is_reasoning(guide))
+        stage = ((const guided_budget *)stage->state)->plain;
+    const spl_builtin *builtin = spl_builtin_of(stage);
+    bool is_budget = builtin && builtin->kind == &spl_reasoning_budget;
+    return is_budget ? spl_budget_next_token(builtin) : SAMPLER_NO_TOKEN;
+}

@@ -12,4 +12,10 @@
 sampler_status spl_chain_prepend_budget(sampler_chain *chain, const sampler_matcher *matcher,
                                         int32_t budget, const sampler_budget_options *options);
 
+/* The matcher that guides the stage, if it is such a budget. Otherwise NULL. */
+sampler_matcher *spl_budget_guide(const sampler_stage *stage);
+
+/* What the stage selects at the next step, if it is a budget of either kind. Else no token. */
+sampler_token spl_budget_selection(const sampler_stage *stage);
+
 #endif

@@ -111,6 +111,8 @@ sampler_status sampler_chain_reset(sampler_chain *chain)
     chain->values.attempt = 0;
     chain->values.has_drawn = false;
     chain->values.row_flags = 0;
+    chain->values.is_healed = false;
+    chain->values.healed_length = 0;
     return SAMPLER_OK;
 }
 

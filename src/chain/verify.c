@@ -100,12 +100,6 @@ static spl_draw_rule rule_for_row(const sampler_draft *draft, size_t index)
     return rule;
 }
 
-static bool stage_has_ended(const sampler_stage *stage, const void *unused)
-{
-    (void)unused;
-    return stage->vtable.has_ended && stage->vtable.has_ended(stage->state);
-}
-
 static sampler_status emit_from_row(sampler_chain *chain, sampler_set *set, const sampler_row *row,
                                     spl_draw_rule rule)
 {
@@ -129,8 +123,7 @@ static sampler_status emit_tokens(sampler_chain *chain, sampler_set *set, const 
             return chain->error.status;
         }
         bool passed = i < draft->count && set->choice == draft->tokens[i] && !set->refused_proposal;
-        if (!passed || spl_chain_ends_at(chain, set->choice) ||
-            spl_stage_search(spl_group_of(chain->body), stage_has_ended, NULL))
+        if (!passed || spl_chain_stops_after(chain, set->choice))
             return SAMPLER_OK;
     }
 }

@@ -101,6 +101,7 @@ static void visit_trails(void *context, spl_root_visitor *visit)
             else
                 *state = SPL_UNKNOWN;
         }
+        visit(&grammar->terms, &trail->origin.state);
         visit(&grammar->terms, &trail->ahead.state);
         visit(&grammar->terms, &trail->prepared.state);
     }

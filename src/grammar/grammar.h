@@ -23,6 +23,7 @@ typedef struct spl_position {
 typedef struct spl_trail {
     struct spl_trail *next, *previous;
     spl_buffer positions;  /* the start, and one for each token */
+    spl_position origin;   /* the start after a reset, which is without healing */
     spl_position ahead;    /* how far the present call has looked ahead */
     spl_position prepared; /* where spl_matcher_commit will go */
     size_t replayed;       /* the position that reading the tokens again has reached */

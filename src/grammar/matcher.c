@@ -48,8 +48,7 @@ static void replay_to_last(sampler_matcher *matcher)
     }
 }
 
-/* Takes the lock, and puts the last position in `ahead`. False if the terms have failed. */
-static bool enter(sampler_matcher *matcher)
+bool spl_matcher_enter(sampler_matcher *matcher)
 {
     spl_lock_take(&matcher->grammar->lock);
     matcher->trail.ahead.state = SPL_NOTHING;
@@ -61,7 +60,7 @@ static bool enter(sampler_matcher *matcher)
     return true;
 }
 
-static sampler_status leave(sampler_matcher *matcher)
+sampler_status spl_matcher_leave(sampler_matcher *matcher)
 {
     sampler_status status = spl_terms_status(&matcher->grammar->terms, &matcher->error);
     spl_lock_give(&matcher->grammar->lock);
@@ -82,12 +81,12 @@ static bool look_ahead(sampler_matcher *matcher, sampler_token token)
 static sampler_status try_token(sampler_matcher *matcher, sampler_token token, spl_position *next)
 {
     sampler_status verdict = SAMPLER_OK;
-    if (enter(matcher) && look_ahead(matcher, token))
+    if (spl_matcher_enter(matcher) && look_ahead(matcher, token))
         *next = matcher->trail.ahead;
     else if (spl_terms_ok(&matcher->grammar->terms))
         verdict = spl_refuse_token(matcher->grammar, *last_position(matcher), token,
                                    spl_matcher_is_end_token(matcher, token), &matcher->error);
-    sampler_status status = leave(matcher);
+    sampler_status status = spl_matcher_leave(matcher);
     return status != SAMPLER_OK ? status : verdict;
 }
 
@@ -111,13 +110,13 @@ sampler_status sampler_matcher_validate(sampler_matcher *matcher, const sampler_
                         valid ? "tokens" : "valid");
 
     size_t passed = 0;
-    bool goes_on = enter(matcher);
+    bool goes_on = spl_matcher_enter(matcher);
     while (goes_on && passed < count && look_ahead(matcher, tokens[passed])) {
         passed++;
         goes_on = !matcher->trail.ahead.has_ended;
         spl_grammar_refresh(matcher->grammar);
     }
-    sampler_status status = leave(matcher);
+    sampler_status status = spl_matcher_leave(matcher);
     if (status == SAMPLER_OK)
         *valid = passed;
     return status;
@@ -133,13 +132,13 @@ sampler_status spl_matcher_mask(sampler_matcher *matcher, uint32_t *bits, size_t
     sampler_grammar *grammar = matcher->grammar;
     spl_token_mask mask = {bits, words};
     sampler_token held_back = SAMPLER_NO_TOKEN;
-    if (enter(matcher)) {
+    if (spl_matcher_enter(matcher)) {
         spl_term state = matcher->trail.ahead.state;
         spl_grammar_mask(grammar, state, mask);
         if (spl_terms_ok(&grammar->terms))
             held_back = spl_mask_end_tokens(&grammar->terms, state, &matcher->end_tokens, mask);
     }
-    sampler_status status = leave(matcher);
+    sampler_status status = spl_matcher_leave(matcher);
     if (status != SAMPLER_OK || held_back == SAMPLER_NO_TOKEN || !is_all_zeros(bits, words))
         return status;
     return spl_fail(&matcher->error, SAMPLER_ERROR_NO_CANDIDATE,
@@ -179,7 +178,7 @@ sampler_status sampler_matcher_forced(sampler_matcher *matcher, char *bytes, siz
     sampler_grammar *grammar = matcher->grammar;
     spl_term *state = &matcher->trail.ahead.state;
     size_t written = 0;
-    bool goes_on = enter(matcher);
+    bool goes_on = spl_matcher_enter(matcher);
     while (goes_on && written < capacity) {
         spl_grammar_refresh(grammar);
         int byte = spl_grammar_forced_byte(grammar, *state);
@@ -189,34 +188,10 @@ sampler_status sampler_matcher_forced(sampler_matcher *matcher, char *bytes, siz
         *state = spl_derive(&grammar->terms, *state, (unsigned)byte);
         goes_on = spl_terms_ok(&grammar->terms);
     }
-    sampler_status status = leave(matcher);
+    sampler_status status = spl_matcher_leave(matcher);
     if (status == SAMPLER_OK)
         *length = written;
     return status;
-}
-
-sampler_status spl_matcher_prefill(sampler_matcher *matcher, sampler_text text)
-{
-    spl_trail *trail = &matcher->trail;
-    if (spl_trail_length(trail) > 1)
-        return spl_fail(&matcher->error, SAMPLER_ERROR_INVALID, "the output has begun");
-
-    size_t done = 0;
-    bool goes_on = enter(matcher);
-    while (goes_on && done < text.length) {
-        spl_grammar_refresh(matcher->grammar);
-        sampler_text rest = {text.bytes + done, text.length - done};
-        size_t length = spl_read_prefill_piece(matcher->grammar, &trail->ahead.state, rest);
-        goes_on = length > 0 && spl_terms_ok(&matcher->grammar->terms);
-        done += length;
-    }
-    if (goes_on)
-        *last_position(matcher) = spl_position_at(&matcher->grammar->terms, trail->ahead.state);
-    sampler_status status = leave(matcher);
-    if (status != SAMPLER_OK || goes_on)
-        return status;
-    return spl_fail(&matcher->error, SAMPLER_ERROR_REJECTED,
-                    "the grammar cannot start with this text: it stops at byte offset %zu", done);
 }
 
 sampler_status sampler_matcher_set_end_tokens(sampler_matcher *matcher, const sampler_token *tokens,
@@ -303,7 +278,13 @@ sampler_status sampler_matcher_rollback(sampler_matcher *matcher, size_t count)
 
 sampler_status sampler_matcher_reset(sampler_matcher *matcher)
 {
-    return sampler_matcher_rollback(matcher, matcher ? spl_trail_length(&matcher->trail) - 1 : 0);
+    if (!matcher)
+        return SAMPLER_ERROR_INVALID;
+    sampler_matcher_rollback(matcher, spl_trail_length(&matcher->trail) - 1);
+    spl_lock_take(&matcher->grammar->lock);
+    *last_position(matcher) = matcher->trail.origin;
+    spl_lock_give(&matcher->grammar->lock);
+    return SAMPLER_OK;
 }
 
 bool sampler_matcher_can_end(const sampler_matcher *matcher)
@@ -346,6 +327,7 @@ sampler_matcher *spl_matcher_new(sampler_grammar *grammar, const sampler_allocat
         return NULL;
     }
     spl_buffer_append(&trail->positions, allocator, &grammar->start, sizeof grammar->start);
+    trail->origin = grammar->start;
 
     spl_lock_take(&grammar->lock);
     grammar->references++;
@@ -389,6 +371,8 @@ sampler_status spl_matcher_copy(sampler_matcher *to, const sampler_matcher *from
     spl_lock_take(&to->grammar->lock);
     bool has_room =
         spl_buffer_copy(&to->trail.positions, &to->allocator, &from->trail.positions, commit);
+    if (commit)
+        to->trail.origin = from->trail.origin;
     spl_lock_give(&to->grammar->lock);
     return has_room ? SAMPLER_OK : SAMPLER_ERROR_NO_MEMORY;
 }

@@ -29,10 +29,11 @@ void spl_matcher_commit(sampler_matcher *matcher);
 void spl_matcher_bypass(sampler_matcher *matcher);
 
 /*
- * Before any token, counts a text as read, so that a reset returns to its end. In it, the spelling
- * of a special token is that token, so it must be a template's text and not a user's.
+ * These bracket a use of the grammar's terms. The first takes the lock, puts the last position in
+ * the trail's `ahead`, and is false if the terms have failed. The second must follow in any case.
  */
-sampler_status spl_matcher_prefill(sampler_matcher *matcher, sampler_text text);
+bool spl_matcher_enter(sampler_matcher *matcher);
+sampler_status spl_matcher_leave(sampler_matcher *matcher);
 
 bool spl_matcher_is_end_token(const sampler_matcher *matcher, sampler_token token);
 

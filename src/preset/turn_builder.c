@@ -147,7 +147,7 @@ static sampler_status prepare_matcher(spl_request *request, const turn_plan *pla
         return SAMPLER_ERROR_NO_MEMORY;
     sampler_status status = sampler_matcher_set_end_tokens(matcher, ends.tokens, ends.count);
     if (status == SAMPLER_OK && plan->prefill.length > 0)
-        status = spl_matcher_prefill(matcher, plan->prefill);
+        status = sampler_matcher_prefill(matcher, plan->prefill);
 
     /* A user's own grammar knows nothing of the prompt, and llama.cpp then starts it afresh. */
     const spl_json *type = spl_json_get(request->document.root, "grammar_type");

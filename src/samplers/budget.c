@@ -55,18 +55,24 @@ static void enter_phase(budget_state *self, budget_phase phase)
     self->progress = (budget_progress){.since = self->accepts, .phase = (uint8_t)phase};
 }
 
-static sampler_status budget_sample(void *state, sampler_set *set)
+sampler_token spl_budget_next_token(const void *state)
 {
     const budget_state *self = state;
     if (self->progress.phase != BUDGET_FORCING || spl_value(self, BUDGET_TOKENS) < 0)
-        return SAMPLER_OK;
+        return SAMPLER_NO_TOKEN;
 
     sampler_sequence message = budget_list(self, SPL_BUDGET_MESSAGE);
     size_t forced = accepts_in_phase(self);
     if (forced < message.count)
-        return sampler_set_select(set, message.tokens[forced]);
+        return message.tokens[forced];
     sampler_sequence end = budget_list(self, SPL_BUDGET_END);
-    return sampler_set_select(set, end.tokens[forced - message.count]);
+    return end.tokens[forced - message.count];
+}
+
+static sampler_status budget_sample(void *state, sampler_set *set)
+{
+    sampler_token token = spl_budget_next_token(state);
+    return token == SAMPLER_NO_TOKEN ? SAMPLER_OK : sampler_set_select(set, token);
 }
 
 /* Returns whether the token completes the marker. After a mismatch, a shorter start may remain. */

@@ -14,6 +14,9 @@ sampler_stage *spl_budget_new(int32_t budget, const sampler_budget_options *opti
                               size_t vocab_size, const sampler_allocator *allocator,
                               sampler_error *error);
 
+/* The token that the stage selects at the next step, or SAMPLER_NO_TOKEN. */
+sampler_token spl_budget_next_token(const void *state);
+
 /* In the place of the stage's accept, for a token that someone else has seen to open the block. */
 void spl_budget_accept_opening(void *state);
 
