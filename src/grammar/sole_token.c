@@ -1,11 +1,12 @@
 /*
  * A mark such as `<tool_call>` may come as one special token or spelt out, so its first byte is not
- * forced. But both ways write the same text and lead to the same state, and a model was trained on
+ * forced. But both ways write the same text and go on in the same way, and a model was trained on
  * the token. So the token counts as the only way on.
  */
 #include "grammar/sole_token.h"
 
 #include "terms/derive.h"
+#include "terms/inclusion.h"
 
 typedef struct token_tally {
     sampler_token token; /* the last that was found */
@@ -71,7 +72,8 @@ static bool text_only_spells(sampler_grammar *grammar, spl_term state, sampler_t
             return false;
         spelt = spl_derive(terms, spelt, byte);
     }
-    return spelling.length > 0 && spelt == spl_state_after_token(grammar, state, token);
+    return spelling.length > 0 &&
+           spl_surely_includes(terms, spl_state_after_token(grammar, state, token), spelt);
 }
 
 sampler_token spl_sole_token(sampler_matcher *matcher, spl_term state)

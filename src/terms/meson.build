@@ -5,6 +5,7 @@ sampler_sources += files(
   'derive.c',
   'evaluate.c',
   'free_text.c',
+  'inclusion.c',
   'intersect.c',
   'left_recursion.c',
   'link.c',
