@@ -29,7 +29,7 @@ foreach name, parts : cache_programs
     objects: parts['objects'],
     include_directories: test_include,
     link_args: '-Wl,--wrap=spl_grammar_begin,--wrap=spl_grammar_refresh',
-    link_with: [cache_modes, preset_support, turn_support, grammar_support, test_support],
+    link_with: [cache_modes, forced_support, preset_support, turn_support, grammar_support, test_support],
     dependencies: [sampler_internal_dep, cmocka, libm, dependency('threads')],
     build_by_default: false,
   )

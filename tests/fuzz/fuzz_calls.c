@@ -11,8 +11,13 @@ static void step(struct objects *objects)
 
 static void make_calls(struct objects *objects)
 {
-    static call_fn *const calls[] = {step,          add_sampler,      call_on_stage,
-                                     call_with_row, call_on_sequence, call_on_grammar};
+    static call_fn *const calls[] = {step,
+                                     add_sampler,
+                                     call_on_stage,
+                                     call_with_row,
+                                     call_on_sequence,
+                                     call_on_grammar,
+                                     call_on_forced_text};
     for (int made = 0; made < MOST_CALLS && objects->choices->count > 0; made++)
         CHOOSE_ITEM(objects->choices, calls)(objects);
 }

@@ -13,6 +13,7 @@ fuzz_support = static_library(
 )
 
 fuzz_calls = files(
+  'calls/forced.c',
   'calls/grammars.c',
   'calls/own_sampler.c',
   'calls/rows.c',

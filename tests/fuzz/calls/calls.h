@@ -24,6 +24,7 @@ call_fn call_on_stage;
 call_fn call_with_row;
 call_fn call_on_sequence;
 call_fn call_on_grammar;
+call_fn call_on_forced_text;
 
 /* A sampler that plays some operations on the set. It holds a copy of the next choices. */
 extern const sampler_vtable own_vtable;
