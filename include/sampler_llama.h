@@ -35,6 +35,13 @@ static inline sampler_vocab *sampler_llama_vocab_new(const struct llama_vocab *v
                                                      sampler_error *error);
 
 /*
+ * A sampler_tokenize_fn, whose context is the model's llama_vocab. It adds no start token, and
+ * reads the spelling of a special token as that token, as the marks in a request need.
+ */
+static inline size_t sampler_llama_tokenize(void *vocab, sampler_text text, sampler_token *tokens,
+                                            size_t capacity);
+
+/*
  * Draws from output `index` of the last llama_decode (-1 is the last), and accepts the token. It
  * first sets to -INFINITY, in the context, the logits of the tokens that the model suppresses.
  *
@@ -225,6 +232,20 @@ static inline sampler_vocab *sampler_llama_vocab_new(const struct llama_vocab *v
     sampler_vocab *ours = sampler_vocab_new(pieces, (size_t)count, NULL, error);
     free(pieces);
     return ours;
+}
+
+static inline size_t sampler_llama_tokenize(void *vocab, sampler_text text, sampler_token *tokens,
+                                            size_t capacity)
+{
+    if (!vocab || text.length > INT32_MAX)
+        return 0;
+    int32_t room = capacity < INT32_MAX ? (int32_t)capacity : INT32_MAX;
+    int32_t count = llama_tokenize((const struct llama_vocab *)vocab, text.bytes,
+                                   (int32_t)text.length, tokens, room, false, true);
+
+    /* Given too little room, llama.cpp returns the negated count, or INT32_MIN if that overflows.
+     */
+    return count == INT32_MIN ? 0 : (size_t)abs(count);
 }
 
 /* A bias of -INFINITY for each of the tokens. */

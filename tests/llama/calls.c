@@ -13,3 +13,8 @@ sampler_status call_suppress(sampler_chain *chain, const struct llama_vocab *voc
 {
     return sampler_llama_suppress(chain, vocab, error);
 }
+
+size_t call_tokenize(void *context, sampler_text text, sampler_token *tokens, size_t capacity)
+{
+    return sampler_llama_tokenize(context, text, tokens, capacity);
+}

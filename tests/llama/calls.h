@@ -13,6 +13,7 @@ sampler_status call_sample(sampler_chain *chain, struct llama_context *context, 
                            sampler_token *token);
 sampler_status call_suppress(sampler_chain *chain, const struct llama_vocab *vocab,
                              sampler_error *error);
+sampler_tokenize_fn call_tokenize;
 
 #ifdef __cplusplus
 }

@@ -45,6 +45,10 @@ const struct llama_vocab *llama_model_get_vocab(const struct llama_model *model)
 int32_t llama_vocab_n_tokens(const struct llama_vocab *vocab);
 float *llama_get_logits_ith(struct llama_context *context, int32_t index);
 
+/* Each digit is a token. The one special token is 0, which is spelt ^ and starts a text. */
+int32_t llama_tokenize(const struct llama_vocab *vocab, const char *text, int32_t length,
+                       llama_token *tokens, int32_t room, bool add_special, bool parse_special);
+
 #ifdef MOCK_IS_NEW
 const llama_token *llama_vocab_get_suppress_tokens(const struct llama_vocab *vocab, int32_t *count);
 llama_token llama_get_sampled_token_ith(struct llama_context *context, int32_t index);

@@ -23,6 +23,20 @@ float *llama_get_logits_ith(struct llama_context *context, int32_t index)
     return context->logits_count ? context->logits : context->raw_logits;
 }
 
+int32_t llama_tokenize(const struct llama_vocab *vocab, const char *text, int32_t length,
+                       llama_token *tokens, int32_t room, bool add_special, bool parse_special)
+{
+    (void)vocab;
+    int32_t count = add_special + length;
+    if (count > room)
+        return -count;
+    if (add_special)
+        *tokens++ = 0;
+    for (int32_t i = 0; i < length; i++)
+        tokens[i] = parse_special && text[i] == '^' ? 0 : text[i] - '0';
+    return count;
+}
+
 #ifdef MOCK_IS_NEW
 
 const llama_token *llama_vocab_get_suppress_tokens(const struct llama_vocab *vocab, int32_t *count)

@@ -39,6 +39,17 @@ static void test_bad_arguments_are_named(void)
     sampler_chain_free(chain);
 }
 
+static void test_the_tokenizer_adds_nothing_and_tells_its_count(void)
+{
+    struct llama_vocab vocab = plain.model.vocab;
+    sampler_text text = {"3^1", 3};
+    sampler_token tokens[4];
+    assert_int_equal(call_tokenize(&vocab, text, tokens, 2), 3);
+    assert_int_equal(call_tokenize(&vocab, text, tokens, SIZE_MAX), 3);
+    assert_memory_equal(tokens, ((sampler_token[]){3, 0, 1}), 3 * sizeof *tokens);
+    assert_int_equal(call_tokenize(NULL, text, tokens, COUNT_OF(tokens)), 0);
+}
+
 static void test_nothing_to_suppress_adds_no_stage(void)
 {
     sampler_chain *chain = new_chain(MOCK_VOCAB_SIZE, 1, "greedy");
@@ -131,6 +142,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(test_a_plain_context_gives_its_whole_row),
         TEST(test_bad_arguments_are_named),
+        TEST(test_the_tokenizer_adds_nothing_and_tells_its_count),
         TEST(test_nothing_to_suppress_adds_no_stage),
 #ifdef MOCK_IS_NEW
         TEST(test_the_chain_draws_among_the_backends_candidates),
