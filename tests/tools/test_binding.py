@@ -65,6 +65,28 @@ class Chains(unittest.TestCase):
             Chain.from_request(3, Preset.LLAMA_CPP, request, tokenizer=lambda text: known[text])
 
 
+class ForcedText(unittest.TestCase):
+    def setUp(self) -> None:
+        self.vocab = Vocab(pack([b"a", b"b", b"", b"ab"], end=[END]))
+        self.grammar = Grammar(self.vocab, Syntax.REGEX, b"aab")
+        self.ab = END + 1
+
+    def test_a_chain_and_a_matcher_force_the_same(self) -> None:
+        known: dict[str, list[int]] = {"aab": [A, A, B]}
+        for follower in (Chain(4, "dist", grammar=self.grammar), Matcher(self.grammar)):
+            self.assertEqual(follower.forced(known.__getitem__), [A, A, B, END])
+            self.assertEqual(follower.forced(limit=2), [A, self.ab])
+            follower.prefill(b"a")
+            self.assertEqual(follower.forced(), [self.ab, END])
+            with self.assertRaises(KeyError):
+                follower.forced(known.__getitem__)
+
+    def test_healing_gives_a_token_back(self) -> None:
+        chain = Chain(4, "greedy")
+        self.assertEqual(chain.heal(self.vocab, [B, A]), 1)
+        self.assertEqual(chain.sample([0.0, 9.0, 9.0, 1.0]), self.ab)
+
+
 class Matchers(unittest.TestCase):
     def test_a_text_is_followed_and_taken_back(self) -> None:
         matcher = Matcher(Grammar(letters(), Syntax.REGEX, b"a+b"))

@@ -12,9 +12,10 @@
 The C headers give each call's contract. A call that fails raises Error.
 """
 
-from .chain import Chain, Preset, Tokenizer
+from .chain import Chain, Preset
 from .grammar import Grammar, Matcher, OutputRule, Syntax, tokens_of
 from .native import Allocator, Error, GrammarOptions, load
+from .tokenizer import Tokenizer
 from .vocab import Spelling, Vocab, pack
 
 __all__ = [

@@ -3,8 +3,8 @@
 import contextlib
 import ctypes
 from array import array
-from collections.abc import Callable, Iterable, Sequence
-from ctypes import byref, c_double, c_float, c_int32
+from collections.abc import Iterable, Sequence
+from ctypes import byref, c_double, c_float, c_int32, c_size_t
 from enum import IntEnum
 from typing import Any
 
@@ -17,13 +17,12 @@ from .native import (
     Result,
     Row,
     SampleOptions,
-    Text,
-    TokenizeCallback,
+    as_text,
 )
+from .tokenizer import Tokenizer, as_callback
 from .vocab import Vocab
 
 Preset = IntEnum("Preset", ["LLAMA_CPP", "OPENAI", "VLLM", "TRANSFORMERS"], start=0)
-Tokenizer = Callable[[str], Sequence[int]]
 
 
 def as_floats(row: Any) -> ctypes.Array[c_float]:
@@ -61,33 +60,14 @@ class Chain(Handle):
         grammar_options: GrammarOptions | None = None,
     ) -> "Chain":
         """The chain that the preset's engine would run for this request."""
-        # An exception cannot pass through C, so the callback keeps it until the call returns.
-        failures: list[Exception] = []
-
-        def tokenize(_context: int, text: Text, room: Any, capacity: int) -> int:
-            assert tokenizer
-            try:
-                tokens = tokenizer(ctypes.string_at(text.bytes, text.length).decode())
-                for index, token in enumerate(tokens[:capacity]):
-                    room[index] = token
-            except Exception as failure:
-                failures.append(failure)
-                return 0
-            return len(tokens)
-
         options = RequestOptions(vocab=vocab and vocab.handle, format=format and format.encode())
         if grammar_options:
             options.grammar_options = ctypes.pointer(grammar_options)
-        if tokenizer:
-            options.tokenize = TokenizeCallback(tokenize)
         request = json.encode()
         arguments = (vocab_size, preset, request, len(request), byref(options))
         chain = cls.__new__(cls)
-        try:
+        with as_callback(tokenizer) as options.tokenize:
             chain.create("sampler_chain_new_from_request", *arguments)
-        finally:
-            if failures:
-                raise failures[0]
         return chain
 
     def require_ok(self, status: int) -> None:
@@ -103,6 +83,28 @@ class Chain(Handle):
         """Adds the prompt's tokens to the history."""
         ids = (c_int32 * len(tokens))(*tokens)
         self.require_ok(self.library.sampler_chain_prompt(self.handle, ids, len(ids)))
+
+    def heal(self, vocab: Vocab, prompt: Sequence[int]) -> int:
+        """In the place of `prompt`. Returns how many of the last tokens the model must not get."""
+        ids, dropped = (c_int32 * len(prompt))(*prompt), c_size_t()
+        self.require_ok(
+            self.library.sampler_chain_heal(
+                self.handle, vocab.handle, ids, len(ids), byref(dropped)
+            )
+        )
+        return dropped.value
+
+    def prefill(self, text: bytes) -> None:
+        """Has the grammar count as read a text that the prompt ends in."""
+        self.require_ok(self.library.sampler_chain_prefill(self.handle, as_text(text)))
+
+    def forced(self, tokenizer: Tokenizer | None = None, limit: int = 256) -> list[int]:
+        """The tokens that must come next. It accepts none."""
+        tokens, count = (c_int32 * limit)(), c_size_t()
+        with as_callback(tokenizer) as tokenize:
+            arguments = (tokenize, None, tokens, limit, byref(count))
+            self.require_ok(self.library.sampler_chain_forced(self.handle, *arguments))
+        return list(tokens[: count.value])
 
     def sample(self, row: Iterable[float], *, random: float | None = None) -> int:
         """Draws a token without accepting it. `random`, in [0, 1), replaces the chain's number."""

@@ -5,10 +5,13 @@ import itertools
 from collections.abc import Sequence
 from enum import IntEnum, IntFlag
 
-from .native import ERROR_NO_MEMORY, ERROR_REJECTED, Error, GrammarOptions, Handle
+from .native import ERROR_NO_MEMORY, ERROR_REJECTED, Error, GrammarOptions, Handle, as_text
+from .tokenizer import Tokenizer, as_callback
 from .vocab import Vocab
 
-Syntax = IntEnum("Syntax", ["GBNF", "REGEX", "JSON_SCHEMA", "JSON_OUTPUT", "STRUCTURAL_TAG"], start=0)
+Syntax = IntEnum(
+    "Syntax", ["GBNF", "REGEX", "JSON_SCHEMA", "JSON_OUTPUT", "STRUCTURAL_TAG"], start=0
+)
 OutputRule = IntFlag(
     "OutputRule", ["DECLARED_KEYS", "KEY_ORDER", "SHORT_NUMBERS", "PATTERN_WINS", "NULLABLE"]
 )
@@ -83,6 +86,18 @@ class Matcher(Handle):
             self.library.sampler_matcher_validate(self.handle, ids, len(ids), ctypes.byref(valid))
         )
         return valid.value
+
+    def prefill(self, text: bytes) -> None:
+        """Counts as read a text that the prompt ends in."""
+        self.require_ok(self.library.sampler_matcher_prefill(self.handle, as_text(text)))
+
+    def forced(self, tokenizer: Tokenizer | None = None, limit: int = 256) -> list[int]:
+        """The tokens that must come next. It accepts none."""
+        tokens, count = (ctypes.c_int32 * limit)(), ctypes.c_size_t()
+        with as_callback(tokenizer) as tokenize:
+            arguments = (tokenize, None, tokens, limit, ctypes.byref(count))
+            self.require_ok(self.library.sampler_matcher_forced_tokens(self.handle, *arguments))
+        return list(tokens[: count.value])
 
     def accept(self, token: int) -> None:
         self.require_ok(self.library.sampler_matcher_accept(self.handle, token))

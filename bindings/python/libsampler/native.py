@@ -51,6 +51,11 @@ class Text(ctypes.Structure):
     _fields_ = (("bytes", c_void_p), ("length", c_size_t))
 
 
+def as_text(data: bytes) -> Text:
+    """A view of the bytes, which the caller keeps alive."""
+    return Text(ctypes.cast(c_char_p(data), c_void_p), len(data))
+
+
 class Piece(ctypes.Structure):
     _fields_ = (("bytes", POINTER(c_char)), ("length", c_uint32), ("flags", c_uint32))
 
@@ -171,6 +176,8 @@ SIGNATURES: Signatures = {
     "sampler_matcher_rollback": (INT, PTR, SIZE),
     "sampler_matcher_reset": (INT, PTR),
     "sampler_matcher_can_end": (c_bool, PTR),
+    "sampler_matcher_prefill": (INT, PTR, Text),
+    "sampler_matcher_forced_tokens": (INT, PTR, TokenizeCallback, PTR, PTR, SIZE, PTR),
     "sampler_chain_new_with": (PTR, SIZE, c_uint64, PTR, PTR, PTR),
     "sampler_chain_new_from_request": (PTR, SIZE, INT, c_char_p, SIZE, PTR, PTR),
     "sampler_chain_free": (None, PTR),
@@ -180,6 +187,9 @@ SIGNATURES: Signatures = {
     "sampler_chain_add_grammar": (INT, PTR, PTR),
     "sampler_chain_parse": (INT, PTR, c_char_p),
     "sampler_chain_prompt": (INT, PTR, PTR, SIZE),
+    "sampler_chain_heal": (INT, PTR, PTR, PTR, SIZE, PTR),
+    "sampler_chain_prefill": (INT, PTR, Text),
+    "sampler_chain_forced": (INT, PTR, TokenizeCallback, PTR, PTR, SIZE, PTR),
     "sampler_chain_probs": (INT, PTR, PTR, SIZE, PTR),
     "sampler_chain_sample_row": (INT, PTR, PTR, PTR, PTR),
     "sampler_chain_accept": (INT, PTR, INT),
