@@ -21,6 +21,7 @@ from command_line import (
     print_table,
     show_progress,
 )
+from forced import LAYOUTS, measure_forced, print_forced
 from libsampler import Syntax
 from measure import (
     INVALID_ACCEPTED,
@@ -52,6 +53,7 @@ def parse_options() -> argparse.Namespace:
     add("--cold", action="store_true", help="skip the shared and warm passes")
     add("--slowest", type=positive, default=3, metavar="N", help="list our N slowest schemas (3)")
     add("--faults", action="store_true", help="list each schema that we do not pass, and why")
+    add("--forced", choices=LAYOUTS, help="time nothing; count the forced tokens in this layout")
     return parser.parse_args()
 
 
@@ -66,9 +68,9 @@ def read_entries(path: Path, wanted: list[str] | None) -> Iterator[Record]:
         yield from (entry for entry in entries if matches(entry["name"], wanted))
 
 
-def load_workloads(bench: Bench, options: argparse.Namespace) -> list[Workload]:
+def load_workloads(bench: Bench, entries: list[Record]) -> list[Workload]:
     workloads = []
-    for entry in itertools.islice(read_entries(options.path, options.only), options.limit):
+    for entry in entries:
         documents = [
             Document(bench.tokenise(json.dumps(test["data"], ensure_ascii=False)), test["valid"])
             for test in entry.get("tests", [])
@@ -180,13 +182,20 @@ def main() -> None:
     options = parse_options()
     bench = Bench(options, ["llguidance"] if options.peers else [])
     try:
-        workloads = load_workloads(bench, options)
+        entries = list(itertools.islice(read_entries(options.path, options.only), options.limit))
+        workloads = load_workloads(bench, entries)
     except (OSError, EOFError, ValueError) as error:
         sys.exit(f"error: cannot read {options.path}: {error}")
     except (KeyError, TypeError) as error:
         sys.exit(f"error: {options.path} is not in MaskBench's form: {error!r}")
     if not workloads:
         sys.exit(f"error: no schema in {options.path} matches")
+
+    if options.forced:
+        record = bench.describe() | measure_forced(bench, entries, options.forced)
+        if bench.finish(record):
+            print_forced(record)
+        return
 
     for engine in bench.engines:
         engine.set_up()

@@ -86,6 +86,14 @@ class Maskbench(ScriptTest):
         self.assertEqual([schema["name"] for schema in schemas], ["refused.json"])
         self.assertIn("rejected.json: valid rejected", self.output(self.packed, "--faults"))
 
+    def test_forced_tokens_are_counted_in_a_layout(self) -> None:
+        schema = {"properties": {"k": {"type": "integer"}}, "required": ["k"], "type": "object"}
+        path = self.write(json.dumps(entry("k.json", schema, [{"k": 1}], [{}])).encode(), "k.jsonl")
+        ours = self.record(path, "--forced", "spaced")["engines"]["libsampler"]
+        expected = {"instances": 1, "tokens": 8, "skipped": 6, "runs": 1, "wrong_runs": 0}
+        self.assertEqual(ours, expected)
+        self.assertRegex(self.output(path, "--forced", "compact"), r"libsampler +5 +71.43%")
+
     def test_mistakes_are_named(self) -> None:
         self.assert_refused("cannot read", str(self.folder / "missing.jsonl"))
         self.assert_refused("cannot read", self.write(b"{", "broken.jsonl"))
