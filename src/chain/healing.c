@@ -91,37 +91,32 @@ static sampler_status keep_to_what_stages_allow(healing_plan *plan)
 
 /* ---- What is worth writing again ------------------------------------------------------------ */
 
-static sampler_status count_open_tokens(const healing_plan *plan, const spl_tail *tail,
-                                        size_t *open)
+/* The matcher is NULL without a grammar. */
+static void keep_to_open_tokens(sampler_matcher *matcher, spl_term state, void *context)
 {
-    sampler_text text = spl_tail_text(tail);
-    const sampler_token *tokens = last_tokens(plan, tail->count);
-    sampler_matcher *matcher = spl_chain_first_matcher(plan->chain);
-    if (!matcher) {
-        *open = spl_count_open_tokens(plan->vocab, NULL, SPL_NOTHING, text, tokens, tail->count);
-        return SAMPLER_OK;
-    }
-    if (spl_matcher_enter(matcher))
-        *open = spl_count_open_tokens(plan->vocab, &matcher->grammar->terms,
-                                      matcher->trail.ahead.state, text, tokens, tail->count);
-    sampler_status status = spl_matcher_leave(matcher);
-    if (status != SAMPLER_OK)
-        plan->chain->error = matcher->error;
-    return status;
+    healing_plan *plan = context;
+    spl_tail tail = planned_tail(plan);
+    plan->count =
+        spl_count_open_tokens(plan->vocab, matcher ? &matcher->grammar->terms : NULL, state,
+                              spl_tail_text(&tail), last_tokens(plan, tail.count), tail.count);
 }
 
 /* Grammars and replies deal in whole characters, so an open one is dropped with all its tokens. */
 static sampler_status keep_to_open_characters(healing_plan *plan)
 {
     spl_tail tail = planned_tail(plan);
-    size_t open = 0;
-    bool is_utf8 = spl_utf8_valid_length(tail.bytes, tail.length) == tail.length;
-    if (is_utf8 && count_open_tokens(plan, &tail, &open) != SAMPLER_OK)
-        return plan->chain->error.status;
-    while (open > 0 &&
-           spl_starts_within_character(spl_token_text(plan->vocab, *last_tokens(plan, open))))
-        open++;
-    plan->count = open;
+    sampler_matcher *matcher = spl_chain_first_matcher(plan->chain);
+    if (spl_utf8_valid_length(tail.bytes, tail.length) < tail.length) {
+        plan->count = 0;
+    } else if (!matcher) {
+        keep_to_open_tokens(NULL, SPL_NOTHING, plan);
+    } else if (spl_matcher_ask(matcher, keep_to_open_tokens, plan) != SAMPLER_OK) {
+        plan->chain->error = matcher->error;
+        return matcher->error.status;
+    }
+    while (plan->count > 0 && spl_starts_within_character(
+                                  spl_token_text(plan->vocab, *last_tokens(plan, plan->count))))
+        plan->count++;
     return SAMPLER_OK;
 }
 

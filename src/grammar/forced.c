@@ -18,37 +18,38 @@
 
 /* ---- One stretch ---------------------------------------------------------------------------- */
 
-/* Moves `ahead` on. False if the terms have failed. */
-static bool look_past(sampler_matcher *matcher, sampler_text text)
+/* The state is kept in the trail's `ahead` on the way, where a collection finds it. */
+static spl_term state_after(sampler_matcher *matcher, spl_term state, sampler_text text)
 {
     spl_terms *terms = &matcher->grammar->terms;
-    spl_term *state = &matcher->trail.ahead.state;
+    spl_term *ahead = &matcher->trail.ahead.state;
+    *ahead = state;
     for (size_t i = 0; i < text.length && spl_terms_ok(terms); i++) {
         spl_grammar_refresh(matcher->grammar);
-        *state = spl_derive(terms, *state, (uint8_t)text.bytes[i]);
+        *ahead = spl_derive(terms, *ahead, (uint8_t)text.bytes[i]);
     }
-    return spl_terms_ok(terms);
+    return *ahead;
 }
 
-static sampler_status settle_end(sampler_matcher *matcher, spl_stretch *stretch)
+static void settle_end(sampler_matcher *matcher, spl_term state, void *context)
 {
+    spl_stretch *stretch = context;
     sampler_grammar *grammar = matcher->grammar;
     sampler_text spelt = {stretch->bytes, 0};
     for (size_t i = 0; i < stretch->count; i++)
         spelt.length += spl_token_text(grammar->vocab, stretch->tokens[i]).length;
+    spl_term end = state_after(matcher, state, spelt);
+    if (!spl_terms_ok(&grammar->terms))
+        return;
 
-    if (spl_matcher_enter(matcher) && look_past(matcher, spelt)) {
-        spl_term state = matcher->trail.ahead.state;
-        sampler_token sole = spl_sole_token(matcher, state);
-        if (sole != SAMPLER_NO_TOKEN)
-            stretch->tokens[stretch->count++] = sole;
-        else
-            stretch->count -= spl_count_open_tokens(grammar->vocab, &grammar->terms, state, spelt,
-                                                    stretch->tokens, stretch->count);
-        bool is_full = stretch->length == sizeof stretch->bytes;
-        stretch->may_go_on = sole != SAMPLER_NO_TOKEN || (is_full && stretch->count > 0);
-    }
-    return spl_matcher_leave(matcher);
+    sampler_token sole = spl_sole_token(matcher, end);
+    if (sole != SAMPLER_NO_TOKEN)
+        stretch->tokens[stretch->count++] = sole;
+    else
+        stretch->count -= spl_count_open_tokens(grammar->vocab, &grammar->terms, end, spelt,
+                                                stretch->tokens, stretch->count);
+    bool is_full = stretch->length == sizeof stretch->bytes;
+    stretch->may_go_on = sole != SAMPLER_NO_TOKEN || (is_full && stretch->count > 0);
 }
 
 sampler_status spl_matcher_next_stretch(sampler_matcher *matcher, spl_tokenizer tokenizer,
@@ -66,7 +67,7 @@ sampler_status spl_matcher_next_stretch(sampler_matcher *matcher, spl_tokenizer 
     sampler_text text = {stretch->bytes, stretch->length};
     stretch->count = spl_tokenize_continuation(matcher->grammar->vocab, tokenizer, before, text,
                                                stretch->tokens);
-    return settle_end(matcher, stretch);
+    return spl_matcher_ask(matcher, settle_end, stretch);
 }
 
 /* ---- A matcher's run ------------------------------------------------------------------------ */

@@ -48,7 +48,8 @@ static void replay_to_last(sampler_matcher *matcher)
     }
 }
 
-bool spl_matcher_enter(sampler_matcher *matcher)
+/* Takes the lock, and puts the last position in `ahead`. False if the terms have failed. */
+static bool enter(sampler_matcher *matcher)
 {
     spl_lock_take(&matcher->grammar->lock);
     matcher->trail.ahead.state = SPL_NOTHING;
@@ -60,7 +61,7 @@ bool spl_matcher_enter(sampler_matcher *matcher)
     return true;
 }
 
-sampler_status spl_matcher_leave(sampler_matcher *matcher)
+static sampler_status leave(sampler_matcher *matcher)
 {
     sampler_status status = spl_terms_status(&matcher->grammar->terms, &matcher->error);
     spl_lock_give(&matcher->grammar->lock);
@@ -77,16 +78,24 @@ static bool look_ahead(sampler_matcher *matcher, sampler_token token)
     return matcher->trail.ahead.state != SPL_NOTHING;
 }
 
+sampler_status spl_matcher_ask(sampler_matcher *matcher, spl_matcher_question *question,
+                               void *context)
+{
+    if (enter(matcher))
+        question(matcher, matcher->trail.ahead.state, context);
+    return leave(matcher);
+}
+
 /* If the token is allowed, `*next` gets the position after it. */
 static sampler_status try_token(sampler_matcher *matcher, sampler_token token, spl_position *next)
 {
     sampler_status verdict = SAMPLER_OK;
-    if (spl_matcher_enter(matcher) && look_ahead(matcher, token))
+    if (enter(matcher) && look_ahead(matcher, token))
         *next = matcher->trail.ahead;
     else if (spl_terms_ok(&matcher->grammar->terms))
         verdict = spl_refuse_token(matcher->grammar, *last_position(matcher), token,
                                    spl_matcher_is_end_token(matcher, token), &matcher->error);
-    sampler_status status = spl_matcher_leave(matcher);
+    sampler_status status = leave(matcher);
     return status != SAMPLER_OK ? status : verdict;
 }
 
@@ -110,13 +119,13 @@ sampler_status sampler_matcher_validate(sampler_matcher *matcher, const sampler_
                         valid ? "tokens" : "valid");
 
     size_t passed = 0;
-    bool goes_on = spl_matcher_enter(matcher);
+    bool goes_on = enter(matcher);
     while (goes_on && passed < count && look_ahead(matcher, tokens[passed])) {
         passed++;
         goes_on = !matcher->trail.ahead.has_ended;
         spl_grammar_refresh(matcher->grammar);
     }
-    sampler_status status = spl_matcher_leave(matcher);
+    sampler_status status = leave(matcher);
     if (status == SAMPLER_OK)
         *valid = passed;
     return status;
@@ -132,13 +141,13 @@ sampler_status spl_matcher_mask(sampler_matcher *matcher, uint32_t *bits, size_t
     sampler_grammar *grammar = matcher->grammar;
     spl_token_mask mask = {bits, words};
     sampler_token held_back = SAMPLER_NO_TOKEN;
-    if (spl_matcher_enter(matcher)) {
+    if (enter(matcher)) {
         spl_term state = matcher->trail.ahead.state;
         spl_grammar_mask(grammar, state, mask);
         if (spl_terms_ok(&grammar->terms))
             held_back = spl_mask_end_tokens(&grammar->terms, state, &matcher->end_tokens, mask);
     }
-    sampler_status status = spl_matcher_leave(matcher);
+    sampler_status status = leave(matcher);
     if (status != SAMPLER_OK || held_back == SAMPLER_NO_TOKEN || !is_all_zeros(bits, words))
         return status;
     return spl_fail(&matcher->error, SAMPLER_ERROR_NO_CANDIDATE,
@@ -178,7 +187,7 @@ sampler_status sampler_matcher_forced(sampler_matcher *matcher, char *bytes, siz
     sampler_grammar *grammar = matcher->grammar;
     spl_term *state = &matcher->trail.ahead.state;
     size_t written = 0;
-    bool goes_on = spl_matcher_enter(matcher);
+    bool goes_on = enter(matcher);
     while (goes_on && written < capacity) {
         spl_grammar_refresh(grammar);
         int byte = spl_grammar_forced_byte(grammar, *state);
@@ -188,7 +197,7 @@ sampler_status sampler_matcher_forced(sampler_matcher *matcher, char *bytes, siz
         *state = spl_derive(&grammar->terms, *state, (unsigned)byte);
         goes_on = spl_terms_ok(&grammar->terms);
     }
-    sampler_status status = spl_matcher_leave(matcher);
+    sampler_status status = leave(matcher);
     if (status == SAMPLER_OK)
         *length = written;
     return status;

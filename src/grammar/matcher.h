@@ -28,12 +28,10 @@ sampler_status spl_matcher_prepare(sampler_matcher *matcher, sampler_token token
 void spl_matcher_commit(sampler_matcher *matcher);
 void spl_matcher_bypass(sampler_matcher *matcher);
 
-/*
- * These bracket a use of the grammar's terms. The first takes the lock, puts the last position in
- * the trail's `ahead`, and is false if the terms have failed. The second must follow in any case.
- */
-bool spl_matcher_enter(sampler_matcher *matcher);
-sampler_status spl_matcher_leave(sampler_matcher *matcher);
+/* Calls `question` with the present state, under the lock. It fails if the terms do. */
+typedef void spl_matcher_question(sampler_matcher *matcher, spl_term state, void *context);
+sampler_status spl_matcher_ask(sampler_matcher *matcher, spl_matcher_question *question,
+                               void *context);
 
 bool spl_matcher_is_end_token(const sampler_matcher *matcher, sampler_token token);
 

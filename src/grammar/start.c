@@ -27,36 +27,32 @@ static void start_at_prepared(sampler_matcher *matcher, bool outlasts_reset)
 
 /* ---- Prefill -------------------------------------------------------------------------------- */
 
-/* Moves `ahead` from the grammar's start through the text, and returns how far it came. */
-static size_t read_prefill(sampler_matcher *matcher, sampler_text text)
+/* Reads from the grammar's start, and leaves in the text what it could not read. */
+static void read_prefill(sampler_matcher *matcher, spl_term unused, void *text)
 {
+    (void)unused;
+    sampler_text *rest = text;
     sampler_grammar *grammar = matcher->grammar;
-    matcher->trail.ahead = grammar->start;
-    size_t done = 0;
-    while (done < text.length && spl_terms_ok(&grammar->terms)) {
+    spl_term *state = &matcher->trail.ahead.state;
+    *state = grammar->start.state;
+    while (rest->length > 0 && *state != SPL_NOTHING && spl_terms_ok(&grammar->terms)) {
         spl_grammar_refresh(grammar);
-        size_t length =
-            spl_read_prefill_piece(grammar, &matcher->trail.ahead.state, spl_text_from(text, done));
-        if (length == 0)
-            break;
-        done += length;
+        *rest = spl_text_from(*rest, spl_read_prefill_piece(grammar, state, *rest));
     }
-    return done;
+    matcher->trail.prepared = spl_position_at(&grammar->terms, *state);
 }
 
 sampler_status spl_matcher_prepare_prefill(sampler_matcher *matcher, sampler_text text)
 {
-    if (check_not_begun(matcher) != SAMPLER_OK)
+    sampler_text rest = text;
+    if (check_not_begun(matcher) != SAMPLER_OK ||
+        spl_matcher_ask(matcher, read_prefill, &rest) != SAMPLER_OK)
         return matcher->error.status;
-
-    spl_trail *trail = &matcher->trail;
-    size_t done = spl_matcher_enter(matcher) ? read_prefill(matcher, text) : 0;
-    trail->prepared = spl_position_at(&matcher->grammar->terms, trail->ahead.state);
-    sampler_status status = spl_matcher_leave(matcher);
-    if (status != SAMPLER_OK || done == text.length)
-        return status;
+    if (rest.length == 0)
+        return SAMPLER_OK;
     return spl_fail(&matcher->error, SAMPLER_ERROR_REJECTED,
-                    "the grammar cannot start with this text: it stops at byte offset %zu", done);
+                    "the grammar cannot start with this text: it stops at byte offset %zu",
+                    text.length - rest.length);
 }
 
 void spl_matcher_commit_prefill(sampler_matcher *matcher)
@@ -78,18 +74,18 @@ sampler_status sampler_matcher_prefill(sampler_matcher *matcher, sampler_text te
 
 /* ---- Healing -------------------------------------------------------------------------------- */
 
+static void put_text_first(sampler_matcher *matcher, spl_term state, void *text)
+{
+    const sampler_text *healed = text;
+    spl_terms *terms = &matcher->grammar->terms;
+    spl_term first = spl_term_text(terms, healed->bytes, healed->length);
+    matcher->trail.prepared = spl_position_at(terms, spl_term_then(terms, first, state));
+}
+
 sampler_status spl_matcher_prepare_healing(sampler_matcher *matcher, sampler_text text)
 {
-    if (check_not_begun(matcher) != SAMPLER_OK)
-        return matcher->error.status;
-
-    spl_terms *terms = &matcher->grammar->terms;
-    if (spl_matcher_enter(matcher)) {
-        spl_term healed = spl_term_text(terms, text.bytes, text.length);
-        spl_term state = spl_term_then(terms, healed, matcher->trail.ahead.state);
-        matcher->trail.prepared = spl_position_at(terms, state);
-    }
-    return spl_matcher_leave(matcher);
+    sampler_status status = check_not_begun(matcher);
+    return status == SAMPLER_OK ? spl_matcher_ask(matcher, put_text_first, &text) : status;
 }
 
 void spl_matcher_commit_healing(sampler_matcher *matcher)
