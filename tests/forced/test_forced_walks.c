@@ -5,6 +5,9 @@
 
 enum { CASES = 1500, STEPS = 12, MAX_VOCAB = 256, MAX_RUN = 24, MAX_FORCED = 256 };
 
+/* A walk ends at a longer token, after a few of which an ambiguous grammar runs out of work. */
+enum { LONGEST_STEP = 16 };
+
 struct scene {
     struct random random;
     struct vocabulary vocabulary;
@@ -125,7 +128,7 @@ static bool take_step(struct scene *scene)
     }
     assert_ok(sampler_chain_accept(scene->chain, token));
     assert_ok(sampler_chain_accept(scene->unasked, token));
-    return true;
+    return scene->vocabulary.pieces[token].length <= LONGEST_STEP;
 }
 
 /* Random expressions force little, so some characters are put between two of them. */

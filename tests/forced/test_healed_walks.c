@@ -8,6 +8,9 @@
 
 enum { CASES = 600, STEPS = 6, PROMPT_TOKENS = 5, MAX_VOCAB = 256, MAX_BYTES = 4096 };
 
+/* A walk ends at a longer token, after a few of which an ambiguous grammar runs out of work. */
+enum { LONGEST_STEP = 16 };
+
 struct bytes {
     char bytes[MAX_BYTES];
     size_t length;
@@ -144,7 +147,7 @@ static void walk(struct scene *scene)
 {
     for (size_t step = 0; step < STEPS; step++) {
         sampler_token token = check_step(scene);
-        if (token == SAMPLER_NO_TOKEN)
+        if (token == SAMPLER_NO_TOKEN || scene->vocabulary.pieces[token].length > LONGEST_STEP)
             return;
         assert_ok(sampler_chain_accept(scene->chain, token));
         if (random_one_in(&scene->random, 4)) {

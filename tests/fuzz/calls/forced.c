@@ -1,4 +1,4 @@
-/* Forced tokens, healing and prefills. */
+/* Forced tokens, the end tokens that stop them, healing and prefills. */
 #include "calls.h"
 
 /* A token for each byte, or whatever the input says. */
@@ -51,8 +51,17 @@ static void prefill_both(struct objects *objects)
     sampler_matcher_prefill(objects->matcher, text);
 }
 
+static void set_end_tokens(struct objects *objects)
+{
+    struct token_list ends = choose_tokens(objects->choices);
+    sampler_chain_set_end_tokens(objects->chain, ends.tokens, ends.count);
+    if (sampler_matcher_set_end_tokens(objects->matcher, ends.tokens, ends.count) == SAMPLER_OK)
+        REQUIRE(sampler_matcher_grammar(objects->matcher) == objects->grammar);
+}
+
 void call_on_forced_text(struct objects *objects)
 {
-    static call_fn *const calls[] = {force_on_chain, force_on_matcher, heal_prompt, prefill_both};
+    static call_fn *const calls[] = {force_on_chain, force_on_matcher, heal_prompt, prefill_both,
+                                     set_end_tokens};
     CHOOSE_ITEM(objects->choices, calls)(objects);
 }
