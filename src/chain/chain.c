@@ -53,6 +53,7 @@ void sampler_chain_free(sampler_chain *chain)
     spl_history_free(&chain->history, &chain->allocator);
     spl_buffer_free(&chain->transcript.tokens, &chain->allocator);
     spl_buffer_free(&chain->end_tokens, &chain->allocator);
+    spl_buffer_free(&chain->prefill, &chain->allocator);
     spl_release(&chain->allocator, chain, sizeof *chain);
 }
 
@@ -86,7 +87,8 @@ sampler_status sampler_chain_copy(sampler_chain *to, const sampler_chain *from)
 
     sampler_history history = spl_history_view(&from->history);
     if (!spl_buffer_copy(&to->end_tokens, &to->allocator, &from->end_tokens, false) ||
-        !spl_buffer_copy(&to->transcript.tokens, &to->allocator, &from->transcript.tokens, false))
+        !spl_buffer_copy(&to->transcript.tokens, &to->allocator, &from->transcript.tokens, false) ||
+        !spl_buffer_copy(&to->prefill, &to->allocator, &from->prefill, false))
         return spl_fail_memory(&to->error);
     if (spl_history_reserve(&to->history, &to->allocator, history.count, &to->error) !=
             SAMPLER_OK ||
@@ -98,6 +100,7 @@ sampler_status sampler_chain_copy(sampler_chain *to, const sampler_chain *from)
     to->transcript.is_kept |= from->transcript.is_kept;
     to->transcript.seen = 0;
     to->transcript.restarts++;
+    spl_buffer_copy(&to->prefill, &to->allocator, &from->prefill, true);
     return spl_history_splice(&to->history, &to->allocator, 0, history, false, &to->error);
 }
 

@@ -78,6 +78,14 @@ static bool look_ahead(sampler_matcher *matcher, sampler_token token)
     return matcher->trail.ahead.state != SPL_NOTHING;
 }
 
+sampler_status spl_matcher_ask(sampler_matcher *matcher, spl_matcher_question *question,
+                               void *context)
+{
+    if (enter(matcher))
+        question(matcher, matcher->trail.ahead.state, context);
+    return leave(matcher);
+}
+
 /* If the token is allowed, `*next` gets the position after it. */
 static sampler_status try_token(sampler_matcher *matcher, sampler_token token, spl_position *next)
 {
@@ -195,30 +203,6 @@ sampler_status sampler_matcher_forced(sampler_matcher *matcher, char *bytes, siz
     return status;
 }
 
-sampler_status spl_matcher_prefill(sampler_matcher *matcher, sampler_text text)
-{
-    spl_trail *trail = &matcher->trail;
-    if (spl_trail_length(trail) > 1)
-        return spl_fail(&matcher->error, SAMPLER_ERROR_INVALID, "the output has begun");
-
-    size_t done = 0;
-    bool goes_on = enter(matcher);
-    while (goes_on && done < text.length) {
-        spl_grammar_refresh(matcher->grammar);
-        sampler_text rest = {text.bytes + done, text.length - done};
-        size_t length = spl_read_prefill_piece(matcher->grammar, &trail->ahead.state, rest);
-        goes_on = length > 0 && spl_terms_ok(&matcher->grammar->terms);
-        done += length;
-    }
-    if (goes_on)
-        *last_position(matcher) = spl_position_at(&matcher->grammar->terms, trail->ahead.state);
-    sampler_status status = leave(matcher);
-    if (status != SAMPLER_OK || goes_on)
-        return status;
-    return spl_fail(&matcher->error, SAMPLER_ERROR_REJECTED,
-                    "the grammar cannot start with this text: it stops at byte offset %zu", done);
-}
-
 sampler_status sampler_matcher_set_end_tokens(sampler_matcher *matcher, const sampler_token *tokens,
                                               size_t count)
 {
@@ -303,7 +287,13 @@ sampler_status sampler_matcher_rollback(sampler_matcher *matcher, size_t count)
 
 sampler_status sampler_matcher_reset(sampler_matcher *matcher)
 {
-    return sampler_matcher_rollback(matcher, matcher ? spl_trail_length(&matcher->trail) - 1 : 0);
+    if (!matcher)
+        return SAMPLER_ERROR_INVALID;
+    sampler_matcher_rollback(matcher, spl_trail_length(&matcher->trail) - 1);
+    spl_lock_take(&matcher->grammar->lock);
+    *last_position(matcher) = matcher->trail.origin;
+    spl_lock_give(&matcher->grammar->lock);
+    return SAMPLER_OK;
 }
 
 bool sampler_matcher_can_end(const sampler_matcher *matcher)
@@ -346,6 +336,7 @@ sampler_matcher *spl_matcher_new(sampler_grammar *grammar, const sampler_allocat
         return NULL;
     }
     spl_buffer_append(&trail->positions, allocator, &grammar->start, sizeof grammar->start);
+    trail->origin = grammar->start;
 
     spl_lock_take(&grammar->lock);
     grammar->references++;
@@ -389,6 +380,8 @@ sampler_status spl_matcher_copy(sampler_matcher *to, const sampler_matcher *from
     spl_lock_take(&to->grammar->lock);
     bool has_room =
         spl_buffer_copy(&to->trail.positions, &to->allocator, &from->trail.positions, commit);
+    if (commit)
+        to->trail.origin = from->trail.origin;
     spl_lock_give(&to->grammar->lock);
     return has_room ? SAMPLER_OK : SAMPLER_ERROR_NO_MEMORY;
 }

@@ -28,11 +28,10 @@ sampler_status spl_matcher_prepare(sampler_matcher *matcher, sampler_token token
 void spl_matcher_commit(sampler_matcher *matcher);
 void spl_matcher_bypass(sampler_matcher *matcher);
 
-/*
- * Before any token, counts a text as read, so that a reset returns to its end. In it, the spelling
- * of a special token is that token, so it must be a template's text and not a user's.
- */
-sampler_status spl_matcher_prefill(sampler_matcher *matcher, sampler_text text);
+/* Calls `question` with the present state, under the lock. It fails if the terms do. */
+typedef void spl_matcher_question(sampler_matcher *matcher, spl_term state, void *context);
+sampler_status spl_matcher_ask(sampler_matcher *matcher, spl_matcher_question *question,
+                               void *context);
 
 bool spl_matcher_is_end_token(const sampler_matcher *matcher, sampler_token token);
 

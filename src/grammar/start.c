@@ -1,0 +1,94 @@
+/*
+ * A prefill and a healing both only change the first state of a trail: the one derives it by a
+ * text, and the other puts a text in front of it. So masks, rollback and all else need not know of
+ * them, and a token can span the healed bytes and the grammar's first.
+ */
+#include "grammar/start.h"
+
+#include "base/error.h"
+#include "base/text.h"
+
+static sampler_status check_not_begun(sampler_matcher *matcher)
+{
+    if (spl_trail_length(&matcher->trail) > 1)
+        return spl_fail(&matcher->error, SAMPLER_ERROR_INVALID, "the output has begun");
+    return SAMPLER_OK;
+}
+
+static void start_at_prepared(sampler_matcher *matcher, bool outlasts_reset)
+{
+    spl_trail *trail = &matcher->trail;
+    spl_lock_take(&matcher->grammar->lock);
+    *spl_trail_at(trail, 0) = trail->prepared;
+    if (outlasts_reset)
+        trail->origin = trail->prepared;
+    spl_lock_give(&matcher->grammar->lock);
+}
+
+/* ---- Prefill -------------------------------------------------------------------------------- */
+
+/* Reads from the grammar's start, and leaves in the text what it could not read. */
+static void read_prefill(sampler_matcher *matcher, spl_term unused, void *text)
+{
+    (void)unused;
+    sampler_text *rest = text;
+    sampler_grammar *grammar = matcher->grammar;
+    spl_term *state = &matcher->trail.ahead.state;
+    *state = grammar->start.state;
+    while (rest->length > 0 && *state != SPL_NOTHING && spl_terms_ok(&grammar->terms)) {
+        spl_grammar_refresh(grammar);
+        *rest = spl_text_from(*rest, spl_read_prefill_piece(grammar, state, *rest));
+    }
+    matcher->trail.prepared = spl_position_at(&grammar->terms, *state);
+}
+
+sampler_status spl_matcher_prepare_prefill(sampler_matcher *matcher, sampler_text text)
+{
+    sampler_text rest = text;
+    if (check_not_begun(matcher) != SAMPLER_OK ||
+        spl_matcher_ask(matcher, read_prefill, &rest) != SAMPLER_OK)
+        return matcher->error.status;
+    if (rest.length == 0)
+        return SAMPLER_OK;
+    return spl_fail(&matcher->error, SAMPLER_ERROR_REJECTED,
+                    "the grammar cannot start with this text: it stops at byte offset %zu",
+                    text.length - rest.length);
+}
+
+void spl_matcher_commit_prefill(sampler_matcher *matcher)
+{
+    start_at_prepared(matcher, true);
+}
+
+sampler_status sampler_matcher_prefill(sampler_matcher *matcher, sampler_text text)
+{
+    if (!matcher)
+        return SAMPLER_ERROR_INVALID;
+    if (text.length > 0 && !text.bytes)
+        return spl_fail(&matcher->error, SAMPLER_ERROR_INVALID, "text is NULL");
+    sampler_status status = spl_matcher_prepare_prefill(matcher, text);
+    if (status == SAMPLER_OK)
+        spl_matcher_commit_prefill(matcher);
+    return status;
+}
+
+/* ---- Healing -------------------------------------------------------------------------------- */
+
+static void put_text_first(sampler_matcher *matcher, spl_term state, void *text)
+{
+    const sampler_text *healed = text;
+    spl_terms *terms = &matcher->grammar->terms;
+    spl_term first = spl_term_text(terms, healed->bytes, healed->length);
+    matcher->trail.prepared = spl_position_at(terms, spl_term_then(terms, first, state));
+}
+
+sampler_status spl_matcher_prepare_healing(sampler_matcher *matcher, sampler_text text)
+{
+    sampler_status status = check_not_begun(matcher);
+    return status == SAMPLER_OK ? spl_matcher_ask(matcher, put_text_first, &text) : status;
+}
+
+void spl_matcher_commit_healing(sampler_matcher *matcher)
+{
+    start_at_prepared(matcher, false);
+}
