@@ -194,10 +194,14 @@ sampler_grammar *spl_compile(const sampler_vocab *vocab, spl_front_end_fn *front
     sampler_grammar *grammar = spl_grammar_begin(vocab, &options, length, error);
     if (!grammar)
         return NULL;
+
+    /* A front end may recover from a failure, which the caller must then not see. */
+    sampler_error failure = {0};
     spl_front_end front = {
-        .terms = &grammar->terms, .vocab = vocab, .options = &options, .error = error};
+        .terms = &grammar->terms, .vocab = vocab, .options = &options, .error = &failure};
     if (fill_within_limits(grammar, front, front_end, input, length) == SAMPLER_OK)
         return grammar;
+    *error = failure;
     sampler_grammar_free(grammar);
     return NULL;
 }

@@ -82,8 +82,8 @@ static sampler_status run_schema(schema_run *run, bool is_explaining)
     return schema_finish(&schema);
 }
 
-/* Fills in the error and returns true if it finds a conflict, with the work and memory left. */
-static bool explain_schema(schema_run run)
+/* Fails if it finds a conflict with the work that is left, or if memory runs out. */
+static sampler_status explain_schema(schema_run run)
 {
     sampler_error finding;
     sampler_error *error = run.front.error;
@@ -97,9 +97,10 @@ static bool explain_schema(schema_run run)
         run.options.no_extra_keys = true;
         status = run_schema(&run, true);
     }
-    if (status == SAMPLER_ERROR_INVALID)
-        *error = finding;
-    return status == SAMPLER_ERROR_INVALID;
+    if (status != SAMPLER_ERROR_INVALID && status != SAMPLER_ERROR_NO_MEMORY)
+        return SAMPLER_OK;
+    *error = finding;
+    return status;
 }
 
 /* Builds the term, and fails if it has no value. */
@@ -108,8 +109,9 @@ static sampler_status build_schema(schema_run *run)
     sampler_status status = run_schema(run, false);
     if (status != SAMPLER_OK || (run->term != SPL_NOTHING && !run->may_hide_conflict))
         return status;
-    if (explain_schema(*run))
-        return SAMPLER_ERROR_INVALID;
+    status = explain_schema(*run);
+    if (status != SAMPLER_OK)
+        return status;
     if (run->term != SPL_NOTHING)
         return spl_terms_status(run->front.terms, run->front.error);
     spl_fail(run->front.error, SAMPLER_ERROR_INVALID, "no value satisfies the schema");
@@ -126,7 +128,7 @@ sampler_status spl_schema_compile_value(const spl_front_end *front, sampler_text
     unclosed.options.output_rules_off |= SAMPLER_OUTPUT_DECLARED_KEYS;
     *term = SPL_NOTHING;
     if (front->is_explaining)
-        return explain_schema(unclosed) ? SAMPLER_ERROR_INVALID : SAMPLER_OK;
+        return explain_schema(unclosed);
 
     /* Closing may leave only values that nest for ever, which no single object can see. */
     size_t dropped_before = dropped->size;
