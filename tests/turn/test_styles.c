@@ -42,6 +42,25 @@ static void keywords_apply_to_the_raw_text(void)
                    OUTPUTS(A("{'a': {}}")), OUTPUTS(A(A(""))));
 }
 
+static void a_keyword_that_cannot_be_enforced_is_refused_in_raw_text_too(void)
+{
+#define LOOKING_BEHIND(style)                                                                      \
+    "{'format': {'type': 'json_schema', 'style': '" style                                          \
+    "', 'json_schema': " WITH_A("{'pattern': '(?<=a)'}") "}}"
+    static const char *const tags[] = {LOOKING_BEHIND("qwen_xml"), LOOKING_BEHIND("deepseek_xml"),
+                                       LOOKING_BEHIND("gemma")};
+    for (size_t i = 0; i < COUNT_OF(tags); i++)
+        assert_contains(source_error(SAMPLER_STRUCTURAL_TAG, tags[i]).message, "/a/pattern: ");
+}
+
+static void deepseek_pads_no_string(void)
+{
+#define DSML(flag, value)                                                                          \
+    "<｜DSML｜parameter name='a' string='" flag "'>" value "</｜DSML｜parameter>"
+    assert_outputs(STYLED("deepseek_xml", WITH_A("{'enum': ['x', 2]}")),
+                   OUTPUTS(DSML("true", "x"), DSML("false", " 2 ")), OUTPUTS(DSML("true", " x")));
+}
+
 static void a_type_flag_must_tell_the_truth(void)
 {
 #define KIMI(key, type, value)                                                                     \
@@ -81,6 +100,8 @@ int main(void)
         TEST(a_flat_style_has_members_without_braces),
         TEST(a_raw_string_runs_to_the_first_closing_mark),
         TEST(keywords_apply_to_the_raw_text),
+        TEST(a_keyword_that_cannot_be_enforced_is_refused_in_raw_text_too),
+        TEST(deepseek_pads_no_string),
         TEST(a_type_flag_must_tell_the_truth),
         TEST(gemma_has_bare_keys_and_raw_strings_at_every_depth),
         TEST(in_a_turn_a_parser_can_tell_where_a_string_starts),

@@ -239,6 +239,16 @@ static void name_others(const spl_formulas *conflict, const spl_json *blamed, ch
     text[length] = '\0';
 }
 
+/* No keyword stands for this test, so its source is the whole schema. */
+static bool needs_an_object(const spl_schema *schema, const spl_formulas *conflict)
+{
+    for (size_t i = 0; i < conflict->count; i++) {
+        if (conflict->items[i]->kind == SPL_OF_TYPE && conflict->items[i]->source == schema->root)
+            return schema->mode.only_objects;
+    }
+    return false;
+}
+
 static void describe_conflict(spl_schema *schema, const spl_formulas *conflict)
 {
     const spl_formula *blamed = NULL;
@@ -253,8 +263,9 @@ static void describe_conflict(spl_schema *schema, const spl_formulas *conflict)
     }
     if (!blamed)
         return;
-    char others[96];
-    name_others(conflict, blamed->source, others, sizeof others);
+    char others[96] = "; arguments must be an object";
+    if (cause != CAUSE_TYPES || !needs_an_object(schema, conflict))
+        name_others(conflict, blamed->source, others, sizeof others);
     fail_unsatisfiable(schema, blamed->source, cause_texts[cause], others);
 }
 

@@ -118,10 +118,10 @@ static spl_term padded_or_not(spl_schema *schema, spl_term raw)
 static spl_term flat_string(spl_schema *schema, const spl_case *each)
 {
     spl_term raw = spl_raw_string_term(schema, each);
-    if (raw == spl_any_raw_text(schema))
-        return raw;
     if (raw != SPL_NOTHING)
         spl_refuse_unenforceable(schema, each, SPL_TYPE_STRING);
+    if (raw == spl_any_raw_text(schema) || schema->mode.style->has_exact_strings)
+        return raw;
     if (!schema->mode.is_parsed)
         return between(schema->terms, spl_free_gap(schema->front), raw);
     return schema->mode.style->pads_with_newlines ? padded_or_not(schema, raw) : raw;

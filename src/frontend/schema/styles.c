@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "base/writer.h"
 #include "frontend/cursor.h"
 
 /* DeepSeek's <|DSML|, whose bars are the full-width U+FF5C. */
@@ -38,6 +39,7 @@ static const spl_style styles[] = {
         .type_flags = {"true", "false", "false", "false", "false", "false"},
         .before_value = "\">",
         .after_value = "</" DSML "parameter>",
+        .has_exact_strings = true,
     },
     {
         .name = "deepseek_v4_1_xml",
@@ -46,6 +48,7 @@ static const spl_style styles[] = {
         .type_flags = {"true", "false", "false", "false", "false", "false"},
         .before_value = "\">",
         .after_value = "</" DSML " parameter>",
+        .has_exact_strings = true,
     },
     {
         .name = "kimi_k3_xml",
@@ -73,5 +76,11 @@ sampler_status spl_find_style(sampler_text name, const spl_style **style, sample
     if (spl_text_is(name, "cohere_xml") || spl_text_is(name, "minimax_m3_xml"))
         return spl_fail(error, SAMPLER_ERROR_UNSUPPORTED, "the style \"%.*s\" is not supported",
                         length, name.bytes);
-    return spl_fail(error, SAMPLER_ERROR_INVALID, "unknown style \"%.*s\"", length, name.bytes);
+
+    char names[128];
+    spl_writer writer = spl_writer_start(names, sizeof names);
+    for (size_t i = 0; i < SPL_COUNT_OF(styles); i++)
+        spl_write(&writer, ", %s", styles[i].name);
+    return spl_fail(error, SAMPLER_ERROR_INVALID, "unknown style \"%.*s\"; there are json%s",
+                    length, name.bytes, names);
 }

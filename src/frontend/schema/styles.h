@@ -38,6 +38,7 @@ typedef struct spl_style {
     bool has_gap_after_key;  /* white space may follow `after_key` */
     bool escapes_keys;       /* in a key, & is written &amp; and " is written &quot; */
     bool pads_with_newlines; /* the model writes a newline on each side of a value */
+    bool has_exact_strings;  /* white space around a string is part of it, to every parser */
 } spl_style;
 
 static inline bool spl_style_is_flat(const spl_style *style)
