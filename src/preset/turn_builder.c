@@ -2,11 +2,12 @@
  * The grammar of a request, and the budget that goes with it. How the constraint and the reasoning
  * fit together depends on what the request has:
  *
- *   a format            one grammar for the whole turn, with its tools (frontend/turn)
- *   triggers            a late start, whose triggers do not count inside the reasoning
- *   a generation_prompt llama.cpp's server has written the reasoning into the GBNF, which then
- * starts with that text none of those       the constraint, which waits for the end of the
- * reasoning if there is a sign of any
+ *   a format             one grammar for the whole turn, with its tools (frontend/turn)
+ *   triggers             a late start, whose triggers do not count inside the reasoning
+ *   a generation_prompt  llama.cpp's server has written the reasoning into the GBNF, which then
+ *                        starts with that text
+ *   none of those        the constraint, which waits for the end of the reasoning if there is a
+ *                        sign of any
  */
 #include "grammar/matcher.h"
 #include "preset/constraint.h"

@@ -73,6 +73,22 @@ static void a_fixed_layout_fixes_the_gaps_of_a_call(void)
                    OUTPUTS("<tool_call>{'name':'pour','arguments':{}}</tool_call>"), NO_OUTPUTS);
 }
 
+static void a_gap_may_precede_a_mark_that_ends_free_text(void)
+{
+    sampler_request_options options = model_options("{\"call\": \"~\\n<c>$name$arguments\"}");
+    options.grammar_options = OPTIONS(.spaced = true);
+    assert_outputs(new_turn_with(OPENAI, "{" TOOLS "}", &options), OUTPUTS("a\n<c>pour{}"),
+                   OUTPUTS("a\n<c>x..."));
+    options.format = "{\"answer\": \"<a>$text~\\n</a>\"}";
+    assert_outputs(new_turn_with(OPENAI, "{}", &options), OUTPUTS("<a>x\n</a>"), OUTPUTS("<a>x"));
+}
+
+static void the_last_of_two_equal_keys_counts(void)
+{
+    assert_outputs(new_turn("{\"answer\": \"a$text\", \"answer\": \"b$text\"}", "{}"), OUTPUTS("b"),
+                   OUTPUTS("a"));
+}
+
 static void a_host_can_describe_its_own_format(void)
 {
     static const char description[] =
@@ -97,9 +113,10 @@ static void a_bad_format_is_refused_with_its_cause(void)
         {"{\"call\": \"$name($arguments)\"}", "must start with a mark"},
         {"{\"call\": \"<$name>$arguments\", \"style\": \"glm_xml\"}", "a mark must follow"},
         {"{\"reasoning\": [\"<$text>\", \"[$text]\"]}", "/reasoning/1: there is room for 1"},
-        {"{\"style\": \"yaml\"}", "/style: unknown style"},
+        {"{\"style\": \"yaml\"}", "/style: unknown style \"yaml\"; there are json, qwen_xml, "},
         {"{\"separator\": \"$name\"}", "/separator: "},
         {"{\"calls\": \"[$calls]\"}", "needs the member \"call\""},
+        {"{\"preamble\": \"[$text]\", \"answer\": []}", "/preamble: needs the member \"answer\""},
         {"{}", "/tools: the format has no template for a call"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -117,6 +134,8 @@ int main(void)
         TEST(a_section_holds_several_calls),
         TEST(harmony_has_marks_around_its_answer),
         TEST(a_fixed_layout_fixes_the_gaps_of_a_call),
+        TEST(a_gap_may_precede_a_mark_that_ends_free_text),
+        TEST(the_last_of_two_equal_keys_counts),
         TEST(a_host_can_describe_its_own_format),
         TEST(a_bad_format_is_refused_with_its_cause),
     };

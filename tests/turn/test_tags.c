@@ -77,7 +77,7 @@ static void nodes_combine_and_nest_other_syntaxes(void)
                    OUTPUTS("", "(())()"), OUTPUTS("(()"));
     assert_outputs(TAGS("{'type': 'repeat', 'min': 2, 'max': 3, 'content': " STRING("a") "}"),
                    OUTPUTS("aa", "aaa"), OUTPUTS("a", "aaaa"));
-    assert_outputs(TAGS("{'type': 'repeat', 'min': 1, 'max': -1, 'content': " STRING("a") "}"),
+    assert_outputs(TAGS("{'type': 'repeat', 'min': 1.0, 'max': -1.0, 'content': " STRING("a") "}"),
                    OUTPUTS("aaaa"), OUTPUTS(""));
 }
 
@@ -150,6 +150,8 @@ static void a_bad_tag_is_refused_with_its_pointer(void)
         {FORMAT("{'type': 'triggered_tags', 'triggers': [''], " TWO_TAGS "}"),
          "/format/triggers/0: must not be empty"},
         {FORMAT(TAG("a", ANY_TEXT, "")), "/format/end: the content is free text"},
+        {"{'triggers': ['a'], 'structures': [" TAG("a", ANY_TEXT, "b") "]}",
+         "/structures/0/content: in \"structures\", a tag has a \"schema\""},
         {FORMAT(SEQUENCE("")), "/format/elements: must not be empty"},
         {FORMAT("{'type': 'star'}"), "/format: needs the member \"content\""},
         {FORMAT("{'type': 'repeat', 'min': 2, 'max': 1, 'content': " ANY_TEXT "}"),
@@ -160,6 +162,10 @@ static void a_bad_tag_is_refused_with_its_pointer(void)
          "/format/json_schema/type: "},
         {FORMAT("{'type': 'json_schema', 'json_schema': {}, 'style': 'cohere_xml'}"),
          "/format/style: the style \"cohere_xml\" is not supported"},
+        {FORMAT("{'type': 'qwen_xml_parameter', 'json_schema': {'type': 'string'}}"),
+         "arguments must be an object"},
+        {FORMAT("{'type': 'repeat', 'min': 0, 'max': -2, 'content': " ANY_TEXT "}"),
+         "/format/max: expected a whole number from 0 to 2^31, or -1"},
         {FORMAT("{'type': 'dispatch', 'rules': [['a']]}"), "/format/rules/0: "},
         {FORMAT(TOKEN("<nope>")), "/format/token: no token is spelt"},
         {FORMAT(SEQUENCE(TOKEN("</s>") ", " STRING("a"))), "more must follow"},

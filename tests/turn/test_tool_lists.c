@@ -14,6 +14,8 @@ static void every_api_has_its_own_spelling_of_a_tool(void)
         REQUEST("{'type': 'function', 'name': 'f', 'parameters': " ANSWER_SCHEMA "}"),
         REQUEST("{'name': 'f', 'inputSchema': " ANSWER_SCHEMA "}"),
         REQUEST("{'type': 'custom', 'name': 'f', 'input_schema': " ANSWER_SCHEMA "}"),
+        "{'tools': [{'type': '', 'name': 'f', 'parameters': " ANSWER_SCHEMA
+        "}], 'tool_choice': ''}",
         "{'functions': [{'name': 'f', 'parameters': " ANSWER_SCHEMA "}]}",
     };
     for (size_t i = 0; i < COUNT_OF(requests); i++)
@@ -56,6 +58,16 @@ static void an_imperfect_tool_is_listed_and_refuses_nothing(void)
         assert_contains(dropped_by(chain), cases[i].dropped);
         assert_outputs(chain, OUTPUTS(cases[i].allowed, G), OUTPUTS(cases[i].refused));
     }
+}
+
+static void a_dropped_schema_leaves_no_error_behind(void)
+{
+    sampler_request_options options = model_options("hermes");
+    sampler_error error = {0};
+    sampler_chain *chain = try_turn(OPENAI, REQUEST(TOOL("f", "false")), &options, &error);
+    assert_non_null(chain);
+    assert_ok(error.status);
+    sampler_chain_free(chain);
 }
 
 static void a_tool_that_takes_too_much_work_leaves_enough_for_the_others(void)
@@ -165,6 +177,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(every_api_has_its_own_spelling_of_a_tool),
         TEST(an_imperfect_tool_is_listed_and_refuses_nothing),
+        TEST(a_dropped_schema_leaves_no_error_behind),
         TEST(a_tool_that_takes_too_much_work_leaves_enough_for_the_others),
         TEST(a_strict_tool_is_enforced_or_refused),
         TEST(an_optional_argument_may_come_late),

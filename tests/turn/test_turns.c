@@ -107,12 +107,29 @@ static void tools_are_ignored_without_a_format(void)
                    OUTPUTS("<tool_call>x"), NO_OUTPUTS);
 }
 
+/* Its structs end where the newer members start, and anything may lie beyond. */
+static void a_program_from_before_formats_gets_none(void)
+{
+    sampler_grammar_options layout;
+    memset(&layout, 0xAB, sizeof layout);
+    memset(&layout, 0, offsetof(sampler_grammar_options, lenient) + sizeof layout.lenient);
+    layout.size = offsetof(sampler_grammar_options, whitespace_pattern);
+    sampler_request_options options = model_options("no such format");
+    options.size = offsetof(sampler_request_options, format);
+    options.grammar_options = &layout;
+    assert_outputs(new_turn_with(OPENAI, "{" TOOLS ", " JSON_ANSWER "}", &options),
+                   OUTPUTS("{ 'n':1 }"), OUTPUTS("{'n': 1, 'x...", HERMES_CALL("pour", "{}")));
+}
+
 static void a_bad_request_is_refused_with_its_pointer(void)
 {
     static const char *const cases[][2] = {
         {"{" TOOLS ", 'tool_choice': {'function': {'name': 'boil'}}}",
          "/tool_choice/function/name: no tool is named \"boil\""},
-        {"{" TOOLS ", 'tool_choice': 'always'}", "/tool_choice: no tool is named"},
+        {"{" TOOLS ", 'tool_choice': 'always'}",
+         "/tool_choice: no tool is named \"always\"; the other choices are"},
+        {"{'tool_choice': {'type': 'allowed_tools', 'tools': ['x']}}", "no tools to allow"},
+        {"{'tools': [{'name': 'a\\n'}], 'tool_choice': 'a\\n'}", "has a usable name"},
         {"{" TOOLS ", 'tool_choice': {'type': 'web_search'}}", "/tool_choice: expected"},
         {"{" TOOLS ", 'tool_choice': {'type': 'allowed_tools', 'tools': [{'name': 'x'}]}}",
          "/tool_choice/tools/0/name: "},
@@ -197,6 +214,7 @@ int main(void)
         TEST(a_response_format_beside_tools_allows_either),
         TEST(a_name_or_an_argument_is_never_a_special_token),
         TEST(tools_are_ignored_without_a_format),
+        TEST(a_program_from_before_formats_gets_none),
         TEST(a_bad_request_is_refused_with_its_pointer),
         TEST(the_key_has_all_that_shapes_the_grammar_and_no_more),
     };

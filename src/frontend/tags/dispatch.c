@@ -9,6 +9,8 @@
 #include "frontend/literal.h"
 #include "frontend/tags/nodes.h"
 
+enum { COMPARED_BYTES_A_STEP = 64, SEARCHED_KEYS_A_STEP = 8 };
+
 typedef struct dispatch_flags {
     bool at_least_one, stop_after_first;
 } dispatch_flags;
@@ -62,8 +64,8 @@ static void exclude_listed(spl_tags *tags, spl_buffer *patterns, const spl_json 
 static void exclude_end(spl_tags *tags, spl_buffer *patterns, spl_tag_scope scope)
 {
     const spl_json *end = scope.end;
-    if (spl_json_is(end, SPL_JSON_OBJECT))
-        add_exclusion(tags, patterns, spl_single_token(tags, spl_json_get(end, "token"), true));
+    if (scope.end_token)
+        add_exclusion(tags, patterns, spl_single_token(tags, scope.end_token, true));
     if (spl_json_is(end, SPL_JSON_STRING))
         add_exclusion(tags, patterns, spl_literal(tags->front, spl_json_text(end)));
     if (spl_json_is(end, SPL_JSON_ARRAY)) {
@@ -105,13 +107,20 @@ spl_term spl_read_any_text(spl_tags *tags, const spl_json *node, spl_tag_scope s
     return free_text_of(tags, &patterns);
 }
 
+/* Every tag meets every trigger, so the bytes that they compare count as work. */
+static bool starts_with_trigger(spl_tags *tags, const spl_json *begin, const spl_json *trigger)
+{
+    return spl_terms_work(tags->terms, trigger->length / COMPARED_BYTES_A_STEP) &&
+           spl_text_starts_with(spl_json_text(begin), spl_json_text(trigger));
+}
+
 static bool has_one_trigger(spl_tags *tags, const spl_json *begin, const spl_json *first_trigger)
 {
     size_t count = 0;
     for (const spl_json *each = first_trigger; each && spl_tags_go_on(tags);
          each = spl_json_next(each))
-        count += spl_text_starts_with(spl_json_text(begin), spl_json_text(each));
-    if (count != 1)
+        count += starts_with_trigger(tags, begin, each);
+    if (spl_tags_go_on(tags) && count != 1)
         spl_input_fail(&tags->input, SAMPLER_ERROR_INVALID, begin, "it starts with %s",
                        count ? "more than one trigger" : "none of the triggers");
     return spl_tags_go_on(tags);
@@ -125,11 +134,12 @@ static spl_trigger_pattern read_tags_of_trigger(spl_tags *tags, const spl_json *
     pattern.replayed = spl_literal(tags->front, spl_json_text(trigger));
     spl_buffer options = {0};
     for (const spl_json *tag = first_tag; tag && spl_tags_go_on(tags); tag = spl_json_next(tag)) {
-        sampler_text begin = spl_json_text(spl_json_get(tag, "begin"));
-        if (!spl_text_starts_with(begin, spl_json_text(trigger)))
+        spl_terms_work(tags->terms, tag->length / SEARCHED_KEYS_A_STEP);
+        const spl_json *begin = spl_json_get(tag, "begin");
+        if (!starts_with_trigger(tags, begin, trigger))
             continue;
-        pattern.replayed = spl_term_either(tags->terms, pattern.replayed,
-                                           spl_trigger_within(tags->front, begin, trigger->length));
+        spl_term within = spl_trigger_within(tags->front, spl_json_text(begin), trigger->length);
+        pattern.replayed = spl_term_either(tags->terms, pattern.replayed, within);
         spl_term option = spl_read_tag(tags, tag, scope);
         spl_tags_append(tags, &options, &option, sizeof option);
     }
@@ -203,8 +213,8 @@ static spl_term any_other_token(spl_tags *tags, spl_buffer *ids, const spl_json 
     const spl_json *each = first_of_optional(tags, node, "exclude_tokens");
     for (; each; each = spl_json_next(each))
         add_token_id(tags, ids, each);
-    if (spl_json_is(scope.end, SPL_JSON_OBJECT))
-        add_token_id(tags, ids, spl_json_get(scope.end, "token"));
+    if (scope.end_token)
+        add_token_id(tags, ids, scope.end_token);
     spl_term other =
         spl_term_tokens(tags->terms, ids->data, SPL_BUFFER_COUNT(ids, spl_range), true);
     spl_buffer_free(ids, tags->front->allocator);
@@ -279,7 +289,7 @@ spl_term spl_read_token_dispatch(spl_tags *tags, const spl_json *node, spl_tag_s
             spl_term_then(tags->terms, token, spl_read_node(tags, spl_json_next(trigger), scope));
         spl_tags_append(tags, &options, &option, sizeof option);
     }
-    scope.end = NULL;
+    scope.end_token = NULL; /* as in `dispatch`, the end of the tag around it is not excluded */
     spl_term other = any_other_token(tags, &triggers, node, scope);
     dispatch_flags flags = {.stop_after_first = !spl_input_flag(&tags->input, node, "loop", true)};
     return dispatch_over_tokens(tags->terms, other, spl_tags_choice(tags, &options), flags);

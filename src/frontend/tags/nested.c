@@ -26,8 +26,13 @@ static spl_term compile_schema(spl_tags *tags, const sampler_grammar_options *op
     return term;
 }
 
-spl_term spl_read_legacy_schema(spl_tags *tags, const spl_json *schema)
+spl_term spl_read_legacy_schema(spl_tags *tags, const spl_json *tag)
 {
+    const spl_json *schema = spl_json_given(tag, "schema");
+    const spl_json *content = spl_json_given(tag, "content");
+    if (content && !schema)
+        spl_input_fail(&tags->input, SAMPLER_ERROR_INVALID, content,
+                       "in \"structures\", a tag has a \"schema\" in the place of this");
     return compile_schema(tags, tags->front->options, schema, (spl_schema_mode){0});
 }
 

@@ -37,6 +37,13 @@ const spl_json *spl_first_listed(spl_tags *tags, const spl_json *node, const cha
     return spl_json_first(list);
 }
 
+static bool is_minus_one(const spl_json *number)
+{
+    static const spl_decimal minus_one = {.digits = "1", .negative = true};
+    spl_decimal value = spl_json_decimal(number);
+    return spl_decimal_compare(&value, &minus_one) == 0;
+}
+
 uint32_t spl_read_tag_count(spl_tags *tags, const spl_json *value, uint32_t if_absent)
 {
     if (!spl_input_expect(&tags->input, value, SPL_JSON_NUMBER))
@@ -44,10 +51,11 @@ uint32_t spl_read_tag_count(spl_tags *tags, const spl_json *value, uint32_t if_a
     uint64_t count = 0;
     if (spl_json_count(value, &count) && count <= SPL_MAX_REPEAT)
         return (uint32_t)count;
-    bool is_minus_one = value->length == 2 && value->bytes[0] == '-' && value->bytes[1] == '1';
-    if (!is_minus_one || if_absent != SPL_UNBOUNDED)
+    bool may_be_unbounded = if_absent == SPL_UNBOUNDED;
+    if (!may_be_unbounded || !is_minus_one(value))
         spl_input_fail(&tags->input, SAMPLER_ERROR_INVALID, value,
-                       "expected a whole number from 0 to 2^31");
+                       "expected a whole number from 0 to 2^31%s",
+                       may_be_unbounded ? ", or -1" : "");
     return if_absent;
 }
 
@@ -205,10 +213,11 @@ spl_term spl_read_tag(spl_tags *tags, const spl_json *node, spl_tag_scope scope)
 
     bool is_endless = false;
     scope.end = end;
+    scope.end_token = spl_json_get(end, "token");
     scope.is_endless = &is_endless;
     scope.is_final &= spl_term_is_nullable(tags->terms, closing);
     spl_term content = tags->is_legacy
-                           ? spl_read_legacy_schema(tags, spl_json_given(node, "schema"))
+                           ? spl_read_legacy_schema(tags, node)
                            : spl_read_node(tags, spl_input_require(input, node, "content"), scope);
     if (is_endless)
         spl_input_fail(input, SAMPLER_ERROR_INVALID, end,

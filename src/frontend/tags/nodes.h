@@ -22,15 +22,16 @@ typedef struct spl_tags {
 /* What a node must know of its place in the tree. */
 typedef struct spl_tag_scope {
     const spl_json *end; /* of the nearest tag around it, which free text cannot hold; or NULL */
-    bool *is_endless;    /* set by free text there that nothing can bring to an end; or NULL */
-    bool is_final;       /* the output may be complete after it, so it may end in an end token */
+    const spl_json *end_token; /* the name in that end, if it is a token; or NULL */
+    bool *is_endless; /* set by free text there that nothing can bring to an end; or NULL */
+    bool is_final;    /* the output may be complete after it, so it may end in an end token */
     unsigned depth;
 } spl_tag_scope;
 
 /* After a failure, each of these gives any term. */
 typedef spl_term spl_node_reader(spl_tags *tags, const spl_json *node, spl_tag_scope scope);
 
-/* A node of any type, or NULL after a failure. A "tag" in a list of tags need not say its type. */
+/* `node` is NULL after a failure. A "tag" need not say its type. */
 spl_node_reader spl_read_node, spl_read_tag;
 
 spl_node_reader spl_read_any_text, spl_read_triggered_tags, spl_read_dispatch;
@@ -38,8 +39,8 @@ spl_node_reader spl_read_exclude_token, spl_read_any_tokens;
 spl_node_reader spl_read_token_triggered_tags, spl_read_token_dispatch;
 spl_node_reader spl_read_schema_node, spl_read_regex_node, spl_read_grammar_node;
 
-/* A schema under the output profile. NULL allows any value. */
-spl_term spl_read_legacy_schema(spl_tags *tags, const spl_json *schema);
+/* The "schema" of a legacy tag, under the output profile. Without one, any value is allowed. */
+spl_term spl_read_legacy_schema(spl_tags *tags, const spl_json *tag);
 
 /* ---- For the readers ------------------------------------------------------------------------ */
 

@@ -49,11 +49,18 @@ bool spl_take_part(sampler_text *parts, spl_part *part)
     return true;
 }
 
+sampler_text spl_skip_gaps(sampler_text parts)
+{
+    while (take_word(&parts, "~"))
+        parts = spl_skip_white_space(parts);
+    return parts;
+}
+
 sampler_text spl_first_mark(sampler_text parts)
 {
     spl_part part;
-    while (spl_take_part(&parts, &part) && part.kind == SPL_PART_GAP)
-        continue;
+    parts = spl_skip_gaps(parts);
+    spl_take_part(&parts, &part);
     return part.kind == SPL_PART_MARK ? part.text : (sampler_text){"", 0};
 }
 
@@ -137,6 +144,7 @@ static sampler_status read_builtin_format(spl_format *format, const char *name,
 static void read_templates(spl_format *format, spl_role role, spl_json_input *input,
                            const spl_json *value)
 {
+    format->templates[role].count = 0; /* of two members with one key, the last counts */
     bool is_list = value->type == SPL_JSON_ARRAY;
     for (const spl_json *each = is_list ? spl_json_first(value) : value;
          each && input->status == SAMPLER_OK && spl_input_expect(input, each, SPL_JSON_STRING);
@@ -152,6 +160,16 @@ static void read_separator(spl_format *format, spl_json_input *input, const spl_
     if (skip_parts(&rest) > 0 || rest.length > 0 || value->length > MAX_TEMPLATE_BYTES)
         spl_input_fail(input, SAMPLER_ERROR_INVALID, value,
                        "expected marks and gaps, of up to %d bytes", MAX_TEMPLATE_BYTES);
+}
+
+static void require_beside(const spl_format *format, spl_json_input *input, spl_role role,
+                           spl_role needed)
+{
+    if (format->templates[role].count > 0 && format->templates[needed].count == 0)
+        spl_input_fail(input, SAMPLER_ERROR_INVALID,
+                       spl_json_get(format->document.root, format_roles[role].key),
+                       "needs the member \"%s\" beside it, with a template",
+                       format_roles[needed].key);
 }
 
 static void read_description(spl_format *format, spl_json_input *input, const spl_json *root)
@@ -177,10 +195,8 @@ static void read_description(spl_format *format, spl_json_input *input, const sp
                            "unknown member; there are reasoning, call, calls, separator, style, "
                            "answer and preamble");
     }
-    if (format->templates[SPL_ROLE_PREAMBLE].count > 0)
-        spl_input_require(input, root, "answer");
-    if (format->templates[SPL_ROLE_CALLS].count > 0)
-        spl_input_require(input, root, "call");
+    require_beside(format, input, SPL_ROLE_PREAMBLE, SPL_ROLE_ANSWER);
+    require_beside(format, input, SPL_ROLE_CALLS, SPL_ROLE_CALL);
 }
 
 sampler_status spl_format_read(spl_format *format, const char *name_or_description,

@@ -74,6 +74,9 @@ typedef struct spl_part {
 /* Takes the first part off a head, a tail or a separator. False if there is none. */
 bool spl_take_part(sampler_text *parts, spl_part *part);
 
+/* Some parts without the gaps that they start with. */
+sampler_text spl_skip_gaps(sampler_text parts);
+
 /* The mark that some parts start with, after any gap. It is empty if they start otherwise. */
 sampler_text spl_first_mark(sampler_text parts);
 

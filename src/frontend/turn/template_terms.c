@@ -44,20 +44,34 @@ spl_term spl_parts_term(const spl_format_terms *context, sampler_text parts, boo
     return take_parts(context, &parts, is_final);
 }
 
+/* A trigger is a mark, so a gap before it is part of the text. */
+static spl_template template_at(const spl_format_terms *context, const spl_templates *templates,
+                                size_t index)
+{
+    spl_template template = templates->items[index];
+    if (context->has_bare_text && templates == spl_outer_templates(context->format))
+        template.head = spl_skip_gaps(template.head);
+    return template;
+}
+
 spl_term spl_filled_template(const spl_format_terms *context, spl_role role, spl_term content)
 {
     spl_terms *terms = context->front->terms;
     const spl_templates *templates = &context->format->templates[role];
     spl_term options[SPL_MAX_TEMPLATES];
     for (size_t i = 0; i < templates->count; i++) {
-        spl_term head = spl_parts_term(context, templates->items[i].head, false);
-        spl_term tail = spl_parts_term(context, templates->items[i].tail, true);
+        spl_template template = template_at(context, templates, i);
+        spl_term head = spl_parts_term(context, template.head, false);
+        spl_term tail = spl_parts_term(context, template.tail, true);
         options[i] = spl_term_sequence(terms, (spl_term[]){head, content, tail}, 3);
     }
     return spl_term_choice(terms, options, templates->count);
 }
 
-/* The tails of all the role's templates end the text, so that it never holds one of their marks. */
+/*
+ * The tails of all the role's templates end the text, so that it never holds one of their marks.
+ * A gap before such a mark is part of the text.
+ */
 spl_term spl_text_template(const spl_format_terms *context, spl_role role)
 {
     spl_terms *terms = context->front->terms;
@@ -73,7 +87,7 @@ spl_term spl_text_template(const spl_format_terms *context, spl_role role)
         tails[tail_count] = (spl_trigger_pattern){.before = SPL_EMPTY};
         tails[tail_count].replayed = spl_literal(context->front, spl_first_mark(template.tail));
         tails[tail_count++].target =
-            spl_parts_term(context, template.tail, role == SPL_ROLE_ANSWER);
+            spl_parts_term(context, spl_skip_gaps(template.tail), role == SPL_ROLE_ANSWER);
     }
     uint32_t manner = tail_count == templates->count ? SPL_TEXT_NEEDS_TRIGGER : 0;
     return spl_term_then(terms, spl_term_choice(terms, heads, templates->count),
@@ -111,7 +125,8 @@ spl_term spl_calls_term(const spl_format_terms *context, const spl_buffer *funct
     const spl_templates *templates = &format->templates[SPL_ROLE_CALL];
     spl_term options[SPL_MAX_TEMPLATES];
     for (size_t i = 0; i < templates->count; i++)
-        options[i] = call_term(context, templates->items[i], functions, !has_section);
+        options[i] =
+            call_term(context, template_at(context, templates, i), functions, !has_section);
     spl_term call = spl_term_choice(terms, options, templates->count);
     if (!has_section)
         return call;

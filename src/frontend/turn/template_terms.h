@@ -8,6 +8,7 @@
 typedef struct spl_format_terms {
     const spl_front_end *front;
     const spl_format *format;
+    bool has_bare_text; /* calls are triggered from free text */
 } spl_format_terms;
 
 /*

@@ -3,9 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "frontend/cursor.h"
-
-/* A list of allowed tools is compared with all the tools, so it has a limit of its own. */
-enum { MAX_ALLOWED_TOOLS = 1024 };
+#include "frontend/index.h"
 
 bool spl_needs_no_escape(sampler_text text)
 {
@@ -14,6 +12,12 @@ bool spl_needs_no_escape(sampler_text text)
             return false;
     }
     return true;
+}
+
+/* Some clients send an empty string for a member that they have not set. */
+static const spl_json *unless_blank(const spl_json *value)
+{
+    return spl_json_is_text(value, "") ? NULL : value;
 }
 
 /* ---- One tool ------------------------------------------------------------------------------- */
@@ -46,9 +50,15 @@ static const spl_json *parameters_of(const spl_json *tool)
 /* To Anthropic a "custom" tool is a function. To OpenAI it takes free text, and has no schema. */
 static bool is_function(const spl_json *tool)
 {
-    const spl_json *type = spl_json_given(tool, "type");
+    const spl_json *type = unless_blank(spl_json_given(tool, "type"));
     return !type || spl_json_is_text(type, "function") ||
            (spl_json_is_text(type, "custom") && parameters_of(tool));
+}
+
+/* NULL unless it is a function with a name. */
+static const spl_json *name_of_function(const spl_json *tool)
+{
+    return is_function(tool) ? name_of_tool(tool) : NULL;
 }
 
 static bool has_usable_name(const spl_json *tool)
@@ -61,8 +71,8 @@ static bool has_usable_name(const spl_json *tool)
 static bool lists_name(const spl_json *tools, const spl_json *name)
 {
     for (const spl_json *each = spl_json_first(tools); each; each = spl_json_next(each)) {
-        const spl_json *own = name_of_tool(each);
-        if (own && is_function(each) && spl_texts_equal(spl_json_text(own), spl_json_text(name)))
+        const spl_json *own = name_of_function(each);
+        if (own && spl_texts_equal(spl_json_text(own), spl_json_text(name)))
             return true;
     }
     return false;
@@ -81,11 +91,12 @@ static bool read_mode(spl_tool_list *list, const spl_json *word)
     return true;
 }
 
-static void require_listed(spl_json_input *input, const spl_tool_list *list, const spl_json *name)
+static void refuse_unlisted(spl_json_input *input, const spl_tool_list *list, const spl_json *name)
 {
-    if (!lists_name(list->tools, name))
-        spl_input_fail(input, SAMPLER_ERROR_INVALID, name, "no tool is named \"%.*s\"",
-                       spl_quoted_length(name->bytes, name->length), name->bytes);
+    bool is_bare = name == list->choice_json;
+    spl_input_fail(input, SAMPLER_ERROR_INVALID, name, "no tool is named \"%.*s\"%s",
+                   spl_quoted_length(name->bytes, name->length), name->bytes,
+                   is_bare ? "; the other choices are \"none\", \"auto\" and \"required\"" : "");
 }
 
 static void read_allowed_tools(spl_json_input *input, spl_tool_list *list, const spl_json *choice)
@@ -96,14 +107,8 @@ static void read_allowed_tools(spl_json_input *input, spl_tool_list *list, const
     if (mode && !read_mode(list, mode))
         spl_input_fail(input, SAMPLER_ERROR_INVALID, mode, "expected \"auto\" or \"required\"");
     list->allowed = spl_input_member(input, choice, "tools", SPL_JSON_ARRAY);
-    if (list->allowed && list->allowed->length > MAX_ALLOWED_TOOLS)
-        spl_input_fail(input, SAMPLER_ERROR_LIMIT, list->allowed, "more than %d allowed tools",
-                       MAX_ALLOWED_TOOLS);
-    for (const spl_json *each = spl_json_first(list->allowed); each && input->status == SAMPLER_OK;
-         each = spl_json_next(each)) {
-        if (name_of_tool(each) && is_function(each))
-            require_listed(input, list, name_of_tool(each));
-    }
+    if (spl_json_first(list->allowed) && !list->tools)
+        spl_input_fail(input, SAMPLER_ERROR_INVALID, list->allowed, "there are no tools to allow");
 }
 
 static void read_tool_choice(spl_json_input *input, spl_tool_list *list, const spl_json *choice)
@@ -120,11 +125,11 @@ static void read_tool_choice(spl_json_input *input, spl_tool_list *list, const s
     list->allowed = name_of_tool(choice);
     list->choice = SPL_CALLS_REQUIRED;
     list->is_parallel = false;
-    if (list->allowed)
-        require_listed(input, list, list->allowed);
-    else
+    if (!list->allowed)
         spl_input_fail(input, SAMPLER_ERROR_INVALID, choice,
                        "expected \"none\", \"auto\", \"required\", or the name of a function");
+    else if (!lists_name(list->tools, list->allowed))
+        refuse_unlisted(input, list, list->allowed);
 }
 
 /* A member by its name, or by the one that it had before OpenAI renamed functions to tools. */
@@ -145,7 +150,7 @@ sampler_status spl_read_tool_list(spl_tool_list *list, sampler_text text, const 
         .text = text,
         .tools = tools && tools->length > 0 ? tools : NULL,
         .choice = SPL_CALLS_AUTO,
-        .choice_json = member_or_former(root, "tool_choice", "function_call"),
+        .choice_json = unless_blank(member_or_former(root, "tool_choice", "function_call")),
         .is_parallel = spl_input_flag(&input, root, "parallel_tool_calls", true),
     };
     if (list->choice_json)
@@ -163,6 +168,7 @@ typedef struct tool_job {
     spl_front_end front;
     sampler_grammar_options options; /* in the place of the front end's */
     const spl_tool_list *list;
+    spl_index names; /* under `tools` and under `allowed`, if that is an array */
     const spl_json *tool;
     spl_schema_mode mode;
     spl_buffer *dropped;
@@ -218,12 +224,44 @@ static sampler_status compile_arguments(const tool_job *job, spl_term *term)
                                     term);
 }
 
+static bool index_names(tool_job *job, const spl_json *tools)
+{
+    for (const spl_json *each = spl_json_first(tools); each; each = spl_json_next(each)) {
+        const spl_json *name = name_of_function(each);
+        if (name && !spl_index_put(&job->names, &job->front, tools, spl_json_text(name), each))
+            return false;
+    }
+    return true;
+}
+
+/* Both lists may be long, so they are compared through an index, and not name by name. */
+static sampler_status check_allowed_tools(tool_job *job)
+{
+    const spl_tool_list *list = job->list;
+    if (!spl_json_is(list->allowed, SPL_JSON_ARRAY))
+        return SAMPLER_OK;
+    if (!index_names(job, list->tools) || !index_names(job, list->allowed))
+        return spl_fail_memory(job->front.error);
+
+    for (const spl_json *each = spl_json_first(list->allowed); each; each = spl_json_next(each)) {
+        const spl_json *name = name_of_function(each);
+        if (!name || spl_index_get(&job->names, &job->front, list->tools, spl_json_text(name)))
+            continue;
+        /* An index finds nothing once the work is spent, which is then the cause. */
+        spl_json_input input = {list->text, job->front.error,
+                                spl_terms_status(job->front.terms, job->front.error)};
+        refuse_unlisted(&input, list, name);
+        return input.status;
+    }
+    return SAMPLER_OK;
+}
+
 static bool is_allowed(const tool_job *job, const spl_json *name)
 {
     const spl_json *allowed = job->list->allowed;
     if (!allowed || allowed->type == SPL_JSON_STRING)
         return !allowed || spl_texts_equal(spl_json_text(allowed), spl_json_text(name));
-    return spl_terms_work(job->front.terms, allowed->length) && lists_name(allowed, name);
+    return spl_index_get(&job->names, &job->front, allowed, spl_json_text(name)) != NULL;
 }
 
 static sampler_status add_function(const tool_job *job, spl_buffer *functions)
@@ -256,7 +294,7 @@ sampler_status spl_compile_functions(const spl_front_end *front, const spl_tool_
     tool_job job = {*front, *front->options, list, .mode = rules.mode, .dropped = dropped};
     job.front.options = &job.options;
     job.mode.only_objects = true;
-    sampler_status status = SAMPLER_OK;
+    sampler_status status = check_allowed_tools(&job);
     for (job.tool = spl_json_first(list->tools); job.tool && status == SAMPLER_OK;
          job.tool = spl_json_next(job.tool)) {
         job.is_strict = is_function(job.tool) &&
@@ -267,8 +305,12 @@ sampler_status spl_compile_functions(const spl_front_end *front, const spl_tool_
             job.options.no_extra_keys = front->options->no_extra_keys || job.is_strict;
         status = add_function(&job, functions);
     }
+    spl_index_free(&job.names, front);
+    if (status == SAMPLER_OK)
+        status = spl_terms_status(front->terms, front->error);
     if (status != SAMPLER_OK || functions->size > 0 || list->choice != SPL_CALLS_REQUIRED)
         return status;
-    spl_fail(front->error, SAMPLER_ERROR_INVALID, "a call is required, but no tool is a function");
+    spl_fail(front->error, SAMPLER_ERROR_INVALID,
+             "a call is required, but no tool is a function that is allowed and has a usable name");
     return spl_blame_value(front->error, list->text, list->choice_json);
 }

@@ -17,7 +17,7 @@ typedef struct spl_tool_list {
     bool is_parallel;
 } spl_tool_list;
 
-/* Takes a request, or just an array of tools. Fails if the choice names no tool. */
+/* Takes a request, or just an array of tools. Fails if the choice is a name that no tool has. */
 sampler_status spl_read_tool_list(spl_tool_list *list, sampler_text text, const spl_json *root,
                                   sampler_error *error);
 
@@ -39,8 +39,9 @@ typedef struct spl_function_rules {
 } spl_function_rules;
 
 /*
- * Appends an spl_function for each tool that the choice allows. Where a tool is read leniently, all
- * that is wrong with it goes to `dropped`, and it is left out if it is no function with a name.
+ * Appends an spl_function for each tool that the choice allows, and fails if one of those is not
+ * among the tools. Where a tool is read leniently, all that is wrong with it goes to `dropped`, and
+ * it is left out if it is no function with a name.
  */
 sampler_status spl_compile_functions(const spl_front_end *front, const spl_tool_list *list,
                                      spl_function_rules rules, spl_buffer *dropped,

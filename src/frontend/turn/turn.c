@@ -182,13 +182,14 @@ static sampler_status compile_calls(turn_terms *t, spl_buffer *dropped)
 sampler_status spl_turn_compile(const spl_front_end *front, const spl_turn *turn,
                                 spl_buffer *dropped, spl_term *term)
 {
-    turn_terms t = {{front, turn->format}, turn, front->terms, .gap = spl_free_gap(front)};
+    bool has_bare_text = !turn->is_constrained && turn->tools->choice != SPL_CALLS_REQUIRED &&
+                         turn->format->templates[SPL_ROLE_ANSWER].count == 0;
+    turn_terms t = {
+        {front, turn->format, has_bare_text}, turn, front->terms, .gap = spl_free_gap(front)};
     sampler_status status = compile_calls(&t, dropped);
     if (status != SAMPLER_OK)
         return status;
     find_reasoning_marks(&t);
-    bool has_bare_text = !turn->is_constrained && turn->tools->choice != SPL_CALLS_REQUIRED &&
-                         turn->format->templates[SPL_ROLE_ANSWER].count == 0;
     *term = has_bare_text ? turn_with_bare_text(&t) : turn_without_bare_text(&t);
     return spl_terms_status(front->terms, front->error);
 }
