@@ -4,15 +4,6 @@
 
 enum { STEPS = 2 };
 
-static size_t tokenize_bytes(void *context, sampler_text text, sampler_token *tokens,
-                             size_t capacity)
-{
-    (void)context;
-    for (size_t i = 0; i < text.length && i < capacity; i++)
-        tokens[i] = (uint8_t)text.bytes[i];
-    return text.length;
-}
-
 static void serve(sampler_preset preset, sampler_text request, struct choices choices)
 {
     static const sampler_token marks[] = {THINK_TOKEN, END_THINK_TOKEN};

@@ -15,4 +15,7 @@ void walk_grammar(sampler_grammar *grammar, const sampler_error *error, bool may
 /* The same for the text of an input, which also chooses the options and an allocation to fail. */
 void compile_and_walk(sampler_syntax syntax, struct input *input);
 
+/* Whether a structural tag, a format or a request may name tokens. It errs towards yes. */
+bool json_may_name_tokens(const struct input *input);
+
 #endif

@@ -21,7 +21,21 @@ fuzz_calls = files(
   'calls/stages.c',
 )
 
-foreach name : ['calls', 'chain_text', 'gbnf', 'json', 'regex', 'request', 'schema', 'tokenizer', 'tools']
+fuzz_targets = [
+  'calls',
+  'chain_text',
+  'gbnf',
+  'json',
+  'regex',
+  'request',
+  'schema',
+  'tags',
+  'tokenizer',
+  'tools',
+  'turn',
+]
+
+foreach name : fuzz_targets
   executable(
     'fuzz_' + name,
     'fuzz_' + name + '.c',

@@ -51,3 +51,11 @@ const sampler_vocab *small_vocab(void)
     REQUIRE(vocab);
     return vocab;
 }
+
+size_t tokenize_bytes(void *context, sampler_text text, sampler_token *tokens, size_t capacity)
+{
+    (void)context;
+    for (size_t i = 0; i < text.length && i < capacity; i++)
+        tokens[i] = (uint8_t)text.bytes[i];
+    return text.length;
+}

@@ -11,4 +11,7 @@ enum { VOCAB_SIZE = FIRST_WORD_TOKEN + 297, MASK_WORDS = (VOCAB_SIZE + 31) / 32 
 /* Made once, and kept for the life of the process. */
 const sampler_vocab *small_vocab(void);
 
+/* A tokenizer for requests, which spells every text out. */
+size_t tokenize_bytes(void *context, sampler_text text, sampler_token *tokens, size_t capacity);
+
 #endif

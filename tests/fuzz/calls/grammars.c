@@ -14,7 +14,7 @@ static void move_matcher(struct objects *objects)
     sampler_matcher *matcher = objects->matcher;
     uint32_t mask[MASK_WORDS + 1];
     size_t valid;
-    switch (choose_below(objects->choices, 7)) {
+    switch (choose_below(objects->choices, 8)) {
     case 0:
         for (size_t i = 0; i < list.count; i++) {
             if (sampler_matcher_accept(matcher, list.tokens[i]) != SAMPLER_OK && matcher)
@@ -36,6 +36,9 @@ static void move_matcher(struct objects *objects)
         break;
     case 5:
         flush_grammar(objects->grammar);
+        break;
+    case 6:
+        sampler_matcher_set_end_tokens(matcher, list.tokens, list.count);
         break;
     default:
         sampler_matcher_reset(matcher);

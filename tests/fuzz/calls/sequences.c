@@ -5,7 +5,7 @@ static void move_chain(struct objects *objects)
 {
     struct token_list list = choose_tokens(objects->choices);
     sampler_chain *chain = objects->chain;
-    switch (choose_below(objects->choices, 8)) {
+    switch (choose_below(objects->choices, 9)) {
     case 0:
         sampler_chain_accept(chain, list.tokens[0]);
         break;
@@ -26,6 +26,9 @@ static void move_chain(struct objects *objects)
         break;
     case 6:
         sampler_chain_reserve(chain, 100 * list.count);
+        break;
+    case 7:
+        sampler_chain_set_end_tokens(chain, list.tokens, list.count);
         break;
     default:
         sampler_chain_reset(chain);
