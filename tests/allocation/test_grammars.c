@@ -249,6 +249,36 @@ static void a_schema_survives(void)
                   "{'t':'b'}", OPTIONS(.compact = true));
 }
 
+static void the_output_profile_survives(void)
+{
+    check_example(SAMPLER_JSON_OUTPUT,
+                  "{'properties':{'a':{'type':'number','maximum':1,'nullable':true},"
+                  "'b':{'format':'uuid','pattern':'^x$'}},'allOf':[{'required':['c']}]}",
+                  "{ 'b':'x','c':1,'a':null}", OPTIONS(.whitespace_pattern = TEXT(" ?")));
+}
+
+static void structural_tags_survive(void)
+{
+    check_example(SAMPLER_STRUCTURAL_TAG,
+                  "{'triggers':['<t'],'structures':[{'begin':'<t>','schema':{'type':'array'},"
+                  "'end':'.'}]}",
+                  "a<t>[1, 2].b", OPTIONS(.spaced = true));
+    check_example(
+        SAMPLER_STRUCTURAL_TAG,
+        "{'format':{'type':'sequence','elements':[{'type':'tags_with_separator','separator':',',"
+        "'tags':[{'begin':'(','content':{'type':'any_text','excludes':['!']},'end':[')','<t>']}]},"
+        "{'type':'or','elements':[{'type':'regex','pattern':'1+'},{'type':'grammar','grammar':"
+        "'root ::= [2]'}]},{'type':'dispatch','rules':[['=',{'type':'json_schema','style':'gemma',"
+        "'excludes':['x'],'json_schema':{'required':['a']}}]]}]}}",
+        "(a),(<t>2 ={a:1}", NULL);
+    check_example(
+        SAMPLER_STRUCTURAL_TAG,
+        "{'format':{'type':'token_triggered_tags','trigger_tokens':['<t>'],'exclude_tokens':[0],"
+        "'tags':[{'begin':{'token':'<t>'},'end':{'token':'é'},'content':{'type':'token_dispatch',"
+        "'loop':false,'rules':[['true',{'type':'any_tokens'}]]}}]}}",
+        "a<t>btruecé", NULL);
+}
+
 static void named_rules_survive(void)
 {
     const sampler_rule rules[] = {
@@ -300,6 +330,48 @@ static void the_other_compilers_survive(void)
     fail_each_allocation("a choice", follow_a_choice, NULL);
     fail_each_allocation("any JSON", follow_any_json, NULL);
     fail_each_allocation("tools", follow_a_call, NULL);
+}
+
+/* The second list is the longer, so that a failure finds an earlier list to keep. */
+static void set_end_tokens_twice(struct trial *trial, const void *unused)
+{
+    (void)unused;
+    sampler_token many[200];
+    for (size_t i = 0; i < COUNT_OF(many); i++)
+        many[i] = 'b' + (sampler_token)i % 100;
+    sampler_vocab *vocab = make_small_vocab(trial);
+    sampler_grammar *grammar;
+    sampler_matcher *matcher;
+    MAKE(trial, grammar, sampler_grammar_new(vocab, SAMPLER_REGEX, "a*", 2, NULL, &trial->error));
+    MAKE_SILENTLY(trial, matcher, sampler_matcher_new(grammar));
+    trial->matcher = matcher;
+    TRY(trial, sampler_matcher_set_end_tokens(matcher, TOKENS('.')));
+    TRY(trial, sampler_matcher_set_end_tokens(matcher, many, COUNT_OF(many)));
+
+    sampler_matcher *twin;
+    MAKE_SILENTLY(trial, twin, sampler_matcher_clone(matcher));
+    trial->matcher = twin;
+    look_ahead(trial);
+    TRY(trial, sampler_matcher_accept(twin, 'z'));
+    assert_true(sampler_matcher_has_ended(twin));
+    trial->matcher = NULL;
+
+    sampler_chain *chain = make_chain(trial, SMALL_VOCAB, "");
+    TRY(trial, sampler_chain_set_end_tokens(chain, TOKENS('.')));
+    TRY(trial, sampler_chain_set_end_tokens(chain, many, COUNT_OF(many)));
+    sampler_chain *clone;
+    MAKE(trial, clone, sampler_chain_clone_with(chain, &trial->error));
+    finish_chain(trial);
+    sampler_chain_free(clone);
+    sampler_matcher_free(twin);
+    sampler_matcher_free(matcher);
+    sampler_grammar_free(grammar);
+    sampler_vocab_free(vocab);
+}
+
+static void end_tokens_survive(void)
+{
+    fail_each_allocation("end tokens", set_end_tokens_twice, NULL);
 }
 
 /* ---- Large vocabularies, and chains --------------------------------------------------------- */
@@ -374,8 +446,11 @@ int main(void)
         TEST(a_regex_survives),
         TEST(a_late_start_survives),
         TEST(a_schema_survives),
+        TEST(the_output_profile_survives),
+        TEST(structural_tags_survive),
         TEST(named_rules_survive),
         TEST(the_other_compilers_survive),
+        TEST(end_tokens_survive),
         TEST(a_wide_class_survives),
         TEST(a_chain_under_a_grammar_survives),
     };

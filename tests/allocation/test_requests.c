@@ -5,7 +5,16 @@
 struct request {
     sampler_preset preset;
     const char *json;
+    const char *format;
 };
+
+/* A host that has a look-up makes the library write a key. */
+static sampler_grammar *find_no_grammar(void *context, sampler_text key)
+{
+    (void)context;
+    (void)key;
+    return NULL;
+}
 
 static void serve_request(struct trial *trial, const void *argument)
 {
@@ -13,19 +22,33 @@ static void serve_request(struct trial *trial, const void *argument)
     sampler_request_options options =
         options_with_defaults(TRANSFORMERS, "{'eos_token_id': [2], 'comment': '\\n'}");
     options.allocator = &trial->heap.allocator;
+    options.format = request->format;
+    options.find_grammar = request->format ? find_no_grammar : NULL;
     options.grammar_options =
         &(sampler_grammar_options){sizeof(sampler_grammar_options), .allocator = options.allocator};
 
     sampler_chain *chain;
     MAKE(trial, chain, try_request(request->preset, request->json, &options, &trial->error));
     trial->chain = chain;
+    sampler_grammar *grammar =
+        sampler_matcher_grammar(sampler_stage_matcher(sampler_chain_find(chain, "grammar")));
+
+    /* A lack of memory must never pass for a fault of a tool, which would be dropped. */
+    const char *dropped;
+    for (size_t i = 0; (dropped = sampler_grammar_dropped(grammar, i)) != NULL; i++)
+        digest_bytes(&trial->digest, dropped, strlen(dropped));
     take_steps(trial, 2);
     finish_chain(trial);
 }
 
 static void check_request_survives(sampler_preset preset, const char *json)
 {
-    fail_each_allocation(json, serve_request, &(struct request){preset, json});
+    fail_each_allocation(json, serve_request, &(struct request){preset, json, NULL});
+}
+
+static void check_turn_survives(const char *format, const char *json)
+{
+    fail_each_allocation(json, serve_request, &(struct request){VLLM, json, format});
 }
 
 static void a_llama_request_survives_each_failure(void)
@@ -65,6 +88,21 @@ static void a_generation_config_survives_each_failure(void)
         " 'no_repeat_ngram_size': 2, 'eta_cutoff': 0.1, 'smoothing_factor': 1}");
 }
 
+static void a_turn_survives_each_failure(void)
+{
+    check_turn_survives(
+        "qwen3-coder",
+        "{'tools': [{'type': 'web_search'}, {'name': 'f', 'parameters': false}, {'name': 'g',"
+        " 'parameters': {'properties': {'a': {'type': 'STRING', 'minLength': 1}}}}],"
+        " 'tool_choice': {'type': 'allowed_tools', 'tools': ['f', 'g']},"
+        " 'thinking_token_budget': 1, 'stop_token_ids': [9]}");
+    check_turn_survives("mistral", "{'tools': [{'name': 'f', 'parameters': {'type': 'object',"
+                                   " 'properties': {'a': {'$ref': '#'}}, 'required': ['a']}}]}");
+    check_turn_survives("harmony", "{'tools': [{'name': 'f'}], 'guided_regex': 'a+'}");
+    check_turn_survives("{\"calls\": \"<think>~\\n$calls]\", \"call\": \"($name$arguments)\"}",
+                        "{'tools': [{'name': 'f', 'strict': true}], 'tool_choice': 'required'}");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -72,6 +110,7 @@ int main(void)
         TEST(a_vllm_request_survives_each_failure),
         TEST(an_openai_request_survives_each_failure),
         TEST(a_generation_config_survives_each_failure),
+        TEST(a_turn_survives_each_failure),
     };
     return cmocka_run_group_tests(tests, start_engine, stop_engine);
 }

@@ -156,6 +156,87 @@ static const struct hostile hostile_tools[] = {
     {"a tool with very many unknown keys", "[{`'x':0,`'name':'f'}]", 1000000, NULL},
 };
 
+static const struct hostile hostile_outputs[] = {
+    {"very many optional keys, which may come in any order",
+     "{'properties':{`'@':{},`'z':{}},'required':['z']}", 10000, "{`'@':1,`"},
+    {"many schemas that each declare a key of one object",
+     "{'allOf':[`{'properties':{'@':{}}},`{}]}", 5000, "{`'@':1,`"},
+    {"many patterns that each contradict a format",
+     "{'prefixItems':[`{'format':'uri','pattern':'^@$'},`{}]}", 3000, NULL},
+    {"many bounds that need more digits than usual",
+     "{'anyOf':[`{'type':'number','minimum':%e300},`false]}", 2000, "`1`"},
+};
+
+#define NODE(type, members) "{'type':'" type "'," members "}"
+#define TAGS(type, members) "{'format':" NODE(type, members) "}"
+#define LETTER NODE("const_string", "'value':'a'")
+#define TEXT_NODE "{'type':'any_text'}"
+#define TAG(begin, content) "{'begin':'" begin "','content':" content ",'end':'>'}"
+#define OWN_TAG TAG("<", NODE("any_text", "'excludes':['@']"))
+#define MANY_TEXTS NODE("or", "'elements':[`" TEXT_NODE ",`" LETTER "]")
+#define STYLED(style, schema) TAGS("json_schema", "'style':'" style "','json_schema':" schema)
+
+static const struct hostile hostile_tags[] = {
+    {"nodes nested far past the limit", "{'format':`{'type':'star','content':`" LETTER "`}`}",
+     20000, NULL},
+    {"nested counted repeats, whose counts multiply",
+     "{'format':`{'type':'repeat','min':2,'max':3,'content':`" TEXT_NODE "`}`}", 60, "`a`"},
+    {"free text nested in the tags of free text",
+     "{'format':`{'type':'triggered_tags','triggers':['<'],'tags':[{'begin':'<','end':'>@',"
+     "'content':`" TEXT_NODE "`}]}`}",
+     60, "`<`"},
+    {"many free texts in a row, any of which may be reading",
+     TAGS("sequence", "'elements':[`" NODE("any_text", "'excludes':['@']") ",`" LETTER "]"), 10000,
+     "`a@`"},
+    {"very many exclusions", TAGS("any_text", "'excludes':[`'a@b',`'c']"), 50000, "`a@`"},
+    {"one long exclusion that overlaps itself", TAGS("any_text", "'excludes':['`a`b']"), 100000,
+     "`a`"},
+    {"many triggers, each of which meets every tag",
+     TAGS("triggered_tags",
+          "'triggers':[`'<@ ',`'['],'tags':[`" TAG("<@ ", LETTER) ",`" TAG("[", LETTER) "]"),
+     10000, "`<@ a>`"},
+    {"many tags of one trigger, all alive in their content",
+     TAGS("triggered_tags", "'triggers':['<'],'tags':[`" OWN_TAG ",`" OWN_TAG "]"), 5000, "<`a`"},
+    {"many ends, which each of many free texts inherits",
+     TAGS("tag", "'begin':'','end':[`'@',`'a'],'content':" MANY_TEXTS), 10000, NULL},
+    {"many rules whose triggers overlap",
+     TAGS("dispatch", "'rules':[`['aaaa@'," LETTER "],`['b'," LETTER "]]"), 10000, "`a`"},
+    {"a long list of excluded tokens", TAGS("any_tokens", "'exclude_tokens':[`2,1,`0]"), 200000,
+     "`a`"},
+    {"many small schemas",
+     TAGS("or", "'elements':[`" NODE("json_schema", "'json_schema':true") ",`" LETTER "]"), 20000,
+     "`[`"},
+    {"many raw strings with lengths of their own",
+     STYLED("qwen_xml", "{'properties':{`'@':{'minLength':@},`'z':{}}}"), 5000,
+     "<parameter=0>`</`"},
+    {"raw strings at a great depth", STYLED("gemma", "`{'items':`{'pattern':'<'}`}`"), 20000, NULL},
+};
+
+#define REQUIRING(format, tools) format "\n{'tool_choice':'required','tools':[" tools "]}"
+
+static const struct hostile hostile_turns[] = {
+    {"very many tools, in each of six templates",
+     REQUIRING("harmony", "`{'name':'f@'},`{'name':'g'}"), 40000, " to=functions.f1"},
+    {"many tools of one name, all alive in a raw string",
+     REQUIRING("glm",
+               "`{'name':'f','parameters':{'properties':{'a':{'maxLength':%}}}},`{'name':'g'}"),
+     3000, "<tool_call>f<arg_key>a</arg_key><arg_value>`a`"},
+    {"many tools that each take all the work that they get",
+     REQUIRING("hermes", "`{'name':'f@','parameters':{'properties':{'a':{'pattern':'@.{30}$',"
+                         "'not':{'pattern':'[0-9].{30}$'}}}}},`{'name':'g'}"),
+     1000, NULL},
+    {"very many entries to drop and report", "hermes\n{'tools':[`0,`0]}", 500000, "`a`"},
+    {"a deeply nested tool",
+     REQUIRING("gemma4", "{'name':'f','parameters':`{'properties':{'a':`{}`}}`}"), 20000,
+     "<|tool_call>call:f`{a:`"},
+    {"very many allowed tools, one of them with very many unknown keys",
+     "hermes\n{'tools':[`{'name':'f@'},`{'name':'g'}],'tool_choice':{'type':'allowed_tools',"
+     "'tools':[{`'x':0,`'name':'g'}`,'f@'`]}}",
+     40000, NULL},
+    {"a template of many gaps and numbers, which share their characters",
+     "{'call':'<`~~1$number`$name$arguments'}\n{'tools':[{'name':'f'}]}", 100, "<`1`"},
+};
+
 static bool goes_on(sampler_status status)
 {
     if (status != SAMPLER_ERROR_LIMIT)
@@ -215,4 +296,10 @@ void check_hostile_texts(size_t max_work)
         check_hostile(SAMPLER_JSON_SCHEMA, &hostile_schemas[i], max_work);
     for (size_t i = 0; i < COUNT_OF(hostile_tools); i++)
         check_hostile(TOOL_LIST, &hostile_tools[i], max_work);
+    for (size_t i = 0; i < COUNT_OF(hostile_outputs); i++)
+        check_hostile(SAMPLER_JSON_OUTPUT, &hostile_outputs[i], max_work);
+    for (size_t i = 0; i < COUNT_OF(hostile_tags); i++)
+        check_hostile(SAMPLER_STRUCTURAL_TAG, &hostile_tags[i], max_work);
+    for (size_t i = 0; i < COUNT_OF(hostile_turns); i++)
+        check_hostile(TURN, &hostile_turns[i], max_work);
 }

@@ -57,6 +57,17 @@ static void the_work_may_run_out_anywhere(void)
         "'patternProperties':{'^x':{'pattern':'y','maxLength':3}},'dependencies':{'b':['c']},"
         "'oneOf':[{'required':['g']},{'additionalProperties':{'type':'string'}}]}}]",
         "{'name':'f','arguments':{}}");
+    check_work_may_run_out_anywhere(
+        SAMPLER_STRUCTURAL_TAG,
+        "{'format':{'type':'triggered_tags','triggers':['<'],'excludes':['!'],'tags':[`{'begin':"
+        "'<@','end':['>','.'],'content':{'type':'any_text'}},`{'begin':'<a','end':'>','content':"
+        "{'type':'json_schema','style':'qwen_xml','json_schema':{'required':['b']}}}]}}",
+        "x<7y.<a<parameter=b>c</parameter>>");
+    check_work_may_run_out_anywhere(
+        TURN,
+        "minimax\n{'tools':[`{'name':'f@'},`{'name':'g','parameters':{'properties':{'a':{'format':"
+        "'date'}}}}],'tool_choice':{'type':'allowed_tools','mode':'required','tools':['f7','g']}}",
+        "<minimax:tool_call><invoke name='g'></invoke></minimax:tool_call>");
 }
 
 static void only_the_default_grows_with_the_text(void)

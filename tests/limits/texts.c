@@ -9,6 +9,24 @@ char *expand(const char *template, size_t count)
     return text;
 }
 
+/* Reading a request is outside `max_work`, so only the grammar has the allocator of `options`. */
+static sampler_grammar *try_turn(const sampler_vocab *vocab, char *text,
+                                 const sampler_grammar_options *options, sampler_error *error)
+{
+    char *request = strchr(text, '\n');
+    assert_non_null(request);
+    *request++ = '\0';
+    sampler_request_options settings = {
+        .size = sizeof settings, .vocab = vocab, .grammar_options = options, .format = text};
+    sampler_chain *chain =
+        sampler_chain_new_from_request(sampler_vocab_size(vocab), SAMPLER_PRESET_OPENAI, request,
+                                       strlen(request), &settings, error);
+    sampler_matcher *matcher = sampler_stage_matcher(sampler_chain_find(chain, "grammar"));
+    sampler_grammar *grammar = sampler_grammar_retain(sampler_matcher_grammar(matcher));
+    sampler_chain_free(chain);
+    return grammar;
+}
+
 sampler_grammar *try_template(const sampler_vocab *vocab, sampler_syntax syntax,
                               const char *template, size_t count,
                               const sampler_grammar_options *options, sampler_error *error)
@@ -18,10 +36,13 @@ sampler_grammar *try_template(const sampler_vocab *vocab, sampler_syntax syntax,
     vocab = vocab ? vocab : bytes;
     char *text = expand(template, count);
     *error = (sampler_error){0};
-    sampler_grammar *grammar =
-        syntax == TOOL_LIST
-            ? sampler_grammar_new_tools(vocab, text, strlen(text), NULL, options, error)
-            : sampler_grammar_new(vocab, syntax, text, strlen(text), options, error);
+    sampler_grammar *grammar;
+    if (syntax == TURN)
+        grammar = try_turn(vocab, text, options, error);
+    else if (syntax == TOOL_LIST)
+        grammar = sampler_grammar_new_tools(vocab, text, strlen(text), NULL, options, error);
+    else
+        grammar = sampler_grammar_new(vocab, syntax, text, strlen(text), options, error);
     free(text);
     sampler_vocab_free(bytes);
     return grammar;

@@ -4,8 +4,8 @@
 
 #include "support/grammar.h"
 
-/* Besides the syntaxes of sampler_grammar_new. */
-enum { TOOL_LIST = 100 };
+/* Besides the syntaxes of sampler_grammar_new. A turn is a format, a newline and a request. */
+enum { TOOL_LIST = 100, TURN };
 
 /* To be given to free(). */
 char *expand(const char *template, size_t count);

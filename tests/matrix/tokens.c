@@ -199,6 +199,32 @@ static sampler_chain *requested(void)
     return chain;
 }
 
+/* The marks are short, so that a few steps get through the reasoning and into the arguments. */
+static sampler_chain *in_a_turn(void)
+{
+    static const char json[] =
+        "{\"temperature\": 2, \"tool_choice\": \"required\", \"tools\": [{\"name\": \"f\", "
+        "\"parameters\": {\"properties\": {\"a\": {\"type\": \"number\", \"maximum\": 1}, \"b\": "
+        "{\"enum\": [2, 3]}}, \"required\": [\"a\"]}}], \"thinking_token_budget\": 2}";
+    const sampler_grammar_options layout = {
+        .size = sizeof layout, .max_whitespace = 1, .compact = true};
+    const sampler_budget_options reasoning = {.size = sizeof reasoning, .started = true};
+    sampler_vocab *vocab = new_vocab();
+    sampler_request_options options = {
+        .size = sizeof options,
+        .seed = SEED,
+        .vocab = vocab,
+        .reasoning = &reasoning,
+        .grammar_options = &layout,
+        .format = "{\"reasoning\": \"($text)\", \"call\": \"<$name$arguments>\"}",
+    };
+    sampler_chain *chain = sampler_chain_new_from_request(VOCAB_SIZE, SAMPLER_PRESET_VLLM, json,
+                                                          strlen(json), &options, NULL);
+    CHECK(chain, sampler_chain_set_isa(chain, isa));
+    sampler_vocab_free(vocab);
+    return chain;
+}
+
 /* ---- The other calls that compute ----------------------------------------------------------- */
 
 static void sample_by_other_calls(void)
@@ -273,6 +299,9 @@ static void print_all(void)
     static const char gbnf[] = "root ::= \"(\" (root | [a-z]+) (\",\" root)* \")\"";
     static const char schema[] = "{\"type\": \"array\", \"items\": {\"type\": \"number\", "
                                  "\"minimum\": -2.5, \"maximum\": 1e10}, \"minItems\": 3}";
+    static const char tag[] =
+        "{\"format\": {\"type\": \"dispatch\", \"excludes\": [\"!\"], "
+        "\"rules\": [[\" \", {\"type\": \"regex\", \"pattern\": \"[a-f]{3}\"}]]}}";
 
     for (size_t i = 0; i < sizeof text_cases / sizeof *text_cases; i++)
         generate(parsed(text_cases[i].chain), SAMPLER_F32, text_cases[i].rows);
@@ -286,6 +315,8 @@ static void print_all(void)
     sample_by_other_calls();
     compute_on_arrays();
     mask_with_shortcuts();
+    generate(in_a_turn(), SAMPLER_F32, PEAKED);
+    generate(constrained(SAMPLER_STRUCTURAL_TAG, tag), SAMPLER_F32, PEAKED);
 }
 
 int main(int argc, char **argv)

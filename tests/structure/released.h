@@ -167,6 +167,16 @@ typedef struct sampler_piece {
 enum { SAMPLER_SPELLING_BYTES, SAMPLER_SPELLING_BYTE_LEVEL, SAMPLER_SPELLING_SENTENCEPIECE };
 
 enum { SAMPLER_GBNF, SAMPLER_REGEX, SAMPLER_JSON_SCHEMA };
+enum { SAMPLER_JSON_OUTPUT = 3, SAMPLER_STRUCTURAL_TAG };
+
+enum {
+    SAMPLER_OUTPUT_DECLARED_KEYS = 1,
+    SAMPLER_OUTPUT_KEY_ORDER = 2,
+    SAMPLER_OUTPUT_SHORT_NUMBERS = 4,
+    SAMPLER_OUTPUT_PATTERN_WINS = 8,
+    SAMPLER_OUTPUT_NULLABLE = 16,
+    SAMPLER_OUTPUT_ALL = 31
+};
 
 enum { SAMPLER_TRIGGER_STRING, SAMPLER_TRIGGER_TOKEN, SAMPLER_TRIGGER_REGEX };
 
@@ -203,6 +213,10 @@ typedef struct sampler_grammar_options {
     bool any_key_order;
     bool no_extra_keys;
     bool lenient;
+    sampler_text whitespace_pattern;
+    uint32_t output_rules_off;
+    bool spaced;
+    bool literals_are_text;
 } sampler_grammar_options;
 
 typedef struct sampler_tool_options {
@@ -283,4 +297,5 @@ typedef struct sampler_request_options {
     sampler_grammar *(*find_grammar)(void *context, sampler_text key);
     void (*keep_grammar)(void *context, sampler_text key, sampler_grammar *grammar);
     void *context;
+    const char *format;
 } sampler_request_options;
