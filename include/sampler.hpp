@@ -174,6 +174,12 @@ class Grammar : public Handle<sampler_grammar, sampler_grammar_free>
         : Handle(sampler_grammar_new(vocab.get(), syntax, text.data(), text.size(), options, error))
     {
     }
+
+    // Null past the last.
+    const char *dropped(size_t index) const noexcept
+    {
+        return sampler_grammar_dropped(get(), index);
+    }
 };
 
 class Matcher : public Handle<sampler_matcher, sampler_matcher_free>
@@ -183,6 +189,16 @@ class Matcher : public Handle<sampler_matcher, sampler_matcher_free>
 
     explicit Matcher(const Grammar &grammar) noexcept : Handle(sampler_matcher_new(grammar.get()))
     {
+    }
+
+    Grammar grammar() const noexcept
+    {
+        return Grammar(sampler_grammar_retain(sampler_matcher_grammar(get())));
+    }
+
+    [[nodiscard]] sampler_status set_end_tokens(Span<const sampler_token> tokens) noexcept
+    {
+        return sampler_matcher_set_end_tokens(get(), tokens.data, tokens.count);
     }
 
     [[nodiscard]] sampler_status mask(Span<uint32_t> bits) noexcept
@@ -229,6 +245,27 @@ class Chain : public Handle<sampler_chain, sampler_chain_free>
     Chain(size_t vocab_size, uint64_t seed, sampler_error *error = nullptr) noexcept
         : Handle(sampler_chain_new_with(vocab_size, seed, nullptr, nullptr, error))
     {
+    }
+
+    [[nodiscard]] static Chain from_request(size_t vocab_size, sampler_preset preset,
+                                            std::string_view json,
+                                            const sampler_request_options *options = nullptr,
+                                            sampler_error *error = nullptr) noexcept
+    {
+        return Chain(sampler_chain_new_from_request(vocab_size, preset, json.data(), json.size(),
+                                                    options, error));
+    }
+
+    // That of the first grammar stage, or an empty handle.
+    Grammar grammar() const noexcept
+    {
+        sampler_matcher *matcher = sampler_stage_matcher(sampler_chain_find(get(), "grammar"));
+        return Grammar(sampler_grammar_retain(sampler_matcher_grammar(matcher)));
+    }
+
+    [[nodiscard]] sampler_status set_end_tokens(Span<const sampler_token> tokens) noexcept
+    {
+        return sampler_chain_set_end_tokens(get(), tokens.data, tokens.count);
     }
 
     [[nodiscard]] sampler_status parse(const char *text) noexcept

@@ -114,6 +114,38 @@ void test_a_matcher_follows_its_sequence(void **)
     assert_ok(twin.accept(2));
 }
 
+void test_end_tokens_can_be_set(void **)
+{
+    Matcher matcher(Grammar(Vocab(pieces), SAMPLER_REGEX, "a?"));
+    assert_ok(matcher.set_end_tokens(std::array{2}));
+    uint32_t bits[1];
+    assert_ok(matcher.mask(bits));
+    assert_int_equal(bits[0], 0b1101);
+    assert_ok(Matcher(matcher.grammar()).mask(bits));
+    assert_int_equal(bits[0], 0b1001);
+
+    Chain chain(4, 1);
+    assert_ok(chain.set_end_tokens(std::array{2}));
+    assert_int_equal(chain.set_end_tokens(std::array{2, 4}), SAMPLER_ERROR_INVALID);
+}
+
+void test_a_request_gives_a_chain_and_its_grammar(void **)
+{
+    Vocab vocab(pieces);
+    sampler_request_options options{};
+    options.size = sizeof options;
+    options.vocab = vocab.get();
+    options.format = "hermes";
+    Chain chain = Chain::from_request(4, SAMPLER_PRESET_OPENAI, R"({"tools": [7]})", &options);
+    assert_contains(chain.grammar().dropped(0), "/tools/0: ");
+    assert_null(chain.grammar().dropped(1));
+    assert_empty(Chain(4, 1).grammar());
+
+    sampler_error error{};
+    assert_empty(Chain::from_request(4, SAMPLER_PRESET_OPENAI, "{", nullptr, &error));
+    assert_int_equal(error.status, SAMPLER_ERROR_SYNTAX);
+}
+
 void test_a_released_stage_belongs_to_the_chain(void **)
 {
     Chain chain(4, 1);
@@ -231,6 +263,8 @@ int main()
         cmocka_unit_test(test_reseeding_gives_the_tokens_of_that_seed),
         cmocka_unit_test(test_a_grammar_outlives_its_handles),
         cmocka_unit_test(test_a_matcher_follows_its_sequence),
+        cmocka_unit_test(test_end_tokens_can_be_set),
+        cmocka_unit_test(test_a_request_gives_a_chain_and_its_grammar),
         cmocka_unit_test(test_a_released_stage_belongs_to_the_chain),
         cmocka_unit_test(test_a_lambda_lives_as_long_as_its_chains),
         cmocka_unit_test(test_a_refused_lambda_is_destroyed),
