@@ -82,6 +82,28 @@ class Check(CommandTest):
         grammar = self.write(b'root ::= "a" b\nb ::= "b"', "g.json")
         self.assertIn("fits", self.output("--gbnf", grammar, "--start", "b", "--text", "b"))
 
+    def test_the_output_profile_is_asked_for(self) -> None:
+        schema = self.write(
+            b'{"properties": {"a": {"type": "integer", "nullable": true}}}', "g.json"
+        )
+        self.assertIn("fits", self.output(schema, "--text", '{"b": 1}'))
+        self.assertIn("offset 2", self.misfit("--output", schema, "--text", '{"b": 1}'))
+        result = self.call("--output", schema, "--text", '{"a": null}')
+        self.assertEqual(result.returncode, 0)
+        self.assertIn("/properties/a/nullable: ", result.stderr)
+
+    def test_flags_choose_the_layout(self) -> None:
+        schema = self.write(b"true", "g.json")
+        self.assertIn("fits", self.output(schema, "--spaced", "--text", "[1, 2]"))
+        self.assertIn("offset 3", self.misfit(schema, "--spaced", "--text", "[1,2]"))
+        self.assertIn("offset 3", self.misfit(schema, "--compact", "--text", "[1, 2]"))
+        self.assert_trouble("exclude each other", schema, "--spaced", "--compact")
+
+    def test_a_structural_tag(self) -> None:
+        tag = self.write(b'{"format": {"type": "any_text", "excludes": ["no"]}}', "g.json")
+        self.assertIn("fits", self.output("--tags", tag, "--text", "yes"))
+        self.assertIn("offset 4", self.misfit("--tags", tag, "--text", "oh no"))
+
     def test_mistakes_are_named(self) -> None:
         self.assertIn("Usage:", self.output("--help"))
         self.assert_trouble("GRAMMAR")

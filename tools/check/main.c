@@ -19,24 +19,27 @@ static const char usage[] =
     "first byte that does not fit. Exits with 0 if the text fits, 1 if not, and 2 on an error.\n"
     "\n"
     "  --gbnf, --regex, --schema  the syntax (default: by the ending .gbnf, .regex or .json)\n"
+    "  --output                   a schema, under the output profile: what a model may write\n"
+    "  --tags                     a structural tag\n"
+    "  --spaced, --compact        JSON has one space after each comma and colon, or none at all\n"
     "  --start RULE               the start rule of GBNF (default: root)\n"
     "  --text TEXT                check TEXT in place of a file\n"
     "  --exact                    do not overlook a last line end that the grammar has no use for\n"
     "  --help                     show this text\n";
 
 static const struct syntax {
-    const char *flag, *ending;
+    const char *flag, *ending; /* the ending may be NULL */
     sampler_syntax syntax;
 } syntaxes[] = {
-    {"--gbnf", ".gbnf", SAMPLER_GBNF},
-    {"--regex", ".regex", SAMPLER_REGEX},
-    {"--schema", ".json", SAMPLER_JSON_SCHEMA},
+    {"--gbnf", ".gbnf", SAMPLER_GBNF},          {"--regex", ".regex", SAMPLER_REGEX},
+    {"--schema", ".json", SAMPLER_JSON_SCHEMA}, {"--output", NULL, SAMPLER_JSON_OUTPUT},
+    {"--tags", NULL, SAMPLER_STRUCTURAL_TAG},
 };
 
 struct options {
     const struct syntax *syntax;
     const char *grammar_path, *text_path, *text, *start_rule;
-    bool exact;
+    bool exact, spaced, compact;
 };
 
 struct file {
@@ -56,7 +59,7 @@ static const struct syntax *find_syntax(const char *word, bool by_ending)
 {
     const char *ending = strrchr(word, '.');
     for (size_t i = 0; i < sizeof syntaxes / sizeof *syntaxes; i++) {
-        if (by_ending && ending && strcmp(ending, syntaxes[i].ending) == 0)
+        if (by_ending && ending && syntaxes[i].ending && strcmp(ending, syntaxes[i].ending) == 0)
             return &syntaxes[i];
         if (!by_ending && strcmp(word, syntaxes[i].flag) == 0)
             return &syntaxes[i];
@@ -88,6 +91,10 @@ static struct options parse_options(int argc, char **argv)
             options.text = option_value(argv, &i);
         else if (strcmp(argument, "--exact") == 0)
             options.exact = true;
+        else if (strcmp(argument, "--spaced") == 0)
+            options.spaced = true;
+        else if (strcmp(argument, "--compact") == 0)
+            options.compact = true;
         else if (argument[0] == '-' && argument[1])
             give_up(argument, "unknown option; see --help");
         else if (!options.grammar_path)
@@ -101,10 +108,13 @@ static struct options parse_options(int argc, char **argv)
         give_up("GRAMMAR", "missing; see --help");
     if (options.text && options.text_path)
         give_up(options.text_path, "a file and --text exclude each other");
+    if (options.spaced && options.compact)
+        give_up("--spaced", "it and --compact exclude each other");
     if (!options.syntax)
         options.syntax = find_syntax(options.grammar_path, true);
     if (!options.syntax)
-        give_up(options.grammar_path, "unknown ending; add --gbnf, --regex or --schema");
+        give_up(options.grammar_path,
+                "unknown ending; add --gbnf, --regex, --schema, --output or --tags");
     return options;
 }
 
@@ -166,12 +176,19 @@ static sampler_matcher *new_matcher(const struct options *options)
         source.length = without_line_end((sampler_text){source.bytes, source.length});
 
     sampler_vocab *vocab = new_byte_vocab();
-    sampler_grammar_options settings = {.size = sizeof settings, .start_rule = options->start_rule};
+    sampler_grammar_options settings = {
+        .size = sizeof settings,
+        .start_rule = options->start_rule,
+        .compact = options->compact,
+        .spaced = options->spaced,
+    };
     sampler_error error;
     sampler_grammar *grammar =
         sampler_grammar_new(vocab, syntax, source.bytes, source.length, &settings, &error);
     if (!grammar)
         give_up(source.name, error.message);
+    for (size_t i = 0; sampler_grammar_dropped(grammar, i); i++)
+        fprintf(stderr, "note: %s: %s\n", source.name, sampler_grammar_dropped(grammar, i));
     sampler_matcher *matcher = sampler_matcher_new(grammar);
     if (!matcher)
         give_up(source.name, "out of memory");
