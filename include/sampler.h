@@ -12,6 +12,7 @@
  *   sampler/vocab.h     the bytes of a model's tokens
  *   sampler/grammar.h   compiling GBNF, regexes and JSON Schemas
  *   sampler/matcher.h   following one sequence through a grammar
+ *   sampler/ending.h    completing the grammar within a budget of tokens
  *   sampler/serving.h   other kinds of row, log-probabilities, batches and drafts
  *   sampler/request.h   chains from the JSON of a request
  *
@@ -36,6 +37,7 @@
 #include "sampler/basics.h"
 #include "sampler/chain.h"
 #include "sampler/custom.h"
+#include "sampler/ending.h"
 #include "sampler/grammar.h"
 #include "sampler/matcher.h"
 #include "sampler/request.h"

@@ -11,6 +11,7 @@ folders = [
   'terms',
   'masks',
   'grammar',
+  'ending',
   'frontend',
   'frontend/regex',
   'frontend/gbnf',

@@ -7,9 +7,14 @@
 #include "stage/abilities.h"
 #include "stage/group.h"
 
+/* Gets the outcome of a step's stages, and may put another in its place. */
+typedef sampler_status spl_step_review(sampler_chain *chain, sampler_set *set,
+                                       const sampler_row *row, sampler_status status);
+
 /* The plain values, which a copy of the chain takes over whole. */
 typedef struct spl_chain_values {
     const spl_kernels *kernels;
+    spl_step_review *review; /* NULL until ending.c needs one */
     bool strict;
     bool knows_end_tokens;
     uint32_t row_flags;

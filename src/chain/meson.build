@@ -2,6 +2,7 @@ sampler_sources += files(
   'batch.c',
   'chain.c',
   'end_tokens.c',
+  'ending.c',
   'grammar_stage.c',
   'history.c',
   'preview.c',

@@ -73,7 +73,8 @@ static sampler_status load_and_run(sampler_chain *chain, sampler_set *set, const
         return spl_fail(&set->error, SAMPLER_ERROR_NO_CANDIDATE,
                         "no candidate: every logit of the row is -infinity%s",
                         spl_set_row_flags(set) & SAMPLER_ROW_NAN ? " or NaN" : "");
-    return spl_stage_sample(chain->body, set);
+    sampler_status status = spl_stage_sample(chain->body, set);
+    return chain->values.review ? chain->values.review(chain, set, row, status) : status;
 }
 
 /* Without a rule, the step is a preview. */

@@ -78,12 +78,40 @@ static bool look_ahead(sampler_matcher *matcher, sampler_token token)
     return matcher->trail.ahead.state != SPL_NOTHING;
 }
 
+sampler_status spl_matcher_ask(sampler_matcher *matcher, spl_matcher_question *question,
+                               void *context)
+{
+    if (enter(matcher))
+        question(matcher, matcher->trail.ahead.state, context);
+    return leave(matcher);
+}
+
+/* Of the budget, after so many tokens beyond the trail. */
+static size_t tokens_left(const sampler_matcher *matcher, size_t passed)
+{
+    size_t length = spl_trail_length(&matcher->trail) + passed;
+    return spl_max(matcher->deadline.last_length, length) - length;
+}
+
+/* Whether the token that has led from a state to `ahead` keeps to the budget, if there is one. */
+static bool is_in_time(sampler_matcher *matcher, spl_term from, size_t passed)
+{
+    const spl_position *to = &matcher->trail.ahead;
+    return !matcher->deadline.admits || to->has_ended ||
+           matcher->deadline.admits(matcher, from, to->state, tokens_left(matcher, passed));
+}
+
 /* If the token is allowed, `*next` gets the position after it. */
 static sampler_status try_token(sampler_matcher *matcher, sampler_token token, spl_position *next)
 {
     sampler_status verdict = SAMPLER_OK;
-    if (enter(matcher) && look_ahead(matcher, token))
+    bool is_read = enter(matcher) && look_ahead(matcher, token);
+    if (is_read && is_in_time(matcher, last_position(matcher)->state, 0))
         *next = matcher->trail.ahead;
+    else if (is_read)
+        verdict = spl_fail(&matcher->error, SAMPLER_ERROR_REJECTED,
+                           "token %d leaves no room to end within the budget, of which %zu is left",
+                           (int)token, tokens_left(matcher, 0));
     else if (spl_terms_ok(&matcher->grammar->terms))
         verdict = spl_refuse_token(matcher->grammar, *last_position(matcher), token,
                                    spl_matcher_is_end_token(matcher, token), &matcher->error);
@@ -112,7 +140,10 @@ sampler_status sampler_matcher_validate(sampler_matcher *matcher, const sampler_
 
     size_t passed = 0;
     bool goes_on = enter(matcher);
-    while (goes_on && passed < count && look_ahead(matcher, tokens[passed])) {
+    while (goes_on && passed < count) {
+        spl_term from = matcher->trail.ahead.state;
+        if (!look_ahead(matcher, tokens[passed]) || !is_in_time(matcher, from, passed))
+            break;
         passed++;
         goes_on = !matcher->trail.ahead.has_ended;
         spl_grammar_refresh(matcher->grammar);
@@ -133,13 +164,18 @@ sampler_status spl_matcher_mask(sampler_matcher *matcher, uint32_t *bits, size_t
     sampler_grammar *grammar = matcher->grammar;
     spl_token_mask mask = {bits, words};
     sampler_token held_back = SAMPLER_NO_TOKEN;
+    bool is_hurried = false;
     if (enter(matcher)) {
         spl_term state = matcher->trail.ahead.state;
         spl_grammar_mask(grammar, state, mask);
         if (spl_terms_ok(&grammar->terms))
             held_back = spl_mask_end_tokens(&grammar->terms, state, &matcher->end_tokens, mask);
+        if (spl_terms_ok(&grammar->terms) && matcher->deadline.narrow)
+            is_hurried = matcher->deadline.narrow(matcher, state, tokens_left(matcher, 0), mask);
     }
     sampler_status status = leave(matcher);
+    if (status == SAMPLER_OK && is_hurried && matcher->deadline.first_hurried == 0)
+        matcher->deadline.first_hurried = spl_trail_length(&matcher->trail);
     if (status != SAMPLER_OK || held_back == SAMPLER_NO_TOKEN || !is_all_zeros(bits, words))
         return status;
     return spl_fail(&matcher->error, SAMPLER_ERROR_NO_CANDIDATE,
@@ -298,11 +334,15 @@ sampler_status sampler_matcher_rollback(sampler_matcher *matcher, size_t count)
     spl_lock_take(&matcher->grammar->lock);
     matcher->trail.positions.size -= count * sizeof(spl_position);
     spl_lock_give(&matcher->grammar->lock);
+    if (matcher->deadline.first_hurried > spl_trail_length(&matcher->trail))
+        matcher->deadline.first_hurried = 0;
     return SAMPLER_OK;
 }
 
 sampler_status sampler_matcher_reset(sampler_matcher *matcher)
 {
+    if (matcher)
+        matcher->deadline = (spl_deadline){0};
     return sampler_matcher_rollback(matcher, matcher ? spl_trail_length(&matcher->trail) - 1 : 0);
 }
 
@@ -390,6 +430,8 @@ sampler_status spl_matcher_copy(sampler_matcher *to, const sampler_matcher *from
     bool has_room =
         spl_buffer_copy(&to->trail.positions, &to->allocator, &from->trail.positions, commit);
     spl_lock_give(&to->grammar->lock);
+    if (commit && has_room)
+        to->deadline = from->deadline;
     return has_room ? SAMPLER_OK : SAMPLER_ERROR_NO_MEMORY;
 }
 

@@ -4,11 +4,27 @@
 
 #include "grammar/grammar.h"
 
+/*
+ * A budget of tokens. All zeros is none. The functions are those of ending/deadline.c, which only a
+ * program that sets a budget links. They run under the lock, with `left` tokens to go.
+ */
+typedef struct spl_deadline {
+    bool (*admits)(sampler_matcher *matcher, spl_term from, spl_term to, size_t left);
+
+    /* Returns whether it removed a token. */
+    bool (*narrow)(sampler_matcher *matcher, spl_term state, size_t left, spl_token_mask mask);
+
+    /* Both are lengths of the trail. */
+    size_t last_length;   /* by which the output has ended */
+    size_t first_hurried; /* at which a mask first lost a token, or 0 */
+} spl_deadline;
+
 struct sampler_matcher {
     sampler_allocator allocator;
     sampler_grammar *grammar;
     spl_trail trail;
     spl_buffer end_tokens; /* spl_range: its own, beside the vocabulary's */
+    spl_deadline deadline;
     sampler_error error;
 };
 
@@ -33,6 +49,11 @@ void spl_matcher_bypass(sampler_matcher *matcher);
  * of a special token is that token, so it must be a template's text and not a user's.
  */
 sampler_status spl_matcher_prefill(sampler_matcher *matcher, sampler_text text);
+
+/* Calls `question` with the present state, under the lock. It fails if the terms do. */
+typedef void spl_matcher_question(sampler_matcher *matcher, spl_term state, void *context);
+sampler_status spl_matcher_ask(sampler_matcher *matcher, spl_matcher_question *question,
+                               void *context);
 
 bool spl_matcher_is_end_token(const sampler_matcher *matcher, sampler_token token);
 

@@ -242,3 +242,30 @@ size_t spl_bag_entries_due(const spl_terms *terms, const spl_node *node)
     bag_state state = read_bag(terms, node);
     return spl_max(state.min, state.required);
 }
+
+spl_bag_debt spl_bag_debt_of(const spl_terms *terms, spl_term bag)
+{
+    const spl_node *node = spl_node_of(terms, bag);
+    bag_state state = read_bag(terms, node);
+    size_t due = spl_bag_entries_due(terms, node);
+    return (spl_bag_debt){.optional_entries = due - state.required,
+                          .separators = due - (due > 0 && !(state.flags & BAG_STARTED)),
+                          .separator = spl_child_at(terms, node->bag.items, TABLE_SEPARATOR)};
+}
+
+bool spl_bag_next_entry(const spl_terms *terms, spl_term bag, spl_bag_entry *entry)
+{
+    const spl_node *node = spl_node_of(terms, bag);
+    bag_state state = read_bag(terms, node);
+    spl_term items = node->bag.items;
+    size_t count = item_count(terms, items);
+    for (size_t i = spl_max(entry->place, state.next_item); i < count; i++) {
+        *entry = (spl_bag_entry){i + 1, item_at(terms, items, i), is_required(terms, items, i)};
+        if (entry->term != SPL_NOTHING && !is_used(terms, node, i))
+            return true;
+    }
+    if (entry->place > count || state.flags & BAG_FILLER_COUNTED)
+        return false;
+    *entry = (spl_bag_entry){count + 1, spl_child_at(terms, items, TABLE_FILLER), false};
+    return entry->term != SPL_NOTHING;
+}

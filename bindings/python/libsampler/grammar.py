@@ -96,6 +96,21 @@ class Matcher(Handle):
     def can_end(self) -> bool:
         return bool(self.library.sampler_matcher_can_end(self.handle))
 
+    def finish_within(self, tokens: int) -> None:
+        """From now on, allows only what can end within so many tokens, the end token included."""
+        self.require_ok(self.library.sampler_matcher_finish_within(self.handle, tokens))
+
+    def least_budget(self) -> int:
+        tokens = ctypes.c_size_t()
+        self.require_ok(
+            self.library.sampler_matcher_least_budget(self.handle, ctypes.byref(tokens))
+        )
+        return tokens.value
+
+    def was_hurried(self) -> bool:
+        """Whether the budget has removed a token that the grammar allows."""
+        return bool(self.library.sampler_matcher_was_hurried(self.handle))
+
 
 def tokens_of(mask: int) -> list[int]:
     """The positions of the set bits. A loop in Python over a whole vocabulary is far slower."""

@@ -1,0 +1,13 @@
+/* Telling that a budget is ample without trying any token. */
+#ifndef SPL_ENDING_CEILING_H
+#define SPL_ENDING_CEILING_H
+
+#include "ending/ruler.h"
+
+/*
+ * A budget under which every token that the state allows leaves room for a plan. It is seldom the
+ * least such budget, and is SPL_ENDLESS if none is known. Running out of work is no failure here.
+ */
+spl_length spl_ample_budget(spl_ruler *ruler, spl_term state);
+
+#endif

@@ -1,0 +1,27 @@
+/* A term's *distance* is the least price of the moves that spell one of its texts. */
+#ifndef SPL_ENDING_DISTANCE_H
+#define SPL_ENDING_DISTANCE_H
+
+#include "ending/ruler.h"
+
+/* Measures the terms that lead back to themselves. No distance is right before. False on failure. */
+bool spl_settle_distances(spl_ruler *ruler);
+
+static inline bool spl_has_distance(const spl_ruler *ruler, const spl_note *note)
+{
+    return note->round >= ruler->round;
+}
+
+spl_length spl_distance_anew(spl_ruler *ruler, spl_term term);
+
+/* SPL_ENDLESS if the vocabulary can spell no text of the term, and on failure. */
+static inline spl_length spl_distance(spl_ruler *ruler, spl_term term)
+{
+    const spl_note *note = spl_note_of(ruler, term);
+    return spl_has_distance(ruler, note) ? note->distance : spl_distance_anew(ruler, term);
+}
+
+/* Whether a term of the grammar itself may be needed to measure one of its own derivatives. */
+bool spl_leads_back(const spl_terms *terms, spl_term term);
+
+#endif

@@ -1,0 +1,155 @@
+/*
+ * The search is A* (Hart, Nilsson and Raphael, 1968) over the derivatives of one term. It leaves
+ * that term's automaton as soon as it can: a state that is nullable, already measured or of a
+ * simpler kind is a *way out*, and is asked for its distance. For a terminal, every move is one.
+ *
+ * An intersection is at least as far from an end as each of its sides. That estimate is often exact,
+ * and of two equal estimates the search follows the one that has come further. So a pattern with a
+ * minimum length of 1,000 takes about 1,000 visits, and not that many for each state of the pattern.
+ */
+#include "ending/search.h"
+
+#include "ending/distance.h"
+#include "terms/free_text.h"
+
+typedef struct lead {
+    spl_length estimate; /* of the whole way from the start, through this state */
+    spl_length spent;
+    spl_term state;
+} lead;
+
+typedef struct distance_search {
+    spl_ruler *ruler;
+    spl_term start;
+    uint32_t number;
+    spl_buffer leads; /* a binary heap */
+    spl_length best;
+    spl_note *last_on_best; /* the state before the best way out */
+} distance_search;
+
+bool spl_same_automaton(const spl_terms *terms, spl_term start, spl_term state)
+{
+    const spl_node *first = spl_node_of(terms, start);
+    const spl_node *node = spl_node_of(terms, state);
+    if (spl_is_intersection(first))
+        return spl_is_intersection(node) && !(first->flags & SPL_HAS_CALL) &&
+               node->intersection_depth == first->intersection_depth;
+    if (first->kind == SPL_TERM_FREE_TEXT)
+        return spl_triggers_of(terms, state) == spl_triggers_of(terms, start);
+    return first->kind == SPL_TERM_MULTIPLES && node->kind == SPL_TERM_MULTIPLES;
+}
+
+/* Never more than the distance. */
+static spl_length estimate_rest(spl_ruler *ruler, spl_term state)
+{
+    spl_node node = *spl_node_of(ruler->terms, state);
+    if (node.kind == SPL_TERM_MULTIPLES) /* it counts digits exactly once no place is open */
+        return node.multiples.places_and_point >> 1 == 0 ? node.shortest : 0;
+    if (node.kind == SPL_TERM_EXCEPT)
+        return spl_distance(ruler, node.except.kept);
+    if (node.kind == SPL_TERM_BOTH) {
+        spl_length one = spl_distance(ruler, node.both.one);
+        return spl_longer(one, spl_distance(ruler, node.both.other));
+    }
+    if (node.kind == SPL_TERM_WITHIN) {
+        spl_length units = spl_distance(ruler, node.within.unit_rest);
+        units = spl_length_sum(units, spl_distance(ruler, node.within.units));
+        return spl_longer(units, spl_distance(ruler, node.within.body));
+    }
+    return 0;
+}
+
+/* ---- The heap ------------------------------------------------------------------------------- */
+
+static bool is_better_lead(lead a, lead b)
+{
+    return a.estimate != b.estimate ? a.estimate < b.estimate : a.spent > b.spent;
+}
+
+static void add_lead(distance_search *search, lead added)
+{
+    size_t place = SPL_BUFFER_COUNT(&search->leads, lead);
+    if (!spl_terms_append(search->ruler->terms, &search->leads, &added, sizeof added))
+        return;
+    lead *leads = search->leads.data;
+    for (; place > 0 && is_better_lead(added, leads[(place - 1) / 2]); place = (place - 1) / 2)
+        leads[place] = leads[(place - 1) / 2];
+    leads[place] = added;
+}
+
+static lead take_lead(distance_search *search)
+{
+    lead *leads = search->leads.data;
+    lead taken = leads[0];
+    search->leads.size -= sizeof taken;
+    size_t count = SPL_BUFFER_COUNT(&search->leads, lead);
+    size_t place = 0;
+    for (size_t child; (child = 2 * place + 1) < count; place = child) {
+        child += child + 1 < count && is_better_lead(leads[child + 1], leads[child]);
+        if (!is_better_lead(leads[child], leads[count]))
+            break;
+        leads[place] = leads[child];
+    }
+    leads[place] = leads[count];
+    return taken;
+}
+
+/* ---- The search ----------------------------------------------------------------------------- */
+
+static void reach_state(distance_search *search, spl_term state, spl_length spent, spl_note *from)
+{
+    spl_ruler *ruler = search->ruler;
+    spl_note *note = spl_note_of(ruler, state);
+    if (spl_has_distance(ruler, note) || spl_term_is_nullable(ruler->terms, state) ||
+        !spl_same_automaton(ruler->terms, search->start, state)) {
+        spl_length total = spl_length_sum(spent, spl_distance(ruler, state));
+        if (total < search->best) {
+            search->best = total;
+            search->last_on_best = from;
+        }
+    } else if (note->search != search->number || spent < note->spent) {
+        note->search = search->number;
+        note->spent = spent;
+        note->came_from = from;
+        add_lead(search, (lead){spl_length_sum(spent, estimate_rest(ruler, state)), spent, state});
+    }
+}
+
+static void follow_moves(distance_search *search, spl_term state, spl_length spent)
+{
+    spl_ruler *ruler = search->ruler;
+    spl_terms *terms = ruler->terms;
+    size_t base = spl_scratch_top(terms);
+    spl_push_moves(ruler, state);
+    for (size_t i = base; i < spl_scratch_top(terms) && spl_terms_ok(terms); i++) {
+        const spl_move *move = &ruler->moves[*spl_scratch_at(terms, i)];
+        spl_term next = spl_state_after_move(ruler, state, move);
+        if (next != SPL_NOTHING && next != search->start)
+            reach_state(search, next, spl_length_sum(spent, move->price),
+                        state == search->start ? NULL : spl_note_of(ruler, state));
+    }
+    spl_scratch_cut(terms, base);
+}
+
+spl_length spl_search_distance(spl_ruler *ruler, spl_term start)
+{
+    spl_terms *terms = ruler->terms;
+    distance_search search = {ruler, start, ++ruler->searches, .best = SPL_ENDLESS};
+    follow_moves(&search, start, 0);
+    while (search.leads.size > 0 && spl_terms_work(terms, 1)) {
+        lead next = take_lead(&search);
+        if (next.estimate >= search.best)
+            break;
+        if (next.spent == spl_note_of(ruler, next.state)->spent)
+            follow_moves(&search, next.state, next.spent);
+    }
+    spl_buffer_free(&search.leads, &terms->allocator);
+    if (!spl_terms_ok(terms))
+        return SPL_ENDLESS;
+
+    for (spl_note *note = search.last_on_best; note; note = note->came_from) {
+        note->distance = search.best - note->spent;
+        note->round = ruler->round;
+    }
+    return search.best;
+}
