@@ -366,6 +366,40 @@ static void a_chain_under_a_grammar_survives(void)
     fail_each_allocation("a chain", run_a_constrained_chain, NULL);
 }
 
+static void end_within_a_budget(struct trial *trial, const void *unused)
+{
+    (void)unused;
+    char json[MAX_SOURCE];
+    sampler_text schema = with_double_quotes(
+        "{'type': 'object', 'minProperties': 2, 'required': ['a'], 'properties': {'a': "
+        "{'type': 'string', 'pattern': '^(ab)*$', 'minLength': 3, 'maxLength': 9}}}",
+        json, sizeof json);
+    sampler_vocab *vocab = make_small_vocab(trial);
+    sampler_grammar *grammar;
+    MAKE(trial, grammar,
+         sampler_grammar_new(vocab, SAMPLER_JSON_SCHEMA, schema.bytes, schema.length, NULL,
+                             &trial->error));
+    sampler_chain *chain = make_chain(trial, SMALL_VOCAB, "bias(125:-inf)");
+    TRY(trial, sampler_chain_add_grammar(chain, grammar));
+
+    size_t least = 0;
+    TRY(trial, sampler_chain_least_budget(chain, &least));
+    digest_number(&trial->digest, least);
+    TRY(trial, sampler_chain_finish_within(chain, least + 4));
+    take_steps(trial, least / 2);
+    sampler_grammar_flush(grammar);
+    take_steps(trial, least - least / 2 + 4);
+    assert_true(sampler_matcher_has_ended(sampler_stage_matcher(sampler_chain_stage(chain, 1))));
+    finish_chain(trial);
+    sampler_grammar_free(grammar);
+    sampler_vocab_free(vocab);
+}
+
+static void a_budget_survives(void)
+{
+    fail_each_allocation("a budget", end_within_a_budget, NULL);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -378,6 +412,7 @@ int main(void)
         TEST(the_other_compilers_survive),
         TEST(a_wide_class_survives),
         TEST(a_chain_under_a_grammar_survives),
+        TEST(a_budget_survives),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
