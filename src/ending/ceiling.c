@@ -23,9 +23,6 @@
 
 enum { MOST_SURVEYED_STATES = 4096 };
 
-/* Of a character that has begun. */
-enum { MOST_BYTES_DUE = 3 };
-
 typedef struct ceilings {
     spl_length overall;
     spl_length under_call; /* on what must still follow a call within the term */
@@ -50,7 +47,7 @@ static ceilings ceilings_of(spl_ruler *ruler, spl_term term)
 
 static spl_length unfinished_character(const spl_ruler *ruler)
 {
-    return ruler->spells_any_text ? MOST_BYTES_DUE : SPL_ENDLESS;
+    return ruler->spells_any_text ? SPL_MOST_BYTES_DUE : SPL_ENDLESS;
 }
 
 /* ---- Surveys -------------------------------------------------------------------------------- */
@@ -165,7 +162,7 @@ static spl_length longest_unit(const spl_terms *terms, spl_term unit)
 {
     const spl_node *node = spl_node_of(terms, unit);
     if (node->kind == SPL_TERM_CHARS)
-        return spl_list_of(terms, node)[spl_list_length(node) - 1] < 0x80 ? 1 : 1 + MOST_BYTES_DUE;
+        return spl_list_of(terms, node)[spl_list_length(node) - 1] < 0x80 ? 1 : 1 + SPL_MOST_BYTES_DUE;
     if (node->kind == SPL_TERM_REPEAT)
         return spl_length_times(node->repeat.max, longest_unit(terms, node->repeat.body));
     if (node->kind != SPL_TERM_THEN && node->kind != SPL_TERM_CHOICE)
@@ -332,18 +329,14 @@ static spl_length distance_after_any_token(spl_ruler *ruler, spl_term state)
     return worst;
 }
 
-spl_length spl_ample_budget(spl_ruler *ruler, spl_term state)
+spl_length spl_ample_budget_anew(spl_ruler *ruler, spl_term state)
 {
     spl_terms *terms = ruler->terms;
-    spl_note *note = spl_note_of(ruler, state);
-    if (note->ample > 0)
-        return note->ample;
-
     size_t held_back = spl_terms_begin_optional(terms);
     spl_length worst = distance_after_any_token(ruler, state);
     spl_length ample =
         spl_terms_ok(terms) ? spl_length_sum(1, spl_tokens_to_cover(worst)) : SPL_ENDLESS;
     spl_terms_end_optional(terms, held_back);
-    note->ample = spl_terms_ok(terms) ? ample : 0;
+    spl_note_of(ruler, state)->ample = spl_terms_ok(terms) ? ample : 0;
     return ample;
 }

@@ -19,7 +19,7 @@
 static spl_ruler *ruler_of(sampler_matcher *matcher)
 {
     spl_ruler *ruler = spl_ruler_for(matcher->grammar, &matcher->end_tokens);
-    return ruler && spl_settle_distances(ruler) ? ruler : NULL;
+    return ruler && (ruler->has_settled || spl_settle_distances(ruler)) ? ruler : NULL;
 }
 
 /* ---- What the matcher calls ----------------------------------------------------------------- */

@@ -174,9 +174,6 @@ static bool measure_again(spl_ruler *ruler, spl_term term)
 bool spl_settle_distances(spl_ruler *ruler)
 {
     spl_terms *terms = ruler->terms;
-    if (ruler->has_settled)
-        return true;
-
     size_t base = spl_scratch_top(terms);
     for (spl_term term = 0; term < terms->permanent; term++) {
         if (!spl_leads_back(terms, term))

@@ -1,6 +1,7 @@
 sampler_sources += files(
   'ceiling.c',
   'deadline.c',
+  'detours.c',
   'distance.c',
   'plan.c',
   'ruler.c',

@@ -12,9 +12,6 @@
 
 #include "terms/evaluate.h"
 
-/* A text of more moves than this is planned as a token for each, which takes no work. */
-enum { MOST_PLANNED_MOVES = 1 << 14 };
-
 /* One run of the evaluator. Its result counts only if the plan after every token was ready. */
 typedef struct planning {
     spl_ruler *ruler;
@@ -115,7 +112,7 @@ static void make_plan(planning *p)
     const spl_move *move = distance == SPL_ENDLESS ? NULL : find_move(ruler, p->state)->move;
     if (!move)
         return;
-    if (distance / SPL_DEAR + distance % SPL_DEAR > MOST_PLANNED_MOVES) {
+    if (distance / SPL_DEAR + distance % SPL_DEAR > SPL_MOST_PLANNED_MOVES) {
         p->length = spl_tokens_to_cover(distance);
         p->first_token = move->token;
     } else if (move->symbol <= UINT8_MAX) {

@@ -4,6 +4,9 @@
 
 #include "ending/distance.h"
 
+/* A text of more moves than this is planned as a token for each, which takes no work. */
+enum { SPL_MOST_PLANNED_MOVES = 1 << 14 };
+
 /*
  * The number of tokens in a state's plan. SPL_ENDLESS if it has none, and on failure. Unless the
  * plan's first token is an end token, the state after it has a shorter plan.

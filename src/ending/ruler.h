@@ -24,6 +24,16 @@ typedef struct spl_move {
     sampler_token token; /* that makes this move alone, or SAMPLER_NO_TOKEN */
 } spl_move;
 
+/* Of a character that has begun. */
+enum { SPL_MOST_BYTES_DUE = 3 };
+
+/* See detours.h. Both sets are of the buckets that hold only detours. */
+typedef struct spl_detours {
+    spl_buckets exact;
+    spl_buckets near; /* a token may also stop inside a character, and leave some bytes due */
+    bool is_known;
+} spl_detours;
+
 /* All that a ruler has found out about one term. It starts as zeros, and never moves. */
 typedef struct spl_note {
     /* distance.c */
@@ -45,6 +55,8 @@ typedef struct spl_note {
     spl_term after_move;
     sampler_token first_token;
     spl_length plan_length; /* 0 until it is known */
+
+    spl_detours detours;
 
     /* A budget that is known to remove no token here, or 0. */
     spl_length ample;

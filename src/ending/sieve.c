@@ -1,19 +1,24 @@
 /*
  * masks/ never learns the state that a token leads to, which is what makes it fast. The sieve needs
  * just that, so it walks the trie plainly. The tokens lead to few distinct states, and most of those
- * are settled by their distance, without a plan.
+ * are settled by their distance, without a plan. Where all below a node is detours (detours.h), one
+ * verdict serves for all of it, so inside a string only the ways to a quote or an escape are walked.
  *
  * The walk also finds a budget that is ample for the state, which is far below the ceiling's. So a
  * state that recurs, as within a string, is walked again only once the budget is down to that.
  */
 #include "ending/sieve.h"
 
+#include "ending/detours.h"
 #include "ending/plan.h"
 #include "terms/derive.h"
 #include "terms/free_text.h"
 
 /* So many edges of the trie count as a step of work. */
 enum { EDGES_PER_WORK = 8 };
+
+/* Below a node with fewer tokens than this, walking is quicker than finding a state's detours. */
+enum { TOKENS_WORTH_DETOURS = 64 };
 
 typedef struct token_sieve {
     spl_ruler *ruler;
@@ -63,7 +68,33 @@ static void sieve_token(token_sieve *sieve, spl_term state, sampler_token token)
         sieve_out(sieve, token);
 }
 
-/* Pushes each child that has children of its own, as its place in the trie and its state. */
+/* Returns whether it could judge all the tokens below the node at once. */
+static bool sieve_detours(token_sieve *sieve, const spl_trie_node *node, spl_term state)
+{
+    spl_ruler *ruler = sieve->ruler;
+    const spl_subtree *below = spl_vocab_subtree(ruler->terms->vocab, node);
+    spl_detours detours = below->end - below->first < TOKENS_WORTH_DETOURS
+                              ? spl_note_of(ruler, state)->detours
+                              : spl_detours_of(ruler, state);
+    if (below->buckets & ~detours.near)
+        return false;
+
+    if (below->buckets & ~detours.exact) {
+        spl_length room = sieve->room - spl_shorter(sieve->room, SPL_MOST_BYTES_DUE);
+        spl_length needed = spl_tokens_needed(ruler, state, room);
+        if (needed <= room)
+            sieve->most_needed = spl_longer(sieve->most_needed, needed + SPL_MOST_BYTES_DUE);
+        return needed <= room;
+    }
+    if (!leaves_room(sieve, state)) {
+        const sampler_token *by_bytes = ruler->terms->vocab->by_bytes.data;
+        for (size_t i = below->first; i < below->end; i++)
+            sieve_out(sieve, by_bytes[i]);
+    }
+    return true;
+}
+
+/* Pushes each child with tokens left to judge below it, as its place in the trie and its state. */
 static void sieve_children(token_sieve *sieve, const spl_trie_node *node, spl_term state)
 {
     spl_terms *terms = sieve->ruler->terms;
@@ -79,7 +110,7 @@ static void sieve_children(token_sieve *sieve, const spl_trie_node *node, spl_te
                                                : SAMPLER_NO_TOKEN)
                 sieve_out(sieve, token);
         }
-        if (child->child_count > 0) {
+        if (child->child_count > 0 && !sieve_detours(sieve, child, next)) {
             spl_push(terms, (uint32_t)(child - spl_vocab_root(vocab)));
             spl_push(terms, next);
         }

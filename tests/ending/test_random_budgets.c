@@ -201,6 +201,31 @@ static void random_grammars_end_in_time(void)
     assert_true(walks > cases / 3);
 }
 
+/* Only a vocabulary in which many tokens share a prefix has them judged together. */
+static void loops_end_in_time(void)
+{
+    size_t walks = 0;
+    uint64_t cases = test_rounds(60) + 5;
+    for (uint64_t seed = 0; seed < cases; seed++) {
+        note_case("seed %llu", (unsigned long long)seed);
+        struct walk walk = {.random = {seed}};
+        struct vocabulary vocabulary = wordy_vocabulary(&walk.random);
+        struct tree *tree = new_tree();
+        tree_root(tree)->first = random_loops(&walk.random, tree);
+        char *source = new_source(tree, SAMPLER_GBNF);
+        walk.vocab = vocabulary.vocab;
+        sampler_matcher *matcher = new_gbnf_matcher(walk.vocab, source, NULL);
+        walks += walk_to_the_end(&walk, matcher);
+
+        sampler_matcher_free(matcher);
+        free(source);
+        free(tree);
+        vocabulary_free(&vocabulary);
+    }
+    note_case("too few grammars had an ending");
+    assert_true(walks > cases / 2);
+}
+
 /* ---- Schemas and turns ---------------------------------------------------------------------- */
 
 static const char *const schemas[] = {
@@ -278,6 +303,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(random_grammars_end_in_time),
+        TEST(loops_end_in_time),
         TEST(schemas_end_in_time),
         TEST(turns_end_in_time),
     };
