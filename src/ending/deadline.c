@@ -90,7 +90,7 @@ static sampler_status answer_query(sampler_matcher *matcher, budget_query *query
     if (status != SAMPLER_OK || query->needed < spl_shorter(SIZE_MAX, SPL_ENDLESS))
         return status;
     return spl_fail(&matcher->error, SAMPLER_ERROR_NO_CANDIDATE,
-                    "no ending was found that the vocabulary can spell");
+                    "no ending was found that the vocabulary can spell in under 2^32 tokens");
 }
 
 sampler_status sampler_matcher_least_budget(sampler_matcher *matcher, size_t *tokens)

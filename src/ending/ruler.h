@@ -82,6 +82,7 @@ typedef struct spl_ruler {
     spl_note blank; /* stands in for a note after a failure */
 
     uint32_t round, searches, surveys;
+    unsigned search_depth;
     bool has_settled; /* see distance.c */
 
     bool has_allowances; /* see ceiling.c */

@@ -12,6 +12,9 @@
 #include "ending/distance.h"
 #include "terms/free_text.h"
 
+/* A search runs those of the intersections and free text inside its term, on the C stack. */
+enum { MAX_SEARCH_DEPTH = 128 };
+
 typedef struct lead {
     spl_length estimate; /* of the whole way from the start, through this state */
     spl_length spent;
@@ -135,7 +138,10 @@ spl_length spl_search_distance(spl_ruler *ruler, spl_term start)
 {
     spl_terms *terms = ruler->terms;
     distance_search search = {ruler, start, ++ruler->searches, .best = SPL_ENDLESS};
-    follow_moves(&search, start, 0);
+    if (++ruler->search_depth > MAX_SEARCH_DEPTH)
+        spl_terms_fail(terms, SAMPLER_ERROR_LIMIT, "the grammar nests too deeply for an ending");
+    else
+        follow_moves(&search, start, 0);
     while (search.leads.size > 0 && spl_terms_work(terms, 1)) {
         lead next = take_lead(&search);
         if (next.estimate >= search.best)
@@ -143,6 +149,7 @@ spl_length spl_search_distance(spl_ruler *ruler, spl_term start)
         if (next.spent == spl_note_of(ruler, next.state)->spent)
             follow_moves(&search, next.state, next.spent);
     }
+    ruler->search_depth--;
     spl_buffer_free(&search.leads, &terms->allocator);
     if (!spl_terms_ok(terms))
         return SPL_ENDLESS;

@@ -12,15 +12,20 @@
 enum { MAX_TOKENS = 4096, MAX_SLACK = 24, MAX_LEAST = 200 };
 #define NO_ENDING SIZE_MAX
 
+/* A random grammar whose states grow this large is so ambiguous that it would run out of work. */
+enum { MAX_RANDOM_CACHE = 2 << 20 };
+
 struct walk {
     struct random random;
     const sampler_vocab *vocab;
     bool is_exact; /* every token is one byte, so no ending is shorter than the plan */
+    bool may_explode;
     sampler_matcher *plain;
 
     /* For each token: the least budget with that token as its first, or NO_ENDING. */
     size_t needed[MAX_TOKENS];
     bool is_allowed[MAX_TOKENS];
+    size_t most_needed; /* by a token that has an ending */
 };
 
 static size_t least_or_none(sampler_matcher *matcher)
@@ -32,9 +37,15 @@ static size_t least_or_none(sampler_matcher *matcher)
     return least;
 }
 
-/* Returns the most that any token needs, of those that have an ending. */
-static size_t try_each_token(struct walk *walk)
+/* Returns false if the grammar has exploded. */
+static bool try_each_token(struct walk *walk)
 {
+    sampler_grammar *grammar = sampler_matcher_grammar(walk->plain);
+    uint32_t bits[MAX_TOKENS / 32];
+    if (walk->may_explode &&
+        sampler_matcher_mask(walk->plain, bits, COUNT_OF(bits)) == SAMPLER_ERROR_LIMIT)
+        return false;
+
     size_t most = 0;
     size_t fewest = NO_ENDING;
     for (size_t token = 0; token < sampler_vocab_size(walk->vocab); token++) {
@@ -45,6 +56,8 @@ static size_t try_each_token(struct walk *walk)
             continue;
         size_t after = least_or_none(walk->plain);
         assert_ok(sampler_matcher_rollback(walk->plain, 1));
+        if (walk->may_explode && sampler_grammar_cache_bytes(grammar) > MAX_RANDOM_CACHE)
+            return false;
         if (after == NO_ENDING)
             continue;
         walk->needed[token] = after + 1;
@@ -52,7 +65,8 @@ static size_t try_each_token(struct walk *walk)
         fewest = after + 1 < fewest ? after + 1 : fewest;
     }
     assert_in_range(least_or_none(walk->plain), fewest, walk->is_exact ? fewest : NO_ENDING - 1);
-    return most;
+    walk->most_needed = most;
+    return true;
 }
 
 /* Returns whether the budget removes a token. */
@@ -73,8 +87,9 @@ static bool check_mask(const struct walk *walk, sampler_matcher *matcher, size_t
 }
 
 /* One less than a token needs is the budget that is most likely to be taken for ample. */
-static void check_nearly_ample(const struct walk *walk, size_t most_needed)
+static void check_nearly_ample(const struct walk *walk)
 {
+    size_t most_needed = walk->most_needed;
     sampler_matcher *matcher = sampler_matcher_clone(walk->plain);
     if (most_needed > least_or_none(matcher)) {
         assert_ok(sampler_matcher_finish_within(matcher, most_needed - 1));
@@ -102,32 +117,42 @@ static sampler_token pick_token(struct walk *walk, size_t left)
     return (sampler_token)picked;
 }
 
-/* Returns whether the matcher had an ending to walk to. */
+/* Returns false if the grammar has exploded. */
+static bool walk_within(struct walk *walk, sampler_matcher *matcher, size_t left)
+{
+    sampler_grammar *grammar = sampler_matcher_grammar(matcher);
+    assert_ok(sampler_matcher_finish_within(matcher, left));
+    for (bool was_hurried = false; !sampler_matcher_has_ended(matcher); left--) {
+        assert_int_not_equal(left, 0);
+        if (!try_each_token(walk))
+            return false;
+        check_nearly_ample(walk);
+        if (random_one_in(&walk->random, 16))
+            sampler_grammar_flush(grammar);
+        was_hurried |= check_mask(walk, matcher, left);
+        assert_int_equal(sampler_matcher_was_hurried(matcher), was_hurried);
+
+        sampler_token token = pick_token(walk, left);
+        assert_ok(sampler_matcher_accept(matcher, token));
+        assert_ok(sampler_matcher_accept(walk->plain, token));
+    }
+    return true;
+}
+
+/* Returns whether the matcher had an ending within reach. */
 static bool walk_to_the_end(struct walk *walk, const sampler_matcher *start)
 {
     walk->plain = sampler_matcher_clone(start);
     sampler_matcher *matcher = sampler_matcher_clone(start);
     size_t least = least_or_none(matcher);
+    bool has_ended = false;
     if (least <= MAX_LEAST) {
-        size_t left = least + random_below(&walk->random, MAX_SLACK);
         assert_status(sampler_matcher_finish_within(matcher, least - 1), SAMPLER_ERROR_INVALID);
-        assert_ok(sampler_matcher_finish_within(matcher, left));
-        for (bool was_hurried = false; !sampler_matcher_has_ended(matcher); left--) {
-            assert_int_not_equal(left, 0);
-            check_nearly_ample(walk, try_each_token(walk));
-            if (random_one_in(&walk->random, 16))
-                sampler_grammar_flush(sampler_matcher_grammar(matcher));
-            was_hurried |= check_mask(walk, matcher, left);
-            assert_int_equal(sampler_matcher_was_hurried(matcher), was_hurried);
-
-            sampler_token token = pick_token(walk, left);
-            assert_ok(sampler_matcher_accept(matcher, token));
-            assert_ok(sampler_matcher_accept(walk->plain, token));
-        }
+        has_ended = walk_within(walk, matcher, least + random_below(&walk->random, MAX_SLACK));
     }
     sampler_matcher_free(matcher);
     sampler_matcher_free(walk->plain);
-    return least <= MAX_LEAST;
+    return has_ended;
 }
 
 /* ---- Random grammars ------------------------------------------------------------------------ */
@@ -160,8 +185,7 @@ static bool walk_random_grammar(struct walk *walk, const struct vocabulary *voca
     char *source = new_source(tree, SAMPLER_GBNF);
 
     sampler_trigger trigger;
-    /* A mask that runs out of work allows less, which a very ambiguous grammar can bring about. */
-    sampler_grammar_options options = {sizeof options, .max_work = 1000000000,
+    sampler_grammar_options options = {sizeof options, .cache_bytes = 1 << 30,
                                        .strip_leading_space = random_one_in(random, 8)};
     if (random_one_in(random, 4))
         add_late_start(random, &options, &trigger, vocabulary->count);
@@ -186,7 +210,7 @@ static void random_grammars_end_in_time(void)
     uint64_t cases = test_rounds(800) + 20;
     for (uint64_t seed = 0; seed < cases; seed++) {
         note_case("seed %llu", (unsigned long long)seed);
-        struct walk walk = {.random = {seed}, .is_exact = seed % 4 == 0};
+        struct walk walk = {.random = {seed}, .is_exact = seed % 4 == 0, .may_explode = true};
         struct vocabulary vocabulary =
             walk.is_exact ? (struct vocabulary){NULL, BYTE_VOCAB_SIZE, new_byte_vocab()}
                           : small_vocabulary(&walk.random);
@@ -270,6 +294,30 @@ static void schemas_end_in_time(void)
     sampler_vocab_free(bytes);
 }
 
+static void structural_tags_end_in_time(void)
+{
+    static const char *const formats[] = {
+        "{'type': 'tag', 'begin': '<think>', 'content': {'type': 'any_text', 'excludes': ['</th>']},"
+        " 'end': '</think>'}",
+        "{'type': 'triggered_tags', 'triggers': ['<f'], 'at_least_one': true, 'tags': ["
+        "{'begin': '<fa>', 'content': {'type': 'regex', 'pattern': '[0-9]{5}'}, 'end': '<|call|>'},"
+        "{'begin': '<fb>', 'content': {'type': 'any_text'}, 'end': 'aab'}]}",
+        "{'type': 'sequence', 'elements': [{'type': 'triggered_tags', 'triggers': ['a'], 'tags': "
+        "[{'begin': 'a', 'content': {'type': 'json_schema', 'json_schema': {}}, 'end': '!'}]},"
+        "{'type': 'const_string', 'value': 'and<|other|>'}]}",
+    };
+    for (uint64_t round = 0; round < test_rounds(10 * COUNT_OF(formats)); round++) {
+        char source[MAX_TEXT];
+        snprintf(source, sizeof source, "{'type': 'structural_tag', 'format': %s}",
+                 formats[round % COUNT_OF(formats)]);
+        note_case("round %llu of %s", (unsigned long long)round, source);
+        sampler_chain *chain = new_constrained(SAMPLER_STRUCTURAL_TAG, source, NULL);
+        struct walk walk = {{round}, .vocab = model_vocab()};
+        assert_true(walk_to_the_end(&walk, sampler_stage_matcher(sampler_chain_stage(chain, 0))));
+        sampler_chain_free(chain);
+    }
+}
+
 static void turns_end_in_time(void)
 {
     static const char *const requests[] = {
@@ -305,6 +353,7 @@ int main(void)
         TEST(random_grammars_end_in_time),
         TEST(loops_end_in_time),
         TEST(schemas_end_in_time),
+        TEST(structural_tags_end_in_time),
         TEST(turns_end_in_time),
     };
     return cmocka_run_group_tests(tests, load_model, unload_model);

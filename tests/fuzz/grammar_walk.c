@@ -3,7 +3,7 @@
 #include "grammar_options.h"
 #include "vocabulary.h"
 
-enum { STEPS = 16, CHECK_STRIDE = 7 };
+enum { STEPS = 16, CHECK_STRIDE = 7, MOST_BUDGET = 40 };
 
 struct walk {
     sampler_matcher *matcher;
@@ -95,6 +95,26 @@ static void compare_after_rollback(const struct walk *walk)
         REQUIRE(memcmp(mask, walk->masks[walk->steps - count], sizeof mask) == 0);
 }
 
+/* Once a budget is accepted, only a lack of work or memory may keep the output from ending. */
+static void walk_to_the_end(struct walk *walk)
+{
+    sampler_matcher *matcher = walk->matcher;
+    size_t left;
+    if (sampler_matcher_least_budget(matcher, &left) != SAMPLER_OK || left > MOST_BUDGET)
+        return;
+    left += choose_below(walk->choices, 8);
+    if (!succeeded(sampler_matcher_finish_within(matcher, left)))
+        return;
+    REQUIRE(!sampler_matcher_was_hurried(matcher));
+    for (; !sampler_matcher_has_ended(matcher); left--) {
+        uint32_t mask[MASK_WORDS];
+        REQUIRE(left > 0);
+        if (!succeeded(sampler_matcher_mask(matcher, mask, MASK_WORDS)) ||
+            !succeeded(sampler_matcher_accept(matcher, choose_allowed(walk, mask))))
+            return;
+    }
+}
+
 void walk_grammar(sampler_grammar *grammar, const sampler_error *error, bool may_name_tokens,
                   struct choices *choices)
 {
@@ -118,6 +138,8 @@ void walk_grammar(sampler_grammar *grammar, const sampler_error *error, bool may
         sampler_grammar_flush(grammar);
     if (walk.steps > 0)
         compare_after_rollback(&walk);
+    if (walk.matcher)
+        walk_to_the_end(&walk);
     sampler_grammar_free(grammar);
     sampler_matcher_free(walk.matcher);
 }

@@ -164,10 +164,9 @@ static bool goes_on(sampler_status status)
 }
 
 /* What is there before a token may be copied once, when its array grows. */
-static void generate(sampler_grammar *grammar, const char *output, struct heap *heap,
+static void generate(sampler_matcher *matcher, const char *output, struct heap *heap,
                      size_t max_work)
 {
-    sampler_matcher *matcher = new_matcher(grammar);
     uint32_t bits[BYTE_VOCAB_SIZE / 32 + 1];
     bool is_alive = true;
     for (size_t i = 0; is_alive && i < MOST_TOKENS; i++) {
@@ -177,7 +176,18 @@ static void generate(sampler_grammar *grammar, const char *output, struct heap *
                    goes_on(sampler_matcher_accept(matcher, (unsigned char)output[i]));
         assert_in_range(heap->peak_bytes, 0, 2 * before + 96 * max_work + 256 * BYTE_VOCAB_SIZE);
     }
-    sampler_matcher_free(matcher);
+}
+
+/* The budget is so small that the mask has to be sieved. */
+static void generate_within_budget(sampler_matcher *matcher, struct heap *heap, size_t max_work)
+{
+    size_t least;
+    size_t before = heap->peak_bytes = heap->live_bytes;
+    sampler_status status = sampler_matcher_least_budget(matcher, &least);
+    bool has_ending = status != SAMPLER_ERROR_NO_CANDIDATE && goes_on(status);
+    assert_in_range(heap->peak_bytes, 0, 2 * before + 96 * max_work + 256 * BYTE_VOCAB_SIZE);
+    if (has_ending && goes_on(sampler_matcher_finish_within(matcher, least + 2)))
+        generate(matcher, "", heap, max_work);
 }
 
 static void check_hostile(sampler_syntax syntax, const struct hostile *text, size_t max_work)
@@ -198,7 +208,10 @@ static void check_hostile(sampler_syntax syntax, const struct hostile *text, siz
     assert_in_range(heap.peak_bytes, 0, 64 * max_work + (1 << 20));
     if (goes_on(error.status)) {
         char *output = expand(text->output ? text->output : "", count);
-        generate(grammar, output, &heap, max_work);
+        sampler_matcher *matcher = new_matcher(grammar);
+        generate(matcher, output, &heap, max_work);
+        generate_within_budget(matcher, &heap, max_work);
+        sampler_matcher_free(matcher);
         free(output);
     }
     sampler_grammar_free(grammar);

@@ -1,11 +1,20 @@
 /* A chain's history, its clones and its memory. */
 #include "calls.h"
 
+static void set_budget(sampler_chain *chain, size_t slack)
+{
+    size_t least = 0;
+    bool was_hurried = sampler_chain_was_hurried(chain);
+    sampler_chain_least_budget(chain, &least);
+    sampler_chain_finish_within(chain, least + slack - 1);
+    REQUIRE(sampler_chain_was_hurried(chain) == was_hurried);
+}
+
 static void move_chain(struct objects *objects)
 {
     struct token_list list = choose_tokens(objects->choices);
     sampler_chain *chain = objects->chain;
-    switch (choose_below(objects->choices, 8)) {
+    switch (choose_below(objects->choices, 9)) {
     case 0:
         sampler_chain_accept(chain, list.tokens[0]);
         break;
@@ -26,6 +35,9 @@ static void move_chain(struct objects *objects)
         break;
     case 6:
         sampler_chain_reserve(chain, 100 * list.count);
+        break;
+    case 7:
+        set_budget(chain, list.count);
         break;
     default:
         sampler_chain_reset(chain);
