@@ -12,7 +12,8 @@ static bool is_grammar_stage(const sampler_stage *stage, const void *other_than)
     return stage != other_than && sampler_stage_matcher((sampler_stage *)stage);
 }
 
-static sampler_stage *find_grammar_stage(const sampler_chain *chain, const sampler_stage *other_than)
+static sampler_stage *find_grammar_stage(const sampler_chain *chain,
+                                         const sampler_stage *other_than)
 {
     return spl_stage_search(spl_group_of(chain->body), is_grammar_stage, other_than);
 }

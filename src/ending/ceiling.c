@@ -8,8 +8,9 @@
  * An intersection is *surveyed*: all its states are visited, if they are few enough.
  *
  * A recursive rule has no ceiling, so a call counts only as its distance. That is made up for once,
- * at the top. Each call that a token enters leaves behind it the rest of the rule that it stands in,
- * which `under_call` bounds; for JSON that is a closing bracket. And a token has only so many bytes.
+ * at the top. Each call that a token enters leaves behind it the rest of the rule that it stands
+ * in, which `under_call` bounds; for JSON that is a closing bracket. And a token has only so many
+ * bytes.
  *
  * A ceiling that is too high, or endless, costs only time.
  */
@@ -30,32 +31,32 @@ typedef struct ceilings {
 
 /* One run of the evaluator. Its result counts only if every part was ready. */
 typedef struct bounding {
-    spl_ruler *ruler;
+    spl_gauge *gauge;
     spl_job *job;
     bool is_ready;
 } bounding;
 
 static spl_evaluator visit_for_ceiling;
 
-static ceilings ceilings_of(spl_ruler *ruler, spl_term term)
+static ceilings ceilings_of(spl_gauge *gauge, spl_term term)
 {
-    const spl_note *note = spl_note_of(ruler, term);
-    if (note->has_ceiling || spl_evaluate(ruler->terms, term, visit_for_ceiling, &ruler))
+    const spl_note *note = spl_note_of(gauge, term);
+    if (note->has_ceiling || spl_evaluate(gauge->terms, term, visit_for_ceiling, &gauge))
         return (ceilings){note->ceiling, note->under_call};
     return (ceilings){SPL_ENDLESS, SPL_ENDLESS};
 }
 
-static spl_length unfinished_character(const spl_ruler *ruler)
+static spl_length unfinished_character(const spl_gauge *gauge)
 {
-    return ruler->spells_any_text ? SPL_MOST_BYTES_DUE : SPL_ENDLESS;
+    return gauge->spells_any_text ? SPL_MOST_BYTES_DUE : SPL_ENDLESS;
 }
 
 /* ---- Surveys -------------------------------------------------------------------------------- */
 
 /* Pushes the state's new successors in its automaton, and bounds those outside an intersection. */
-static spl_length survey_successors(spl_ruler *ruler, spl_term state, uint32_t survey)
+static spl_length survey_successors(spl_gauge *gauge, spl_term state, uint32_t survey)
 {
-    spl_terms *terms = ruler->terms;
+    spl_terms *terms = gauge->terms;
     const spl_memo *memo = spl_memo_of(terms, state);
     bool is_free_text = spl_term_is(terms, state, SPL_TERM_FREE_TEXT);
     spl_length worst = 0;
@@ -66,46 +67,46 @@ static spl_length survey_successors(spl_ruler *ruler, spl_term state, uint32_t s
             continue; /* the symbols for whole characters get there in one move */
 
         spl_term next = spl_derive(terms, state, symbol);
-        spl_note *note = spl_note_of(ruler, next);
+        spl_note *note = spl_note_of(gauge, next);
         if (spl_same_automaton(terms, state, next) && (is_free_text || !note->has_ceiling)) {
             if (note->survey != survey)
                 spl_push(terms, next);
             note->survey = survey;
         } else if (!is_free_text) {
-            worst = spl_longer(worst, ceilings_of(ruler, next).overall);
+            worst = spl_longer(worst, ceilings_of(gauge, next).overall);
         }
     }
     return worst;
 }
 
 /* Pushes the states of a term's automaton, and gives the largest distance that it has met. */
-static spl_length survey_states(spl_ruler *ruler, spl_term start)
+static spl_length survey_states(spl_gauge *gauge, spl_term start)
 {
-    spl_terms *terms = ruler->terms;
+    spl_terms *terms = gauge->terms;
     size_t base = spl_scratch_top(terms);
-    uint32_t survey = ++ruler->surveys;
-    spl_note_of(ruler, start)->survey = survey;
+    uint32_t survey = ++gauge->surveys;
+    spl_note_of(gauge, start)->survey = survey;
     spl_push(terms, start);
 
     spl_length worst = 0;
     for (size_t i = base; i < spl_scratch_top(terms) && worst != SPL_ENDLESS; i++) {
         if (spl_scratch_top(terms) - base > MOST_SURVEYED_STATES)
             return SPL_ENDLESS;
-        worst = spl_longer(worst, survey_successors(ruler, *spl_scratch_at(terms, i), survey));
+        worst = spl_longer(worst, survey_successors(gauge, *spl_scratch_at(terms, i), survey));
     }
     /* The later states are nearer an end, and once measured they cut the others' searches short. */
     for (size_t i = spl_scratch_top(terms); i-- > base && worst != SPL_ENDLESS;)
-        worst = spl_longer(worst, spl_distance(ruler, *spl_scratch_at(terms, i)));
+        worst = spl_longer(worst, spl_distance(gauge, *spl_scratch_at(terms, i)));
     return worst;
 }
 
-static spl_length ceiling_by_survey(spl_ruler *ruler, spl_term start)
+static spl_length ceiling_by_survey(spl_gauge *gauge, spl_term start)
 {
-    spl_terms *terms = ruler->terms;
+    spl_terms *terms = gauge->terms;
     size_t base = spl_scratch_top(terms);
-    spl_length ceiling = spl_length_sum(survey_states(ruler, start), unfinished_character(ruler));
+    spl_length ceiling = spl_length_sum(survey_states(gauge, start), unfinished_character(gauge));
     for (size_t i = base; i < spl_scratch_top(terms) && spl_terms_ok(terms); i++) {
-        spl_note *note = spl_note_of(ruler, *spl_scratch_at(terms, i));
+        spl_note *note = spl_note_of(gauge, *spl_scratch_at(terms, i));
         note->ceiling = ceiling;
         note->has_ceiling = true;
     }
@@ -117,7 +118,7 @@ static spl_length ceiling_by_survey(spl_ruler *ruler, spl_term start)
 
 static ceilings ceilings_of_part(bounding *b, spl_term part)
 {
-    const spl_note *note = spl_note_of(b->ruler, part);
+    const spl_note *note = spl_note_of(b->gauge, part);
     b->is_ready &= note->has_ceiling || spl_need(b->job, part);
     return (ceilings){note->ceiling, note->under_call};
 }
@@ -126,7 +127,7 @@ static ceilings ceilings_of_part(bounding *b, spl_term part)
 static ceilings ceilings_before(bounding *b, spl_term part, spl_length rest)
 {
     ceilings own = ceilings_of_part(b, part);
-    bool has_call = spl_term_has(b->ruler->terms, part, SPL_HAS_CALL);
+    bool has_call = spl_term_has(b->gauge->terms, part, SPL_HAS_CALL);
     return (ceilings){spl_length_sum(own.overall, rest),
                       has_call ? spl_length_sum(own.under_call, rest) : 0};
 }
@@ -138,7 +139,7 @@ static ceilings higher_ceilings(ceilings a, ceilings b)
 
 static ceilings ceilings_of_children(bounding *b, spl_term term, spl_length rest)
 {
-    spl_terms *terms = b->ruler->terms;
+    spl_terms *terms = b->gauge->terms;
     ceilings highest = {0, 0};
     spl_term child;
     for (size_t i = 0;
@@ -150,11 +151,11 @@ static ceilings ceilings_of_children(bounding *b, spl_term term, spl_length rest
 /* Any entry may be under way, and the cheapest optional ones may be gone when they are needed. */
 static ceilings ceilings_of_bag(bounding *b, spl_term bag, spl_term items)
 {
-    spl_bag_debt debt = spl_bag_debt_of(b->ruler->terms, bag);
+    spl_bag_debt debt = spl_bag_debt_of(b->gauge->terms, bag);
     spl_length separator = ceilings_of_part(b, debt.separator).overall;
     spl_length rest = spl_length_times(debt.optional_entries, ceilings_of_part(b, items).overall);
     rest = spl_length_sum(rest, spl_length_times(2, separator));
-    return ceilings_before(b, items, spl_length_sum(rest, spl_distance(b->ruler, bag)));
+    return ceilings_before(b, items, spl_length_sum(rest, spl_distance(b->gauge, bag)));
 }
 
 /* In bytes, for the few characters and escapes that make a unit of length. */
@@ -162,7 +163,8 @@ static spl_length longest_unit(const spl_terms *terms, spl_term unit)
 {
     const spl_node *node = spl_node_of(terms, unit);
     if (node->kind == SPL_TERM_CHARS)
-        return spl_list_of(terms, node)[spl_list_length(node) - 1] < 0x80 ? 1 : 1 + SPL_MOST_BYTES_DUE;
+        return spl_list_of(terms, node)[spl_list_length(node) - 1] < 0x80 ? 1
+                                                                          : 1 + SPL_MOST_BYTES_DUE;
     if (node->kind == SPL_TERM_REPEAT)
         return spl_length_times(node->repeat.max, longest_unit(terms, node->repeat.body));
     if (node->kind != SPL_TERM_THEN && node->kind != SPL_TERM_CHOICE)
@@ -184,11 +186,11 @@ static spl_length longest_unit(const spl_terms *terms, spl_term unit)
  */
 static spl_length ceiling_within(bounding *b, spl_term term)
 {
-    spl_terms *terms = b->ruler->terms;
+    spl_terms *terms = b->gauge->terms;
     spl_node node = *spl_node_of(terms, term);
     spl_node units = *spl_node_of(terms, node.within.units);
     if (units.repeat.max == SPL_UNBOUNDED)
-        return ceiling_by_survey(b->ruler, term);
+        return ceiling_by_survey(b->gauge, term);
 
     spl_term unlimited = node.within.body;
     if (units.repeat.min > 0) {
@@ -197,38 +199,38 @@ static spl_length ceiling_within(bounding *b, spl_term term)
         unlimited = spl_intern(terms, SPL_TERM_WITHIN, unlimited, node.within.unit_rest, enough);
     }
     spl_length most = spl_shorter(ceilings_of_part(b, unlimited).overall, units.repeat.max);
-    return b->ruler->spells_any_text
+    return b->gauge->spells_any_text
                ? spl_length_times(most + 1, longest_unit(terms, units.repeat.body))
                : SPL_ENDLESS;
 }
 
 static ceilings bound_term(bounding *b, spl_term term)
 {
-    spl_ruler *ruler = b->ruler;
-    spl_node node = *spl_node_of(ruler->terms, term);
+    spl_gauge *gauge = b->gauge;
+    spl_node node = *spl_node_of(gauge->terms, term);
     switch (spl_node_kind(&node)) {
     case SPL_TERM_CHARS: {
-        bool is_ascii = node.chars.bytes_due == 0 && longest_unit(ruler->terms, term) == 1;
-        spl_length rest = is_ascii ? 0 : unfinished_character(ruler);
-        return (ceilings){spl_longer(spl_distance(ruler, term), rest), 0};
+        bool is_ascii = node.chars.bytes_due == 0 && longest_unit(gauge->terms, term) == 1;
+        spl_length rest = is_ascii ? 0 : unfinished_character(gauge);
+        return (ceilings){spl_longer(spl_distance(gauge, term), rest), 0};
     }
     case SPL_TERM_TOKENS:
     case SPL_TERM_CALL:
-        return (ceilings){spl_distance(ruler, term), 0};
+        return (ceilings){spl_distance(gauge, term), 0};
     case SPL_TERM_THEN: {
-        ceilings head = ceilings_before(b, node.then.head, spl_distance(ruler, node.then.tail));
+        ceilings head = ceilings_before(b, node.then.head, spl_distance(gauge, node.then.tail));
         return higher_ceilings(head, ceilings_of_part(b, node.then.tail));
     }
     case SPL_TERM_REPEAT: {
         spl_length turns = node.repeat.min - (node.repeat.min > 0);
-        spl_length turn = turns > 0 ? spl_distance(ruler, node.repeat.body) : 0;
+        spl_length turn = turns > 0 ? spl_distance(gauge, node.repeat.body) : 0;
         return ceilings_before(b, node.repeat.body, spl_length_times(turns, turn));
     }
     case SPL_TERM_BAG:
         return ceilings_of_bag(b, term, node.bag.items);
     case SPL_TERM_FREE_TEXT:
         return ceilings_of_children(b, term,
-                                    node.flags & SPL_NULLABLE ? 0 : ruler->free_text_allowance);
+                                    node.flags & SPL_NULLABLE ? 0 : gauge->free_text_allowance);
     case SPL_TERM_CHOICE:
     case SPL_TERM_BAG_ITEMS:
     case SPL_TERM_RECORD:
@@ -242,8 +244,8 @@ static ceilings bound_term(bounding *b, spl_term term)
     case SPL_TERM_MULTIPLES:
         if (node.flags & SPL_HAS_CALL) /* only the empty text is taken from it */
             return higher_ceilings(ceilings_of_part(b, node.except.kept),
-                                   (ceilings){spl_distance(ruler, term), 0});
-        return (ceilings){ceiling_by_survey(ruler, term), 0};
+                                   (ceilings){spl_distance(gauge, term), 0});
+        return (ceilings){ceiling_by_survey(gauge, term), 0};
     case SPL_TERM_CONSTANT:
     case SPL_TERM_RULE:
         break;
@@ -253,8 +255,8 @@ static ceilings bound_term(bounding *b, spl_term term)
 
 static bool visit_for_ceiling(spl_job *job, spl_term term)
 {
-    bounding b = {*(spl_ruler *const *)job->argument, job, true};
-    spl_note *note = spl_note_of(b.ruler, term);
+    bounding b = {*(spl_gauge *const *)job->argument, job, true};
+    spl_note *note = spl_note_of(b.gauge, term);
     if (note->has_ceiling)
         return true;
     ceilings found = bound_term(&b, term);
@@ -269,15 +271,15 @@ static bool visit_for_ceiling(spl_job *job, spl_term term)
 /* ---- What holds for the whole grammar ------------------------------------------------------- */
 
 /* How far from an end any free text can be that waits for a trigger. */
-static spl_length allowance_for_free_text(spl_ruler *ruler)
+static spl_length allowance_for_free_text(spl_gauge *gauge)
 {
-    spl_terms *terms = ruler->terms;
+    spl_terms *terms = gauge->terms;
     size_t base = spl_scratch_top(terms);
     spl_length worst = 0;
     for (spl_term term = 0; term < terms->permanent; term++) {
         if (!spl_term_is(terms, term, SPL_TERM_FREE_TEXT) || !spl_leads_back(terms, term))
             continue;
-        worst = spl_longer(worst, survey_states(ruler, term));
+        worst = spl_longer(worst, survey_states(gauge, term));
         spl_scratch_cut(terms, base);
     }
     return worst;
@@ -287,9 +289,9 @@ static spl_length allowance_for_free_text(spl_ruler *ruler)
  * What the calls that one token enters can add. With no left recursion, a byte enters each rule at
  * most once, and a rule that starts flat is the last that it enters.
  */
-static spl_length allowance_for_nesting(spl_ruler *ruler)
+static spl_length allowance_for_nesting(spl_gauge *gauge)
 {
-    spl_terms *terms = ruler->terms;
+    spl_terms *terms = gauge->terms;
     spl_length innermost = 0;
     spl_length flat = 0;
     spl_length others = 0;
@@ -297,7 +299,7 @@ static spl_length allowance_for_nesting(spl_ruler *ruler)
         spl_rule rule = ((const spl_rule *)terms->rules.data)[i];
         if (rule.call == SPL_NOTHING)
             continue;
-        ceilings body = ceilings_of(ruler, rule.body);
+        ceilings body = ceilings_of(gauge, rule.body);
         innermost = spl_longer(innermost, body.overall);
         if (spl_term_has(terms, rule.body, SPL_STARTS_FLAT))
             flat = spl_longer(flat, body.under_call);
@@ -308,35 +310,35 @@ static spl_length allowance_for_nesting(spl_ruler *ruler)
     return spl_length_sum(innermost, spl_length_times(spl_max(terms->vocab->longest, 1), per_byte));
 }
 
-static spl_length distance_after_any_token(spl_ruler *ruler, spl_term state)
+static spl_length distance_after_any_token(spl_gauge *gauge, spl_term state)
 {
-    if (!ruler->has_allowances) {
-        ruler->free_text_allowance = allowance_for_free_text(ruler);
-        ruler->nesting_allowance = allowance_for_nesting(ruler);
-        ruler->has_allowances = spl_terms_ok(ruler->terms);
+    if (!gauge->has_allowances) {
+        gauge->free_text_allowance = allowance_for_free_text(gauge);
+        gauge->nesting_allowance = allowance_for_nesting(gauge);
+        gauge->has_allowances = spl_terms_ok(gauge->terms);
     }
-    spl_length worst = ceilings_of(ruler, state).overall;
-    if (spl_term_has(ruler->terms, state, SPL_HAS_CALL))
-        worst = spl_length_sum(worst, ruler->nesting_allowance);
+    spl_length worst = ceilings_of(gauge, state).overall;
+    if (spl_term_has(gauge->terms, state, SPL_HAS_CALL))
+        worst = spl_length_sum(worst, gauge->nesting_allowance);
 
-    if (spl_awaits_late_start(ruler->grammar, state)) {
-        const spl_buffer *triggers = &ruler->grammar->token_triggers;
+    if (spl_awaits_late_start(gauge->grammar, state)) {
+        const spl_buffer *triggers = &gauge->grammar->token_triggers;
         for (size_t i = 0; i < SPL_BUFFER_COUNT(triggers, spl_token_trigger); i++) {
             spl_term next = ((const spl_token_trigger *)triggers->data)[i].state;
-            worst = spl_longer(worst, next == SPL_NOTHING ? 0 : spl_distance(ruler, next));
+            worst = spl_longer(worst, next == SPL_NOTHING ? 0 : spl_distance(gauge, next));
         }
     }
     return worst;
 }
 
-spl_length spl_ample_budget_anew(spl_ruler *ruler, spl_term state)
+spl_length spl_ample_budget_anew(spl_gauge *gauge, spl_term state)
 {
-    spl_terms *terms = ruler->terms;
+    spl_terms *terms = gauge->terms;
     size_t held_back = spl_terms_begin_optional(terms);
-    spl_length worst = distance_after_any_token(ruler, state);
+    spl_length worst = distance_after_any_token(gauge, state);
     spl_length ample =
         spl_terms_ok(terms) ? spl_length_sum(1, spl_tokens_to_cover(worst)) : SPL_ENDLESS;
     spl_terms_end_optional(terms, held_back);
-    spl_note_of(ruler, state)->ample = spl_terms_ok(terms) ? ample : 0;
+    spl_note_of(gauge, state)->ample = spl_terms_ok(terms) ? ample : 0;
     return ample;
 }

@@ -3,8 +3,8 @@
  *
  * Every state has a *plan*: tokens that complete it (plan.c), which spell a text of the least
  * *distance* (distance.c, search.c). A budget is accepted if the present plan fits in it. From then
- * on a token is allowed only if the plan after it fits in what is left (sieve.c). The first token of
- * the present plan always qualifies, so the output cannot be cornered.
+ * on a token is allowed only if the plan after it fits in what is left (sieve.c). The first token
+ * of the present plan always qualifies, so the output cannot be cornered.
  *
  * Most steps need none of that. While the budget is above the state's *ceiling* (ceiling.c), it is
  * *ample*, and the plain mask stands.
@@ -16,10 +16,10 @@
 #include "grammar/matcher.h"
 
 /* NULL on failure. */
-static spl_ruler *ruler_of(sampler_matcher *matcher)
+static spl_gauge *gauge_of(sampler_matcher *matcher)
 {
-    spl_ruler *ruler = spl_ruler_for(matcher->grammar, &matcher->end_tokens);
-    return ruler && (ruler->has_settled || spl_settle_distances(ruler)) ? ruler : NULL;
+    spl_gauge *gauge = spl_gauge_for(matcher->grammar, &matcher->end_tokens);
+    return gauge && (gauge->has_settled || spl_settle_distances(gauge)) ? gauge : NULL;
 }
 
 /* ---- What the matcher calls ----------------------------------------------------------------- */
@@ -34,29 +34,29 @@ static spl_length as_budget(size_t tokens)
  * Tokens that bypass the grammar, new end tokens or a rollback to before the deadline was set can
  * leave a state whose plan does not fit. The output then ends late, but as soon as the plan can.
  */
-static spl_length budget_in_force(spl_ruler *ruler, spl_term state, size_t left)
+static spl_length budget_in_force(spl_gauge *gauge, spl_term state, size_t left)
 {
     spl_length budget = as_budget(left);
-    spl_length needed = spl_tokens_needed(ruler, state, budget);
+    spl_length needed = spl_tokens_needed(gauge, state, budget);
     return spl_longer(budget, needed == SPL_ENDLESS ? 1 : needed);
 }
 
 static bool admits_step(sampler_matcher *matcher, spl_term from, spl_term to, size_t left)
 {
-    spl_ruler *ruler = ruler_of(matcher);
-    if (!ruler || spl_ample_budget(ruler, from) <= as_budget(left))
-        return ruler != NULL;
-    spl_length room = budget_in_force(ruler, from, left) - 1;
-    return spl_tokens_needed(ruler, to, room) <= room;
+    spl_gauge *gauge = gauge_of(matcher);
+    if (!gauge || spl_ample_budget(gauge, from) <= as_budget(left))
+        return gauge != NULL;
+    spl_length room = budget_in_force(gauge, from, left) - 1;
+    return spl_tokens_needed(gauge, to, room) <= room;
 }
 
 static bool narrow_mask(sampler_matcher *matcher, spl_term state, size_t left, spl_token_mask mask)
 {
-    spl_ruler *ruler = ruler_of(matcher);
-    if (!ruler || spl_ample_budget(ruler, state) <= as_budget(left))
+    spl_gauge *gauge = gauge_of(matcher);
+    if (!gauge || spl_ample_budget(gauge, state) <= as_budget(left))
         return false;
-    spl_length budget = budget_in_force(ruler, state, left);
-    return spl_terms_ok(ruler->terms) && spl_sieve_mask(ruler, state, budget, mask);
+    spl_length budget = budget_in_force(gauge, state, left);
+    return spl_terms_ok(gauge->terms) && spl_sieve_mask(gauge, state, budget, mask);
 }
 
 /* ---- What the host calls -------------------------------------------------------------------- */
@@ -69,14 +69,14 @@ typedef struct budget_query {
 static void find_needed(sampler_matcher *matcher, spl_term state, void *context)
 {
     budget_query *query = context;
-    spl_ruler *ruler = ruler_of(matcher);
-    if (!ruler)
+    spl_gauge *gauge = gauge_of(matcher);
+    if (!gauge)
         return;
-    query->needed = spl_tokens_needed(ruler, state, query->offered);
+    query->needed = spl_tokens_needed(gauge, state, query->offered);
 
     /* The first ceiling covers the whole grammar, and is better paid for here than in a step. */
     if (query->needed <= query->offered)
-        spl_ample_budget(ruler, state);
+        spl_ample_budget(gauge, state);
 }
 
 static sampler_status answer_query(sampler_matcher *matcher, budget_query *query)

@@ -7,6 +7,9 @@
 #include "ending/plan.h"
 #include "terms/derive.h"
 
+/* Each byte is looked up once or twice. */
+enum { WORK_PER_STATE = 16 };
+
 static bool only_counts_down(spl_terms *terms, spl_term state, spl_term next, unsigned symbol)
 {
     bool may_be_read_after = false; /* by what follows the repeat, once that has run out */
@@ -38,22 +41,22 @@ static bool is_detour_or_refused(spl_terms *terms, spl_term state, unsigned byte
 }
 
 /* Whether the state reads only whole characters, and any beyond ASCII is a detour. */
-static bool detours_by_characters(spl_ruler *ruler, spl_term state)
+static bool detours_by_characters(spl_gauge *gauge, spl_term state)
 {
-    spl_terms *terms = ruler->terms;
+    spl_terms *terms = gauge->terms;
     for (unsigned byte = 0x80; byte < 0xC0; byte++) {
         if (spl_derive(terms, state, byte) != SPL_NOTHING)
             return false;
     }
-    return ruler->spells_any_text &&
-           spl_distance(ruler, state) <= SPL_MOST_PLANNED_MOVES - SPL_MOST_BYTES_DUE &&
+    return gauge->spells_any_text &&
+           spl_distance(gauge, state) <= SPL_MOST_PLANNED_MOVES - SPL_MOST_BYTES_DUE &&
            is_detour(terms, state, SPL_SYMBOL_CHARACTER + SPL_COMMON) &&
            is_detour(terms, state, SPL_SYMBOL_CHARACTER + SPL_ODD);
 }
 
-static spl_detours find_detours(spl_ruler *ruler, spl_term state)
+static spl_detours find_detours(spl_gauge *gauge, spl_term state)
 {
-    spl_terms *terms = ruler->terms;
+    spl_terms *terms = gauge->terms;
     spl_buckets ascii = SPL_ALL_BUCKETS & ~spl_bucket_bit(SPL_IRREGULAR);
     for (unsigned byte = SPL_ODD + 1; byte < 0x80; byte++) {
         if (!is_detour_or_refused(terms, state, byte))
@@ -67,17 +70,17 @@ static spl_detours find_detours(spl_ruler *ruler, spl_term state)
     spl_detours found = {.is_known = true, .exact = ascii, .near = ascii};
     if (byte <= UINT8_MAX) {
         found.exact &= ~beyond_ascii;
-        found.near = detours_by_characters(ruler, state) ? ascii : found.exact;
+        found.near = detours_by_characters(gauge, state) ? ascii : found.exact;
     }
     return found;
 }
 
-spl_detours spl_detours_of(spl_ruler *ruler, spl_term state)
+spl_detours spl_detours_of(spl_gauge *gauge, spl_term state)
 {
-    spl_note *note = spl_note_of(ruler, state);
+    spl_note *note = spl_note_of(gauge, state);
     if (!note->detours.is_known) {
-        spl_detours found = find_detours(ruler, state);
-        if (spl_terms_work(ruler->terms, UINT8_MAX / 16))
+        spl_detours found = find_detours(gauge, state);
+        if (spl_terms_work(gauge->terms, WORK_PER_STATE))
             note->detours = found;
     }
     return note->detours;

@@ -5,9 +5,9 @@
 #ifndef SPL_ENDING_DETOURS_H
 #define SPL_ENDING_DETOURS_H
 
-#include "ending/ruler.h"
+#include "ending/gauge.h"
 
 /* The characters that the state refuses count too, since no token of its mask has them. */
-spl_detours spl_detours_of(spl_ruler *ruler, spl_term state);
+spl_detours spl_detours_of(spl_gauge *gauge, spl_term state);
 
 #endif

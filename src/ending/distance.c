@@ -9,7 +9,8 @@
  *
  * A recursive rule needs its own distance, and so may free text that comes back after a trigger.
  * Each such term starts out as endless, and all are measured again in *rounds* until none shrinks.
- * Whatever else a round has measured may rest on a value that was too large, so the next ignores it.
+ * Whatever else a round has measured may rest on a value that was too large, so the next ignores
+ * it.
  */
 #include "ending/distance.h"
 
@@ -22,21 +23,21 @@ enum { GLANCES_PER_WORK = 16 };
 
 /* One run of the evaluator. Its result counts only if every part was ready. */
 typedef struct measurement {
-    spl_ruler *ruler;
+    spl_gauge *gauge;
     spl_job *job;
     bool is_ready;
 } measurement;
 
 static spl_length distance_of_part(measurement *m, spl_term part)
 {
-    const spl_note *note = spl_note_of(m->ruler, part);
-    m->is_ready &= spl_has_distance(m->ruler, note) || spl_need(m->job, part);
+    const spl_note *note = spl_note_of(m->gauge, part);
+    m->is_ready &= spl_has_distance(m->gauge, note) || spl_need(m->job, part);
     return note->distance;
 }
 
 static spl_length distance_of_choice(measurement *m, spl_term choice)
 {
-    spl_terms *terms = m->ruler->terms;
+    spl_terms *terms = m->gauge->terms;
     spl_length least = SPL_ENDLESS;
     spl_term option;
     for (size_t i = 0; (option = spl_child_at(terms, choice, i)) != SPL_UNKNOWN; i++)
@@ -66,7 +67,7 @@ static spl_length sum_of_shortest(spl_terms *terms, size_t base, size_t count)
 
 static spl_length distance_of_bag(measurement *m, spl_term bag)
 {
-    spl_terms *terms = m->ruler->terms;
+    spl_terms *terms = m->gauge->terms;
     spl_bag_debt debt = spl_bag_debt_of(terms, bag);
     size_t base = spl_scratch_top(terms);
     spl_length total = 0;
@@ -85,7 +86,7 @@ static spl_length distance_of_bag(measurement *m, spl_term bag)
 
 static spl_length measure_term(measurement *m, spl_term term)
 {
-    spl_node node = *spl_node_of(m->ruler->terms, term);
+    spl_node node = *spl_node_of(m->gauge->terms, term);
     if (node.flags & SPL_NULLABLE)
         return 0;
     switch (spl_node_kind(&node)) {
@@ -109,7 +110,7 @@ static spl_length measure_term(measurement *m, spl_term term)
     case SPL_TERM_MULTIPLES:
     case SPL_TERM_FREE_TEXT:
     case SPL_TERM_LEADING_SPACE:
-        return spl_search_distance(m->ruler, term);
+        return spl_search_distance(m->gauge, term);
     case SPL_TERM_CALL: /* the rounds measure these */
     case SPL_TERM_CONSTANT:
     case SPL_TERM_RULE:
@@ -122,23 +123,23 @@ static spl_length measure_term(measurement *m, spl_term term)
 
 static bool visit_for_distance(spl_job *job, spl_term term)
 {
-    measurement m = {*(spl_ruler *const *)job->argument, job, true};
-    spl_note *note = spl_note_of(m.ruler, term);
-    if (spl_has_distance(m.ruler, note))
+    measurement m = {*(spl_gauge *const *)job->argument, job, true};
+    spl_note *note = spl_note_of(m.gauge, term);
+    if (spl_has_distance(m.gauge, note))
         return true;
     spl_length distance = measure_term(&m, term);
     if (!m.is_ready || !spl_terms_ok(job->terms))
         return false;
     note->distance = distance;
-    note->round = spl_is_intersection(spl_node_of(job->terms, term)) ? SPL_EVERY_ROUND
-                                                                     : m.ruler->round;
+    note->round =
+        spl_is_intersection(spl_node_of(job->terms, term)) ? SPL_EVERY_ROUND : m.gauge->round;
     return true;
 }
 
-spl_length spl_distance_anew(spl_ruler *ruler, spl_term term)
+spl_length spl_distance_anew(spl_gauge *gauge, spl_term term)
 {
-    return spl_evaluate(ruler->terms, term, visit_for_distance, &ruler)
-               ? spl_note_of(ruler, term)->distance
+    return spl_evaluate(gauge->terms, term, visit_for_distance, &gauge)
+               ? spl_note_of(gauge, term)->distance
                : SPL_ENDLESS;
 }
 
@@ -157,37 +158,37 @@ bool spl_leads_back(const spl_terms *terms, spl_term term)
 }
 
 /* Returns whether the distance has shrunk. */
-static bool measure_again(spl_ruler *ruler, spl_term term)
+static bool measure_again(spl_gauge *gauge, spl_term term)
 {
-    spl_terms *terms = ruler->terms;
+    spl_terms *terms = gauge->terms;
     const spl_node *node = spl_node_of(terms, term);
     spl_length distance = node->kind == SPL_TERM_CALL
-                              ? spl_distance(ruler, spl_rule_of(terms, node)->body)
-                              : spl_search_distance(ruler, term);
-    spl_note *note = spl_note_of(ruler, term);
+                              ? spl_distance(gauge, spl_rule_of(terms, node)->body)
+                              : spl_search_distance(gauge, term);
+    spl_note *note = spl_note_of(gauge, term);
     if (!spl_terms_work(terms, 1) || distance >= note->distance)
         return false;
     note->distance = distance;
     return true;
 }
 
-bool spl_settle_distances(spl_ruler *ruler)
+bool spl_settle_distances(spl_gauge *gauge)
 {
-    spl_terms *terms = ruler->terms;
+    spl_terms *terms = gauge->terms;
     size_t base = spl_scratch_top(terms);
     for (spl_term term = 0; term < terms->permanent; term++) {
         if (!spl_leads_back(terms, term))
             continue;
         spl_push(terms, term);
-        *spl_note_of(ruler, term) = (spl_note){.distance = SPL_ENDLESS, .round = SPL_EVERY_ROUND};
+        *spl_note_of(gauge, term) = (spl_note){.distance = SPL_ENDLESS, .round = SPL_EVERY_ROUND};
     }
     for (bool has_shrunk = true; has_shrunk && spl_terms_ok(terms);) {
-        ruler->round++;
+        gauge->round++;
         has_shrunk = false;
         for (size_t i = base; i < spl_scratch_top(terms); i++)
-            has_shrunk |= measure_again(ruler, *spl_scratch_at(terms, i));
+            has_shrunk |= measure_again(gauge, *spl_scratch_at(terms, i));
     }
     spl_scratch_cut(terms, base);
-    ruler->has_settled = spl_terms_ok(terms);
-    return ruler->has_settled;
+    gauge->has_settled = spl_terms_ok(terms);
+    return gauge->has_settled;
 }

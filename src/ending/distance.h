@@ -2,23 +2,24 @@
 #ifndef SPL_ENDING_DISTANCE_H
 #define SPL_ENDING_DISTANCE_H
 
-#include "ending/ruler.h"
+#include "ending/gauge.h"
 
-/* Measures the terms that lead back to themselves. No distance is right before. False on failure. */
-bool spl_settle_distances(spl_ruler *ruler);
+/* Measures the terms that lead back to themselves. No distance is right before. False on failure.
+ */
+bool spl_settle_distances(spl_gauge *gauge);
 
-static inline bool spl_has_distance(const spl_ruler *ruler, const spl_note *note)
+static inline bool spl_has_distance(const spl_gauge *gauge, const spl_note *note)
 {
-    return note->round >= ruler->round;
+    return note->round >= gauge->round;
 }
 
-spl_length spl_distance_anew(spl_ruler *ruler, spl_term term);
+spl_length spl_distance_anew(spl_gauge *gauge, spl_term term);
 
 /* SPL_ENDLESS if the vocabulary can spell no text of the term, and on failure. */
-static inline spl_length spl_distance(spl_ruler *ruler, spl_term term)
+static inline spl_length spl_distance(spl_gauge *gauge, spl_term term)
 {
-    const spl_note *note = spl_note_of(ruler, term);
-    return spl_has_distance(ruler, note) ? note->distance : spl_distance_anew(ruler, term);
+    const spl_note *note = spl_note_of(gauge, term);
+    return spl_has_distance(gauge, note) ? note->distance : spl_distance_anew(gauge, term);
 }
 
 /* Whether a term of the grammar itself may be needed to measure one of its own derivatives. */

@@ -3,8 +3,9 @@ sampler_sources += files(
   'deadline.c',
   'detours.c',
   'distance.c',
+  'gauge.c',
   'plan.c',
-  'ruler.c',
   'search.c',
   'sieve.c',
+  'spelt_ends.c',
 )

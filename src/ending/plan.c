@@ -14,7 +14,7 @@
 
 /* One run of the evaluator. Its result counts only if the plan after every token was ready. */
 typedef struct planning {
-    spl_ruler *ruler;
+    spl_gauge *gauge;
     spl_job *job;
     spl_term state;
     bool is_ready;
@@ -23,20 +23,20 @@ typedef struct planning {
 } planning;
 
 /* Gives the state's note, whose `move` is NULL if it has none. */
-static const spl_note *find_move(spl_ruler *ruler, spl_term state)
+static const spl_note *find_move(spl_gauge *gauge, spl_term state)
 {
-    spl_terms *terms = ruler->terms;
-    spl_note *note = spl_note_of(ruler, state);
+    spl_terms *terms = gauge->terms;
+    spl_note *note = spl_note_of(gauge, state);
     if (note->move || spl_term_is_nullable(terms, state))
         return note;
 
-    spl_length distance = spl_distance(ruler, state);
+    spl_length distance = spl_distance(gauge, state);
     size_t base = spl_scratch_top(terms);
-    spl_push_moves(ruler, state);
+    spl_push_moves(gauge, state);
     for (size_t i = base; i < spl_scratch_top(terms) && !note->move; i++) {
-        const spl_move *move = &ruler->moves[*spl_scratch_at(terms, i)];
-        spl_term next = spl_state_after_move(ruler, state, move);
-        if (spl_length_sum(move->price, spl_distance(ruler, next)) <= distance &&
+        const spl_move *move = &gauge->moves[*spl_scratch_at(terms, i)];
+        spl_term next = spl_state_after_move(gauge, state, move);
+        if (spl_length_sum(move->price, spl_distance(gauge, next)) <= distance &&
             spl_terms_ok(terms)) {
             note->move = move;
             note->after_move = next;
@@ -47,18 +47,18 @@ static const spl_note *find_move(spl_ruler *ruler, spl_term state)
 }
 
 /* An end token that the state allows, or SAMPLER_NO_TOKEN. */
-static sampler_token allowed_end_token(spl_ruler *ruler, spl_term state)
+static sampler_token allowed_end_token(spl_gauge *gauge, spl_term state)
 {
-    spl_terms *terms = ruler->terms;
+    spl_terms *terms = gauge->terms;
     if (spl_term_is_nullable(terms, state) && terms->vocab->end_tokens.size > 0)
         return *(const sampler_token *)terms->vocab->end_tokens.data;
-    if (spl_term_is_nullable(terms, state) && ruler->own_end_tokens.size > 0)
-        return (sampler_token)((const spl_range *)ruler->own_end_tokens.data)->first;
+    if (spl_term_is_nullable(terms, state) && gauge->own_end_tokens.size > 0)
+        return (sampler_token)((const spl_range *)gauge->own_end_tokens.data)->first;
 
     const spl_range *spelt = terms->spelt_tokens.data;
     for (size_t i = 0; i < SPL_BUFFER_COUNT(&terms->spelt_tokens, spl_range); i++) {
         sampler_token token = (sampler_token)spelt[i].first;
-        if (spl_ruler_ends_at(ruler, token) && spl_may_end_with(terms, state, token))
+        if (spl_gauge_ends_at(gauge, token) && spl_may_end_with(terms, state, token))
             return token;
     }
     return SAMPLER_NO_TOKEN;
@@ -67,15 +67,15 @@ static sampler_token allowed_end_token(spl_ruler *ruler, spl_term state)
 /* `next` is the state after the token, or SPL_UNKNOWN. */
 static void consider_token(planning *p, sampler_token token, spl_term next)
 {
-    spl_ruler *ruler = p->ruler;
-    if (token == SAMPLER_NO_TOKEN || spl_ruler_ends_at(ruler, token))
+    spl_gauge *gauge = p->gauge;
+    if (token == SAMPLER_NO_TOKEN || spl_gauge_ends_at(gauge, token))
         return;
     if (next == SPL_UNKNOWN)
-        next = spl_state_after_token(ruler->grammar, p->state, token);
-    if (spl_distance(ruler, next) >= spl_distance(ruler, p->state))
+        next = spl_state_after_token(gauge->grammar, p->state, token);
+    if (spl_distance(gauge, next) >= spl_distance(gauge, p->state))
         return;
 
-    const spl_note *note = spl_note_of(ruler, next);
+    const spl_note *note = spl_note_of(gauge, next);
     p->is_ready &= note->plan_length > 0 || spl_need(p->job, next);
     if (note->plan_length < p->length) { /* of equals, the longer token wins */
         p->length = note->plan_length + 1;
@@ -86,14 +86,14 @@ static void consider_token(planning *p, sampler_token token, spl_term next)
 /* Goes down the trie along the state's text. */
 static void consider_text_tokens(planning *p)
 {
-    spl_ruler *ruler = p->ruler;
-    const sampler_vocab *vocab = ruler->terms->vocab;
-    bool goes_by_bytes = !ruler->reads_ids && ruler->grammar->late_triggers == SPL_NOTHING;
+    spl_gauge *gauge = p->gauge;
+    const sampler_vocab *vocab = gauge->terms->vocab;
+    bool goes_by_bytes = !gauge->reads_ids && gauge->grammar->late_triggers == SPL_NOTHING;
     const spl_trie_node *node = spl_vocab_root(vocab);
-    for (const spl_note *at = find_move(ruler, p->state);
+    for (const spl_note *at = find_move(gauge, p->state);
          at->move && at->move->symbol <= UINT8_MAX &&
-         (node = spl_trie_child(node, at->move->symbol)) && spl_terms_work(ruler->terms, 1);
-         at = find_move(ruler, at->after_move)) {
+         (node = spl_trie_child(node, at->move->symbol)) && spl_terms_work(gauge->terms, 1);
+         at = find_move(gauge, at->after_move)) {
         for (sampler_token token = node->token; token != SAMPLER_NO_TOKEN;
              token = spl_vocab_duplicate(vocab, token))
             consider_token(p, token, goes_by_bytes ? at->after_move : SPL_UNKNOWN);
@@ -102,14 +102,14 @@ static void consider_text_tokens(planning *p)
 
 static void make_plan(planning *p)
 {
-    spl_ruler *ruler = p->ruler;
-    p->first_token = allowed_end_token(ruler, p->state);
+    spl_gauge *gauge = p->gauge;
+    p->first_token = allowed_end_token(gauge, p->state);
     if (p->first_token != SAMPLER_NO_TOKEN) {
         p->length = 1;
         return;
     }
-    spl_length distance = spl_distance(ruler, p->state);
-    const spl_move *move = distance == SPL_ENDLESS ? NULL : find_move(ruler, p->state)->move;
+    spl_length distance = spl_distance(gauge, p->state);
+    const spl_move *move = distance == SPL_ENDLESS ? NULL : find_move(gauge, p->state)->move;
     if (!move)
         return;
     if (distance / SPL_DEAR + distance % SPL_DEAR > SPL_MOST_PLANNED_MOVES) {
@@ -124,8 +124,8 @@ static void make_plan(planning *p)
 
 static bool visit_for_plan(spl_job *job, spl_term state)
 {
-    planning p = {*(spl_ruler *const *)job->argument, job, state, true, .length = SPL_ENDLESS};
-    spl_note *note = spl_note_of(p.ruler, state);
+    planning p = {*(spl_gauge *const *)job->argument, job, state, true, .length = SPL_ENDLESS};
+    spl_note *note = spl_note_of(p.gauge, state);
     if (note->plan_length > 0)
         return true;
     make_plan(&p);
@@ -136,16 +136,16 @@ static bool visit_for_plan(spl_job *job, spl_term state)
     return true;
 }
 
-spl_length spl_plan_length(spl_ruler *ruler, spl_term state)
+spl_length spl_plan_length(spl_gauge *gauge, spl_term state)
 {
-    const spl_note *note = spl_note_of(ruler, state);
+    const spl_note *note = spl_note_of(gauge, state);
     bool is_known =
-        note->plan_length > 0 || spl_evaluate(ruler->terms, state, visit_for_plan, &ruler);
+        note->plan_length > 0 || spl_evaluate(gauge->terms, state, visit_for_plan, &gauge);
     return is_known ? note->plan_length : SPL_ENDLESS;
 }
 
-sampler_token spl_plan_first_token(spl_ruler *ruler, spl_term state)
+sampler_token spl_plan_first_token(spl_gauge *gauge, spl_term state)
 {
-    return spl_plan_length(ruler, state) == SPL_ENDLESS ? SAMPLER_NO_TOKEN
-                                                        : spl_note_of(ruler, state)->first_token;
+    return spl_plan_length(gauge, state) == SPL_ENDLESS ? SAMPLER_NO_TOKEN
+                                                        : spl_note_of(gauge, state)->first_token;
 }

@@ -1,8 +1,9 @@
 /*
  * masks/ never learns the state that a token leads to, which is what makes it fast. The sieve needs
- * just that, so it walks the trie plainly. The tokens lead to few distinct states, and most of those
- * are settled by their distance, without a plan. Where all below a node is detours (detours.h), one
- * verdict serves for all of it, so inside a string only the ways to a quote or an escape are walked.
+ * just that, so it walks the trie plainly. The tokens lead to few distinct states, and most of
+ * those are settled by their distance, without a plan. Where all below a node is detours
+ * (detours.h), one verdict serves for all of it, so inside a string only the ways to a quote or an
+ * escape are walked.
  *
  * The walk also finds a budget that is ample for the state, which is far below the ceiling's. So a
  * state that recurs, as within a string, is walked again only once the budget is down to that.
@@ -21,7 +22,7 @@ enum { EDGES_PER_WORK = 8 };
 enum { TOKENS_WORTH_DETOURS = 64 };
 
 typedef struct token_sieve {
-    spl_ruler *ruler;
+    spl_gauge *gauge;
     spl_token_mask mask;
     spl_length room;        /* for the plan after a token */
     spl_length most_needed; /* after any token so far */
@@ -38,7 +39,7 @@ static bool is_in_mask(spl_token_mask mask, sampler_token token)
 
 static void sieve_out(token_sieve *sieve, sampler_token token)
 {
-    if (!is_in_mask(sieve->mask, token) || spl_ruler_ends_at(sieve->ruler, token))
+    if (!is_in_mask(sieve->mask, token) || spl_gauge_ends_at(sieve->gauge, token))
         return;
     sieve->mask.bits[token / 32] &= ~(UINT32_C(1) << token % 32);
     sieve->has_removed = true;
@@ -48,9 +49,9 @@ static void sieve_out(token_sieve *sieve, sampler_token token)
 static bool leaves_room(token_sieve *sieve, spl_term next)
 {
     if (next != sieve->last_state) {
-        spl_terms *terms = sieve->ruler->terms;
+        spl_terms *terms = sieve->gauge->terms;
         spl_term state = spl_free_text_at_token_end(terms, next);
-        spl_length needed = spl_tokens_needed(sieve->ruler, state, sieve->room);
+        spl_length needed = spl_tokens_needed(sieve->gauge, state, sieve->room);
         sieve->most_needed = spl_longer(sieve->most_needed, needed);
         sieve->last_state = next;
         sieve->last_fits = needed <= sieve->room || !spl_terms_ok(terms);
@@ -60,10 +61,10 @@ static bool leaves_room(token_sieve *sieve, spl_term next)
 
 static void sieve_token(token_sieve *sieve, spl_term state, sampler_token token)
 {
-    spl_ruler *ruler = sieve->ruler;
-    if (spl_ruler_ends_at(ruler, token))
+    spl_gauge *gauge = sieve->gauge;
+    if (spl_gauge_ends_at(gauge, token))
         return;
-    spl_term next = spl_state_after_token(ruler->grammar, state, token);
+    spl_term next = spl_state_after_token(gauge->grammar, state, token);
     if (next != SPL_NOTHING && !leaves_room(sieve, next))
         sieve_out(sieve, token);
 }
@@ -71,23 +72,23 @@ static void sieve_token(token_sieve *sieve, spl_term state, sampler_token token)
 /* Returns whether it could judge all the tokens below the node at once. */
 static bool sieve_detours(token_sieve *sieve, const spl_trie_node *node, spl_term state)
 {
-    spl_ruler *ruler = sieve->ruler;
-    const spl_subtree *below = spl_vocab_subtree(ruler->terms->vocab, node);
+    spl_gauge *gauge = sieve->gauge;
+    const spl_subtree *below = spl_vocab_subtree(gauge->terms->vocab, node);
     spl_detours detours = below->end - below->first < TOKENS_WORTH_DETOURS
-                              ? spl_note_of(ruler, state)->detours
-                              : spl_detours_of(ruler, state);
+                              ? spl_note_of(gauge, state)->detours
+                              : spl_detours_of(gauge, state);
     if (below->buckets & ~detours.near)
         return false;
 
     if (below->buckets & ~detours.exact) {
         spl_length room = sieve->room - spl_shorter(sieve->room, SPL_MOST_BYTES_DUE);
-        spl_length needed = spl_tokens_needed(ruler, state, room);
+        spl_length needed = spl_tokens_needed(gauge, state, room);
         if (needed <= room)
             sieve->most_needed = spl_longer(sieve->most_needed, needed + SPL_MOST_BYTES_DUE);
         return needed <= room;
     }
     if (!leaves_room(sieve, state)) {
-        const sampler_token *by_bytes = ruler->terms->vocab->by_bytes.data;
+        const sampler_token *by_bytes = gauge->terms->vocab->by_bytes.data;
         for (size_t i = below->first; i < below->end; i++)
             sieve_out(sieve, by_bytes[i]);
     }
@@ -97,7 +98,7 @@ static bool sieve_detours(token_sieve *sieve, const spl_trie_node *node, spl_ter
 /* Pushes each child with tokens left to judge below it, as its place in the trie and its state. */
 static void sieve_children(token_sieve *sieve, const spl_trie_node *node, spl_term state)
 {
-    spl_terms *terms = sieve->ruler->terms;
+    spl_terms *terms = sieve->gauge->terms;
     const sampler_vocab *vocab = terms->vocab;
     for (const spl_trie_node *child = node->children; child < node->children + node->child_count;
          child++) {
@@ -119,7 +120,7 @@ static void sieve_children(token_sieve *sieve, const spl_trie_node *node, spl_te
 
 static void sieve_by_trie(token_sieve *sieve, spl_term state)
 {
-    spl_terms *terms = sieve->ruler->terms;
+    spl_terms *terms = sieve->gauge->terms;
     const sampler_vocab *vocab = terms->vocab;
     size_t base = spl_scratch_top(terms);
     if (spl_vocab_root(vocab)->child_count > 0)
@@ -144,9 +145,9 @@ static void sieve_by_trie(token_sieve *sieve, spl_term state)
 
 static void sieve_all_tokens(token_sieve *sieve, spl_term state)
 {
-    const sampler_grammar *grammar = sieve->ruler->grammar;
+    const sampler_grammar *grammar = sieve->gauge->grammar;
     bool awaits_token = grammar->token_triggers.size > 0 && spl_awaits_late_start(grammar, state);
-    if (!sieve->ruler->reads_ids && !awaits_token) {
+    if (!sieve->gauge->reads_ids && !awaits_token) {
         sieve_by_trie(sieve, state);
         return;
     }
@@ -157,17 +158,17 @@ static void sieve_all_tokens(token_sieve *sieve, spl_term state)
 
 static void keep_only_plan(token_sieve *sieve, spl_term state)
 {
-    sampler_token first = spl_plan_first_token(sieve->ruler, state);
-    for (size_t token = 0; token < sieve->ruler->terms->vocab->count; token++) {
+    sampler_token first = spl_plan_first_token(sieve->gauge, state);
+    for (size_t token = 0; token < sieve->gauge->terms->vocab->count; token++) {
         if ((sampler_token)token != first)
             sieve_out(sieve, (sampler_token)token);
     }
 }
 
-bool spl_sieve_mask(spl_ruler *ruler, spl_term state, spl_length budget, spl_token_mask mask)
+bool spl_sieve_mask(spl_gauge *gauge, spl_term state, spl_length budget, spl_token_mask mask)
 {
-    spl_terms *terms = ruler->terms;
-    token_sieve sieve = {ruler, mask, .room = budget - 1, .last_state = SPL_UNKNOWN};
+    spl_terms *terms = gauge->terms;
+    token_sieve sieve = {gauge, mask, .room = budget - 1, .last_state = SPL_UNKNOWN};
     size_t held_back = spl_terms_begin_optional(terms);
     sieve_all_tokens(&sieve, state);
     bool is_done = spl_terms_ok(terms);
@@ -175,7 +176,7 @@ bool spl_sieve_mask(spl_ruler *ruler, spl_term state, spl_length budget, spl_tok
 
     /* The ending has been promised, so running out of work must not fail the step. */
     if (is_done)
-        spl_note_of(ruler, state)->ample = spl_length_sum(1, sieve.most_needed);
+        spl_note_of(gauge, state)->ample = spl_length_sum(1, sieve.most_needed);
     else if (spl_terms_ok(terms))
         keep_only_plan(&sieve, state);
     return sieve.has_removed;

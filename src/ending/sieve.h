@@ -2,12 +2,12 @@
 #ifndef SPL_ENDING_SIEVE_H
 #define SPL_ENDING_SIEVE_H
 
-#include "ending/ruler.h"
+#include "ending/gauge.h"
 
 /*
  * Of the state's mask, keeps the end tokens and those after which a plan fits in what is left. The
  * state's own plan must fit in `budget`. Returns whether it removed a token.
  */
-bool spl_sieve_mask(spl_ruler *ruler, spl_term state, spl_length budget, spl_token_mask mask);
+bool spl_sieve_mask(spl_gauge *gauge, spl_term state, spl_length budget, spl_token_mask mask);
 
 #endif

@@ -52,6 +52,17 @@ spl_term spl_triggers_of(const spl_terms *terms, spl_term state)
     return is_free_text ? spl_child_at(terms, state, STATE_TABLE) : SPL_NOTHING;
 }
 
+bool spl_free_text_may_return(const spl_terms *terms, spl_term state)
+{
+    spl_term table = spl_triggers_of(terms, state);
+    spl_term trigger;
+    for (size_t i = 0; (trigger = spl_child_at(terms, table, i)) != SPL_UNKNOWN; i++) {
+        if ((trigger_flags(terms, trigger) & TRIGGER_AFTER_BITS) != SPL_AFTER_TARGET_END)
+            return true;
+    }
+    return false;
+}
+
 /* ---- Firing --------------------------------------------------------------------------------- */
 
 static spl_term start_free_text(spl_terms *terms, spl_term table, uint32_t manner);

@@ -7,6 +7,9 @@
 /* The table of triggers that all states of one free text share. SPL_NOTHING for any other term. */
 spl_term spl_triggers_of(const spl_terms *terms, spl_term state);
 
+/* Whether the free text can start again after one of its triggers. */
+bool spl_free_text_may_return(const spl_terms *terms, spl_term state);
+
 /* The derivative of a state, from those of its list on the scratch stack, which are popped. */
 spl_term spl_free_text_next(spl_terms *terms, const spl_node *node, size_t base);
 

@@ -234,7 +234,7 @@ static void free_memos(spl_terms *terms)
     spl_tuple_map_free(&terms->refinements, &terms->allocator);
     spl_tuple_map_free(&terms->relaxations, &terms->allocator);
     spl_buffer_free(&terms->pending, &terms->allocator);
-    terms->rulers = NULL;
+    terms->gauges = NULL;
     terms->partition_builder = NULL;
     terms->partition_count = 0;
 }

@@ -51,7 +51,7 @@ struct spl_terms {
     spl_arena memos;
     spl_tuple_map refinements; /* partitions, by those that they refine */
     spl_tuple_map relaxations; /* for masks/relax.c */
-    struct spl_ruler *rulers;  /* a list, for ending/ */
+    struct spl_gauge *gauges;  /* a list, for ending/ */
     uint32_t partition_count;
     struct spl_partition_builder *partition_builder;
     size_t bytes_after_collection;

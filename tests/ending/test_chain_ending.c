@@ -57,7 +57,8 @@ static void a_rambling_model_is_brought_to_an_end(void)
 static void the_ending_wins_over_other_stages(void)
 {
     check_text_within(new_chain_around("bias(62:-inf)", quoted, "greedy"), 5, "<aa>");
-    check_text_within(new_chain_around("", quoted, "bias(62:-inf, 256:-inf) | mirostat_v2(5, 0.1)"), 4, "<a>");
+    check_text_within(new_chain_around("", quoted, "bias(62:-inf, 256:-inf) | mirostat_v2(5, 0.1)"),
+                      4, "<a>");
     check_text_within(new_chain_around("min_tokens(50, end=[256])", quoted, "dist"), 4, "<a>");
     check_text_within(new_chain_around("top_k(1)", quoted, "dist"), 4, "<a>");
 }
@@ -145,7 +146,8 @@ static void a_sparse_row_without_the_ending_asks_for_the_full_one(void)
     assert_ok(sampler_chain_finish_within(chain, 2));
     sampler_row row = {.size = sizeof row, FLOATS(1), .tokens = (sampler_token[]){'a'}};
     sampler_result result = {.size = sizeof result};
-    assert_status(sampler_chain_sample_row(chain, &row, NULL, &result), SAMPLER_ERROR_NEED_FULL_ROW);
+    assert_status(sampler_chain_sample_row(chain, &row, NULL, &result),
+                  SAMPLER_ERROR_NEED_FULL_ROW);
     sampler_chain_free(chain);
 }
 
@@ -184,7 +186,8 @@ static void a_chain_needs_one_grammar_and_enough_tokens(void)
     assert_ok(sampler_chain_add_grammar(chain, grammar));
     assert_ok(sampler_chain_least_budget(chain, &least));
     assert_int_equal(least, 3);
-    assert_refused(chain, sampler_chain_finish_within(chain, 2), SAMPLER_ERROR_INVALID, "least is 3");
+    assert_refused(chain, sampler_chain_finish_within(chain, 2), SAMPLER_ERROR_INVALID,
+                   "least is 3");
 
     assert_ok(sampler_chain_add_grammar(chain, grammar));
     assert_refused(chain, sampler_chain_least_budget(chain, &least), SAMPLER_ERROR_UNSUPPORTED,

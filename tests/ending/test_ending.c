@@ -14,8 +14,8 @@ static sampler_matcher *matcher_over(sampler_vocab *vocab, const char *gbnf,
 
 static sampler_matcher *new_brackets(void)
 {
-    return matcher_over(new_vocab(STRINGS("[", "]", "]]", "1")), "root ::= \"1\" | \"[\" root \"]\"",
-                        NULL);
+    return matcher_over(new_vocab(STRINGS("[", "]", "]]", "1")),
+                        "root ::= \"1\" | \"[\" root \"]\"", NULL);
 }
 
 static size_t least_budget(sampler_matcher *matcher)
@@ -158,12 +158,12 @@ static void the_least_budget_is_exact_over_single_bytes(void)
                      5);
     assert_int_equal(least_for(SAMPLER_JSON_SCHEMA, "{'type': 'integer', 'minimum': 1000}"), 5);
     assert_int_equal(least_for(SAMPLER_JSON_SCHEMA, "{'type': 'string', 'format': 'uuid'}"), 39);
-    assert_int_equal(least_for(SAMPLER_JSON_SCHEMA,
-                               "{'type': 'integer', 'minimum': 1, 'multipleOf': 1000003}"),
-                     8);
     assert_int_equal(
-        least_for(SAMPLER_JSON_SCHEMA, "{'type': 'string', 'pattern': '^(abc)+$', 'minLength': 999}"),
-        1002);
+        least_for(SAMPLER_JSON_SCHEMA, "{'type': 'integer', 'minimum': 1, 'multipleOf': 1000003}"),
+        8);
+    assert_int_equal(least_for(SAMPLER_JSON_SCHEMA,
+                               "{'type': 'string', 'pattern': '^(abc)+$', 'minLength': 999}"),
+                     1002);
     assert_int_equal(least_for(SAMPLER_JSON_SCHEMA,
                                "{'type': 'object', 'minProperties': 2, 'required': ['needed'], "
                                "'properties': {'long': {}, 'x': {}, 'needed': {}}, "
@@ -191,6 +191,31 @@ static void a_long_run_is_planned_in_long_tokens(void)
     sampler_matcher *matcher =
         matcher_over(new_vocab(STRINGS("a", "z", "zzzzzzzzzz")), "root ::= [a-z]{1000}", NULL);
     assert_int_equal(least_budget(matcher), 101);
+    sampler_matcher_free(matcher);
+}
+
+/* So many tokens start with "a" that they are judged together, but one stops inside a character. */
+static void an_unfinished_character_needs_its_bytes(void)
+{
+    enum { FIRST_WORD = BYTE_VOCAB_SIZE, CUT_WORD = FIRST_WORD + 80, COUNT };
+    char bytes[COUNT][2];
+    sampler_piece pieces[COUNT];
+    for (size_t token = 0; token < COUNT; token++) {
+        bool is_word = token >= FIRST_WORD;
+        bytes[token][0] = is_word ? 'a' : (char)token;
+        bytes[token][1] = (char)(token == CUT_WORD ? 0xF1 : token - FIRST_WORD + '#');
+        pieces[token] =
+            (sampler_piece){bytes[token], 1U + is_word, token == BYTE_END ? SAMPLER_PIECE_END : 0};
+    }
+    sampler_matcher *matcher =
+        matcher_over(new_vocab_of_pieces(pieces, COUNT), "root ::= [^\"]{0,500} \"\\\"\"", NULL);
+    for (size_t budget = 2; budget <= 6; budget++) {
+        uint32_t bits[COUNT / 32 + 1];
+        assert_ok(sampler_matcher_finish_within(matcher, budget));
+        assert_ok(sampler_matcher_mask(matcher, bits, COUNT_OF(bits)));
+        assert_int_equal(mask_has(bits, FIRST_WORD), budget >= 3);
+        assert_int_equal(mask_has(bits, CUT_WORD), budget >= 6);
+    }
     sampler_matcher_free(matcher);
 }
 
@@ -268,8 +293,8 @@ static void running_out_of_work_leaves_the_plan(void)
     accept_tokens(matcher, TOKENS(A, STOP));
     sampler_matcher_free(matcher);
 
-    matcher = matcher_over(new_vocab(STRINGS("b")), "root ::= \"b\"{9000}",
-                           OPTIONS(.max_work = 20000));
+    matcher =
+        matcher_over(new_vocab(STRINGS("b")), "root ::= \"b\"{9000}", OPTIONS(.max_work = 20000));
     assert_status(sampler_matcher_finish_within(matcher, 50), SAMPLER_ERROR_LIMIT);
     sampler_matcher_free(matcher);
 }
@@ -309,6 +334,7 @@ int main(void)
         TEST(the_least_budget_is_exact_over_single_bytes),
         TEST(a_token_that_commits_to_much_is_removed_early),
         TEST(a_long_run_is_planned_in_long_tokens),
+        TEST(an_unfinished_character_needs_its_bytes),
         TEST(the_plan_keeps_to_what_the_vocabulary_can_spell),
         TEST(own_end_tokens_end_the_output_and_spell_nothing),
         TEST(an_end_token_in_a_literal_counts_only_at_the_end),

@@ -80,7 +80,8 @@ static bool check_mask(const struct walk *walk, sampler_matcher *matcher, size_t
         if (mask_has(bits, token) != fits)
             fail_msg("token %zu needs %zu, and %zu are left", token, walk->needed[token], left);
         if (walk->is_allowed[token])
-            assert_int_equal(sampler_matcher_check(matcher, (sampler_token)token) == SAMPLER_OK, fits);
+            assert_int_equal(sampler_matcher_check(matcher, (sampler_token)token) == SAMPLER_OK,
+                             fits);
         removes |= walk->is_allowed[token] && !fits;
     }
     return removes;
@@ -297,7 +298,8 @@ static void schemas_end_in_time(void)
 static void structural_tags_end_in_time(void)
 {
     static const char *const formats[] = {
-        "{'type': 'tag', 'begin': '<think>', 'content': {'type': 'any_text', 'excludes': ['</th>']},"
+        "{'type': 'tag', 'begin': '<think>', 'content': {'type': 'any_text', 'excludes': "
+        "['</th>']},"
         " 'end': '</think>'}",
         "{'type': 'triggered_tags', 'triggers': ['<f'], 'at_least_one': true, 'tags': ["
         "{'begin': '<fa>', 'content': {'type': 'regex', 'pattern': '[0-9]{5}'}, 'end': '<|call|>'},"
@@ -350,11 +352,8 @@ static void turns_end_in_time(void)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST(random_grammars_end_in_time),
-        TEST(loops_end_in_time),
-        TEST(schemas_end_in_time),
-        TEST(structural_tags_end_in_time),
-        TEST(turns_end_in_time),
+        TEST(random_grammars_end_in_time), TEST(loops_end_in_time), TEST(schemas_end_in_time),
+        TEST(structural_tags_end_in_time), TEST(turns_end_in_time),
     };
     return cmocka_run_group_tests(tests, load_model, unload_model);
 }

@@ -99,7 +99,10 @@ static void compare_after_rollback(const struct walk *walk)
 static void walk_to_the_end(struct walk *walk)
 {
     sampler_matcher *matcher = walk->matcher;
+    sampler_token own_end = (sampler_token)choose_below(walk->choices, VOCAB_SIZE);
     size_t left;
+    if (choose_flag(walk->choices))
+        sampler_matcher_set_end_tokens(matcher, &own_end, 1);
     if (sampler_matcher_least_budget(matcher, &left) != SAMPLER_OK || left > MOST_BUDGET)
         return;
     left += choose_below(walk->choices, 8);
@@ -109,6 +112,8 @@ static void walk_to_the_end(struct walk *walk)
     for (; !sampler_matcher_has_ended(matcher); left--) {
         uint32_t mask[MASK_WORDS];
         REQUIRE(left > 0);
+        if (left % 8 == 0)
+            sampler_grammar_flush(sampler_matcher_grammar(matcher));
         if (!succeeded(sampler_matcher_mask(matcher, mask, MASK_WORDS)) ||
             !succeeded(sampler_matcher_accept(matcher, choose_allowed(walk, mask))))
             return;

@@ -37,6 +37,7 @@ static void move_chain(struct objects *objects)
         sampler_chain_reserve(chain, 100 * list.count);
         break;
     case 7:
+        sampler_chain_set_end_tokens(chain, list.tokens, list.count);
         set_budget(chain, list.count);
         break;
     default:

@@ -1,14 +1,14 @@
 /*
- * A *ruler* measures how far a grammar's states are from an end. The answer depends on which tokens
- * end the output, so matchers share a ruler if they have the same end tokens. It is part of the
+ * A *gauge* measures how far a grammar's states are from an end. The answer depends on which tokens
+ * end the output, so matchers share a gauge if they have the same end tokens. It is part of the
  * grammar's cache: use it under the lock, and do not keep it past a collection.
  *
  * It measures in *moves*. A move reads one byte or one whole token, and has a *price*: 1 if a token
  * makes just that move, and far more if it can only be a part of a longer token. So a length below
  * SPL_DEAR is also a number of tokens that will surely do.
  */
-#ifndef SPL_ENDING_RULER_H
-#define SPL_ENDING_RULER_H
+#ifndef SPL_ENDING_GAUGE_H
+#define SPL_ENDING_GAUGE_H
 
 #include "grammar/grammar.h"
 
@@ -34,7 +34,7 @@ typedef struct spl_detours {
     bool is_known;
 } spl_detours;
 
-/* All that a ruler has found out about one term. It starts as zeros, and never moves. */
+/* All that a gauge has found out about one term. It starts as zeros, and never moves. */
 typedef struct spl_note {
     /* distance.c */
     spl_length distance;
@@ -64,8 +64,8 @@ typedef struct spl_note {
 
 #define SPL_EVERY_ROUND UINT32_MAX
 
-typedef struct spl_ruler {
-    struct spl_ruler *next;
+typedef struct spl_gauge {
+    struct spl_gauge *next;
     sampler_grammar *grammar;
     spl_terms *terms;
     spl_buffer own_end_tokens; /* spl_range; its memory is the memos' */
@@ -87,29 +87,29 @@ typedef struct spl_ruler {
 
     bool has_allowances; /* see ceiling.c */
     spl_length free_text_allowance, nesting_allowance;
-} spl_ruler;
+} spl_gauge;
 
-/* The ruler for a matcher with these end tokens of its own, as spl_range. NULL on failure. */
-spl_ruler *spl_ruler_for(sampler_grammar *grammar, const spl_buffer *own_end_tokens);
+/* The gauge for a matcher with these end tokens of its own, as spl_range. NULL on failure. */
+spl_gauge *spl_gauge_for(sampler_grammar *grammar, const spl_buffer *own_end_tokens);
 
-bool spl_ruler_ends_at(const spl_ruler *ruler, sampler_token token);
+bool spl_gauge_ends_at(const spl_gauge *gauge, sampler_token token);
 
-spl_note *spl_note_anew(spl_ruler *ruler, spl_term term);
+spl_note *spl_note_anew(spl_gauge *gauge, spl_term term);
 
 /* Never NULL. After a failure, what is written to it may be lost. */
-static inline spl_note *spl_note_of(spl_ruler *ruler, spl_term term)
+static inline spl_note *spl_note_of(spl_gauge *gauge, spl_term term)
 {
-    spl_note *note = term < ruler->note_count ? ruler->notes[term] : NULL;
-    return note ? note : spl_note_anew(ruler, term);
+    spl_note *note = term < gauge->note_count ? gauge->notes[term] : NULL;
+    return note ? note : spl_note_anew(gauge, term);
 }
 
 /*
  * Pushes onto the scratch stack the places in `moves` of those that may lead on from a state, best
  * first. Of moves that the state cannot tell apart, it pushes only the best.
  */
-void spl_push_moves(spl_ruler *ruler, spl_term state);
+void spl_push_moves(spl_gauge *gauge, spl_term state);
 
-spl_term spl_state_after_move(spl_ruler *ruler, spl_term state, const spl_move *move);
+spl_term spl_state_after_move(spl_gauge *gauge, spl_term state, const spl_move *move);
 
 static inline spl_length spl_length_sum(spl_length a, spl_length b)
 {
