@@ -13,6 +13,7 @@
  *   sampler/grammar.h   compiling GBNF, regexes and JSON Schemas
  *   sampler/matcher.h   following one sequence through a grammar
  *   sampler/forced.h    skipping forced tokens, healing a prompt, and prefills
+ *   sampler/ending.h    completing the grammar within a budget of tokens
  *   sampler/serving.h   other kinds of row, log-probabilities, batches and drafts
  *   sampler/request.h   chains from the JSON of a request
  *   sampler/reply.h     from a chain's tokens to text, reasoning, calls and the finish
@@ -39,6 +40,7 @@
 #include "sampler/chain.h"
 #include "sampler/custom.h"
 #include "sampler/forced.h"
+#include "sampler/ending.h"
 #include "sampler/grammar.h"
 #include "sampler/matcher.h"
 #include "sampler/reply.h"

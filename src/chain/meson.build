@@ -2,6 +2,7 @@ sampler_sources += files(
   'batch.c',
   'chain.c',
   'end_tokens.c',
+  'ending.c',
   'forced.c',
   'grammar_stage.c',
   'healing.c',

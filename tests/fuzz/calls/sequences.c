@@ -1,6 +1,15 @@
 /* A chain's history, its clones and its memory. */
 #include "calls.h"
 
+static void set_budget(sampler_chain *chain, size_t slack)
+{
+    size_t least = 0;
+    bool was_hurried = sampler_chain_was_hurried(chain);
+    sampler_chain_least_budget(chain, &least);
+    sampler_chain_finish_within(chain, least + slack - 1);
+    REQUIRE(sampler_chain_was_hurried(chain) == was_hurried);
+}
+
 static void move_chain(struct objects *objects)
 {
     struct token_list list = choose_tokens(objects->choices);
@@ -29,6 +38,7 @@ static void move_chain(struct objects *objects)
         break;
     case 7:
         sampler_chain_set_end_tokens(chain, list.tokens, list.count);
+        set_budget(chain, list.count);
         break;
     default:
         sampler_chain_reset(chain);

@@ -1,0 +1,11 @@
+sampler_sources += files(
+  'ceiling.c',
+  'deadline.c',
+  'detours.c',
+  'distance.c',
+  'gauge.c',
+  'plan.c',
+  'search.c',
+  'sieve.c',
+  'spelt_ends.c',
+)
