@@ -201,6 +201,28 @@ class Matcher : public Handle<sampler_matcher, sampler_matcher_free>
         return sampler_matcher_set_end_tokens(get(), tokens.data, tokens.count);
     }
 
+    [[nodiscard]] sampler_status forced(sampler_tokenize_fn *tokenize, void *context,
+                                        Span<sampler_token> tokens, size_t &count) noexcept
+    {
+        return sampler_matcher_forced_tokens(get(), tokenize, context, tokens.data, tokens.count,
+                                             &count);
+    }
+
+    [[nodiscard]] sampler_status prefill(std::string_view text) noexcept
+    {
+        return sampler_matcher_prefill(get(), {text.data(), text.size()});
+    }
+
+    [[nodiscard]] sampler_status finish_within(size_t tokens) noexcept
+    {
+        return sampler_matcher_finish_within(get(), tokens);
+    }
+
+    bool was_hurried() const noexcept
+    {
+        return sampler_matcher_was_hurried(get());
+    }
+
     [[nodiscard]] sampler_status mask(Span<uint32_t> bits) noexcept
     {
         return sampler_matcher_mask(get(), bits.data, bits.count);
@@ -321,6 +343,33 @@ class Chain : public Handle<sampler_chain, sampler_chain_free>
         return sampler_chain_sample(get(), logits.data, logits.count, &token);
     }
 
+    [[nodiscard]] sampler_status forced(sampler_tokenize_fn *tokenize, void *context,
+                                        Span<sampler_token> tokens, size_t &count) noexcept
+    {
+        return sampler_chain_forced(get(), tokenize, context, tokens.data, tokens.count, &count);
+    }
+
+    [[nodiscard]] sampler_status prefill(std::string_view text) noexcept
+    {
+        return sampler_chain_prefill(get(), {text.data(), text.size()});
+    }
+
+    [[nodiscard]] sampler_status finish_within(size_t tokens) noexcept
+    {
+        return sampler_chain_finish_within(get(), tokens);
+    }
+
+    bool was_hurried() const noexcept
+    {
+        return sampler_chain_was_hurried(get());
+    }
+
+    [[nodiscard]] sampler_status heal(const Vocab &vocab, Span<const sampler_token> prompt,
+                                      size_t &dropped) noexcept
+    {
+        return sampler_chain_heal(get(), vocab.get(), prompt.data, prompt.count, &dropped);
+    }
+
     [[nodiscard]] sampler_status reseed(uint64_t seed) noexcept
     {
         return sampler_chain_reseed(get(), seed);
@@ -350,6 +399,72 @@ class Chain : public Handle<sampler_chain, sampler_chain_free>
     {
         return sampler_chain_error(get());
     }
+};
+
+class Reply : public Handle<sampler_reply, sampler_reply_free>
+{
+  public:
+    Reply() noexcept = default;
+
+    explicit Reply(sampler_reply *adopted) noexcept
+        : Handle(adopted), borrowed(sampler_reply_chain(adopted))
+    {
+    }
+
+    Reply(size_t vocab_size, sampler_preset preset, std::string_view json,
+          const sampler_request_options &options, sampler_error *error = nullptr) noexcept
+        : Reply(sampler_reply_new(vocab_size, preset, json.data(), json.size(), &options, error))
+    {
+    }
+
+    // It takes the chain only if it succeeds.
+    Reply(Chain &&owned, const Vocab &vocab, const sampler_reply_options *options = nullptr,
+          sampler_error *error = nullptr) noexcept
+        : Reply(sampler_reply_new_from_chain(owned.get(), vocab.get(), options, error))
+    {
+        if (*this)
+            static_cast<void>(owned.release());
+    }
+
+    Reply(Reply &&) noexcept = default;
+
+    Reply &operator=(Reply &&other) noexcept
+    {
+        std::swap(static_cast<Handle &>(*this), static_cast<Handle &>(other));
+        std::swap(borrowed, other.borrowed);
+        return *this;
+    }
+
+    ~Reply()
+    {
+        static_cast<void>(borrowed.release());
+    }
+
+    // The reply owns it, so do not move from it, assign to it or release it.
+    Chain &chain() noexcept
+    {
+        return borrowed;
+    }
+
+    // This sets the event's size itself.
+    [[nodiscard]] sampler_status next(sampler_event &event) noexcept
+    {
+        event.size = sizeof event;
+        return sampler_reply_next(get(), &event);
+    }
+
+    void cut_off() noexcept
+    {
+        sampler_reply_cut_off(get());
+    }
+
+    [[nodiscard]] Reply clone() const noexcept
+    {
+        return Reply(sampler_reply_clone(get(), nullptr));
+    }
+
+  private:
+    Chain borrowed;
 };
 
 } // namespace libsampler

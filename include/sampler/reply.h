@@ -105,7 +105,8 @@ SAMPLER_API sampler_chain *sampler_reply_chain(sampler_reply *reply);
 
 /*
  * Fills in the next event, whose `size` must be set. After the finish, it gives that again. No
- * output makes it fail: what does not fit the format is text, or an unfinished call.
+ * output makes it fail: what does not fit the format is text, or an unfinished call. It fails for
+ * want of memory, or if a prefill or a healing has left the budget too small.
  */
 SAMPLER_API sampler_status sampler_reply_next(sampler_reply *reply, sampler_event *event);
 

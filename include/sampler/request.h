@@ -6,6 +6,7 @@
 #define SAMPLER_REQUEST_H
 
 #include "chain.h"
+#include "forced.h"
 #include "grammar.h"
 #include "samplers.h"
 
@@ -35,9 +36,7 @@ typedef struct sampler_request_options {
     /* A field that needs one of these is refused without it. */
     const sampler_vocab *vocab; /* for grammars, end tokens and DRY's breakers */
     const sampler_budget_options *reasoning;
-
-    /* Writes up to `capacity` tokens for a text, and returns how many it has. */
-    size_t (*tokenize)(void *context, sampler_text text, sampler_token *tokens, size_t capacity);
+    sampler_tokenize_fn *tokenize;
 
     /*
      * Lets requests share grammars. `find_grammar` returns a reference of its own (see

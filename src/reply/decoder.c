@@ -77,6 +77,14 @@ void spl_decoder_read(spl_decoder *decoder, sampler_text bytes, bool may_stop, s
     memmove(held, held + dropped, decoder->held.size);
 }
 
+void spl_decoder_read_prompt(spl_decoder *decoder, sampler_text bytes, spl_buffer *text)
+{
+    if (bytes.length > 0)
+        memcpy(decoder->held.data, bytes.bytes, bytes.length);
+    decoder->held.size = bytes.length;
+    release_up_to(decoder, bytes.length, false, text);
+}
+
 void spl_decoder_flush(spl_decoder *decoder, spl_buffer *text)
 {
     if (decoder->stop_length == 0)

@@ -24,6 +24,9 @@ bool spl_decoder_reserve(spl_decoder *decoder, size_t length, spl_buffer *text,
  */
 void spl_decoder_read(spl_decoder *decoder, sampler_text bytes, bool may_stop, spl_buffer *text);
 
+/* The same, before the output, for text in which no stop string may even start. */
+void spl_decoder_read_prompt(spl_decoder *decoder, sampler_text bytes, spl_buffer *text);
+
 /* Releases all that is held, at the end of the output. */
 void spl_decoder_flush(spl_decoder *decoder, spl_buffer *text);
 

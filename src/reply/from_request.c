@@ -49,23 +49,15 @@ static sampler_status read_token_limit(const spl_request *request, const spl_jso
     return status;
 }
 
+/* To transformers, max_length counts the prompt. To KoboldCpp it is the same as max_tokens. */
 static const spl_json *find_max_tokens(const spl_request *request)
 {
-    return spl_request_find(request, NAMES("n_predict", "max_completion_tokens", "max_tokens",
-                                           "max_output_tokens", "max_new_tokens", "num_predict"));
-}
-
-/* To transformers, max_length counts the prompt. To KoboldCpp it is the same as max_tokens. */
-static sampler_status read_token_limits(const spl_request *request, spl_reply_settings *settings)
-{
-    const spl_json *max_tokens = find_max_tokens(request);
+    const spl_json *max_tokens =
+        spl_request_find(request, NAMES("n_predict", "max_completion_tokens", "max_tokens",
+                                        "max_output_tokens", "max_new_tokens", "num_predict"));
     const spl_json *max_length = spl_request_find(request, NAMES("max_length"));
-    if (!follows_transformers(request) && spl_request_holds(request, max_length) &&
-        !spl_request_holds(request, max_tokens))
-        max_tokens = max_length;
-    if (!max_tokens && follows_transformers(request))
-        return read_token_limit(request, max_length, &settings->max_length);
-    return read_token_limit(request, max_tokens, &settings->max_tokens);
+    bool is_kobolds = !follows_transformers(request) && spl_request_holds(request, max_length);
+    return is_kobolds && !spl_request_holds(request, max_tokens) ? max_length : max_tokens;
 }
 
 static sampler_status read_loop_detection(const spl_request *request, sampler_reply *reply)
@@ -122,6 +114,7 @@ static sampler_status set_up_parser(spl_request *request, sampler_reply *reply)
         return request->error->status;
     if (options.strip_leading_space)
         reply->settings.flags |= SAMPLER_REPLY_STRIP_SPACE;
+    reply->settings.has_free_answer = !turn.answer;
 
     spl_turn_parser *parser = &reply->parser;
     const sampler_matcher *matcher =
@@ -152,17 +145,25 @@ static void provide_reasoning_budget(spl_request *request)
 static sampler_status fill_reply(spl_request *request, sampler_reply *reply)
 {
     uint32_t flags = reply->settings.flags;
+    const spl_json *max_tokens = find_max_tokens(request);
+    const spl_json *max_length = !max_tokens && follows_transformers(request)
+                                     ? spl_request_find(request, NAMES("max_length"))
+                                     : NULL;
     if (read_stop_strings(request, reply) != SAMPLER_OK ||
-        read_token_limits(request, &reply->settings) != SAMPLER_OK ||
+        read_token_limit(request, max_tokens, &reply->settings.max_tokens) != SAMPLER_OK ||
+        read_token_limit(request, max_length, &reply->settings.max_length) != SAMPLER_OK ||
         read_loop_detection(request, reply) != SAMPLER_OK)
         return request->error->status;
     request->rewinds = !(flags & SAMPLER_REPLY_NO_REWIND);
     if (flags & SAMPLER_REPLY_LOOP_CLOSES_REASONING && reply->loops.copies > 0)
         provide_reasoning_budget(request);
 
-    if (spl_request_build(request) != SAMPLER_OK || set_up_parser(request, reply) != SAMPLER_OK ||
-        spl_reply_adopt(reply, request->chain, request->error) != SAMPLER_OK)
+    if (spl_request_build(request) != SAMPLER_OK || set_up_parser(request, reply) != SAMPLER_OK)
         return request->error->status;
+
+    /* But for memory, only the budget can be at fault. */
+    if (spl_reply_adopt(reply, request->chain, request->error) != SAMPLER_OK)
+        return max_tokens ? spl_request_blame(request, max_tokens) : request->error->status;
     request->chain = NULL;
     return SAMPLER_OK;
 }

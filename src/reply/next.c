@@ -9,7 +9,7 @@
 
 #include <stddef.h>
 
-/* ---- Restarting ----------------------------------------------------------------------------- */
+/* ---- Starting ------------------------------------------------------------------------------- */
 
 static sampler_status set_reasoning_budget(sampler_reply *reply, double budget)
 {
@@ -29,6 +29,34 @@ static void follow_restarts(sampler_reply *reply)
     spl_loops_restart(&reply->loops);
     spl_decoder_restart(&reply->decoder);
     spl_parser_restart(&reply->parser);
+}
+
+/* The parser must know where in the turn the output starts. */
+static sampler_status read_prefill_text(sampler_reply *reply)
+{
+    sampler_text prefill = {reply->chain->prefill.data, reply->chain->prefill.size};
+    if (!spl_decoder_reserve(&reply->decoder, prefill.length, &reply->text, &reply->allocator))
+        return spl_fail_memory(&reply->chain->error);
+    spl_decoder_read_prompt(&reply->decoder, prefill, &reply->text);
+    reply->progress.unreported = reply->text.size;
+    reply->progress.has_begun = true;
+    return SAMPLER_OK;
+}
+
+/*
+ * A reset clears the budget, and a prefill or a healing changes what it must cover. If the output
+ * has gone too far without one, it will just be cut off.
+ */
+static sampler_status renew_budget(sampler_reply *reply)
+{
+    bool has_output = spl_transcript_length(reply->chain) > 0;
+    if (has_output && reply->progress.has_budget)
+        return SAMPLER_OK;
+    sampler_status status = spl_reply_set_budget(reply, reply->chain);
+    if (has_output && status != SAMPLER_ERROR_NO_MEMORY)
+        status = SAMPLER_OK;
+    reply->progress.has_budget = status == SAMPLER_OK;
+    return status;
 }
 
 /* ---- Finishing ------------------------------------------------------------------------------ */
@@ -63,32 +91,53 @@ static bool close_reasoning(sampler_reply *reply)
     return progress->is_closing;
 }
 
-/* Whether the reply can go on. */
-static bool escape_loop(sampler_reply *reply)
-{
-    uint32_t flags = reply->settings.flags;
-    spl_loops_restart(&reply->loops);
-    return flags & SAMPLER_REPLY_LOOP_CLOSES_REASONING && reply->parser.place == SPL_IN_REASONING &&
-           close_reasoning(reply);
-}
-
 static void finish_reply(sampler_reply *reply, int32_t finish)
 {
     reply->progress.finish = finish;
     spl_decoder_flush(&reply->decoder, &reply->text);
 }
 
+static sampler_status start_ending(sampler_reply *reply)
+{
+    size_t least = 0;
+    sampler_status status = sampler_chain_least_budget(reply->chain, &least);
+    if (status == SAMPLER_OK)
+        status = sampler_chain_finish_within(reply->chain, least);
+    reply->progress.is_ending = status == SAMPLER_OK;
+    return status;
+}
+
+static sampler_status leave_loop(sampler_reply *reply)
+{
+    spl_reply_progress *progress = &reply->progress;
+    uint32_t flags = reply->settings.flags;
+    bool is_closing = flags & SAMPLER_REPLY_LOOP_CLOSES_REASONING &&
+                      reply->parser.place == SPL_IN_REASONING && close_reasoning(reply);
+    if (!is_closing && !progress->is_ending && flags & SAMPLER_REPLY_LOOP_STARTS_ENDING &&
+        start_ending(reply) == SAMPLER_ERROR_NO_MEMORY)
+        return SAMPLER_ERROR_NO_MEMORY;
+    if (!is_closing && !progress->is_ending)
+        finish_reply(reply, SAMPLER_FINISH_LOOP);
+    progress->has_looped = false;
+    spl_loops_restart(&reply->loops);
+    return SAMPLER_OK;
+}
+
 /* ---- Reading -------------------------------------------------------------------------------- */
 
-/* What a token adds to the text. */
+/* What a token adds to the text. Healed bytes are the prompt's. */
 static sampler_text bytes_to_read(const sampler_reply *reply, sampler_token token, bool is_end)
 {
     sampler_piece piece = sampler_vocab_piece(reply->vocab, token);
     bool is_shown =
         is_end ? reply->decoder.keeps_stop && piece.flags == 0 : !(piece.flags & SAMPLER_PIECE_END);
     sampler_text bytes = {piece.bytes, is_shown ? piece.length : 0};
+    const sampler_chain *chain = reply->chain;
+    size_t before = reply->progress.bytes_read;
+    if (before < chain->values.healed_length)
+        return spl_text_from(bytes, spl_min(bytes.length, chain->values.healed_length - before));
     bool is_stripped = reply->settings.flags & SAMPLER_REPLY_STRIP_SPACE &&
-                       reply->progress.bytes_read == 0 && bytes.length > 0 && *bytes.bytes == ' ';
+                       before + chain->prefill.size == 0 && bytes.length > 0 && *bytes.bytes == ' ';
     return is_stripped ? spl_text_from(bytes, 1) : bytes;
 }
 
@@ -120,9 +169,8 @@ static sampler_status read_reply_token(sampler_reply *reply)
         finish_reply(reply, SAMPLER_FINISH_STOP);
     else if (is_end)
         finish_reply(reply, progress->is_ending ? SAMPLER_FINISH_LOOP : SAMPLER_FINISH_END);
-    else if (spl_completes_loop(&reply->loops, output, progress->read) &&
-             progress->read < token_limit(reply) && !escape_loop(reply))
-        finish_reply(reply, SAMPLER_FINISH_LOOP);
+    else
+        progress->has_looped = spl_completes_loop(&reply->loops, output, progress->read);
     return SAMPLER_OK;
 }
 
@@ -154,21 +202,49 @@ static spl_input_end end_of_input(const spl_reply_progress *progress)
     return is_cut ? SPL_INPUT_CUT : SPL_INPUT_ENDED;
 }
 
+/* A prefill's text is left out. Its calls are not, since half of their JSON would be of no use. */
+static void leave_out_prefill(const sampler_reply *reply, sampler_event *event)
+{
+    if (event->kind != SAMPLER_EVENT_TEXT && event->kind != SAMPLER_EVENT_REASONING)
+        return;
+    size_t start = (size_t)(event->text.bytes - (const char *)reply->text.data);
+    size_t known = reply->progress.unreported - spl_min(start, reply->progress.unreported);
+    event->text = spl_text_from(event->text, spl_min(known, event->text.length));
+    if (event->text.length == 0)
+        event->kind = SAMPLER_EVENT_NONE;
+}
+
 static sampler_status parse_reply_text(sampler_reply *reply, sampler_event *event)
 {
     spl_reply_progress *progress = &reply->progress;
     sampler_text text = {reply->text.data, reply->text.size};
     spl_reply_input input = {spl_text_from(text, progress->parsed), end_of_input(progress)};
-    sampler_status status = spl_parser_next(&reply->parser, &input, event, &reply->allocator);
+    sampler_status status = SAMPLER_OK;
+    for (bool has_event = true; has_event && event->kind == SAMPLER_EVENT_NONE;) {
+        status = spl_parser_next(&reply->parser, &input, event, &reply->allocator);
+        has_event = event->kind != SAMPLER_EVENT_NONE;
+        leave_out_prefill(reply, event);
+    }
     progress->parsed = text.length - input.text.length;
     return status == SAMPLER_OK ? status : spl_fail_memory(&reply->chain->error);
 }
 
+/* Free text has nothing to complete, so a budget that ends it has only cut it off. */
+static int32_t reason_for_end_token(const sampler_reply *reply)
+{
+    if (reply->parser.has_whole_call)
+        return SAMPLER_FINISH_CALLS;
+    bool is_cut = reply->settings.has_free_answer &&
+                  reply->progress.read == reply->settings.max_tokens &&
+                  sampler_chain_was_hurried(reply->chain);
+    return is_cut ? SAMPLER_FINISH_LENGTH : SAMPLER_FINISH_END;
+}
+
 static void describe_finish(const sampler_reply *reply, sampler_event *event)
 {
-    bool has_called = reply->progress.finish == SAMPLER_FINISH_END && reply->parser.has_whole_call;
+    int32_t finish = reply->progress.finish;
     event->kind = SAMPLER_EVENT_FINISH;
-    event->finish = has_called ? SAMPLER_FINISH_CALLS : reply->progress.finish;
+    event->finish = finish == SAMPLER_FINISH_END ? reason_for_end_token(reply) : finish;
     event->stop = spl_decoder_stop(&reply->decoder);
 }
 
@@ -183,8 +259,10 @@ static sampler_status find_event(sampler_reply *reply, sampler_event *event)
             describe_finish(reply, event);
         else if (progress->read >= limit)
             finish_reply(reply, SAMPLER_FINISH_LENGTH);
+        else if (progress->has_looped)
+            status = leave_loop(reply);
         else if (progress->read < progress->rewinder.cleared)
-            status = read_reply_token(reply);
+            status = progress->has_begun ? read_reply_token(reply) : read_prefill_text(reply);
         else if (transcript->seen >= limit)
             progress->rewinder.cleared = transcript->seen;
         else if (transcript->seen < spl_transcript_length(reply->chain))
@@ -206,7 +284,9 @@ sampler_status sampler_reply_next(sampler_reply *reply, sampler_event *event)
                         "the event is NULL, or its size is not set");
     follow_restarts(reply);
     sampler_event found = {.size = event->size, .text = {"", 0}, .stop = {"", 0}};
-    sampler_status status = find_event(reply, &found);
+    sampler_status status = renew_budget(reply);
+    if (status == SAMPLER_OK)
+        status = find_event(reply, &found);
     found.tokens = reply->progress.read;
     if (status == SAMPLER_OK)
         memcpy(event, &found, spl_min(event->size, sizeof found));

@@ -2,7 +2,7 @@
 #include "reply/reply.h"
 
 #include "base/error.h"
-#include "chain/chain.h"
+#include "chain/matchers.h"
 #include "vocab/vocab.h"
 
 enum { ALL_REPLY_FLAGS = 2 * SAMPLER_REPLY_LOOP_STARTS_ENDING - 1, REPLY_BUFFER_COUNT = 11 };
@@ -43,11 +43,24 @@ sampler_reply *spl_reply_new(const sampler_vocab *vocab, uint32_t flags,
     return reply;
 }
 
+sampler_status spl_reply_set_budget(const sampler_reply *reply, sampler_chain *chain)
+{
+    const spl_reply_settings *settings = &reply->settings;
+    size_t used = reply->chain ? spl_transcript_length(chain) : 0;
+    if (!(settings->flags & SAMPLER_REPLY_FINISH_WITHIN) ||
+        settings->max_tokens == SPL_NO_TOKEN_LIMIT || !spl_chain_first_matcher(chain))
+        return SAMPLER_OK;
+    return sampler_chain_finish_within(chain,
+                                       settings->max_tokens - spl_min(used, settings->max_tokens));
+}
+
 sampler_status spl_reply_adopt(sampler_reply *reply, sampler_chain *chain, sampler_error *error)
 {
     /* With room from the start, the parser's input is never NULL. */
     if (!spl_decoder_reserve(&reply->decoder, 0, &reply->text, &reply->allocator))
         return spl_fail_memory(error);
+    if (spl_reply_set_budget(reply, chain) != SAMPLER_OK)
+        return spl_fail(error, chain->error.status, "%s", chain->error.message);
 
     reply->chain = chain;
     chain->transcript.is_kept = true;

@@ -23,6 +23,7 @@ typedef struct spl_reply_settings {
     size_t max_tokens;
     size_t max_length; /* of the prompt and the output together */
     size_t min_tokens; /* within which no stop string counts */
+    bool has_free_answer;
 } spl_reply_settings;
 
 /* All zeros is the start. */
@@ -33,9 +34,10 @@ typedef struct spl_reply_progress {
     size_t parsed;     /* bytes of the reply's `text` */
     size_t unreported; /* bytes at its start that the prompt holds already */
     int32_t finish;    /* 0 until it is known */
-    bool is_cut_off;
+    bool has_budget, has_begun, is_cut_off;
 
     /* What loops have led to. */
+    bool has_looped; /* with the last token, and nothing has been done about it yet */
     bool is_ending;
     bool is_closing; /* the reasoning, by taking its budget away */
     double former_budget;
@@ -58,6 +60,9 @@ struct sampler_reply {
 /* One without a chain, which finishes only at an end token. NULL is a failure. */
 sampler_reply *spl_reply_new(const sampler_vocab *vocab, uint32_t flags,
                              const sampler_allocator *allocator, sampler_error *error);
+
+/* Makes what is left of `max_tokens` the chain's budget, if the flags ask for that. */
+sampler_status spl_reply_set_budget(const sampler_reply *reply, sampler_chain *chain);
 
 /* The last step in making one, after its settings and its stops. On success it owns the chain. */
 sampler_status spl_reply_adopt(sampler_reply *reply, sampler_chain *chain, sampler_error *error);

@@ -80,8 +80,8 @@ static void write_part_steps(table_builder *builder, sampler_text parts)
 static sampler_text write_first_mark(table_builder *builder, sampler_text parts)
 {
     spl_part part;
-    while (spl_take_part(&parts, &part) && part.kind == SPL_PART_GAP)
-        continue;
+    parts = spl_skip_gaps(parts);
+    spl_take_part(&parts, &part);
     write_mark_steps(builder, part.text);
     return parts;
 }

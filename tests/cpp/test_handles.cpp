@@ -146,6 +146,36 @@ void test_a_request_gives_a_chain_and_its_grammar(void **)
     assert_int_equal(error.status, SAMPLER_ERROR_SYNTAX);
 }
 
+void test_a_reply_owns_its_chain_and_gives_events(void **)
+{
+    const sampler_piece letters[] = {{"a", 1, 0}, {"b", 1, 0}, {"", 0, SAMPLER_PIECE_END}};
+    Vocab vocab(letters);
+    sampler_request_options options{};
+    options.size = sizeof options;
+    options.vocab = vocab.get();
+    libsampler::Reply reply(3, SAMPLER_PRESET_VLLM, R"({"guided_regex": "bab+"})", options);
+    assert_ok(reply.chain().prefill("b"));
+    assert_ok(reply.chain().finish_within(3));
+    sampler_token tokens[4];
+    size_t count = 0;
+    assert_ok(reply.chain().forced(nullptr, nullptr, tokens, count));
+    assert_int_equal(count, 2);
+    assert_ok(reply.chain().accept(tokens[0]));
+
+    libsampler::Reply moved(std::move(reply));
+    reply = moved.clone();
+    sampler_event event{};
+    assert_ok(reply.next(event));
+    assert_true(std::string_view(event.text.bytes, event.text.length) == "a");
+
+    Chain chain(3, 1);
+    assert_empty(libsampler::Reply(std::move(chain), Vocab()));
+    reply = libsampler::Reply(std::move(chain), vocab); // NOLINT(bugprone-use-after-move)
+    reply.cut_off();
+    assert_ok(reply.next(event));
+    assert_int_equal(event.finish, SAMPLER_FINISH_LENGTH);
+}
+
 void test_a_released_stage_belongs_to_the_chain(void **)
 {
     Chain chain(4, 1);
@@ -265,6 +295,7 @@ int main()
         cmocka_unit_test(test_a_matcher_follows_its_sequence),
         cmocka_unit_test(test_end_tokens_can_be_set),
         cmocka_unit_test(test_a_request_gives_a_chain_and_its_grammar),
+        cmocka_unit_test(test_a_reply_owns_its_chain_and_gives_events),
         cmocka_unit_test(test_a_released_stage_belongs_to_the_chain),
         cmocka_unit_test(test_a_lambda_lives_as_long_as_its_chains),
         cmocka_unit_test(test_a_refused_lambda_is_destroyed),

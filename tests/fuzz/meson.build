@@ -28,6 +28,7 @@ fuzz_targets = [
   'gbnf',
   'json',
   'regex',
+  'reply',
   'request',
   'schema',
   'tags',

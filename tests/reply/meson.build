@@ -5,7 +5,7 @@ reply_support = static_library(
   dependencies: cmocka,
 )
 
-foreach name : ['text', 'calls', 'walks', 'phrases', 'loops']
+foreach name : ['text', 'calls', 'walks', 'phrases', 'loops', 'edges']
   program = executable(
     'test_reply_' + name,
     'test_' + name + '.c',

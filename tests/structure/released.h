@@ -298,4 +298,51 @@ typedef struct sampler_request_options {
     void (*keep_grammar)(void *context, sampler_text key, sampler_grammar *grammar);
     void *context;
     const char *format;
+    uint32_t reply_flags;
 } sampler_request_options;
+
+enum { SAMPLER_MAX_PHRASE_BYTES = 1024, SAMPLER_MAX_PHRASE_LIST_BYTES = 1 << 22 };
+
+enum {
+    SAMPLER_EVENT_NONE,
+    SAMPLER_EVENT_TEXT,
+    SAMPLER_EVENT_REASONING,
+    SAMPLER_EVENT_CALL,
+    SAMPLER_EVENT_ARGUMENTS,
+    SAMPLER_EVENT_REWIND,
+    SAMPLER_EVENT_FINISH
+};
+
+enum {
+    SAMPLER_FINISH_END = 1,
+    SAMPLER_FINISH_STOP,
+    SAMPLER_FINISH_LENGTH,
+    SAMPLER_FINISH_CALLS,
+    SAMPLER_FINISH_LOOP
+};
+
+typedef struct sampler_event {
+    size_t size;
+    int32_t kind, finish;
+    size_t number;
+    sampler_text text;
+    size_t tokens;
+    sampler_text stop;
+} sampler_event;
+
+enum {
+    SAMPLER_REPLY_FINISH_WITHIN = 1,
+    SAMPLER_REPLY_NO_REWIND = 2,
+    SAMPLER_REPLY_KEEP_STOP = 4,
+    SAMPLER_REPLY_STRIP_SPACE = 8,
+    SAMPLER_REPLY_LOOP_CLOSES_REASONING = 16,
+    SAMPLER_REPLY_LOOP_STARTS_ENDING = 32
+};
+
+typedef struct sampler_reply_options {
+    size_t size;
+    const sampler_text *stop;
+    size_t stop_count;
+    size_t max_tokens;
+    uint32_t flags;
+} sampler_reply_options;

@@ -78,8 +78,8 @@ static sampler_vocab *new_vocab(const struct model *model)
 }
 
 /* Takes `vocab`, which may be NULL if there is no grammar file. */
-static void start_sequence(sampler_chain *chain, sampler_vocab *vocab, const struct options *options,
-                           const struct model *model)
+static void start_sequence(sampler_chain *chain, sampler_vocab *vocab,
+                           const struct options *options, const struct model *model)
 {
     if (options->grammar.path)
         prepend_grammar(chain, vocab, options);
@@ -99,8 +99,8 @@ sampler_reply *reply_from_options(const struct options *options, const struct mo
     sampler_reply *reply =
         options->chain ? sampler_reply_new_from_chain(chain_from_options(options, model, vocab),
                                                       vocab, NULL, &error)
-                       : sampler_reply_new(sampler_vocab_size(vocab), options->preset, request.bytes,
-                                           request.length, &settings, &error);
+                       : sampler_reply_new(sampler_vocab_size(vocab), options->preset,
+                                           request.bytes, request.length, &settings, &error);
     if (!reply)
         die("%s: %s", request.path, error.message);
     start_sequence(sampler_reply_chain(reply), vocab, options, model);

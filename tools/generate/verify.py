@@ -54,7 +54,8 @@ def check_schema(generator: Generator, folder: Path, seeds: int) -> Faults:
 
 def compare(generator: Generator, samplers: list[str], *arguments: object) -> Faults:
     expected, *others = (
-        generator.run("--sampler", sampler, "--no-skip", "--tokens", 32, *arguments).text for sampler in samplers
+        generator.run("--sampler", sampler, "--no-skip", "--tokens", 32, *arguments).text
+        for sampler in samplers
     )
     if not expected:
         yield f"no text for {arguments}"

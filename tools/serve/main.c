@@ -92,7 +92,8 @@ static void listen_on_loopback(struct evhttp *http, uint16_t port)
     struct evhttp_bound_socket *bound = evhttp_bind_socket_with_handle(http, "127.0.0.1", port);
     struct sockaddr_in address = {0};
     socklen_t size = sizeof address;
-    if (!bound || getsockname(evhttp_bound_socket_get_fd(bound), (struct sockaddr *)&address, &size))
+    if (!bound ||
+        getsockname(evhttp_bound_socket_get_fd(bound), (struct sockaddr *)&address, &size))
         die("cannot listen on port %u; see --port", port);
     printf("Listening at http://127.0.0.1:%u/v1\n", ntohs(address.sin_port));
     fflush(stdout);

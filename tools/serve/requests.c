@@ -1,4 +1,5 @@
-/* From an HTTP request to a job in the queue. The library reads all the fields that are not here. */
+/* From an HTTP request to a job in the queue. The library reads all the fields that are not here.
+ */
 #include "server.h"
 #include "tool.h"
 

@@ -90,7 +90,8 @@ static json_t *describe_choice(const struct choice *choice, const char *key, jso
 {
     json_t *logprobs = choice->job->wants_logprobs ? json_pack("{s[]}", "content") : NULL;
     for (size_t i = first; logprobs && i < choice->reported; i++)
-        json_array_append(json_object_get(logprobs, "content"), json_array_get(choice->logprobs, i));
+        json_array_append(json_object_get(logprobs, "content"),
+                          json_array_get(choice->logprobs, i));
     return json_pack("{sI so so? ss?}", "index", (json_int_t)(choice - choice->job->choices), key,
                      content, "logprobs", logprobs, "finish_reason", choice->finish_reason);
 }
@@ -181,7 +182,8 @@ static json_t *describe_whole_response(const struct job *job)
 {
     json_t *choices = json_array();
     json_int_t output = 0;
-    for (const struct choice *each = job->choices; each < job->choices + job->choice_count; each++) {
+    for (const struct choice *each = job->choices; each < job->choices + job->choice_count;
+         each++) {
         output += (json_int_t)each->reported;
         if (!job->streams)
             json_array_append_new(choices,
@@ -190,8 +192,8 @@ static json_t *describe_whole_response(const struct job *job)
     json_t *response = describe_response(job, choices);
     json_int_t prompt = (json_int_t)job->prompt_length;
     json_object_set_new(response, "usage",
-                        json_pack("{sI sI sI}", "prompt_tokens", prompt, "completion_tokens", output,
-                                  "total_tokens", prompt + output));
+                        json_pack("{sI sI sI}", "prompt_tokens", prompt, "completion_tokens",
+                                  output, "total_tokens", prompt + output));
     return response;
 }
 

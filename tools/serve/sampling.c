@@ -4,14 +4,19 @@
 bool start_replies(struct job *job, const char *body, size_t length)
 {
     const struct server *server = job->server;
-    sampler_request_options options = {
-        .size = sizeof options, .seed = job->seed, .vocab = server->vocab, .format = MODEL_FORMAT,
-        .tokenize = sampler_llama_tokenize, .context = (void *)server->pieces,
-        .reply_flags = SAMPLER_REPLY_FINISH_WITHIN};
+    sampler_request_options options = {.size = sizeof options,
+                                       .seed = job->seed,
+                                       .vocab = server->vocab,
+                                       .format = MODEL_FORMAT,
+                                       .tokenize = sampler_llama_tokenize,
+                                       .context = (void *)server->pieces,
+                                       .reply_flags = SAMPLER_REPLY_FINISH_WITHIN};
     for (size_t i = 0; i < job->choice_count; i++) {
         struct choice *choice = &job->choices[i];
-        choice->reply = i > 0 ? sampler_reply_clone(job->choices[0].reply, &job->failure)
-                              : sampler_reply_new(sampler_vocab_size(server->vocab), SAMPLER_PRESET_OPENAI, body, length, &options, &job->failure);
+        choice->reply =
+            i > 0 ? sampler_reply_clone(job->choices[0].reply, &job->failure)
+                  : sampler_reply_new(sampler_vocab_size(server->vocab), SAMPLER_PRESET_OPENAI,
+                                      body, length, &options, &job->failure);
         sampler_chain *chain = sampler_reply_chain(choice->reply);
         if (!chain || sampler_chain_reseed(chain, job->seed + i) ||
             sampler_chain_set_workspace(chain, server->workspace) ||
@@ -27,15 +32,18 @@ static bool add_tokens(struct choice *choice, sampler_chain *chain, const float 
     const struct job *job = choice->job;
     sampler_logprob top[MAX_TOP_LOGPROBS];
     sampler_row row = {sizeof row, logits, .count = sampler_chain_vocab_size(chain)};
-    sampler_sample_options options = {sizeof options, .raw_logprob = job->wants_logprobs, .top_raw = top, .top_count = job->top_logprobs};
+    sampler_sample_options options = {sizeof options, .raw_logprob = job->wants_logprobs,
+                                      .top_raw = top, .top_count = job->top_logprobs};
     sampler_result drawn = {.size = sizeof drawn};
-    if (sampler_chain_sample_row(chain, &row, &options, &drawn) || sampler_chain_accept(chain, drawn.token))
+    if (sampler_chain_sample_row(chain, &row, &options, &drawn) ||
+        sampler_chain_accept(chain, drawn.token))
         return false;
     choice->tokens[choice->count++] = drawn.token;
     note_logprobs(choice, &drawn, top);
 
     size_t forced = job->wants_logprobs ? 0 : job->server->slot_length - choice->count;
-    bool is_fine = !sampler_chain_forced(chain, sampler_llama_tokenize, (void *)job->server->pieces, choice->tokens + choice->count, forced, &forced);
+    bool is_fine = !sampler_chain_forced(chain, sampler_llama_tokenize, (void *)job->server->pieces,
+                                         choice->tokens + choice->count, forced, &forced);
     for (; is_fine && forced > 0; forced--)
         is_fine = !sampler_chain_accept(chain, choice->tokens[choice->count++]);
     return is_fine;

@@ -26,14 +26,14 @@ enum { MAX_SLOTS = 16, MAX_TOP_LOGPROBS = 20 };
 /* One of the `n` answers to a request. While it runs, it has a slot. */
 struct choice {
     struct job *job;
-    sampler_reply *reply; 
-    llama_token *tokens;  /* the prompt and then the output, with room for a slot's whole context */
+    sampler_reply *reply;
+    llama_token *tokens; /* the prompt and then the output, with room for a slot's whole context */
     size_t count;
     size_t evaluated; /* of those, by the model */
 
-    json_t *message;  /* so far, unless it is streamed */
-    json_t *logprobs; /* one for each output token */
-    size_t reported;  /* output tokens that events have reached to */
+    json_t *message;           /* so far, unless it is streamed */
+    json_t *logprobs;          /* one for each output token */
+    size_t reported;           /* output tokens that events have reached to */
     const char *finish_reason; /* NULL until it has finished */
 };
 

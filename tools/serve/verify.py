@@ -78,7 +78,9 @@ def a_call_is_valid_whole_and_streamed_and_can_be_answered(client: Any) -> None:
     assert (choice.finish_reason, call.function.name) == ("tool_calls", "get_weather")
     jsonschema.validate(json.loads(call.function.arguments), WEATHER)
 
-    deltas = [chunk.choices[0].delta for chunk in client.chat.completions.create(**request, stream=True)]
+    deltas = [
+        chunk.choices[0].delta for chunk in client.chat.completions.create(**request, stream=True)
+    ]
     pieces = [delta.tool_calls[0].function for delta in deltas if delta.tool_calls]
     assert pieces[0].name == "get_weather"
     assert "".join(piece.arguments for piece in pieces) == call.function.arguments
@@ -131,7 +133,10 @@ def a_bad_request_gets_status_400_and_its_cause(client: Any) -> None:
         ({"n": 99}, "slots"),
         ({"messages": []}, "messages"),
         ({"messages": user("word " * 3000)}, "context"),
-        ({"tools": TOOLS, "tool_choice": {"type": "function", "function": {"name": "x"}}}, "no tool"),
+        (
+            {"tools": TOOLS, "tool_choice": {"type": "function", "function": {"name": "x"}}},
+            "no tool",
+        ),
         ({"tools": TOOLS, "tool_choice": "required", "max_tokens": 3}, "max_tokens"),
     ]
     for fields, cause in cases:

@@ -37,10 +37,11 @@ static const spl_json *name_of_tool(const spl_json *tool)
     return spl_json_is(name, SPL_JSON_STRING) ? name : NULL;
 }
 
-/* OpenAI's name for it, then MCP's and Anthropic's. */
+/* OpenAI's name for it, then MCP's, Anthropic's and Gemini's. */
 const spl_json *spl_function_parameters(const spl_json *tool)
 {
-    static const char keys[][16] = {"parameters", "inputSchema", "input_schema"};
+    static const char keys[][24] = {"parameters", "inputSchema", "input_schema",
+                                    "parametersJsonSchema"};
     const spl_json *schema = NULL;
     for (size_t i = 0; i < SPL_COUNT_OF(keys) && !schema; i++)
         schema = spl_json_given(function_of(tool), keys[i]);
