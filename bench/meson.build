@@ -38,4 +38,6 @@ scaling_program = executable(
   dependencies: tool_dep,
 )
 
+executable('sampler-replies', 'replies.c', dependencies: tool_dep)
+
 subdir('grammar')

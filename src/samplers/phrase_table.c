@@ -3,11 +3,16 @@
  * same in every state and is worked out once. Or it starts with the rest of a phrase that the
  * output has begun. Those are found by walking the automaton's nodes and the vocabulary's trie side
  * by side, from each prefix that the output ends with.
+ *
+ * A short prefix starts many phrases, so its walk is long. Those come first among the states, and
+ * their masks are stored.
  */
 #include "samplers/phrase_table.h"
 
 #include "base/ascii.h"
 #include "base/error.h"
+
+enum { NODES_PER_STORED_MASK = 64, MAX_STORED_MASK_BYTES = 4 << 20 };
 
 size_t spl_phrase_table_read(const spl_phrase_table *table, spl_phrase_state *state,
                              sampler_piece piece)
@@ -74,26 +79,37 @@ static void ban_completions(const phrase_mask *mask, const spl_phrase_node *node
 void spl_phrase_table_mask(const spl_phrase_table *table, spl_phrase_state state, uint32_t *bits,
                            size_t words)
 {
+    spl_phrase_state stored = state;
+    while (stored >= table->mask_count)
+        stored = spl_phrase_at(&table->phrases, stored)->fallback;
     size_t known = spl_min(words, table->vocab->words);
-    memcpy(bits, table->clean.data, known * sizeof *bits);
+    memcpy(bits, (const uint32_t *)table->masks.data + stored * table->vocab->words,
+           known * sizeof *bits);
     memset(bits + known, UINT8_MAX, (words - known) * sizeof *bits);
+
     phrase_mask mask = {table, bits, words};
-    for (; state != 0; state = spl_phrase_at(&table->phrases, state)->fallback)
+    for (; state != stored; state = spl_phrase_at(&table->phrases, state)->fallback)
         ban_completions(&mask, spl_phrase_at(&table->phrases, state), spl_vocab_root(table->vocab));
 }
 
-static sampler_status find_clean_tokens(spl_phrase_table *table, sampler_error *error)
+static sampler_status store_first_masks(spl_phrase_table *table, sampler_error *error)
 {
     const sampler_vocab *vocab = table->vocab;
-    if (!spl_buffer_resize(&table->clean, &table->allocator, vocab->words, sizeof(uint32_t)))
+    size_t mask_bytes = vocab->words * sizeof(uint32_t);
+    size_t count = 1 + spl_min(table->phrases.labels.size / NODES_PER_STORED_MASK,
+                               MAX_STORED_MASK_BYTES / mask_bytes);
+    if (!spl_buffer_resize(&table->masks, &table->allocator, count, mask_bytes))
         return spl_fail_memory(error);
-    memset(table->clean.data, UINT8_MAX, table->clean.size);
-    phrase_mask mask = {table, table->clean.data, vocab->words};
+
+    phrase_mask first = {table, memset(table->masks.data, UINT8_MAX, mask_bytes), vocab->words};
     for (sampler_token token = 0; (size_t)token < vocab->count; token++) {
         spl_phrase_state state = 0;
         if (spl_phrase_table_read(table, &state, spl_vocab_piece(vocab, token)) > 0)
-            ban_in_mask(&mask, token);
+            ban_in_mask(&first, token);
     }
+    for (table->mask_count = 1; table->mask_count < count; table->mask_count++)
+        spl_phrase_table_mask(table, (spl_phrase_state)table->mask_count,
+                              first.bits + table->mask_count * vocab->words, vocab->words);
     return SAMPLER_OK;
 }
 
@@ -112,7 +128,7 @@ spl_phrase_table *spl_phrase_table_new(const sampler_vocab *vocab, const sampler
                                 .references = 1};
     spl_lock_init(&table->lock);
     if (spl_phrases_build(&table->phrases, texts, count, allocator, error) == SAMPLER_OK &&
-        (!masks || find_clean_tokens(table, error) == SAMPLER_OK))
+        (!masks || store_first_masks(table, error) == SAMPLER_OK))
         return table;
     spl_phrase_table_release(table);
     return NULL;
@@ -135,7 +151,7 @@ void spl_phrase_table_release(spl_phrase_table *table)
         return;
     spl_lock_destroy(&table->lock);
     spl_phrases_free(&table->phrases, &table->allocator);
-    spl_buffer_free(&table->clean, &table->allocator);
+    spl_buffer_free(&table->masks, &table->allocator);
     sampler_vocab_free(table->vocab);
     spl_release(&table->allocator, table, sizeof *table);
 }

@@ -9,7 +9,8 @@ typedef struct spl_phrase_table {
     sampler_allocator allocator;
     sampler_vocab *vocab;
     spl_phrases phrases;
-    spl_buffer clean; /* only if it masks: the mask of the tokens that hold no whole phrase */
+    spl_buffer masks; /* only if it masks: those of the first states, one after another */
+    size_t mask_count;
 
     spl_lock lock;
     size_t references;

@@ -163,6 +163,43 @@ static void no_random_output_holds_a_phrase(void)
     }
 }
 
+/* So many phrases that some masks are stored, and the others built on those. */
+static void a_mask_removes_exactly_the_tokens_that_complete_a_phrase(void)
+{
+    enum { COUNT = 300, LENGTH = 6 };
+    struct random random = {5};
+    char bytes[COUNT][LENGTH + 1] = {{0}};
+    sampler_text phrases[COUNT];
+    for (size_t i = 0; i < COUNT; i++) {
+        phrases[i] = (sampler_text){bytes[i], 3 + random_below(&random, LENGTH - 2)};
+        for (size_t j = 0; j < phrases[i].length; j++)
+            bytes[i][j] = "aendzxy"[random_below(&random, 7)];
+    }
+    sampler_chain *chain = sampler_chain_new(model_vocab_size(), 1);
+    assert_ok(sampler_chain_add_banned_phrases(chain, model_vocab(), phrases, COUNT, false));
+
+    static const char *const pieces[][2] = {{"a", "a"}, {"E", "e"},   {"n", "n"},    {"D", "d"},
+                                            {"z", "z"}, {"aE", "ae"}, {"NDz", "ndz"}, {"x", "x"}};
+    char text[MAX_TEXT] = "";
+    size_t length = 0;
+    for (size_t step = 0; step < 500; step++) {
+        size_t next = COUNT_OF(pieces);
+        for (size_t i = 0; i < COUNT_OF(pieces); i++) {
+            (void)snprintf(text + length, sizeof text - length, "%s", pieces[i][1]);
+            bool is_clean = true;
+            for (size_t j = 0; j < COUNT; j++)
+                is_clean &= !strstr(text + (length > LENGTH ? length - LENGTH : 0), bytes[j]);
+            assert_int_equal(may_draw(chain, token_spelt(pieces[i][0])), is_clean);
+            next = is_clean && random_one_in(&random, 3) ? i : next;
+        }
+        bool has_next = next < COUNT_OF(pieces);
+        length += (size_t)snprintf(text + length, sizeof text - length, "%s",
+                                   has_next ? pieces[next][1] : ".");
+        assert_ok(sampler_chain_accept(chain, token_spelt(has_next ? pieces[next][0] : ".")));
+    }
+    sampler_chain_free(chain);
+}
+
 static void the_phrases_have_a_limit_together(void)
 {
     enum { COUNT = SAMPLER_MAX_PHRASE_LIST_BYTES / SAMPLER_MAX_PHRASE_BYTES };
@@ -195,6 +232,7 @@ int main(void)
         TEST(a_dead_end_moves_the_ban),
         TEST(a_phrase_stays_if_the_grammar_allows_nothing_else),
         TEST(no_random_output_holds_a_phrase),
+        TEST(a_mask_removes_exactly_the_tokens_that_complete_a_phrase),
         TEST(the_phrases_have_a_limit_together),
     };
     return cmocka_run_group_tests(tests, load_model, unload_model);
