@@ -1,7 +1,6 @@
 /*
  * A valid ending. Under a budget of tokens, a grammar allows a token only if the output can still
- * be completed, and ended, in those that are left. Until that is in doubt, the budget changes
- * nothing.
+ * be completed and ended in those that are left. Until that is in doubt, nothing changes.
  */
 #ifndef SAMPLER_ENDING_H
 #define SAMPLER_ENDING_H

@@ -9,8 +9,8 @@
  *
  * A recursive rule has no ceiling, so a call counts only as its distance. That is made up for once,
  * at the top. Each call that a token enters leaves behind it the rest of the rule that it stands
- * in, which `under_call` bounds; for JSON that is a closing bracket. And a token has only so many
- * bytes.
+ * in, which `under_call` bounds; for JSON that is a closing bracket. And no token is longer than
+ * the vocabulary's longest.
  *
  * A ceiling that is too high, or endless, costs only time.
  */

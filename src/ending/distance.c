@@ -9,8 +9,7 @@
  *
  * A recursive rule needs its own distance, and so may free text that comes back after a trigger.
  * Each such term starts out as endless, and all are measured again in *rounds* until none shrinks.
- * Whatever else a round has measured may rest on a value that was too large, so the next ignores
- * it.
+ * All else that a round has measured may rest on too large a value, so the next ignores it.
  */
 #include "ending/distance.h"
 

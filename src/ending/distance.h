@@ -4,8 +4,7 @@
 
 #include "ending/gauge.h"
 
-/* Measures the terms that lead back to themselves. No distance is right before. False on failure.
- */
+/* Measures the terms that lead back to themselves, which must come first. False on failure. */
 bool spl_settle_distances(spl_gauge *gauge);
 
 static inline bool spl_has_distance(const spl_gauge *gauge, const spl_note *note)

@@ -4,9 +4,8 @@
  * simpler kind is a *way out*, and is asked for its distance. For a terminal, every move is one.
  *
  * An intersection is at least as far from an end as each of its sides. That estimate is often
- * exact, and of two equal estimates the search follows the one that has come further. So a pattern
- * with a minimum length of 1,000 takes about 1,000 visits, and not that many for each state of the
- * pattern.
+ * exact, and of two equal estimates the search follows the one that has come further. So a minimum
+ * length of 1,000 takes about 1,000 visits, and not that many for each state of a pattern.
  */
 #include "ending/search.h"
 

@@ -1,9 +1,10 @@
 /*
  * masks/ never learns the state that a token leads to, which is what makes it fast. The sieve needs
  * just that, so it walks the trie plainly. The tokens lead to few distinct states, and most of
- * those are settled by their distance, without a plan. Where all below a node is detours
- * (detours.h), one verdict serves for all of it, so inside a string only the ways to a quote or an
- * escape are walked.
+ * those are settled by their distance, without a plan.
+ *
+ * Where only detours (detours.h) lie below a node, one verdict serves for them all. So inside a
+ * string, only the ways to a quote or an escape are walked.
  *
  * The walk also finds a budget that is ample for the state, which is far below the ceiling's. So a
  * state that recurs, as within a string, is walked again only once the budget is down to that.

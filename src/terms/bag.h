@@ -26,8 +26,7 @@ typedef struct spl_bag_entry {
     bool is_required;
 } spl_bag_entry;
 
-/* Moves to the next entry that may still come and count towards the minimum. False past the last.
- */
+/* Moves to the next entry that may come and would count towards the minimum, if there is one. */
 bool spl_bag_next_entry(const spl_terms *terms, spl_term bag, spl_bag_entry *entry);
 
 /* A bag like one that has not started, with another table of items. */
