@@ -8,5 +8,8 @@ foreach name : ['random_budgets', 'ending', 'chain_ending']
     dependencies: [sampler_dep, cmocka, libm],
   )
   test(name, program, suite: 'ending', timeout: 900)
-  tests_of_grammars += {name: program}
+  # The first empties the cache itself, and asks too many questions to run without one.
+  if name != 'random_budgets'
+    tests_of_grammars += {name: program}
+  endif
 endforeach

@@ -262,11 +262,12 @@ static const char *const schemas[] = {
     "{'type': 'string', 'pattern': '^(aaaa|é|\\\\n)+b$', 'minLength': 2, 'maxLength': 4}",
     "{'type': 'string', 'pattern': '^(xyz)*$', 'minLength': 7, 'not': {'const': 'xyzxyzxyz'}}",
     "{'type': 'array', 'minItems': 3, 'items': {'enum': [1, 'long', [null]]}}",
-    "{'type': 'object', 'minProperties': 3, 'required': ['c'], 'additionalProperties': false, "
-    "'properties': {'a': {'const': 1}, 'bb': {'type': 'null'}, 'c': {}, 'dddd': {'const': 'far'}}}",
+    ("{'type': 'object', 'minProperties': 3, 'required': ['c'], 'additionalProperties': false, "
+     "'properties': {'a': {'const': 1}, 'bb': {'type': 'null'}, 'c': {}, 'dddd': {'const': "
+     "'far'}}}"),
     "{'type': 'object', 'minProperties': 2, 'properties': {'': {'const': 'taken'}, 'a': {}}}",
-    "{'type': 'object', 'required': ['z'], 'additionalProperties': false, "
-    "'properties': {'k': {'$ref': '#'}, 'z': {'type': 'boolean'}}}",
+    ("{'type': 'object', 'required': ['z'], 'additionalProperties': false, "
+     "'properties': {'k': {'$ref': '#'}, 'z': {'type': 'boolean'}}}"),
 };
 
 static void walk_schema(struct walk *walk, const char *schema, uint64_t round)
