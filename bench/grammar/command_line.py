@@ -16,6 +16,7 @@ from library import Library
 from vocabularies import LOADERS, Vocabulary
 
 PATIENCE_S = 2.0
+XGRAMMARS_PATIENCE_S = 20.0  # it works out masks while it compiles, for seconds on many tools
 Record = dict[str, Any]
 
 
@@ -46,7 +47,7 @@ def make_peer(name: str, native: ctypes.CDLL, vocabulary: Vocabulary, folder: Pa
         return Isolated(Llama(native, vocabulary, folder / "libsampler-llama.so"), PATIENCE_S)
     from peer_xgrammar import Xgrammar
 
-    return Isolated(Xgrammar(vocabulary), PATIENCE_S)
+    return Isolated(Xgrammar(vocabulary), XGRAMMARS_PATIENCE_S)
 
 
 class Bench:
