@@ -151,9 +151,11 @@ int main(int argc, char **argv)
     for (size_t i = 0; i < COUNT_OF(settings); i++)
         best[i] = (struct times){INFINITY, INFINITY, INFINITY};
     for (size_t turn = 0; turn < ROUNDS * COUNT_OF(settings); turn++)
-        time_round(language, &settings[turn % COUNT_OF(settings)], &best[turn % COUNT_OF(settings)]);
+        time_round(language, &settings[turn % COUNT_OF(settings)],
+                   &best[turn % COUNT_OF(settings)]);
 
-    puts("| Reply | Set-up, ms | Accepting and reading, µs | Whole step, µs | Against plain text |");
+    puts(
+        "| Reply | Set-up, ms | Accepting and reading, µs | Whole step, µs | Against plain text |");
     puts("|---|--:|--:|--:|--:|");
     for (size_t i = 0; i < COUNT_OF(settings); i++)
         printf("| %s | %.2f | %.2f | %.1f | %.2f× |\n", settings[i].name, best[i].set_up / 1e3,

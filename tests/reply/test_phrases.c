@@ -178,7 +178,7 @@ static void a_mask_removes_exactly_the_tokens_that_complete_a_phrase(void)
     sampler_chain *chain = sampler_chain_new(model_vocab_size(), 1);
     assert_ok(sampler_chain_add_banned_phrases(chain, model_vocab(), phrases, COUNT, false));
 
-    static const char *const pieces[][2] = {{"a", "a"}, {"E", "e"},   {"n", "n"},    {"D", "d"},
+    static const char *const pieces[][2] = {{"a", "a"}, {"E", "e"},   {"n", "n"},     {"D", "d"},
                                             {"z", "z"}, {"aE", "ae"}, {"NDz", "ndz"}, {"x", "x"}};
     char text[MAX_TEXT] = "";
     size_t length = 0;

@@ -8,7 +8,7 @@ SAMPLERS = {
     "llama": "llama.cpp, grammar first",
     "llama-redraw": "llama.cpp, redrawing",
     "adapter": "libsampler as a `llama_sampler`",
-    "direct": "libsampler from the logits",
+    "direct": "libsampler's reply, from the logits",
 }
 PROMPT = "Describe three cities in JSON, each with its name, country and history."
 WORKLOADS: dict[str, list[object]] = {"none": [], "JSON": ["--grammar", GRAMMARS / "json.gbnf"]}
