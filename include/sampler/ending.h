@@ -17,10 +17,10 @@ extern "C" {
  * A rollback gives tokens back, a clone or copy has the budget too, and a reset clears it.
  *
  * It fails with
- *   SAMPLER_ERROR_INVALID       if the budget is too small; the message has the least that would
- * do; SAMPLER_ERROR_UNSUPPORTED   without an end token, or unless a chain has exactly one grammar;
- *   SAMPLER_ERROR_NO_CANDIDATE  if it finds no ending that the vocabulary can spell;
- *   SAMPLER_ERROR_LIMIT         if finding one takes more than the grammar's max_work.
+ * - SAMPLER_ERROR_INVALID if the budget is too small; the message has the least that would do;
+ * - SAMPLER_ERROR_UNSUPPORTED without an end token, or unless a chain has exactly one grammar;
+ * - SAMPLER_ERROR_NO_CANDIDATE if it finds no ending that the vocabulary can spell;
+ * - SAMPLER_ERROR_LIMIT if finding one takes more than the grammar's max_work.
  *
  * If a chain's other stages leave no token that fits, or force one that does not, they are set
  * aside for that step, and it takes the token with the largest logit in the row of those that fit.

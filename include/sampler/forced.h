@@ -65,8 +65,9 @@ SAMPLER_API sampler_status sampler_chain_heal(sampler_chain *chain, const sample
  * count it as read, or the status is SAMPLER_ERROR_REJECTED. In it, the spelling of a special token
  * is that token wherever the grammar allows it. It adds nothing to the history.
  *
- * Call it before healing and before any accept. It replaces an earlier prefill, such as a request's
- * `generation_prompt`, and outlasts a reset.
+ * Call it before healing and before any accept. It replaces an earlier prefill, such as the
+ * `generation_prompt` of a request with GBNF, and outlasts a reset. Reasoning that a request or the
+ * options have opened stays open.
  */
 SAMPLER_API sampler_status sampler_chain_prefill(sampler_chain *chain, sampler_text text);
 SAMPLER_API sampler_status sampler_matcher_prefill(sampler_matcher *matcher, sampler_text text);

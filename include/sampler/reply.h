@@ -118,7 +118,8 @@ SAMPLER_API void sampler_reply_cut_off(sampler_reply *reply);
 
 /*
  * Appends a stage named "banned_phrases", which keeps these texts out of the output in any
- * tokenisation and in either case of ASCII letters. Put it after a grammar and before any filter.
+ * tokenisation and in either case of ASCII letters. It bans no special token. Put it after a
+ * grammar and before any filter.
  *
  * With `rewinds` it needs a reply, which takes a phrase back once it is whole. Without, it masks
  * each token that would complete one. Where the stages before it allow nothing else, a phrase

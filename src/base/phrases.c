@@ -13,6 +13,7 @@
 typedef struct phrase_builder {
     spl_phrases *phrases;
     const sampler_text *texts;
+    size_t phrase_count;
     size_t *first_text; /* for each node, the head of its list */
     size_t *next_text;  /* for each text */
     spl_phrase_state node_count;
@@ -66,24 +67,31 @@ static void deal_out_phrases(phrase_builder *builder, spl_phrase_state parent)
 {
     spl_phrase_node *node = (spl_phrase_node *)builder->phrases->nodes.data + parent;
     node->first_child = builder->node_count;
-    node->matched = spl_phrase_at(builder->phrases, node->fallback)->matched;
+    bool is_phrase = false;
     for (size_t i = builder->first_text[parent], next = 0; i != END_OF_LIST; i = next) {
         next = builder->next_text[i];
+        bool is_exempt = i >= builder->phrase_count;
+        node->is_exempt |= is_exempt && parent != 0;
         if (builder->texts[i].length == node->length) {
-            node->matched = node->length;
+            is_phrase |= !is_exempt;
             continue;
         }
         spl_phrase_state child = child_with(builder, parent, builder->texts[i].bytes[node->length]);
         builder->next_text[i] = builder->first_text[child];
         builder->first_text[child] = i;
     }
+
+    const spl_phrase_node *suffix = spl_phrase_at(builder->phrases, node->fallback);
+    node->matched = is_phrase ? node->length : node->is_exempt ? 0 : suffix->matched;
+    node->is_exempt |= suffix->is_exempt;
 }
 
-sampler_status spl_phrases_build(spl_phrases *phrases, const sampler_text *texts, size_t count,
+sampler_status spl_phrases_build(spl_phrases *phrases, spl_phrase_list list,
                                  const sampler_allocator *allocator, sampler_error *error)
 {
+    size_t count = list.count + list.exempt_count;
     size_t total = 0;
-    sampler_status status = measure_phrases(texts, count, &total, error);
+    sampler_status status = measure_phrases(list.texts, count, &total, error);
     if (status != SAMPLER_OK)
         return status;
     size_t most_nodes = total + 1;
@@ -93,8 +101,9 @@ sampler_status spl_phrases_build(spl_phrases *phrases, const sampler_text *texts
         !spl_buffer_resize(&lists, allocator, most_nodes + count, sizeof(size_t)))
         return spl_fail_memory(error);
 
-    phrase_builder builder = {phrases, texts, lists.data, (size_t *)lists.data + most_nodes,
-                              .node_count = 1};
+    phrase_builder builder = {
+        phrases,        list.texts, list.count, lists.data, (size_t *)lists.data + most_nodes,
+        .node_count = 1};
     *(spl_phrase_node *)phrases->nodes.data = (spl_phrase_node){0};
     *(uint8_t *)phrases->labels.data = 0;
     builder.first_text[0] = count > 0 ? count - 1 : END_OF_LIST;

@@ -19,6 +19,7 @@ typedef struct spl_phrase_node {
     uint16_t child_count;
     uint16_t length;
     uint16_t matched; /* the length of the longest phrase that this prefix ends with, or 0 */
+    bool is_exempt;   /* it ends with the start of an exempt text */
 } spl_phrase_node;
 
 typedef struct spl_phrases {
@@ -28,11 +29,17 @@ typedef struct spl_phrases {
     spl_phrase_state from_start[UINT8_MAX + 1];
 } spl_phrases;
 
+/* A phrase is not found where it lies inside an exempt text, after the first byte of that. */
+typedef struct spl_phrase_list {
+    const sampler_text *texts; /* the phrases, and then the exempt texts */
+    size_t count, exempt_count;
+} spl_phrase_list;
+
 /*
  * Skips empty texts, and refuses those that are not UTF-8 or pass the limits of reply.h. `phrases`
  * must be all zeros but for `ignores_case`, and needs freeing even after a failure.
  */
-sampler_status spl_phrases_build(spl_phrases *phrases, const sampler_text *texts, size_t count,
+sampler_status spl_phrases_build(spl_phrases *phrases, spl_phrase_list list,
                                  const sampler_allocator *allocator, sampler_error *error);
 void spl_phrases_free(spl_phrases *phrases, const sampler_allocator *allocator);
 

@@ -58,8 +58,9 @@ static size_t tokens_spanned(const spl_phrase_stage *self, size_t age, size_t by
 {
     size_t count = 0;
     for (size_t covered = 0; covered < bytes; count++)
-        covered +=
-            spl_vocab_piece(self->table->vocab, step_of_age(self, age + count)->token).length;
+        covered += spl_phrase_text(sampler_vocab_piece(self->table->vocab,
+                                                       step_of_age(self, age + count)->token))
+                       .length;
     return count;
 }
 
@@ -217,9 +218,8 @@ spl_phrase_stage *spl_find_rewinding_stage(const sampler_chain *chain)
     return stage ? stage->state : NULL;
 }
 
-sampler_status sampler_chain_add_banned_phrases(sampler_chain *chain, const sampler_vocab *vocab,
-                                                const sampler_text *phrases, size_t count,
-                                                bool rewinds)
+sampler_status spl_chain_add_phrases(sampler_chain *chain, const sampler_vocab *vocab,
+                                     spl_phrase_list list, bool rewinds)
 {
     sampler_vtable vtable = {
         .size = sizeof vtable,
@@ -238,7 +238,7 @@ sampler_status sampler_chain_add_banned_phrases(sampler_chain *chain, const samp
     if (!vocab)
         return spl_fail(&chain->error, SAMPLER_ERROR_INVALID, "the vocabulary is NULL");
     spl_phrase_table *table =
-        spl_phrase_table_new(vocab, phrases, count, !rewinds, &chain->allocator, &chain->error);
+        spl_phrase_table_new(vocab, list, !rewinds, &chain->allocator, &chain->error);
     if (!table)
         return chain->error.status;
     spl_phrase_stage *self = phrases_new(table, rewinds, &chain->allocator);
@@ -247,4 +247,11 @@ sampler_status sampler_chain_add_banned_phrases(sampler_chain *chain, const samp
         return spl_fail_memory(&chain->error);
     return spl_chain_append(chain,
                             spl_stage_wrap(&vtable, self, 0, &chain->allocator, &chain->error));
+}
+
+sampler_status sampler_chain_add_banned_phrases(sampler_chain *chain, const sampler_vocab *vocab,
+                                                const sampler_text *phrases, size_t count,
+                                                bool rewinds)
+{
+    return spl_chain_add_phrases(chain, vocab, (spl_phrase_list){phrases, count, 0}, rewinds);
 }

@@ -7,7 +7,7 @@
 #ifndef SPL_CHAIN_PHRASE_STAGE_H
 #define SPL_CHAIN_PHRASE_STAGE_H
 
-#include "sampler.h"
+#include "base/phrases.h"
 
 typedef struct spl_phrase_stage spl_phrase_stage;
 
@@ -16,6 +16,10 @@ typedef struct spl_phrase_spans {
     size_t matched; /* the first phrase that this token completes */
     size_t begun;   /* the longest start of a phrase that the output then ends with */
 } spl_phrase_spans;
+
+/* sampler_chain_add_banned_phrases, with exempt texts. */
+sampler_status spl_chain_add_phrases(sampler_chain *chain, const sampler_vocab *vocab,
+                                     spl_phrase_list list, bool rewinds);
 
 /* The chain's first stage that rewinds, or NULL. */
 spl_phrase_stage *spl_find_rewinding_stage(const sampler_chain *chain);

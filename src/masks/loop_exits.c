@@ -1,7 +1,9 @@
 /*
  * Finding the exits of a loop, so that the walk can skip the tokens that leave it in another way.
  *
- * The result may be too large, which only costs a longer walk, but never too small. It is worked
+ * The result is a set of characters, given coarsely as buckets (vocab/charset.h).
+ *
+ * It may be too large, which only costs a longer walk, but never too small. It is worked
  * out from the term's structure, with no derivatives. A term that cannot start with a character of
  * the run exits by its first characters. A choice has the exits of all its options, a repeat those
  * of its body, and an intersection those of its first operand. A sequence has those of its head,

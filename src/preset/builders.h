@@ -43,7 +43,7 @@ sampler_status spl_run_builders(struct spl_request *request);
 
 typedef sampler_status spl_builder_fn(struct spl_request *request);
 
-spl_builder_fn spl_build_dry;
+spl_builder_fn spl_build_dry, spl_build_banned_phrases;
 
 /* The grammar, and at the front of the chain the reasoning budget. */
 spl_builder_fn spl_build_turn;

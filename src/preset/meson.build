@@ -7,6 +7,7 @@ sampler_sources += files(
   'grammar_key.c',
   'list_fields.c',
   'order.c',
+  'phrase_builder.c',
   'plain_fields.c',
   'presets.c',
   'read_request.c',

@@ -174,7 +174,7 @@ static sampler_status read_budget_markers(spl_request *request, bool needs_start
     return SAMPLER_OK;
 }
 
-sampler_status spl_build_budget(spl_request *request, const sampler_matcher *matcher)
+static sampler_status prepend_requests_budget(spl_request *request, const sampler_matcher *matcher)
 {
     const spl_json *field = request->settings[SPL_SETTING_BUDGET].json;
     int32_t budget = spl_request_int(request, SPL_SETTING_BUDGET);
@@ -202,4 +202,17 @@ sampler_status spl_build_budget(spl_request *request, const sampler_matcher *mat
     sampler_status status = spl_chain_prepend_budget(request->chain, matcher, budget, &block);
     return spl_request_added(request, status) == SAMPLER_OK ? SAMPLER_OK
                                                             : spl_request_blame(request, field);
+}
+
+/* Nobody has asked for a budget that only stands by, so without markers there just is none. */
+sampler_status spl_build_budget(spl_request *request, const sampler_matcher *matcher)
+{
+    if (!request->budget_stands_by)
+        return prepend_requests_budget(request, matcher);
+    sampler_error *error = request->error;
+    sampler_error unwanted;
+    request->error = &unwanted;
+    sampler_status status = prepend_requests_budget(request, matcher);
+    request->error = error;
+    return status == SAMPLER_ERROR_NO_MEMORY ? spl_fail_memory(error) : SAMPLER_OK;
 }

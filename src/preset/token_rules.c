@@ -98,20 +98,6 @@ static sampler_status build_bad_words(spl_request *request)
     return add_sequence_stage(request, words->items, words->count, false);
 }
 
-static sampler_status build_banned_phrases(spl_request *request)
-{
-    const spl_setting *phrases = &request->settings[SPL_SETTING_BANNED_PHRASES];
-    if (phrases->count == 0)
-        return SAMPLER_OK;
-    if (!request->options.vocab)
-        return spl_request_needs(request, phrases->json, "vocab");
-    sampler_status status = sampler_chain_add_banned_phrases(
-        request->chain, request->options.vocab, phrases->items, phrases->count, request->rewinds);
-    return spl_request_added(request, status) == SAMPLER_OK
-               ? SAMPLER_OK
-               : spl_request_blame(request, phrases->json);
-}
-
 /* A flag for each token of the chain. NULL is a recorded failure. */
 static const bool *flag_end_tokens(spl_request *request)
 {
@@ -162,7 +148,7 @@ sampler_status spl_build_token_rules(spl_request *request)
     static spl_builder_fn *const builders[] = {
         build_allowed,          build_bias,       build_sequence_bias,
         build_bad_sequences,    build_bad_words,  build_no_repeat_ngram,
-        build_suppressed_first, build_min_tokens, build_banned_phrases,
+        build_suppressed_first, build_min_tokens, spl_build_banned_phrases,
     };
     sampler_status status = SAMPLER_OK;
     for (size_t i = 0; i < SPL_COUNT_OF(builders) && status == SAMPLER_OK; i++)

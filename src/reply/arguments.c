@@ -23,6 +23,26 @@ static void copy_json(spl_arguments *self, spl_reply_input *input)
     spl_put_text(&self->out, spl_take_input(input, length));
 }
 
+spl_answer spl_find_odd_key(const spl_arguments *arguments, const spl_reply_input *input,
+                            const char *mark, size_t *length)
+{
+    spl_answer found = SPL_NO;
+    for (size_t at = 0; at < arguments->odd_keys.size;) {
+        sampler_text key = spl_text_of((const char *)arguments->odd_keys.data + at);
+        spl_answer answer = spl_has_text_at(input, 0, key);
+        if (answer == SPL_YES)
+            answer = spl_has_mark_at(input, key.length, mark);
+        if (answer == SPL_NOT_YET)
+            return answer;
+        if (answer == SPL_YES) {
+            found = answer;
+            *length = spl_max(*length, key.length);
+        }
+        at += key.length + 1;
+    }
+    return found;
+}
+
 /* ---- The nested style ----------------------------------------------------------------------- */
 
 static spl_answer starts_nested_value(const spl_arguments *self, const spl_reply_input *input,
@@ -36,28 +56,40 @@ static spl_answer starts_nested_value(const spl_arguments *self, const spl_reply
     return answer;
 }
 
-/* A bare key may hold a colon, as xml:lang does, so it ends only at one that a value follows. */
+/* An undeclared key may hold a colon too, so it ends only at one that a value follows. */
+static spl_answer find_key_end(const spl_arguments *self, const spl_reply_input *input,
+                               size_t *colon)
+{
+    for (*colon = 0; *colon < input->text.length; ++*colon) {
+        spl_answer is_end = input->text.bytes[*colon] == ':'
+                                ? starts_nested_value(self, input, *colon + 1)
+                                : SPL_NO;
+        if (is_end != SPL_NO)
+            return is_end;
+    }
+    return SPL_NO;
+}
+
 static void read_nested_key(spl_arguments *self, spl_reply_input *input)
 {
-    input->text = spl_skip_white_space(input->text);
-    if (spl_has_mark_at(input, 0, "}") == SPL_YES) {
+    size_t colon = 0;
+    spl_answer is_odd = spl_find_odd_key(self, input, ":", &colon);
+    while (is_odd == SPL_NO && input->text.length > 0 && spl_is_white_space(*input->text.bytes)) {
+        spl_take_input(input, 1);
+        is_odd = spl_find_odd_key(self, input, ":", &colon);
+    }
+    if (is_odd == SPL_NO && spl_has_mark_at(input, 0, "}") == SPL_YES) {
         self->progress.place = SPL_IN_JSON;
         return;
     }
-    for (size_t colon = 0; colon < input->text.length; colon++) {
-        spl_answer is_end =
-            input->text.bytes[colon] == ':' ? starts_nested_value(self, input, colon + 1) : SPL_NO;
-        if (is_end == SPL_NOT_YET)
-            return;
-        if (is_end == SPL_NO)
-            continue;
-        spl_put_byte(&self->out, '"');
-        spl_put_escaped(&self->out, spl_trim_white_space((sampler_text){input->text.bytes, colon}));
-        spl_put_text(&self->out, spl_text_of("\":"));
-        spl_take_input(input, colon + 1);
-        self->progress.place = SPL_IN_JSON;
+    if ((is_odd == SPL_NO ? find_key_end(self, input, &colon) : is_odd) != SPL_YES)
         return;
-    }
+
+    sampler_text key = {spl_take_input(input, colon + 1).bytes, colon};
+    spl_put_byte(&self->out, '"');
+    spl_put_escaped(&self->out, is_odd == SPL_YES ? key : spl_trim_white_space(key));
+    spl_put_text(&self->out, spl_text_of("\":"));
+    self->progress.place = SPL_IN_JSON;
 }
 
 static void read_nested_string(spl_arguments *self, spl_reply_input *input)
@@ -121,11 +153,14 @@ static sampler_status move_in_arguments(spl_arguments *self, spl_reply_input *in
 }
 
 sampler_status spl_arguments_start(spl_arguments *arguments, sampler_text schema,
-                                   const sampler_allocator *allocator)
+                                   sampler_text odd_keys, const sampler_allocator *allocator)
 {
-    if (spl_style_needs_types(arguments->style) &&
-        spl_types_use_schema(&arguments->types, schema, allocator) != SAMPLER_OK)
+    if (!spl_buffer_reserve(&arguments->odd_keys, allocator, odd_keys.length) ||
+        (spl_style_needs_types(arguments->style) &&
+         spl_types_use_schema(&arguments->types, schema, allocator) != SAMPLER_OK))
         return SAMPLER_ERROR_NO_MEMORY;
+    arguments->odd_keys.size = 0;
+    spl_buffer_append(&arguments->odd_keys, allocator, odd_keys.bytes, odd_keys.length);
     arguments->progress = (spl_arguments_progress){.place = SPL_BEFORE_ARGUMENTS};
     arguments->brackets.size = 0;
     return SAMPLER_OK;

@@ -35,13 +35,14 @@ typedef struct spl_arguments {
     const spl_style *style;
     spl_arguments_progress progress;
     spl_argument_types types;
+    spl_buffer odd_keys; /* of the present call: see spl_known_function */
     spl_buffer brackets; /* the open ones, in a nested style */
     spl_buffer out;      /* the JSON that the last read gave */
 } spl_arguments;
 
 /* These fail only if memory runs out, and then change nothing. `schema` may be empty. */
 sampler_status spl_arguments_start(spl_arguments *arguments, sampler_text schema,
-                                   const sampler_allocator *allocator);
+                                   sampler_text odd_keys, const sampler_allocator *allocator);
 
 /* Takes input until it has some JSON in `out`, or needs more input, or the arguments are over. */
 sampler_status spl_arguments_read(spl_arguments *arguments, spl_reply_input *input,
@@ -49,6 +50,10 @@ sampler_status spl_arguments_read(spl_arguments *arguments, spl_reply_input *inp
 
 /* A flat style has no end of its own. This is the JSON to add once the call's tail has come. */
 sampler_text spl_arguments_closing(const spl_arguments *arguments);
+
+/* Whether the input starts with an odd key and then this mark. Of several, the longest counts. */
+spl_answer spl_find_odd_key(const spl_arguments *arguments, const spl_reply_input *input,
+                            const char *mark, size_t *length);
 
 /* One move of spl_arguments_read in a flat style. `out` has room. */
 sampler_status spl_read_flat_arguments(spl_arguments *arguments, spl_reply_input *input);

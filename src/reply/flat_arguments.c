@@ -53,11 +53,16 @@ static void read_flat_key(spl_arguments *self, spl_reply_input *input)
         return;
 
     spl_reply_input rest = {spl_text_from(input->text, strlen(style->before_key)), input->end};
-    sampler_text key;
+    size_t known = 0;
+    if (spl_find_odd_key(self, &rest, style->after_key, &known) == SPL_NOT_YET)
+        return;
+    sampler_text key = spl_take_input(&rest, known);
+    sampler_text more;
     sampler_text flag;
-    if (!take_up_to_mark(&rest, style->after_key, &key) ||
+    if (!take_up_to_mark(&rest, style->after_key, &more) ||
         !take_up_to_mark(&rest, style->before_value, &flag))
         return;
+    key.length += more.length;
     *input = rest;
     spl_put_text(&self->out, spl_text_of(progress->has_member ? ",\"" : "{\""));
     put_flat_key(self, key);
@@ -135,11 +140,17 @@ static void stream_flat_value(spl_arguments *self, spl_reply_input *input)
 
 /* ---- Trials --------------------------------------------------------------------------------- */
 
+static void take_trial_back(spl_arguments *self)
+{
+    sampler_matcher_rollback(self->types.matcher, self->progress.tried);
+    self->progress.tried = 0;
+    self->progress.nesting = (spl_json_nesting){0};
+}
+
 /* The verdict is given by moving on. Either way, the text is then read and followed afresh. */
 static void end_trial(spl_arguments *self, bool is_json)
 {
-    sampler_matcher_rollback(self->types.matcher, self->progress.tried);
-    self->progress.nesting = (spl_json_nesting){0};
+    take_trial_back(self);
     if (is_json)
         self->progress.place = SPL_IN_JSON;
     else
@@ -152,6 +163,28 @@ static bool leaves_the_value(spl_json_nesting nesting, char byte)
     return nesting.depth == 0 && (byte == ',' || byte == '}' || byte == '"');
 }
 
+/*
+ * The closing mark has come inside a string of the JSON. It ends the value only if the text before
+ * it is a valid raw string.
+ */
+static sampler_status try_as_string(spl_arguments *self, const spl_reply_input *input)
+{
+    spl_arguments_progress *progress = &self->progress;
+    spl_put_byte(&self->out, '"');
+    spl_put_escaped(&self->out, (sampler_text){input->text.bytes, progress->tried});
+    spl_put_byte(&self->out, '"');
+    sampler_text json = {self->out.data, self->out.size};
+    self->out.size = 0;
+    take_trial_back(self);
+
+    bool fits = false;
+    if (spl_types_follow(&self->types, json, &fits) != SAMPLER_OK)
+        return SAMPLER_ERROR_NO_MEMORY;
+    progress->tried = fits ? json.length : 0;
+    end_trial(self, !fits);
+    return SAMPLER_OK;
+}
+
 static sampler_status try_as_json(spl_arguments *self, const spl_reply_input *input)
 {
     spl_arguments_progress *progress = &self->progress;
@@ -161,6 +194,8 @@ static sampler_status try_as_json(spl_arguments *self, const spl_reply_input *in
         spl_answer is_end = ends_flat_value(self->style, input, progress->tried, &unused);
         if (is_end == SPL_NOT_YET)
             return SAMPLER_OK;
+        if (is_end == SPL_YES && progress->nesting.in_string)
+            return try_as_string(self, input);
         if (is_end == SPL_YES || progress->tried == input->text.length) {
             fits = progress->nesting.depth == 0;
             status = fits ? spl_types_allow(&self->types, ",}", &fits) : SAMPLER_OK;

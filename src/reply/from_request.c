@@ -25,8 +25,8 @@ static sampler_status read_stop_strings(spl_request *request, sampler_reply *rep
                                                 "stop_strings", "stopping_strings"))};
     if (stops.json && spl_read_one_or_more_strings(request, &stops) != SAMPLER_OK)
         return request->error->status;
-    if (spl_phrases_build(&reply->decoder.stops, stops.items, stops.count, &reply->allocator,
-                          request->error) != SAMPLER_OK)
+    if (spl_phrases_build(&reply->decoder.stops, (spl_phrase_list){stops.items, stops.count, 0},
+                          &reply->allocator, request->error) != SAMPLER_OK)
         return stops.json ? spl_request_blame(request, stops.json) : request->error->status;
 
     reply->settings.min_tokens = (size_t)spl_request_int(request, SPL_SETTING_MIN_TOKENS);
@@ -114,7 +114,7 @@ static sampler_status set_up_parser(spl_request *request, sampler_reply *reply)
         return request->error->status;
     if (options.strip_leading_space)
         reply->settings.flags |= SAMPLER_REPLY_STRIP_SPACE;
-    reply->settings.has_free_answer = !turn.answer;
+    reply->settings.has_free_answer = !turn.answer && turn.tools.choice != SPL_CALLS_REQUIRED;
 
     spl_turn_parser *parser = &reply->parser;
     const sampler_matcher *matcher =
@@ -136,7 +136,7 @@ static sampler_status set_up_parser(spl_request *request, sampler_reply *reply)
 static void provide_reasoning_budget(spl_request *request)
 {
     spl_setting *budget = &request->settings[SPL_SETTING_BUDGET];
-    if (budget->number >= 0 || !(request->options.format || request->options.reasoning))
+    if (budget->number >= 0)
         return;
     *budget = (spl_setting){.json = request->document.root, .number = INT32_MAX};
     request->budget_stands_by = true;

@@ -5,7 +5,7 @@
 #include "reply/reply.h"
 
 #include "base/error.h"
-#include "chain/chain.h"
+#include "chain/matchers.h"
 
 #include <stddef.h>
 
@@ -63,13 +63,8 @@ static sampler_status renew_budget(sampler_reply *reply)
 
 static size_t token_limit(const sampler_reply *reply)
 {
-    const sampler_chain *chain = reply->chain;
-    const spl_reply_settings *settings = &reply->settings;
-    size_t output = spl_transcript_length(chain);
-    size_t prompt = chain->history.count - spl_min(output, chain->history.count);
-    size_t limit =
-        spl_min(settings->max_tokens, settings->max_length - spl_min(prompt, settings->max_length));
-    return reply->progress.is_cut_off ? spl_min(limit, output) : limit;
+    size_t limit = spl_reply_limit(reply, reply->chain);
+    return reply->progress.is_cut_off ? spl_min(limit, spl_transcript_length(reply->chain)) : limit;
 }
 
 static bool ends_reply(const sampler_reply *reply, sampler_token token)
@@ -174,14 +169,13 @@ static sampler_status read_reply_token(sampler_reply *reply)
     return SAMPLER_OK;
 }
 
-/* Nothing can follow the last token, so no phrase can start there. */
+/* Nothing can follow an end token, so no phrase can start there. */
 static sampler_status screen_reply_token(sampler_reply *reply, sampler_event *event)
 {
     spl_reply_progress *progress = &reply->progress;
     spl_transcript *transcript = &reply->chain->transcript;
     sampler_token token = ((const sampler_token *)transcript->tokens.data)[transcript->seen];
-    bool is_final = progress->is_cut_off || ends_reply(reply, token);
-    if (is_final) {
+    if (ends_reply(reply, token)) {
         progress->rewinder.cleared = ++transcript->seen;
         return SAMPLER_OK;
     }
@@ -193,13 +187,30 @@ static sampler_status screen_reply_token(sampler_reply *reply, sampler_event *ev
 
 /* ---- Events --------------------------------------------------------------------------------- */
 
-static spl_input_end end_of_input(const spl_reply_progress *progress)
+/* Under a budget, all that has a structure is whole by the limit: see spl_reply_set_budget. */
+static bool is_whole_at_limit(const sampler_reply *reply)
 {
-    if (progress->finish == 0)
+    return spl_reply_has_budget(reply, reply->chain) &&
+           reply->progress.read == spl_reply_limit(reply, reply->chain) &&
+           sampler_matcher_can_end(spl_chain_first_matcher(reply->chain));
+}
+
+static spl_input_end end_of_input(const sampler_reply *reply)
+{
+    switch (reply->progress.finish) {
+    case 0:
         return SPL_INPUT_GOES_ON;
-    bool is_cut = progress->finish == SAMPLER_FINISH_LENGTH ||
-                  (progress->finish == SAMPLER_FINISH_LOOP && !progress->is_ending);
-    return is_cut ? SPL_INPUT_CUT : SPL_INPUT_ENDED;
+    case SAMPLER_FINISH_LENGTH:
+        return is_whole_at_limit(reply) ? SPL_INPUT_ENDED : SPL_INPUT_CUT;
+    case SAMPLER_FINISH_LOOP:
+        return reply->progress.is_ending ? SPL_INPUT_ENDED : SPL_INPUT_CUT;
+    case SAMPLER_FINISH_STOP: /* a call's closing mark ends it, but a line break may come anywhere
+                               */
+        return spl_skip_white_space(spl_decoder_stop(&reply->decoder)).length > 0 ? SPL_INPUT_ENDED
+                                                                                  : SPL_INPUT_CUT;
+    default:
+        return SPL_INPUT_ENDED;
+    }
 }
 
 /* A prefill's text is left out. Its calls are not, since half of their JSON would be of no use. */
@@ -218,7 +229,7 @@ static sampler_status parse_reply_text(sampler_reply *reply, sampler_event *even
 {
     spl_reply_progress *progress = &reply->progress;
     sampler_text text = {reply->text.data, reply->text.size};
-    spl_reply_input input = {spl_text_from(text, progress->parsed), end_of_input(progress)};
+    spl_reply_input input = {spl_text_from(text, progress->parsed), end_of_input(reply)};
     sampler_status status = SAMPLER_OK;
     for (bool has_event = true; has_event && event->kind == SAMPLER_EVENT_NONE;) {
         status = spl_parser_next(&reply->parser, &input, event, &reply->allocator);
@@ -229,22 +240,15 @@ static sampler_status parse_reply_text(sampler_reply *reply, sampler_event *even
     return status == SAMPLER_OK ? status : spl_fail_memory(&reply->chain->error);
 }
 
-/* Free text has nothing to complete, so a budget that ends it has only cut it off. */
-static int32_t reason_for_end_token(const sampler_reply *reply)
-{
-    if (reply->parser.has_whole_call)
-        return SAMPLER_FINISH_CALLS;
-    bool is_cut = reply->settings.has_free_answer &&
-                  reply->progress.read == reply->settings.max_tokens &&
-                  sampler_chain_was_hurried(reply->chain);
-    return is_cut ? SAMPLER_FINISH_LENGTH : SAMPLER_FINISH_END;
-}
-
 static void describe_finish(const sampler_reply *reply, sampler_event *event)
 {
+    const spl_turn_parser *parser = &reply->parser;
     int32_t finish = reply->progress.finish;
+    bool has_ended =
+        finish == SAMPLER_FINISH_END ||
+        (finish == SAMPLER_FINISH_LENGTH && !parser->has_later_text && is_whole_at_limit(reply));
     event->kind = SAMPLER_EVENT_FINISH;
-    event->finish = finish == SAMPLER_FINISH_END ? reason_for_end_token(reply) : finish;
+    event->finish = has_ended && parser->has_whole_call ? SAMPLER_FINISH_CALLS : finish;
     event->stop = spl_decoder_stop(&reply->decoder);
 }
 

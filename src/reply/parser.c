@@ -14,6 +14,7 @@ static void give_event(const parser_call *call, int32_t kind, sampler_text text)
         return;
     call->event->kind = kind;
     call->event->text = text;
+    call->parser->has_later_text = kind == SAMPLER_EVENT_TEXT;
     if (kind == SAMPLER_EVENT_CALL || kind == SAMPLER_EVENT_ARGUMENTS)
         call->event->number = call->parser->call_count - 1;
 }
@@ -23,7 +24,9 @@ static sampler_status follow_rule(const parser_call *call, spl_rule_match match)
     spl_turn_parser *parser = call->parser;
     if (match.function) {
         sampler_text schema = spl_stored(&parser->rules, match.function->schema);
-        if (spl_arguments_start(&parser->arguments, schema, call->allocator) != SAMPLER_OK)
+        sampler_text odd_keys = spl_stored(&parser->rules, match.function->odd_keys);
+        if (spl_arguments_start(&parser->arguments, schema, odd_keys, call->allocator) !=
+            SAMPLER_OK)
             return SAMPLER_ERROR_NO_MEMORY;
         parser->call_count++;
         parser->has_whole_call = false;

@@ -14,6 +14,7 @@ typedef struct spl_turn_parser {
     spl_turn_place place;
     size_t call_count;
     bool has_whole_call; /* the latest one is */
+    bool has_later_text; /* than that call */
 } spl_turn_parser;
 
 /*

@@ -5,7 +5,7 @@
 #include "chain/matchers.h"
 #include "vocab/vocab.h"
 
-enum { ALL_REPLY_FLAGS = 2 * SAMPLER_REPLY_LOOP_STARTS_ENDING - 1, REPLY_BUFFER_COUNT = 11 };
+enum { ALL_REPLY_FLAGS = 2 * SAMPLER_REPLY_LOOP_STARTS_ENDING - 1, REPLY_BUFFER_COUNT = 12 };
 
 /* All else in a reply and its parts is a plain value, but for the objects that it holds. */
 typedef struct reply_buffers {
@@ -19,8 +19,8 @@ static reply_buffers buffers_of_reply(sampler_reply *reply)
     spl_arguments *arguments = &reply->parser.arguments;
     return (reply_buffers){{&reply->loops.runs, &decoder->stops.nodes, &decoder->stops.labels,
                             &decoder->held, &reply->text, &rules->rules, &rules->steps,
-                            &rules->functions, &rules->texts, &arguments->brackets,
-                            &arguments->out}};
+                            &rules->functions, &rules->texts, &arguments->odd_keys,
+                            &arguments->brackets, &arguments->out}};
 }
 
 sampler_reply *spl_reply_new(const sampler_vocab *vocab, uint32_t flags,
@@ -43,15 +43,33 @@ sampler_reply *spl_reply_new(const sampler_vocab *vocab, uint32_t flags,
     return reply;
 }
 
-sampler_status spl_reply_set_budget(const sampler_reply *reply, sampler_chain *chain)
+size_t spl_reply_limit(const sampler_reply *reply, const sampler_chain *chain)
 {
     const spl_reply_settings *settings = &reply->settings;
-    size_t used = reply->chain ? spl_transcript_length(chain) : 0;
-    if (!(settings->flags & SAMPLER_REPLY_FINISH_WITHIN) ||
-        settings->max_tokens == SPL_NO_TOKEN_LIMIT || !spl_chain_first_matcher(chain))
+    size_t length = chain->history.count;
+    size_t prompt = length - spl_min(spl_transcript_length(chain), length);
+    if (settings->max_length == SPL_NO_TOKEN_LIMIT)
+        return settings->max_tokens;
+    return settings->max_length - spl_min(prompt, settings->max_length);
+}
+
+bool spl_reply_has_budget(const sampler_reply *reply, const sampler_chain *chain)
+{
+    return reply->settings.flags & SAMPLER_REPLY_FINISH_WITHIN &&
+           spl_reply_limit(reply, chain) != SPL_NO_TOKEN_LIMIT && spl_chain_first_matcher(chain);
+}
+
+/*
+ * Free text has nothing to complete, and should get every token of the limit. So there the end
+ * token may lie just past the limit, where the reply never asks for it.
+ */
+sampler_status spl_reply_set_budget(const sampler_reply *reply, sampler_chain *chain)
+{
+    if (!spl_reply_has_budget(reply, chain))
         return SAMPLER_OK;
-    return sampler_chain_finish_within(chain,
-                                       settings->max_tokens - spl_min(used, settings->max_tokens));
+    size_t budget = spl_reply_limit(reply, chain) + reply->settings.has_free_answer;
+    size_t used = reply->chain ? spl_transcript_length(chain) : 0;
+    return sampler_chain_finish_within(chain, budget - spl_min(used, budget));
 }
 
 sampler_status spl_reply_adopt(sampler_reply *reply, sampler_chain *chain, sampler_error *error)
@@ -87,8 +105,8 @@ sampler_reply *sampler_reply_new_from_chain(sampler_chain *chain, const sampler_
         return NULL;
     if (given.max_tokens > 0)
         reply->settings.max_tokens = given.max_tokens;
-    if (spl_phrases_build(&reply->decoder.stops, given.stop, given.stop_count, &reply->allocator,
-                          error) != SAMPLER_OK)
+    if (spl_phrases_build(&reply->decoder.stops, (spl_phrase_list){given.stop, given.stop_count, 0},
+                          &reply->allocator, error) != SAMPLER_OK)
         spl_error_prefix(error, "stop: ");
     else if (spl_reply_adopt(reply, chain, error) == SAMPLER_OK)
         return reply;

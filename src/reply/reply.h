@@ -21,7 +21,7 @@
 typedef struct spl_reply_settings {
     uint32_t flags;
     size_t max_tokens;
-    size_t max_length; /* of the prompt and the output together */
+    size_t max_length; /* in its place, of the prompt and the output together */
     size_t min_tokens; /* within which no stop string counts */
     bool has_free_answer;
 } spl_reply_settings;
@@ -61,7 +61,11 @@ struct sampler_reply {
 sampler_reply *spl_reply_new(const sampler_vocab *vocab, uint32_t flags,
                              const sampler_allocator *allocator, sampler_error *error);
 
-/* Makes what is left of `max_tokens` the chain's budget, if the flags ask for that. */
+/* The most tokens of output. These three take the chain, since the reply may not own it yet. */
+size_t spl_reply_limit(const sampler_reply *reply, const sampler_chain *chain);
+
+/* Whether that limit is to be the chain's budget, and making what is left of it so. */
+bool spl_reply_has_budget(const sampler_reply *reply, const sampler_chain *chain);
 sampler_status spl_reply_set_budget(const sampler_reply *reply, sampler_chain *chain);
 
 /* The last step in making one, after its settings and its stops. On success it owns the chain. */

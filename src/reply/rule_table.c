@@ -1,8 +1,11 @@
 /*
  * This follows frontend/turn/turn.c, but allows more: any number of calls, whatever the request
  * chose, and text wherever no mark fits. The grammar has enforced the rest, and if the output did
- * not keep to it, nothing may be lost. In the first column, a gap is implied between the pieces of
- * a turn.
+ * not keep to it, nothing may be lost.
+ *
+ * A template's *head* and *tail* stand before and after its content (frontend/turn/format.h), and
+ * rules.h has the places. A rule that starts between two pieces of a turn also takes the white
+ * space before its mark. From the arguments, parser.c goes on to the call's tail without a rule.
  *
  *     from                        over                            to
  *     start, open start           the reasoning's head, a gap     reasoning
@@ -23,7 +26,7 @@
  */
 #include "reply/rule_table.h"
 
-#include "base/compiler.h"
+#include "base/ascii.h"
 
 typedef struct table_builder {
     spl_rules *rules;
@@ -162,10 +165,13 @@ static void add_marked_texts(table_builder *builder, spl_role role, spl_turn_pla
     }
 }
 
+/* Flat arguments take the white space after them, so their tail must not ask for any. */
 static void add_call_tail(table_builder *builder, sampler_text tail, spl_turn_place from,
                           spl_turn_place to)
 {
     write_step(builder, SPL_STEP_MAY_END);
+    if (spl_style_is_flat(builder->turn->format->style))
+        write_step(builder, SPL_STEP_GAP);
     write_part_steps(builder, tail);
     end_rule(builder, SPL_FROM(from), to);
 }
@@ -180,6 +186,7 @@ static void add_call_rules(table_builder *builder)
             add_opening(builder, head, spl_text_of(""), SPL_IN_ARGUMENTS);
         for (size_t j = 0; j < sections->count; j++)
             add_opening(builder, sections->items[j].head, head, SPL_IN_ARGUMENTS);
+        write_step(builder, SPL_STEP_GAP);
         write_part_steps(builder, builder->turn->format->separator);
         write_part_steps(builder, head);
         end_rule(builder, SPL_FROM(SPL_AFTER_CALL), SPL_IN_ARGUMENTS);
@@ -198,17 +205,46 @@ static spl_stored_text store_rule_text(table_builder *builder, sampler_text text
     return stored;
 }
 
+static bool is_odd_key(sampler_text key)
+{
+    bool is_odd = false;
+    for (size_t i = 0; i < key.length; i++) {
+        uint8_t byte = (uint8_t)key.bytes[i];
+        is_odd |= byte < 0x80 && !spl_is_letter(byte) && !spl_is_digit(byte) && byte != '_';
+    }
+    return is_odd && !memchr(key.bytes, '\0', key.length);
+}
+
+static spl_stored_text store_odd_keys(table_builder *builder, const spl_json *schema)
+{
+    size_t start = builder->rules->texts.size;
+    for (const spl_json *value = schema + 1; value < schema + schema->span; value++) {
+        const spl_json *parent = spl_json_parent(value);
+        if (value->key && parent->key && spl_text_is(spl_json_key(parent), "properties") &&
+            is_odd_key(spl_json_key(value))) {
+            store_rule_text(builder, spl_json_key(value));
+            store_rule_text(builder, (sampler_text){"", 1});
+        }
+    }
+    return (spl_stored_text){start, builder->rules->texts.size - start};
+}
+
+/* A call in JSON needs no schema. It could be an answer too, so only the allowed names count. */
 static void add_known_functions(table_builder *builder)
 {
     const spl_tool_list *list = &builder->turn->tools;
-    bool needs_schemas = spl_style_needs_types(builder->turn->format->style);
-    for (const spl_json *tool = spl_json_first(list->tools); tool; tool = spl_json_next(tool)) {
+    const spl_style *style = builder->turn->format->style;
+    const spl_json *tools =
+        !style && spl_json_is(list->allowed, SPL_JSON_ARRAY) ? list->allowed : list->tools;
+    for (const spl_json *tool = spl_json_first(tools); tool; tool = spl_json_next(tool)) {
         const spl_json *name = spl_function_name(tool);
         if (!name)
             continue;
-        const spl_json *schema = needs_schemas ? spl_function_parameters(tool) : NULL;
         spl_known_function function = {.name = store_rule_text(builder, spl_json_text(name))};
-        if (spl_json_is(schema, SPL_JSON_OBJECT))
+        const spl_json *schema = spl_function_parameters(tool);
+        if (style && spl_json_is(schema, SPL_JSON_OBJECT))
+            function.odd_keys = store_odd_keys(builder, schema);
+        if (spl_style_needs_types(style) && spl_json_is(schema, SPL_JSON_OBJECT))
             function.schema = store_rule_text(builder, spl_json_source(schema));
         append_or_fail(builder, &builder->rules->functions, &function, sizeof function);
     }

@@ -48,8 +48,12 @@ typedef struct spl_stored_text {
     size_t start, length;
 } spl_stored_text;
 
+/*
+ * A style writes keys without quotes, so a declared one such as a>b could be taken for less than it
+ * is. Those with ASCII punctuation or white space are *odd*, and are listed, each with a NUL.
+ */
 typedef struct spl_known_function {
-    spl_stored_text name, schema;
+    spl_stored_text name, schema, odd_keys;
 } spl_known_function;
 
 /* All zeros has no rules, so that the whole output is text. */

@@ -18,17 +18,13 @@ size_t spl_phrase_table_read(const spl_phrase_table *table, spl_phrase_state *st
                              sampler_piece piece)
 {
     size_t reach = 0;
-    if (!spl_piece_is_text(piece)) {
-        *state = 0;
-        return 0;
-    }
-    for (size_t i = 0; i < piece.length; i++) {
+    for (size_t i = 0; i < spl_phrase_text(piece).length; i++) {
         *state = spl_phrases_step(&table->phrases, *state, piece.bytes[i]);
         size_t matched = spl_phrase_at(&table->phrases, *state)->matched;
         if (matched > 0 && reach == 0)
             reach = matched + piece.length - (i + 1);
     }
-    return reach;
+    return spl_piece_is_text(piece) ? reach : 0;
 }
 
 /* ---- Masks ---------------------------------------------------------------------------------- */
@@ -76,6 +72,20 @@ static void ban_completions(const phrase_mask *mask, const spl_phrase_node *node
     }
 }
 
+/* The walks from shorter prefixes know nothing of an exempt text that a longer one has begun. */
+static void restore_exempt_tokens(const phrase_mask *mask, spl_phrase_state state)
+{
+    const sampler_vocab *vocab = mask->table->vocab;
+    for (size_t word = 0; word < spl_min(mask->words, vocab->words); word++) {
+        for (uint32_t banned = ~mask->bits[word]; banned != 0; banned &= banned - 1) {
+            sampler_token token = (sampler_token)(32 * word + spl_lowest_bit(banned));
+            spl_phrase_state after = state;
+            if (spl_phrase_table_read(mask->table, &after, spl_vocab_piece(vocab, token)) == 0)
+                spl_mask_set(mask->bits, token);
+        }
+    }
+}
+
 void spl_phrase_table_mask(const spl_phrase_table *table, spl_phrase_state state, uint32_t *bits,
                            size_t words)
 {
@@ -88,8 +98,11 @@ void spl_phrase_table_mask(const spl_phrase_table *table, spl_phrase_state state
     memset(bits + known, UINT8_MAX, (words - known) * sizeof *bits);
 
     phrase_mask mask = {table, bits, words};
-    for (; state != stored; state = spl_phrase_at(&table->phrases, state)->fallback)
-        ban_completions(&mask, spl_phrase_at(&table->phrases, state), spl_vocab_root(table->vocab));
+    for (spl_phrase_state at = state; at != stored;
+         at = spl_phrase_at(&table->phrases, at)->fallback)
+        ban_completions(&mask, spl_phrase_at(&table->phrases, at), spl_vocab_root(table->vocab));
+    if (state != stored && spl_phrase_at(&table->phrases, state)->is_exempt)
+        restore_exempt_tokens(&mask, state);
 }
 
 static sampler_status store_first_masks(spl_phrase_table *table, sampler_error *error)
@@ -115,9 +128,8 @@ static sampler_status store_first_masks(spl_phrase_table *table, sampler_error *
 
 /* ---- Its life ------------------------------------------------------------------------------- */
 
-spl_phrase_table *spl_phrase_table_new(const sampler_vocab *vocab, const sampler_text *texts,
-                                       size_t count, bool masks, const sampler_allocator *allocator,
-                                       sampler_error *error)
+spl_phrase_table *spl_phrase_table_new(const sampler_vocab *vocab, spl_phrase_list list, bool masks,
+                                       const sampler_allocator *allocator, sampler_error *error)
 {
     spl_phrase_table *table = spl_allocate(allocator, sizeof *table);
     if (!table) {
@@ -127,7 +139,7 @@ spl_phrase_table *spl_phrase_table_new(const sampler_vocab *vocab, const sampler
     *table = (spl_phrase_table){*allocator, spl_vocab_hold(vocab), .phrases.ignores_case = true,
                                 .references = 1};
     spl_lock_init(&table->lock);
-    if (spl_phrases_build(&table->phrases, texts, count, allocator, error) == SAMPLER_OK &&
+    if (spl_phrases_build(&table->phrases, list, allocator, error) == SAMPLER_OK &&
         (!masks || store_first_masks(table, error) == SAMPLER_OK))
         return table;
     spl_phrase_table_release(table);

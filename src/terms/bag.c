@@ -24,7 +24,10 @@
  */
 enum { TABLE_SEPARATOR, TABLE_FILLER, TABLE_FIRST_ITEM };
 
-/* The low bits of a state's flags are its spl_bag_order. */
+/*
+ * The low bits of a state's flags are its spl_bag_order. Two fillers may be the same key, which a
+ * parser counts once, so only the first counts towards the minimum.
+ */
 enum { BAG_ORDER_BITS = 3, BAG_REQUIRED_FIRST = 4, BAG_STARTED = 8, BAG_FILLER_COUNTED = 16 };
 
 /*

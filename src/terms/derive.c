@@ -16,6 +16,8 @@
  * 2. A derivative, when a symbol of a class is first read. It fills that slot, and those of the
  *    front on the way. From then on, any symbol of the class costs one look-up (spl_derive).
  *
+ * node.h describes each kind of term and its operands.
+ *
  * Linking has removed left recursion, so following fronts always comes to an end.
  */
 #include "terms/derive.h"
@@ -25,6 +27,9 @@
 #include "terms/intersect.h"
 #include "terms/normal_form.h"
 #include "terms/unfold.h"
+
+/* Looking at so many terms of a front takes about as long as a step of work. */
+enum { PARTS_PER_WORK = 4 };
 
 static inline bool may_skip_head(const spl_terms *terms, const spl_node *sequence)
 {
@@ -162,7 +167,7 @@ static bool visit_for_memo(spl_job *job, spl_term term)
         spl_push(terms, part);
         last = part;
     }
-    if (!is_ready || !spl_terms_work(terms, (spl_scratch_top(terms) - base) / 4)) {
+    if (!is_ready || !spl_terms_work(terms, (spl_scratch_top(terms) - base) / PARTS_PER_WORK)) {
         spl_scratch_cut(terms, base);
         return false;
     }
@@ -285,7 +290,7 @@ static spl_term derive_from_parts(spl_job *job, spl_term term, unsigned symbol)
         is_ready &= rest != SPL_UNKNOWN;
         spl_push(terms, rest);
     }
-    if (!is_ready || !spl_terms_work(terms, (spl_scratch_top(terms) - base) / 4)) {
+    if (!is_ready || !spl_terms_work(terms, (spl_scratch_top(terms) - base) / PARTS_PER_WORK)) {
         spl_scratch_cut(terms, base);
         return SPL_UNKNOWN;
     }

@@ -65,6 +65,11 @@ bool spl_free_text_may_return(const spl_terms *terms, spl_term state)
 
 /* ---- Firing --------------------------------------------------------------------------------- */
 
+/* Each attempt is compared with those that are kept, and so many words of them are a step of work.
+ */
+enum { WORDS_PER_WORK = 24 };
+
+/* Here and below, `manner` has the SPL_TEXT_ flags of build.h, such as SPL_TEXT_NEEDS_TRIGGER. */
 static spl_term start_free_text(spl_terms *terms, spl_term table, uint32_t manner);
 
 spl_term spl_then_resume(spl_terms *terms, spl_term state, spl_term triggers)
@@ -146,7 +151,7 @@ static spl_term settle_attempts(spl_terms *terms, spl_term table, uint32_t manne
     size_t first = base + first_attempt(terms, table);
     size_t kept = first;
     for (size_t at = first;
-         at < spl_scratch_top(terms) && spl_terms_work(terms, (kept - first) / 24);
+         at < spl_scratch_top(terms) && spl_terms_work(terms, (kept - first) / WORDS_PER_WORK);
          at += ATTEMPT_WIDTH) {
         spl_term attempt[ATTEMPT_WIDTH];
         memcpy(attempt, spl_scratch_at(terms, at), sizeof attempt);

@@ -69,9 +69,11 @@ static void a_reply_survives_each_failure(void)
          "{'guided_regex': 'x+!', 'max_tokens': 9, 'repetition_detection': {'max_pattern_size': 1, "
          "'min_count': 3}}",
          "xxx|!", SAMPLER_REPLY_FINISH_WITHIN | SAMPLER_REPLY_LOOP_STARTS_ENDING},
-        {"glm", "{'tools': [{'name': 'f', 'parameters': {'properties': {'a': {}, 'b': {}}}}]}",
+        {"glm",
+         "{'tools': [{'name': 'f', 'parameters': {'properties': {'a': {}, 'b': {}, 'a-b': {}}}}], "
+         "'banned_strings': 'arg'}",
          "<tool_call>f<arg_key>a</arg_key><arg_value>[1|]</arg_value><arg_key>b</arg_key>"
-         "<arg_value>12 monkeys</arg_value></tool_call>",
+         "<arg_value>[\"2 monkeys</arg_value></tool_call>",
          0},
         {"{\"call\": \"<$name$arguments\", \"style\": \"gemma\"}",
          "{'tools': [{'name': 'f', 'parameters': {'properties': {'a': {}}}}]}", "<f{a:[[|1]]}", 0},

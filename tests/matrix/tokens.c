@@ -225,6 +225,24 @@ static sampler_chain *in_a_turn(void)
     return chain;
 }
 
+/* The budget runs out within the steps, and the phrases keep many tokens masked. */
+static sampler_chain *hurried_past_phrases(void)
+{
+    static const char regex[] = "\\[[a-f ]*\\]";
+    static const sampler_text phrases[] = {{"A", 1}, {"c ", 2}, {"de", 2}, {"e b", 3}};
+    sampler_vocab *vocab = new_vocab();
+    sampler_grammar *grammar =
+        sampler_grammar_new(vocab, SAMPLER_REGEX, regex, strlen(regex), NULL, NULL);
+    sampler_chain *chain = new_chain();
+    CHECK(chain, sampler_chain_add_grammar(chain, grammar));
+    CHECK(chain, sampler_chain_add_banned_phrases(chain, vocab, phrases, 4, false));
+    CHECK(chain, sampler_chain_parse(chain, "bias(61:-30) | temperature(4) | dist"));
+    CHECK(chain, sampler_chain_finish_within(chain, STEPS - 1));
+    sampler_grammar_free(grammar);
+    sampler_vocab_free(vocab);
+    return chain;
+}
+
 /* ---- The other calls that compute ----------------------------------------------------------- */
 
 static void sample_by_other_calls(void)
@@ -317,6 +335,7 @@ static void print_all(void)
     mask_with_shortcuts();
     generate(in_a_turn(), SAMPLER_F32, PEAKED);
     generate(constrained(SAMPLER_STRUCTURAL_TAG, tag), SAMPLER_F32, PEAKED);
+    generate(hurried_past_phrases(), SAMPLER_F32, PEAKED);
 }
 
 int main(int argc, char **argv)

@@ -228,6 +228,53 @@ static void output_that_does_not_fit_the_format_is_text_or_an_unfinished_call(vo
                      cases[i][2]);
 }
 
+static void a_closing_mark_in_json_ends_only_a_valid_string(void)
+{
+    const char *output = "<tool_call>f<arg_key>a</arg_key><arg_value>['`</arg_value>']</arg_value>"
+                         "</tool_call></s>";
+    assert_reply(new_reply("glm", ONE_TOOL("{'properties': {'a': {'anyOf': [{'const': 'all'}, "
+                                           "{'type': 'array'}]}}}")),
+                 output, "[call 0]f[arguments 0]{'a':['</arg_value>']}[calls]");
+    assert_reply(new_reply("glm", ONE_TOOL("{'properties': {'a': {}}}")),
+                 "<tool_call>f<arg_key>a</arg_key><arg_value>['</arg_value></tool_call></s>",
+                 "[call 0]f[arguments 0]{'a':'[\\''}[calls]");
+}
+
+static void a_declared_key_may_hold_the_styles_own_punctuation(void)
+{
+    const char *request = ONE_TOOL("{'properties': {'10:30': {}, '}a': {}, ' b ': {}, 'a>b': {}, "
+                                   "'a': {}, 'ns:nullable': {}}}");
+    assert_reply(new_reply("gemma4", request),
+                 "<|tool_call>call:f{}a:1,10:30:2, b :3,ns:nullable:4}<tool_call|></s>",
+                 "[call 0]f[arguments 0]{'}a':1,'10:30':2,' b ':3,'ns:nullable':4}[calls]");
+    assert_reply(new_reply("qwen3-coder", request),
+                 QWEN_CALL(QWEN_MEMBER("a>b", "1") "<parameter=a>b</parameter>"),
+                 "[call 0]f[arguments 0]{'a>b':1,'a':'b'}[calls]");
+}
+
+static void a_tail_may_start_with_white_space(void)
+{
+    assert_reply(new_reply("{\"call\": \"<c>$name\\n$arguments\\nEND\", \"style\": \"qwen_xml\"}",
+                           ONE_TOOL("{'properties': {'a': {}}}")),
+                 "<c>f\n<parameter=a>1</parameter>\nEND</s>",
+                 "[call 0]f[arguments 0]{'a':1}[calls]");
+}
+
+static void an_answer_is_never_a_call_of_a_tool_that_is_not_allowed(void)
+{
+    assert_reply(
+        new_reply("llama3", "{" TOOLS ", 'response_format': {'type': 'json_object'}, "
+                            "'tool_choice': {'type': 'allowed_tools', 'tools': ['brew']}}"),
+        "{'name': 'pour', 'parameters': {}}</s>", "[text]{'name': 'pour', 'parameters': {}}[end]");
+}
+
+static void a_stop_between_members_leaves_the_call_unfinished(void)
+{
+    assert_reply(new_reply("glm", "{" TOOLS ", 'stop': '\\n'}"),
+                 "<tool_call>brew<arg_key>cups</arg_key><arg_value>1</arg_value>\n",
+                 "[call 0]brew[arguments 0]{'cups':1[stop]");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -242,6 +289,11 @@ int main(void)
         TEST(nested_and_flagged_styles_become_json),
         TEST(output_that_is_cut_off_is_not_lost),
         TEST(output_that_does_not_fit_the_format_is_text_or_an_unfinished_call),
+        TEST(a_closing_mark_in_json_ends_only_a_valid_string),
+        TEST(a_declared_key_may_hold_the_styles_own_punctuation),
+        TEST(a_tail_may_start_with_white_space),
+        TEST(an_answer_is_never_a_call_of_a_tool_that_is_not_allowed),
+        TEST(a_stop_between_members_leaves_the_call_unfinished),
     };
     return cmocka_run_group_tests(tests, load_model, unload_model);
 }

@@ -76,7 +76,8 @@ static void max_tokens_can_be_a_budget(void)
 
     /* Free text that the budget ends is cut off all the same. */
     check_endless(NULL, within, "{'max_tokens': 4}", "[text]x,x,[length]");
-    check_endless("glm", within, "{'max_tokens': 4}", "[text]x,x[length]");
+    check_endless("glm", within, "{'max_tokens': 4}", "[text]x,x,[length]");
+    check_endless("glm", within, "{'max_tokens': 1}", "[text]x[length]");
 }
 
 static void a_budget_that_is_too_small_is_refused_before_the_first_token(void)
@@ -133,6 +134,34 @@ static void forced_tokens_keep_to_the_budget_and_reach_the_reply(void)
     sampler_reply_free(reply);
 }
 
+static void a_call_that_is_whole_at_the_limit_counts(void)
+{
+    static const char *const cases[][3] = {
+        {"glm", "aaa<tool_call>pour</tool_call>", "[text]aaa[call 0]pour[arguments 0]{}[calls]"},
+        {"glm", "<tool_call>pour</tool_call>aaa", "[call 0]pour[arguments 0]{}[text]aaa[length]"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        sampler_request_options options = model_options(cases[i][0]);
+        options.reply_flags = SAMPLER_REPLY_FINISH_WITHIN;
+        sampler_reply *reply = new_reply_with(OPENAI, "{" TOOLS ", 'max_tokens': 9}", &options);
+        assert_releases(reply, cases[i][1], cases[i][2]);
+        sampler_reply_free(reply);
+    }
+}
+
+static void a_limit_that_counts_the_prompt_is_a_budget_too(void)
+{
+    sampler_request_options options = model_options(NULL);
+    options.reply_flags = SAMPLER_REPLY_FINISH_WITHIN;
+    sampler_reply *reply =
+        new_reply_with(SAMPLER_PRESET_TRANSFORMERS, "{" LIST_ANSWER ", 'max_length': 8}", &options);
+    assert_ok(sampler_chain_prompt(sampler_reply_chain(reply), TOKENS(1, 2)));
+    struct events events = {0};
+    generate(reply, endless_list, &events);
+    assert_line(&events, "[text][x,x][end]");
+    sampler_reply_free(reply);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -142,6 +171,8 @@ int main(void)
         TEST(a_budget_that_is_too_small_is_refused_before_the_first_token),
         TEST(a_loop_can_start_the_ending),
         TEST(forced_tokens_keep_to_the_budget_and_reach_the_reply),
+        TEST(a_call_that_is_whole_at_the_limit_counts),
+        TEST(a_limit_that_counts_the_prompt_is_a_budget_too),
     };
     return cmocka_run_group_tests(tests, load_model, unload_model);
 }

@@ -81,11 +81,22 @@ static void a_loop_in_the_reasoning_can_close_that_instead(void)
     }
     assert_reply(reply, "xyxyxyxy", "[text]xyxyxy[loop]");
 
+    /* The request's own tags serve as well, and without any the loop finishes the reply. */
+    options.format = NULL;
+    reply = new_reply_with(VLLM,
+                           "{" LOOPS ", 'reasoning_budget_start_tag': '<think>', "
+                           "'reasoning_budget_end_tag': '</think>'}",
+                           &options);
+    struct events events = {0};
+    generate(reply, looping_thinker, &events);
+    assert_line(&events, "[reasoning]xyxyxyx[text]k[end]");
+    sampler_reply_free(reply);
+    assert_reply(new_reply_with(VLLM, "{" LOOPS "}", &options), "xyxyxy", "[text]xyxyxy[loop]");
+
     /* Being ready to close the reasoning must not make a grammar wait for some. */
     sampler_budget_options markers = {sizeof markers,
                                       {TOKENS(token_spelt("<think>")), 0},
                                       .end = {TOKENS(token_spelt("</think>")), 0}};
-    options.format = NULL;
     options.reasoning = &markers;
     reply = new_reply_with(VLLM, "{" LOOPS ", 'guided_regex': 'k'}", &options);
     assert_false(may_draw(sampler_reply_chain(reply), 'x'));

@@ -222,6 +222,44 @@ static void the_phrases_have_a_limit_together(void)
     free(phrases);
 }
 
+static void the_turns_marks_and_the_tools_names_are_exempt(void)
+{
+    const char *json = "{" TOOLS ", 'banned_strings': ['think', 'call', 'brew', 'our', 'key']}";
+    for (uint32_t flags = 0; flags <= SAMPLER_REPLY_NO_REWIND; flags += SAMPLER_REPLY_NO_REWIND) {
+        sampler_request_options options = model_options("glm");
+        options.reply_flags = flags;
+        sampler_reply *reply = new_reply_with(OPENAI, json, &options);
+        sampler_chain *chain = sampler_reply_chain(reply);
+        say(chain, "`<think>a</`think>b`<tool_call>pour`</tool_call><tool_call>brew`<arg_key>tea");
+        struct events events = {0};
+        read_events(reply, &events);
+        assert_int_equal(events.taken_back, 0);
+
+        assert_ok(sampler_chain_reset(chain));
+        say(chain, "<think></");
+        assert_true(may_draw(chain, token_spelt("think>")));
+        say(chain, "think> a bre");
+        assert_int_equal(may_draw(chain, 'w'), flags == 0);
+        assert_ok(sampler_chain_accept(chain, 'w'));
+        events = (struct events){0};
+        read_events(reply, &events);
+        assert_int_equal(events.taken_back, flags == 0 ? 4 : 0);
+        sampler_reply_free(reply);
+    }
+}
+
+static void no_phrase_gets_out_at_a_cut_or_around_an_unseen_token(void)
+{
+    assert_reply(new_reply(NULL, "{'banned_strings': ['ab'], 'ignore_eos': true}"), "xa</s>b",
+                 "[text]x[length]");
+
+    sampler_reply *reply = new_reply(NULL, "{'banned_strings': ['bad']}");
+    say(sampler_reply_chain(reply), "a bad day");
+    sampler_reply_cut_off(reply);
+    assert_releases(reply, "", "[text]a [length]");
+    sampler_reply_free(reply);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -234,6 +272,8 @@ int main(void)
         TEST(no_random_output_holds_a_phrase),
         TEST(a_mask_removes_exactly_the_tokens_that_complete_a_phrase),
         TEST(the_phrases_have_a_limit_together),
+        TEST(the_turns_marks_and_the_tools_names_are_exempt),
+        TEST(no_phrase_gets_out_at_a_cut_or_around_an_unseen_token),
     };
     return cmocka_run_group_tests(tests, load_model, unload_model);
 }

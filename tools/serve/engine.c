@@ -29,6 +29,12 @@ static void start_jobs(struct server *server)
     while (server->queue && server->queue->choice_count <= count_free_slots(server)) {
         struct job *job = server->queue;
         server->queue = job->next;
+        if (job->is_abandoned) {
+            job->streams = false;
+            end_response(job);
+            free_job(job);
+            continue;
+        }
         for (size_t slot = 0; job->running < job->choice_count; slot++) {
             if (!server->slots[slot])
                 server->slots[slot] = &job->choices[job->running++];

@@ -70,7 +70,8 @@ static bool has_usable_name(const spl_json *tool)
 
 const spl_json *spl_function_name(const spl_json *tool)
 {
-    return is_function(tool) && has_usable_name(tool) ? name_of_tool(tool) : NULL;
+    const spl_json *name = name_of_function(tool);
+    return name && name->length > 0 ? name : NULL;
 }
 
 /* Whether a tool of the list has this name. */

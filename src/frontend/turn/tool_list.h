@@ -21,7 +21,7 @@ typedef struct spl_tool_list {
 sampler_status spl_read_tool_list(spl_tool_list *list, sampler_text text, const spl_json *root,
                                   sampler_error *error);
 
-/* The name of an entry of the list, or NULL if it is no function that a model can call. */
+/* The name of an entry of `tools` or of `allowed`, or NULL if it is no function with a name. */
 const spl_json *spl_function_name(const spl_json *tool);
 
 /* The schema of its arguments, or NULL. */
