@@ -27,7 +27,7 @@ static sampler_status measure_phrases(const sampler_text *texts, size_t count, s
 {
     *total = 0;
     for (size_t i = 0; i < count; i++) {
-        if (!texts || (!texts[i].bytes && texts[i].length > 0))
+        if (!texts[i].bytes && texts[i].length > 0)
             return spl_fail(error, SAMPLER_ERROR_INVALID, "string %zu is NULL", i);
         if (texts[i].length > SAMPLER_MAX_PHRASE_BYTES)
             return spl_fail(error, SAMPLER_ERROR_LIMIT, "string %zu has more than %d bytes", i,
@@ -90,6 +90,8 @@ sampler_status spl_phrases_build(spl_phrases *phrases, spl_phrase_list list,
                                  const sampler_allocator *allocator, sampler_error *error)
 {
     size_t count = list.count + list.exempt_count;
+    if (count > 0 && !list.texts)
+        return spl_fail(error, SAMPLER_ERROR_INVALID, "the list of strings is NULL");
     size_t total = 0;
     sampler_status status = measure_phrases(list.texts, count, &total, error);
     if (status != SAMPLER_OK)

@@ -49,11 +49,6 @@ typedef void spl_matcher_question(sampler_matcher *matcher, spl_term state, void
 sampler_status spl_matcher_ask(sampler_matcher *matcher, spl_matcher_question *question,
                                void *context);
 
-/* Calls `question` with the present state, under the lock. It fails if the terms do. */
-typedef void spl_matcher_question(sampler_matcher *matcher, spl_term state, void *context);
-sampler_status spl_matcher_ask(sampler_matcher *matcher, spl_matcher_question *question,
-                               void *context);
-
 bool spl_matcher_is_end_token(const sampler_matcher *matcher, sampler_token token);
 
 /* Whether the next token is inside a block of reasoning: see spl_term_reasoning. */

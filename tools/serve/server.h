@@ -80,7 +80,7 @@ const char *build_prompt(struct job *job, const json_t *request);
 
 /* engine.c */
 void enqueue(struct job *job);
-void take_step(evutil_socket_t unused, short events, void *server);
+void take_step(evutil_socket_t unused, short events, void *context);
 
 /* sampling.c. On failure these give false, and the job has the cause. */
 bool start_replies(struct job *job, const char *body, size_t length);
