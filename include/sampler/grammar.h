@@ -1,7 +1,7 @@
 /*
  * Grammars. A vocabulary and a text compile into a grammar, which sequences share; a matcher
  * follows one sequence through it. Each object holds what it was made from, so free them in any
- * order. docs/grammars.md and docs/json-schema.md have the syntaxes.
+ * order. docs/grammar-syntax.md and docs/json-schema.md have the syntaxes.
  *
  * A token is allowed if its bytes leave the output a prefix of some sentence. A special or empty
  * token is never text, but a quoted literal, a trigger or a mark that holds its whole spelling

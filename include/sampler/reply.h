@@ -38,7 +38,7 @@ enum {
     SAMPLER_FINISH_END = 1, /* an end token */
     SAMPLER_FINISH_STOP,    /* a stop string */
     SAMPLER_FINISH_LENGTH,  /* the limit on tokens */
-    SAMPLER_FINISH_CALLS,   /* an end token, after calls of which the last is whole */
+    SAMPLER_FINISH_CALLS,   /* an end token or the end of a budget, after a whole call */
     SAMPLER_FINISH_LOOP     /* the output repeated itself */
 };
 

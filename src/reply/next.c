@@ -86,8 +86,10 @@ static bool close_reasoning(sampler_reply *reply)
     return progress->is_closing;
 }
 
+/* Tokens that were only screened are no part of the reply, so the engine may take them back. */
 static void finish_reply(sampler_reply *reply, int32_t finish)
 {
+    reply->chain->transcript.seen = reply->progress.read;
     reply->progress.finish = finish;
     spl_decoder_flush(&reply->decoder, &reply->text);
 }

@@ -9,6 +9,7 @@
  *   derive.c      which terms read its next symbol, and its derivative from theirs
  *   build.c       how to make it again from other children
  *   masks/        whether it swallows runs of characters; "no" is always right, and only slower
+ *   ending/       the length of its shortest text, and a bound on that for its derivatives
  *
  * Its constructor goes into build.h, and must give SPL_NOTHING for a term that matches nothing. If
  * its states can be said in the existing kinds one move at a time, it is simplest to make it a

@@ -95,6 +95,17 @@ static void a_rewind_drops_the_rest_of_a_draft_too(void)
     sampler_reply_free(reply);
 }
 
+static void the_tokens_past_a_held_stop_can_be_rolled_back(void)
+{
+    sampler_reply *reply = new_reply(NULL, "{'banned_strings': ['bc'], 'stop': 'ab'}");
+    struct events events = {0};
+    assert_true(feed_text(reply, "abx", &events));
+    assert_int_equal(events.last.tokens, 2);
+    assert_ok(sampler_chain_rollback(sampler_reply_chain(reply), 1));
+    assert_releases(reply, "", "[stop]");
+    sampler_reply_free(reply);
+}
+
 static void a_dead_end_moves_the_ban(void)
 {
     /* Further back, while that is still held. */
@@ -267,6 +278,7 @@ int main(void)
         TEST(without_rewinding_its_last_token_is_masked),
         TEST(tokens_that_may_start_a_phrase_are_held_whole),
         TEST(a_rewind_drops_the_rest_of_a_draft_too),
+        TEST(the_tokens_past_a_held_stop_can_be_rolled_back),
         TEST(a_dead_end_moves_the_ban),
         TEST(a_phrase_stays_if_the_grammar_allows_nothing_else),
         TEST(no_random_output_holds_a_phrase),
