@@ -1,6 +1,7 @@
 /*
  * A valid ending. Under a budget of tokens, a grammar allows a token only if the output can still
  * be completed and ended in those that are left. Until that is in doubt, nothing changes.
+ * docs/ending.md has the method, and the few calls after which the output can end late.
  */
 #ifndef SAMPLER_ENDING_H
 #define SAMPLER_ENDING_H
