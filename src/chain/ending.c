@@ -3,20 +3,8 @@
  * it reviews each step, and runs again any in which the other stages left no token that fits.
  */
 #include "base/error.h"
+#include "chain/matchers.h"
 #include "chain/run.h"
-#include "grammar/matcher.h"
-
-/* `other_than` is a stage, or NULL. */
-static bool is_grammar_stage(const sampler_stage *stage, const void *other_than)
-{
-    return stage != other_than && sampler_stage_matcher((sampler_stage *)stage);
-}
-
-static sampler_stage *find_grammar_stage(const sampler_chain *chain,
-                                         const sampler_stage *other_than)
-{
-    return spl_stage_search(spl_group_of(chain->body), is_grammar_stage, other_than);
-}
 
 /* ---- The review of a step ------------------------------------------------------------------- */
 
@@ -40,7 +28,7 @@ static sampler_status review_for_ending(sampler_chain *chain, sampler_set *set,
     /* If a sparse row runs dry, the full one may still have a token that suits every stage. */
     bool is_cornered = status == SAMPLER_ERROR_NO_CANDIDATE && !row->tokens;
     bool has_chosen = status == SAMPLER_OK && set->choice != SAMPLER_NO_TOKEN;
-    sampler_stage *grammar = is_cornered || has_chosen ? find_grammar_stage(chain, NULL) : NULL;
+    sampler_stage *grammar = is_cornered || has_chosen ? spl_chain_find_grammar(chain, NULL) : NULL;
     sampler_matcher *matcher = sampler_stage_matcher(grammar);
     if (!matcher || !matcher->deadline.admits)
         return status;
@@ -61,8 +49,8 @@ static sampler_status review_for_ending(sampler_chain *chain, sampler_set *set,
 /* NULL is a failure, which is in the chain's error. */
 static sampler_matcher *sole_matcher(sampler_chain *chain)
 {
-    sampler_stage *grammar = find_grammar_stage(chain, NULL);
-    if (grammar && !find_grammar_stage(chain, grammar))
+    sampler_stage *grammar = spl_chain_find_grammar(chain, NULL);
+    if (grammar && !spl_chain_find_grammar(chain, grammar))
         return sampler_stage_matcher(grammar);
     spl_fail(&chain->error, SAMPLER_ERROR_UNSUPPORTED,
              "an ending needs exactly one grammar stage, and the chain has %s",
@@ -103,6 +91,5 @@ sampler_status sampler_chain_least_budget(sampler_chain *chain, size_t *tokens)
 
 bool sampler_chain_was_hurried(const sampler_chain *chain)
 {
-    return chain &&
-           sampler_matcher_was_hurried(sampler_stage_matcher(find_grammar_stage(chain, NULL)));
+    return chain && sampler_matcher_was_hurried(spl_chain_first_matcher(chain));
 }

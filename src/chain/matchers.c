@@ -2,18 +2,14 @@
 
 #include "chain/reasoning_stage.h"
 
-static sampler_matcher *first_matcher_in(sampler_stage *stage)
+static bool is_other_grammar(const sampler_stage *stage, const void *other_than)
 {
-    const spl_group *group = spl_group_of(stage);
-    sampler_matcher *matcher = sampler_stage_matcher(stage);
-    for (size_t i = 0; group && i < spl_group_length(group) && !matcher; i++)
-        matcher = first_matcher_in(spl_group_at(group, i));
-    return matcher;
+    return stage != other_than && sampler_stage_matcher((sampler_stage *)stage);
 }
 
-sampler_matcher *spl_chain_first_matcher(const sampler_chain *chain)
+sampler_stage *spl_chain_find_grammar(const sampler_chain *chain, const sampler_stage *other_than)
 {
-    return first_matcher_in(chain->body);
+    return spl_stage_search(spl_group_of(chain->body), is_other_grammar, other_than);
 }
 
 static sampler_status visit_matchers_in(sampler_stage *stage, spl_matcher_visitor *visit,

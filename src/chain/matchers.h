@@ -5,8 +5,14 @@
 #include "chain/chain.h"
 #include "grammar/matcher.h"
 
-/* That of the first grammar stage, at any depth, or NULL. */
-sampler_matcher *spl_chain_first_matcher(const sampler_chain *chain);
+/* The first grammar stage at any depth but `other_than`, which may be NULL. NULL if there is none.
+ */
+sampler_stage *spl_chain_find_grammar(const sampler_chain *chain, const sampler_stage *other_than);
+
+static inline sampler_matcher *spl_chain_first_matcher(const sampler_chain *chain)
+{
+    return sampler_stage_matcher(spl_chain_find_grammar(chain, NULL));
+}
 
 /* `stage` holds the matcher. A failure must be in the matcher's error. */
 typedef sampler_status spl_matcher_visitor(sampler_stage *stage, sampler_matcher *matcher,

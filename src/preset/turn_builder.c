@@ -9,7 +9,7 @@
  *   none of those        the constraint, which waits for the end of the reasoning if there is a
  *                        sign of any
  */
-#include "grammar/matcher.h"
+#include "chain/matchers.h"
 #include "preset/constraint.h"
 #include "preset/end_tokens.h"
 #include "preset/grammar_key.h"
@@ -179,7 +179,7 @@ sampler_status spl_build_turn(spl_request *request)
             SAMPLER_OK ||
         add_planned_grammar(request, &plan) != SAMPLER_OK)
         return request->error->status;
-    sampler_matcher *matcher = sampler_stage_matcher(sampler_chain_find(request->chain, "grammar"));
+    sampler_matcher *matcher = spl_chain_first_matcher(request->chain);
     if (prepare_matcher(request, &plan, matcher) != SAMPLER_OK)
         return request->error->status;
     return spl_build_budget(request, plan.knows_reasoning ? matcher : NULL);

@@ -2,8 +2,8 @@
 #include "reply/reply.h"
 
 #include "base/subnormals.h"
+#include "chain/matchers.h"
 #include "frontend/schema/layout.h"
-#include "grammar/matcher.h"
 #include "preset/constraint.h"
 #include "preset/plain_fields.h"
 #include "preset/reasoning.h"
@@ -117,8 +117,7 @@ static sampler_status set_up_parser(spl_request *request, sampler_reply *reply)
     reply->settings.has_free_answer = !turn.answer && turn.tools.choice != SPL_CALLS_REQUIRED;
 
     spl_turn_parser *parser = &reply->parser;
-    const sampler_matcher *matcher =
-        sampler_stage_matcher(sampler_chain_find(request->chain, "grammar"));
+    const sampler_matcher *matcher = spl_chain_first_matcher(request->chain);
     parser->starts_in_reasoning =
         turn.close.count > 0 && (turn.is_open || (matcher && spl_matcher_is_reasoning(matcher)));
     parser->arguments.style = request->format.style;
