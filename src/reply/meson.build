@@ -5,6 +5,7 @@ sampler_sources += files(
   'flat_arguments.c',
   'from_request.c',
   'json_pieces.c',
+  'loop_escape.c',
   'loops.c',
   'next.c',
   'parser.c',

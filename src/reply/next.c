@@ -6,24 +6,18 @@
 
 #include "base/error.h"
 #include "chain/matchers.h"
+#include "reply/loop_escape.h"
 
 #include <stddef.h>
 
 /* ---- Starting ------------------------------------------------------------------------------- */
-
-static sampler_status set_reasoning_budget(sampler_reply *reply, double budget)
-{
-    sampler_stage *stage = sampler_chain_find(reply->chain, "reasoning_budget");
-    return stage ? sampler_stage_set(stage, "budget", budget, NULL) : SAMPLER_ERROR_UNSUPPORTED;
-}
 
 static void follow_restarts(sampler_reply *reply)
 {
     if (reply->restarts == reply->chain->transcript.restarts)
         return;
     reply->restarts = reply->chain->transcript.restarts;
-    if (reply->progress.is_closing)
-        set_reasoning_budget(reply, reply->progress.former_budget);
+    spl_undo_loop_escape(reply);
     reply->progress = (spl_reply_progress){0};
     reply->text.size = 0;
     spl_loops_restart(&reply->loops);
@@ -74,18 +68,6 @@ static bool ends_reply(const sampler_reply *reply, sampler_token token)
            spl_chain_ends_at(reply->chain, token);
 }
 
-/* A budget of nothing has run out, so the stage forces the closing mark. */
-static bool close_reasoning(sampler_reply *reply)
-{
-    spl_reply_progress *progress = &reply->progress;
-    const sampler_stage *stage = sampler_chain_find(reply->chain, "reasoning_budget");
-    if (stage && !progress->is_closing)
-        progress->is_closing =
-            sampler_stage_get(stage, "budget", &progress->former_budget, NULL) == SAMPLER_OK &&
-            set_reasoning_budget(reply, 0) == SAMPLER_OK;
-    return progress->is_closing;
-}
-
 /* Tokens that were only screened are no part of the reply, so the engine may take them back. */
 static void finish_reply(sampler_reply *reply, int32_t finish)
 {
@@ -94,28 +76,14 @@ static void finish_reply(sampler_reply *reply, int32_t finish)
     spl_decoder_flush(&reply->decoder, &reply->text);
 }
 
-static sampler_status start_ending(sampler_reply *reply)
-{
-    size_t least = 0;
-    sampler_status status = sampler_chain_least_budget(reply->chain, &least);
-    if (status == SAMPLER_OK)
-        status = sampler_chain_finish_within(reply->chain, least);
-    reply->progress.is_ending = status == SAMPLER_OK;
-    return status;
-}
-
 static sampler_status leave_loop(sampler_reply *reply)
 {
-    spl_reply_progress *progress = &reply->progress;
-    uint32_t flags = reply->settings.flags;
-    bool is_closing = flags & SAMPLER_REPLY_LOOP_CLOSES_REASONING &&
-                      reply->parser.place == SPL_IN_REASONING && close_reasoning(reply);
-    if (!is_closing && !progress->is_ending && flags & SAMPLER_REPLY_LOOP_STARTS_ENDING &&
-        start_ending(reply) == SAMPLER_ERROR_NO_MEMORY)
+    bool goes_on = false;
+    if (spl_escape_loop(reply, &goes_on) != SAMPLER_OK)
         return SAMPLER_ERROR_NO_MEMORY;
-    if (!is_closing && !progress->is_ending)
+    if (!goes_on)
         finish_reply(reply, SAMPLER_FINISH_LOOP);
-    progress->has_looped = false;
+    reply->progress.has_looped = false;
     spl_loops_restart(&reply->loops);
     return SAMPLER_OK;
 }
@@ -206,8 +174,8 @@ static spl_input_end end_of_input(const sampler_reply *reply)
         return is_whole_at_limit(reply) ? SPL_INPUT_ENDED : SPL_INPUT_CUT;
     case SAMPLER_FINISH_LOOP:
         return reply->progress.is_ending ? SPL_INPUT_ENDED : SPL_INPUT_CUT;
-    case SAMPLER_FINISH_STOP: /* a call's closing mark ends it, but a line break may come anywhere
-                               */
+    case SAMPLER_FINISH_STOP:
+        /* A call's closing mark ends it, but a line break may come anywhere. */
         return spl_skip_white_space(spl_decoder_stop(&reply->decoder)).length > 0 ? SPL_INPUT_ENDED
                                                                                   : SPL_INPUT_CUT;
     default:
