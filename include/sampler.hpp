@@ -218,6 +218,11 @@ class Matcher : public Handle<sampler_matcher, sampler_matcher_free>
         return sampler_matcher_finish_within(get(), tokens);
     }
 
+    [[nodiscard]] sampler_status least_budget(size_t &tokens) noexcept
+    {
+        return sampler_matcher_least_budget(get(), &tokens);
+    }
+
     bool was_hurried() const noexcept
     {
         return sampler_matcher_was_hurried(get());
@@ -359,9 +364,21 @@ class Chain : public Handle<sampler_chain, sampler_chain_free>
         return sampler_chain_finish_within(get(), tokens);
     }
 
+    [[nodiscard]] sampler_status least_budget(size_t &tokens) noexcept
+    {
+        return sampler_chain_least_budget(get(), &tokens);
+    }
+
     bool was_hurried() const noexcept
     {
         return sampler_chain_was_hurried(get());
+    }
+
+    [[nodiscard]] sampler_status
+    add_banned_phrases(const Vocab &vocab, Span<const sampler_text> phrases, bool rewinds) noexcept
+    {
+        return sampler_chain_add_banned_phrases(get(), vocab.get(), phrases.data, phrases.count,
+                                                rewinds);
     }
 
     [[nodiscard]] sampler_status heal(const Vocab &vocab, Span<const sampler_token> prompt,

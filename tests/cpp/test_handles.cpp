@@ -155,7 +155,10 @@ void test_a_reply_owns_its_chain_and_gives_events(void **)
     options.vocab = vocab.get();
     libsampler::Reply reply(3, SAMPLER_PRESET_VLLM, R"({"guided_regex": "bab+"})", options);
     assert_ok(reply.chain().prefill("b"));
-    assert_ok(reply.chain().finish_within(3));
+    size_t least = 0;
+    assert_ok(reply.chain().least_budget(least));
+    assert_int_equal(least, 3);
+    assert_ok(reply.chain().finish_within(least));
     sampler_token tokens[4];
     size_t count = 0;
     assert_ok(reply.chain().forced(nullptr, nullptr, tokens, count));
@@ -169,6 +172,12 @@ void test_a_reply_owns_its_chain_and_gives_events(void **)
     assert_true(std::string_view(event.text.bytes, event.text.length) == "a");
 
     Chain chain(3, 1);
+    const sampler_text phrases[] = {{"a", 1}};
+    const float logits[] = {9, 1, 0};
+    assert_ok(chain.add_banned_phrases(vocab, phrases, false));
+    assert_ok(chain.parse("greedy"));
+    assert_ok(chain.sample(logits, tokens[0]));
+    assert_int_equal(tokens[0], 1);
     assert_empty(libsampler::Reply(std::move(chain), Vocab()));
     reply = libsampler::Reply(std::move(chain), vocab); // NOLINT(bugprone-use-after-move)
     reply.cut_off();

@@ -13,7 +13,7 @@ limits_support = static_library(
   dependencies: cmocka,
 )
 
-foreach name : ['work', 'long_output', 'syntax_limits', 'schema_limits', 'turn_limits', 'chain_limits', 'collisions', 'large']
+foreach name : ['work', 'long_output', 'syntax_limits', 'schema_limits', 'turn_limits', 'reply_limits', 'chain_limits', 'collisions', 'large']
   program = executable(
     'test_' + name,
     'test_' + name + '.c',
