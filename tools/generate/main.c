@@ -13,10 +13,10 @@ static struct tally generate_by_picker(const struct options *options, const stru
     double started = now_us();
     struct picker picker =
         (options->route == ROUTE_ADAPTER ? libsampler_picker : llama_picker)(options, model);
-    struct tally tally = {.set_up_us = now_us() - started};
+    struct tally tally = {.finish = SAMPLER_FINISH_LENGTH, .set_up_us = now_us() - started};
 
     llama_token token = model->prompt[model->prompt_length - 1];
-    while (!tally.ended && tally.tokens < model->room) {
+    while (tally.finish == SAMPLER_FINISH_LENGTH && tally.tokens < model->room) {
         started = now_us();
         model_evaluate(model, &token, 1);
         double evaluated = now_us();
@@ -25,8 +25,9 @@ static struct tally generate_by_picker(const struct options *options, const stru
         tally.model_us += evaluated - started;
 
         tally.steps = ++tally.tokens;
-        tally.ended = llama_vocab_is_eog(model->vocab, token);
-        if (!tally.ended)
+        if (llama_vocab_is_eog(model->vocab, token))
+            tally.finish = SAMPLER_FINISH_END;
+        else
             model_print(model, token);
     }
     picker.free(picker.state);
@@ -35,10 +36,16 @@ static struct tally generate_by_picker(const struct options *options, const stru
 
 static void report(const struct options *options, struct tally tally)
 {
+    static const char *const finishes[] = {
+        [SAMPLER_FINISH_END] = "ended by the model",
+        [SAMPLER_FINISH_STOP] = "ended by a stop string",
+        [SAMPLER_FINISH_LENGTH] = "cut off at the limit",
+        [SAMPLER_FINISH_CALLS] = "ended by the model",
+        [SAMPLER_FINISH_LOOP] = "stopped in a loop",
+    };
     double total_us = tally.model_us + tally.sampling_us;
     fprintf(stderr, "\n%d tokens, %s, at %.1f tokens/s with seed %" PRIu64 ".\n", tally.tokens,
-            tally.ended ? "ended by the model" : "cut off at the limit",
-            1e6 * tally.tokens / total_us, options->seed);
+            finishes[tally.finish], 1e6 * tally.tokens / total_us, options->seed);
     fprintf(stderr, "Sampling (%s): %.1f ms to set up, then %.1f us a token, %.2f%% of the time.\n",
             route_name(options->route), tally.set_up_us / 1e3, tally.sampling_us / tally.tokens,
             100 * tally.sampling_us / total_us);

@@ -97,7 +97,7 @@ struct tally generate_reply(const struct options *options, const struct model *m
         print_event(&event, previous_kind);
     }
     loop.tally.tokens = (int32_t)event.tokens;
-    loop.tally.ended = event.finish != SAMPLER_FINISH_LENGTH;
+    loop.tally.finish = event.finish;
     loop.tally.sampling_us = busy_us - loop.tally.model_us;
     free(loop.tokens);
     sampler_reply_free(loop.reply);

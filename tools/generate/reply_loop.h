@@ -8,7 +8,7 @@
 struct tally {
     int32_t tokens; /* with the end token */
     int32_t steps;  /* of the model */
-    bool ended;
+    int32_t finish; /* as in a sampler_event */
     double set_up_us, model_us, sampling_us;
 };
 
