@@ -62,7 +62,7 @@ other_tests = [
 ]
 
 # These call internal functions.
-internal_tests = ['kernels/test_mass', 'kernels/test_weights', 'unit/test_base']
+internal_tests = ['kernels/test_mask_logits', 'kernels/test_mass', 'kernels/test_weights', 'unit/test_base']
 
 # Programs by name, which the suite 'cache' runs again.
 tests_of_grammars = {}

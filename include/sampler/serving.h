@@ -85,6 +85,14 @@ SAMPLER_API sampler_status sampler_batch_sample(sampler_chain *const *chains, si
                                                 sampler_workspace *workspace, sampler_token *tokens,
                                                 sampler_status *statuses);
 
+/*
+ * Applies a matcher's mask to a row in place, with no chain: each logit whose bit is 0, or lies
+ * past the words, becomes -infinity. The others keep their bits. `logits` must be aligned to its
+ * type.
+ */
+SAMPLER_API sampler_status sampler_mask_logits(void *logits, size_t count, sampler_type type,
+                                               const uint32_t *bits, size_t words);
+
 /* Probabilities by id or, with `tokens`, of those distinct ids. */
 typedef struct sampler_distribution {
     const float *probs;

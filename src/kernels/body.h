@@ -43,6 +43,7 @@ enum { VECTORS = SPL_BLOCK / LANES, SIDE_BY_SIDE = 4 };
 #include "kernels/body_mass.h"
 #include "kernels/body_select.h"
 #include "kernels/body_edit.h"
+#include "kernels/body_forbid.h"
 #include "kernels/body_spread.h"
 #include "kernels/body_reshape.h"
 // clang-format on
@@ -68,6 +69,7 @@ const spl_kernels KERNELS = {
     .bend = kernel_bend,
     .guide = kernel_guide,
     .split = kernel_split,
+    .forbid = kernel_forbid,
     .row_own = kernel_row_own,
     .mask_block = kernel_mask_block,
     .row_scan_masked = kernel_row_scan_masked,

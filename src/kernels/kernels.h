@@ -228,6 +228,9 @@ typedef struct spl_kernels {
     spl_split_totals (*split)(float *values, size_t count, spl_band band, float pivot,
                               float *inside);
 
+    /* Of 32 logits for each word, makes those whose bit is 0 -infinity. */
+    void (*forbid)(void *logits, sampler_type type, const uint32_t *bits, size_t words);
+
     /* Makes a block owned. NaN becomes -infinity. */
     void (*row_own)(spl_row *row, size_t block);
 

@@ -367,6 +367,23 @@ static void a_softmax_stays_within_bounds(void)
     check_every_length(take_softmaxes);
 }
 
+static void mask_in_place(struct scene *scene, struct layout *layout, uint64_t *digest)
+{
+    (void)digest;
+    size_t length = scene->length;
+    size_t words = mask_words(length);
+    const uint32_t *bits = PLACE(layout, uint32_t, scene->bits, words);
+    float *floats = PLACE(layout, float, scene->floats, length);
+    uint16_t *halves = PLACE(layout, uint16_t, NULL, length);
+    assert_ok(sampler_mask_logits(floats, length, SAMPLER_F32, bits, words));
+    assert_ok(sampler_mask_logits(halves, length, SAMPLER_F16, bits, words));
+}
+
+static void a_row_is_masked_within_bounds(void)
+{
+    check_every_length(mask_in_place);
+}
+
 static void work_on_an_array(struct scene *scene, struct layout *layout, uint64_t *digest)
 {
     size_t length = scene->length;
@@ -440,6 +457,7 @@ int main(void)
         TEST(a_row_is_read_within_bounds_at_every_alignment),
         TEST(every_call_on_a_row_stays_within_bounds),
         TEST(a_softmax_stays_within_bounds),
+        TEST(a_row_is_masked_within_bounds),
         TEST(a_stage_outside_a_chain_stays_within_bounds),
         TEST(a_grammar_writes_its_mask_within_bounds),
     };

@@ -136,9 +136,24 @@ static void take_softmax(struct objects *objects)
         REQUIRE(fabsf(expf(logits[token]) - probs[token]) < 1e-5F);
 }
 
+static void mask_in_place(struct objects *objects)
+{
+    float logits[VOCAB_SIZE];
+    choose_logits(objects->choices, logits, VOCAB_SIZE);
+    size_t count = choose_below(objects->choices, VOCAB_SIZE + 1);
+    sampler_type type = (sampler_type)choose_below(objects->choices, 4);
+    struct bits bits = choose_bits(objects->choices);
+    sampler_status status = sampler_mask_logits(logits, count, type, bits.words, bits.count);
+    REQUIRE((status == SAMPLER_OK) == (type <= SAMPLER_BF16));
+    for (size_t token = 0; type == SAMPLER_F32 && token < count; token++) {
+        bool is_allowed = token / 32 < bits.count && bits.words[token / 32] >> token % 32 & 1;
+        REQUIRE(is_allowed || logits[token] == -INFINITY);
+    }
+}
+
 void call_with_row(struct objects *objects)
 {
-    static call_fn *const calls[] = {sample_any_row,  verify_draft, preview_any_row,
-                                     list_candidates, sample_batch, take_softmax};
+    static call_fn *const calls[] = {sample_any_row, verify_draft, preview_any_row, list_candidates,
+                                     sample_batch,   take_softmax, mask_in_place};
     CHOOSE_ITEM(objects->choices, calls)(objects);
 }
