@@ -160,6 +160,13 @@ SAMPLER_API void sampler_grammar_free(sampler_grammar *grammar);
  */
 SAMPLER_API const char *sampler_grammar_dropped(const sampler_grammar *grammar, size_t index);
 
+/*
+ * Works out likely masks ahead of time, say while the prompt is being read. It stops after
+ * `max_work` steps, where 0 is a default amount. It changes no result, and matchers may use the
+ * grammar meanwhile. It fails only if memory runs out.
+ */
+SAMPLER_API sampler_status sampler_grammar_prepare(sampler_grammar *grammar, size_t max_work);
+
 /* The bytes that the cache counts against its budget, and emptying it. Neither changes a result. */
 SAMPLER_API size_t sampler_grammar_cache_bytes(sampler_grammar *grammar);
 SAMPLER_API void sampler_grammar_flush(sampler_grammar *grammar);

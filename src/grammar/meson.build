@@ -5,6 +5,7 @@ sampler_sources += files(
   'matcher.c',
   'open_tokens.c',
   'prefill.c',
+  'prepare.c',
   'sole_token.c',
   'start.c',
   'token_mask.c',

@@ -14,7 +14,7 @@ static void move_matcher(struct objects *objects)
     sampler_matcher *matcher = objects->matcher;
     uint32_t mask[MASK_WORDS + 1];
     size_t valid;
-    switch (choose_below(objects->choices, 8)) {
+    switch (choose_below(objects->choices, 9)) {
     case 0:
         for (size_t i = 0; i < list.count; i++) {
             if (sampler_matcher_accept(matcher, list.tokens[i]) != SAMPLER_OK && matcher)
@@ -39,6 +39,9 @@ static void move_matcher(struct objects *objects)
         break;
     case 6:
         sampler_matcher_set_end_tokens(matcher, list.tokens, list.count);
+        break;
+    case 7:
+        sampler_grammar_prepare(objects->grammar, 1 + 50 * choose_byte(objects->choices));
         break;
     default:
         sampler_matcher_reset(matcher);
