@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Record rows of next-token logits from a Hugging Face model, one row for each prompt.
+"""Record rows of next-token logits from a Hugging Face model, after each of some prompts.
 
 Writes OUTPUT.npy with the rows, and OUTPUT.labels with the model's name, the prompts and the text
 of each row's leading tokens. tools/rows/README.md describes both files.
@@ -37,17 +37,24 @@ class Row:
         return float(-np.dot(np.exp(log_probs), log_probs))
 
 
-def record(model_name: str, prompts: list[str], labels: int) -> list[Row]:
+def record(model_name: str, prompts: list[str], steps: int, labels: int) -> list[Row]:
+    """Between its steps, a prompt grows by a token that is drawn from the row, with a fixed seed."""
     tokenizer = AutoTokenizer.from_pretrained(model_name)
     model = AutoModelForCausalLM.from_pretrained(model_name).float().eval()
+    generator = torch.Generator().manual_seed(1)
     rows = []
     for prompt in prompts:
         history = tokenizer.encode(prompt)
-        with torch.inference_mode():
-            logits = model(torch.tensor([history])).logits[0, -1].numpy()
-        leading = np.argsort(-logits, kind="stable")[:labels].tolist()
-        texts = {token: tokenizer.decode([token]) for token in leading}
-        rows.append(Row(prompt, history, logits, texts))
+        start = len(history)
+        for _ in range(steps):
+            with torch.inference_mode():
+                logits = model(torch.tensor([history])).logits[0, -1].clone()
+            leading = np.argsort(-logits.numpy(), kind="stable")[:labels].tolist()
+            texts = {token: tokenizer.decode([token]) for token in leading}
+            text = prompt + tokenizer.decode(history[start:])
+            rows.append(Row(text, history, logits.numpy(), texts))
+            drawn = torch.multinomial(logits.softmax(0), 1, generator=generator)
+            history = [*history, int(drawn)]
     return rows
 
 
@@ -70,11 +77,14 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("model", help="a name such as openai-community/gpt2, or a folder")
     parser.add_argument("output", type=Path, help="where to write, without a suffix")
     parser.add_argument("prompts", nargs="*", default=DEFAULT_PROMPTS, help="default: a few")
+    parser.add_argument("--steps", type=int, default=1, help="rows to generate from each prompt")
     parser.add_argument("--f16", action="store_true", help="round the logits to 16 bits")
     parser.add_argument("--labels", type=int, default=200, help="tokens to label in each row")
     arguments = parser.parse_intermixed_args()
     if not all(arguments.prompts):
         parser.error("a prompt is empty")
+    if arguments.steps < 1:
+        parser.error("--steps must be 1 or more")
     if arguments.labels < 0:
         parser.error("--labels must be 0 or more")
     if not arguments.output.parent.is_dir():
@@ -85,7 +95,7 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> None:
     arguments = parse_arguments()
     try:
-        rows = record(arguments.model, arguments.prompts, arguments.labels)
+        rows = record(arguments.model, arguments.prompts, arguments.steps, arguments.labels)
     except (OSError, ValueError) as error:
         sys.exit(f"cannot run {arguments.model}: {error}")
 
