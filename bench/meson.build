@@ -3,6 +3,7 @@
 speed = static_library(
   'speed',
   files(
+    'speed/calls.c',
     'speed/chains.c',
     'speed/floor.c',
     'speed/library.c',
@@ -12,22 +13,27 @@ speed = static_library(
     'speed/plan.c',
     'speed/report_json.c',
     'speed/report_table.c',
+    'speed/row_buffer.c',
     'speed/serving_batches.c',
     'speed/serving_steps.c',
     'speed/synthetic.c',
   ),
   dependencies: tool_dep,
 )
-speed_objects = speed.extract_all_objects(recursive: false)
 
-bench_program = executable('sampler-bench', 'speed/peers_none.c', objects: speed_objects, dependencies: tool_dep)
+# The library is linked statically, so that a release that is loaded beside it cannot bind to it.
+speed_dep = declare_dependency(
+  link_whole: [speed, sampler_internal],
+  dependencies: [tool_dep, cc.find_library('dl', required: false)],
+)
+
+bench_program = executable('sampler-bench', 'speed/peers_none.c', dependencies: speed_dep)
 
 if llama.found()
   executable(
     'sampler-bench-peers',
     'speed/peers_llama.c',
-    objects: speed_objects,
-    dependencies: translate_dep,
+    dependencies: [speed_dep, translate_dep],
     build_by_default: false,
   )
 endif

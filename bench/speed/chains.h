@@ -2,7 +2,7 @@
 #ifndef CHAINS_H
 #define CHAINS_H
 
-#include <sampler.h>
+#include "contender.h"
 
 enum history_kind {
     HISTORY_DRAWN,    /* a short prompt, and then what the chain draws */
@@ -12,10 +12,17 @@ enum history_kind {
 
 struct chain_case {
     const char *name;
-    const char *kind; /* "truncating", "whole-row" or "history"; see bench/README.md */
+    const char *kind; /* "truncating", "whole-row", "history" or "serving"; see bench/README.md */
     const char *text;
     enum history_kind history;
+    struct extras extras;
 };
+
+/* Whether the case adds to the default chain, which is then timed beside it, as its baseline. */
+static inline bool has_baseline(const struct chain_case *chain)
+{
+    return chain->history != HISTORY_DRAWN || !is_plain(chain->extras);
+}
 
 extern const struct chain_case chain_cases[];
 extern const size_t chain_case_count;

@@ -91,10 +91,11 @@ static void *start(const struct contender *self, const struct task *task)
     return reader;
 }
 
-static void step(void *state, const float *row, size_t width)
+static void step(void *state, const void *row, size_t width)
 {
     struct reader *reader = state;
     reader->result = reader->read(row, width);
 }
 
-const struct contender floor_contender = {"floor", ROLE_FLOOR, start, step, free};
+const struct contender floor_contender = {
+    .name = "floor", .role = ROLE_FLOOR, .start = start, .step = step, .stop = free};

@@ -1,9 +1,13 @@
 #include "machine.h"
 
 #include "contender.h"
+#include "tool.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #ifdef __linux__
 #include <sched.h>
@@ -54,4 +58,42 @@ void machine_pin(void)
     CPU_SET((size_t)core, &cores);
     (void)sched_setaffinity(0, sizeof cores, &cores);
 #endif
+}
+
+long machine_interruptions(void)
+{
+    struct rusage usage;
+    return getrusage(RUSAGE_SELF, &usage) == 0 ? usage.ru_nivcsw : 0;
+}
+
+/* Twice the last cache, within bounds: a virtual machine may report none, or all of its host's. */
+static size_t eviction_size(void)
+{
+    const long least = 64L << 20;
+    const long most = 256L << 20;
+    long size = 0;
+#ifdef _SC_LEVEL3_CACHE_SIZE
+    size = 2 * sysconf(_SC_LEVEL3_CACHE_SIZE);
+#endif
+    return (size_t)(size < least ? least : size > most ? most : size);
+}
+
+struct evictor evictor_new(void)
+{
+    size_t size = eviction_size();
+    struct evictor evictor = {allocate(size, 1), size};
+    memset(evictor.bytes, 1, size); /* pages that were never written would all be one page */
+    return evictor;
+}
+
+void evictor_run(const struct evictor *evictor)
+{
+    const volatile unsigned char *bytes = evictor->bytes;
+    for (size_t i = 0; i < evictor->size; i += CACHE_LINE)
+        (void)bytes[i];
+}
+
+void evictor_free(struct evictor *evictor)
+{
+    free(evictor->bytes);
 }

@@ -5,11 +5,12 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 struct output {
-    bool table;
+    bool has_table;
+    struct table table;
     struct json json; /* its file is NULL if none is wanted */
+    size_t spoiled;
 };
 
 /* A terminal gets one line that is rewritten, and a log gets a line for each set of rows. */
@@ -32,16 +33,13 @@ static void clear_progress(void)
         fputs("\033[K", stderr);
 }
 
-/* One interruption by another process outweighs hundreds of steps, and so spoils a mean. */
-static void warn_if_disturbed(double started_us, clock_t started_clock)
+static void report(struct output *output, const struct result *result)
 {
-    double elapsed_us = now_us() - started_us;
-    double running_us = 1e6 * (double)(clock() - started_clock) / CLOCKS_PER_SEC;
-    if (running_us < 0.98 * elapsed_us)
-        fprintf(stderr,
-                "warning: the core was busy with other work for %.0f%% of the run; the means and "
-                "p99s include that\n",
-                100 * (1 - running_us / elapsed_us));
+    output->spoiled += result->hot.spoiled + result->cold.spoiled;
+    if (output->has_table)
+        table_add(&output->table, result);
+    if (output->json.file)
+        json_add(&output->json, result);
 }
 
 static void run_rows(const struct plan *plan, size_t rows_index, struct output *output)
@@ -50,16 +48,13 @@ static void run_rows(const struct plan *plan, size_t rows_index, struct output *
     struct rows rows = rows_case_load(source);
     for (size_t i = 0; i < plan->chain_count; i++) {
         show_progress(plan, rows_index, i);
-        struct measurement result =
-            measure(&plan->lineup, &plan->chains[i], &rows, plan->budget_us);
+        const struct chain_case *chain = &plan->chains[i];
+        struct result result = {.rows_name = source->name, .rows = &rows};
+        result.hot = measure(&plan->lineup, chain, &rows, CACHES_HOT, plan->budget_us);
+        if (plan->is_also_cold)
+            result.cold = measure(&plan->lineup, chain, &rows, CACHES_COLD, plan->budget_us);
         clear_progress();
-
-        if (output->table && i == 0)
-            table_add_rows(source->name, &rows);
-        if (output->table)
-            table_add(&result);
-        if (output->json.file)
-            json_add(&output->json, source->name, &rows, &result);
+        report(output, &result);
     }
     free(rows.logits);
 }
@@ -70,7 +65,7 @@ static size_t choose_serving_chains(const struct plan *plan, struct chain_case *
     size_t count = 0;
     for (size_t i = 0; i < plan->chain_count; i++) {
         const struct chain_case *chain = &plan->chains[i];
-        if (chain->history == HISTORY_DRAWN && strcmp(chain->name, "guidance") != 0)
+        if (!has_baseline(chain) && strcmp(chain->name, "guidance") != 0)
             chains[count++] = *chain;
     }
     return count;
@@ -80,13 +75,14 @@ static void run_serving(const struct plan *plan, const struct machine *machine)
 {
     struct chain_case chains[MAX_CASES];
     size_t chain_count = choose_serving_chains(plan, chains);
-    const char *isa = plan->lineup.contenders[1]->name;
+    const struct contender *library = &plan->lineup.contenders[1];
+    const char *isa = library->isa;
     printf("%s, with %s, built with %s.\n", machine->cpu, isa, machine->compiler);
     for (size_t i = 0; i < plan->rows_count; i++) {
         struct rows rows = rows_case_load(&plan->rows[i]);
         printf("\n%s: %s rows of %s logits\n", plan->rows[i].name, grouped(rows.count).text,
                grouped(rows.width).text);
-        serving_report_steps(chains, chain_count, &rows, isa, plan->budget_us);
+        serving_report_steps(chains, chain_count, &rows, library, plan->budget_us);
         putchar('\n');
         serving_report_batches(chains, chain_count, &rows, isa, plan->budget_us);
         free(rows.logits);
@@ -105,18 +101,20 @@ int main(int argc, char **argv)
     }
     machine_pin();
 
-    struct output output = {.table = !plan.json_path || strcmp(plan.json_path, "-") != 0};
+    struct output output = {.has_table = !plan.json_path || strcmp(plan.json_path, "-") != 0};
     if (plan.json_path)
         output.json = json_begin(plan.json_path, &machine);
-    if (output.table)
+    if (output.has_table)
         table_begin(&machine);
 
-    double started_us = now_us();
-    clock_t started_clock = clock();
     for (size_t i = 0; i < plan.rows_count; i++)
         run_rows(&plan, i, &output);
+    if (output.has_table)
+        table_end(&output.table);
     fflush(stdout);
-    warn_if_disturbed(started_us, started_clock);
+    if (output.spoiled > 0)
+        fprintf(stderr, "warning: the core was busy; %zu timed steps include other work\n",
+                output.spoiled);
 
     if (output.json.file)
         json_end(&output.json);

@@ -31,8 +31,9 @@ static void *start(const struct contender *self, const struct task *task)
 }
 
 /* What llama_sampler_sample does, less the model's context, and with the array kept for reuse. */
-static void step(void *state, const float *row, size_t width)
+static void step(void *state, const void *logits, size_t width)
 {
+    const float *row = logits;
     struct peer *peer = state;
     for (size_t i = 0; i < width; i++)
         peer->candidates[i] = (llama_token_data){.id = (llama_token)i, .logit = row[i]};
@@ -53,6 +54,7 @@ static void stop(void *state)
     free(peer);
 }
 
-static const struct contender llama = {"llama.cpp", ROLE_PEER, start, step, stop};
+static const struct contender llama = {
+    .name = "llama.cpp", .role = ROLE_PEER, .start = start, .step = step, .stop = stop};
 
 const struct contender *const peer_contenders[] = {&llama, NULL};

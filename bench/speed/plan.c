@@ -9,13 +9,17 @@
 static const char usage[] =
     "Usage: sampler-bench [OPTION]...\n"
     "Times each chain on each set of rows and each instruction set, beside the floor: one vector\n"
-    "read of the row. './run bench --peers' times llama.cpp too.\n"
+    "read of the row. './run bench --peers' times the peers too, and './run bench --release'\n"
+    "an earlier revision.\n"
     "\n"
     "  --chains FILTER  only these chains, by name or kind\n"
     "  --rows FILTER    only these sets of rows\n"
     "  --isa FILTER     only these instruction sets\n"
     "  --text CHAIN     a chain of your own, instead of the usual ones\n"
     "  --file FILE      rows of your own (.npy, f32 or f16), instead of the usual ones\n"
+    "  --recording FILE rows to add to the usual ones, as 'real-recorded'\n"
+    "  --against FILE   also time this shared libsampler, as the release\n"
+    "  --cold           also time each step with the caches emptied before it\n"
     "  --time MS        milliseconds to spend on one chain and set of rows (default: 200)\n"
     "  --json FILE      also write JSON; '-' prints it instead of the table\n"
     "  --serving        instead, time 16-bit rows, log-probabilities, a grammar and batches\n"
@@ -27,9 +31,9 @@ static const char usage[] =
 
 struct options {
     const char *chains, *rows, *isa; /* filters; NULL picks all */
-    const char *text, *file, *json_path;
+    const char *text, *file, *recording, *against, *json_path;
     uint64_t milliseconds;
-    bool serving, list;
+    bool cold, serving, list;
 };
 
 static struct options parse_options(int argc, char **argv)
@@ -51,6 +55,12 @@ static struct options parse_options(int argc, char **argv)
             options.text = option_value(argv, &i);
         else if (strcmp(argument, "--file") == 0)
             options.file = option_value(argv, &i);
+        else if (strcmp(argument, "--recording") == 0)
+            options.recording = option_value(argv, &i);
+        else if (strcmp(argument, "--against") == 0)
+            options.against = option_value(argv, &i);
+        else if (strcmp(argument, "--cold") == 0)
+            options.cold = true;
         else if (strcmp(argument, "--time") == 0)
             options.milliseconds = option_integer(argv, &i, 0, 3600000);
         else if (strcmp(argument, "--json") == 0)
@@ -66,8 +76,8 @@ static struct options parse_options(int argc, char **argv)
         die("--text and --chains exclude each other");
     if (options.file && options.rows)
         die("--file and --rows exclude each other");
-    if (options.serving && options.json_path)
-        die("--serving and --json exclude each other");
+    if (options.serving && (options.json_path || options.against || options.cold))
+        die("--serving excludes --json, --cold and a release");
     if (options.serving && !options.file && !options.rows)
         options.rows = "synthetic-128256";
     return options;
@@ -98,7 +108,7 @@ static void choose_chains(struct plan *plan, const struct options *options)
 {
     if (options->text) {
         plan->chains[plan->chain_count++] =
-            (struct chain_case){"custom", "custom", options->text, HISTORY_DRAWN};
+            (struct chain_case){"custom", "custom", .text = options->text};
         return;
     }
     for (size_t i = 0; i < chain_case_count; i++) {
@@ -127,6 +137,9 @@ static void choose_rows(struct plan *plan, const struct options *options)
     for (size_t i = 0; i < embedded_recording_count; i++)
         offer_rows(plan, options->rows, "real-", embedded_recordings[i].name,
                    (struct rows_case){.embedded = i});
+    if (options->recording)
+        offer_rows(plan, options->rows, "real-", "recorded",
+                   (struct rows_case){.path = options->recording});
     for (size_t i = 0; i < synthetic_case_count; i++)
         offer_rows(plan, options->rows, "", synthetic_cases[i].name,
                    (struct rows_case){.synthetic = &synthetic_cases[i]});
@@ -134,18 +147,31 @@ static void choose_rows(struct plan *plan, const struct options *options)
         die("no rows match '%s'; see --list", options->rows);
 }
 
-static void choose_contenders(struct lineup *lineup, const struct options *options)
+static void offer_library(struct lineup *lineup, const struct calls *calls,
+                          const struct isa_names *isa)
 {
-    lineup->contenders[lineup->count++] = &floor_contender;
-    for (size_t i = 0; i < library_contender_count; i++) {
-        const struct contender *contender = &library_contenders[i];
-        if (picks(options->isa, contender->name) && library_can_run(contender))
-            lineup->contenders[lineup->count++] = contender;
+    if (library_contender(&lineup->contenders[lineup->count], calls, isa))
+        lineup->count++;
+}
+
+static void choose_contenders(struct plan *plan, const struct options *options)
+{
+    struct lineup *lineup = &plan->lineup;
+    if (options->against)
+        plan->release = load_calls(options->against);
+
+    lineup->contenders[lineup->count++] = floor_contender;
+    for (size_t i = 0; i < isa_count; i++) {
+        if (!picks(options->isa, isa_names[i].ours))
+            continue;
+        offer_library(lineup, &linked_calls, &isa_names[i]);
+        if (options->against)
+            offer_library(lineup, &plan->release, &isa_names[i]);
     }
     if (lineup->count == 1)
         die("no instruction set of this CPU matches '%s'; see --list", options->isa);
     for (size_t i = 0; peer_contenders[i]; i++)
-        lineup->contenders[lineup->count++] = peer_contenders[i];
+        lineup->contenders[lineup->count++] = *peer_contenders[i];
 }
 
 static void print_plan(const struct plan *plan)
@@ -160,7 +186,7 @@ static void print_plan(const struct plan *plan)
         printf("  %s\n", plan->rows[i].name);
     puts("On:");
     for (size_t i = 0; i < plan->lineup.count; i++)
-        printf("  %s\n", plan->lineup.contenders[i]->name);
+        printf("  %s\n", plan->lineup.contenders[i].name);
 }
 
 void plan_from_arguments(struct plan *plan, int argc, char **argv)
@@ -169,11 +195,12 @@ void plan_from_arguments(struct plan *plan, int argc, char **argv)
     *plan = (struct plan){
         .budget_us = 1e3 * (double)options.milliseconds,
         .json_path = options.json_path,
+        .is_also_cold = options.cold,
         .serving = options.serving,
     };
     choose_chains(plan, &options);
     choose_rows(plan, &options);
-    choose_contenders(&plan->lineup, &options);
+    choose_contenders(plan, &options);
     if (options.list) {
         print_plan(plan);
         exit(EXIT_SUCCESS);

@@ -2,6 +2,7 @@
 #ifndef PLAN_H
 #define PLAN_H
 
+#include "calls.h"
 #include "measure.h"
 #include "synthetic.h"
 
@@ -21,6 +22,8 @@ struct plan {
     struct chain_case chains[MAX_CASES];
     size_t chain_count;
     struct lineup lineup;
+    struct calls release; /* if the lineup has it */
+    bool is_also_cold;
     double budget_us;      /* for one chain on one set of rows */
     const char *json_path; /* or NULL */
     bool serving;          /* on the first instruction set of the lineup */

@@ -6,6 +6,7 @@
 static const char *const role_names[] = {
     [ROLE_FLOOR] = "floor",
     [ROLE_LIBRARY] = "library",
+    [ROLE_RELEASE] = "release",
     [ROLE_PEER] = "peer",
 };
 
@@ -32,25 +33,54 @@ static void write_ratio(FILE *file, const char *before, const char *key, double 
         fprintf(file, "%s\"%s\": null", before, key);
 }
 
+static void write_speedups(FILE *file, const struct measurement *measurement,
+                           const struct timing *ours)
+{
+    const struct timing *release = release_of(measurement, ours);
+    if (release)
+        write_ratio(file, "", "release", release->mean, ours->mean);
+    const char *separator = release ? ", " : "";
+    for (size_t i = 0; i < measurement->count; i++) {
+        const struct timing *peer = &measurement->timings[i];
+        if (peer->contender->role == ROLE_PEER) {
+            write_ratio(file, separator, peer->contender->name, peer->mean, ours->mean);
+            separator = ", ";
+        }
+    }
+}
+
 static void write_timing(FILE *file, const struct measurement *measurement,
                          const struct timing *timing)
 {
+    double floor_us = measurement->timings[0].mean;
+    bool is_ours = timing->contender->role == ROLE_LIBRARY;
     write_string(file, "\n      {", "name", timing->contender->name);
     write_string(file, ", ", "role", role_names[timing->contender->role]);
     fprintf(file, ", \"mean_us\": %.3f, \"p50_us\": %.3f, \"p99_us\": %.3f", timing->mean,
             timing->p50, timing->p99);
-    write_ratio(file, ", ", "floors", timing->mean, measurement->timings[0].mean);
+    write_ratio(file, ", ", "floors", timing->mean, floor_us);
+    if (is_ours && has_baseline(measurement->chain))
+        write_ratio(file, ", ", "floors_added", timing->mean - timing->baseline, floor_us);
 
     fputs(", \"speedup\": {", file);
-    const char *separator = "";
-    for (size_t i = 0; i < measurement->count; i++) {
-        const struct timing *peer = &measurement->timings[i];
-        if (timing->contender->role == ROLE_LIBRARY && peer->contender->role == ROLE_PEER) {
-            write_ratio(file, separator, peer->contender->name, peer->mean, timing->mean);
-            separator = ", ";
-        }
-    }
+    if (is_ours)
+        write_speedups(file, measurement, timing);
     fputs("}}", file);
+}
+
+static void write_measurement(FILE *file, const struct measurement *measurement)
+{
+    fprintf(file, "\"steps\": %zu", measurement->steps);
+    const struct timing *peer = fastest_peer(measurement);
+    if (peer)
+        write_string(file, ", ", "fastest_peer", peer->contender->name);
+    fputs(", \"timings\": [", file);
+    for (size_t i = 0; i < measurement->count; i++) {
+        if (i > 0)
+            fputc(',', file);
+        write_timing(file, measurement, &measurement->timings[i]);
+    }
+    fputc(']', file);
 }
 
 struct json json_begin(const char *path, const struct machine *machine)
@@ -66,25 +96,26 @@ struct json json_begin(const char *path, const struct machine *machine)
     return (struct json){.file = file};
 }
 
-void json_add(struct json *json, const char *rows_name, const struct rows *rows,
-              const struct measurement *measurement)
+void json_add(struct json *json, const struct result *result)
 {
     FILE *file = json->file;
     if (json->results++ > 0)
         fputc(',', file);
 
-    write_string(file, "\n    {", "rows", rows_name);
-    fprintf(file, ", \"logits\": %zu", rows->width);
-    write_string(file, ", ", "chain", measurement->chain->name);
-    write_string(file, ", ", "kind", measurement->chain->kind);
-    write_string(file, ", ", "text", measurement->chain->text);
-    fprintf(file, ", \"steps\": %zu, \"timings\": [", measurement->steps);
-    for (size_t i = 0; i < measurement->count; i++) {
-        if (i > 0)
-            fputc(',', file);
-        write_timing(file, measurement, &measurement->timings[i]);
+    const struct chain_case *chain = result->hot.chain;
+    write_string(file, "\n    {", "rows", result->rows_name);
+    fprintf(file, ", \"logits\": %zu", result->rows->width);
+    write_string(file, ", ", "chain", chain->name);
+    write_string(file, ", ", "kind", chain->kind);
+    write_string(file, ", ", "text", chain->text);
+    fputs(", ", file);
+    write_measurement(file, &result->hot);
+    if (result->cold.count > 0) {
+        fputs(",\n     \"cold\": {", file);
+        write_measurement(file, &result->cold);
+        fputc('}', file);
     }
-    fputs("]}", file);
+    fputc('}', file);
 }
 
 void json_end(struct json *json)

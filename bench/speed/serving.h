@@ -5,9 +5,10 @@
 #include "chains.h"
 #include "npy.h"
 
-/* Prints a table of the ways to take one step. `isa` is an instruction set that this CPU runs. */
+/* Prints a table of the ways for `library` to take one step. */
 void serving_report_steps(const struct chain_case *chains, size_t chain_count,
-                          const struct rows *rows, const char *isa, double budget_us);
+                          const struct rows *rows, const struct contender *library,
+                          double budget_us);
 
 /* Prints the throughput of a batch on one thread and on two. The process must not be pinned. */
 void serving_report_batches(const struct chain_case *chains, size_t chain_count,

@@ -1,110 +1,26 @@
 /* The ways to take one step, interleaved on the same values as measure.c does for contenders. */
-#include "contender.h"
 #include "random.h"
+#include "row_buffer.h"
 #include "serving.h"
 
-#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum way { FLOOR, F32, F16, BF16, RAW_TOP, FINAL_TOP, GRAMMAR, WAY_COUNT };
-enum { TOP_COUNT = 20, MOST_STEPS = 20000, CACHE_LINE = 64 };
+enum { MOST_STEPS = 20000 };
 
-/* A share of the made-up tokens that the grammar forbids, like the quotes within a JSON string. */
-enum { FORBIDDEN_ONE_IN = 50 };
+static const struct extras extras_of[WAY_COUNT] = {
+    [F16] = {.type = SAMPLER_F16},        [BF16] = {.type = SAMPLER_BF16},
+    [RAW_TOP] = {.top_20 = LOGPROBS_RAW}, [FINAL_TOP] = {.top_20 = LOGPROBS_FINAL},
+    [GRAMMAR] = {.is_masked = true},
+};
 
 struct trial {
     const struct rows *rows;
     void *row; /* the engine's buffer */
-    void *floor_state;
-    sampler_chain *chains[WAY_COUNT];
+    const struct contender *contenders[WAY_COUNT];
+    void *states[WAY_COUNT];
     double *times[WAY_COUNT];
 };
-
-static sampler_type type_of(enum way way)
-{
-    if (way == F16)
-        return SAMPLER_F16;
-    return way == BF16 ? SAMPLER_BF16 : SAMPLER_F32;
-}
-
-/*
- * Rounds towards 0 to a float that f16 and bf16 both hold exactly, so that every type of row has
- * the same values, and returns its bits. Only a value beyond the range of f16 differs.
- */
-static uint32_t bits_exact_in_16(float value)
-{
-    uint32_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return fabsf(value) < 0x1p-14F ? 0 : bits & 0xFFFF0000;
-}
-
-static uint16_t to_f16(uint32_t bits)
-{
-    enum { REBIAS = (127 - 15) << 10, F16_INFINITY = 0x7C00 };
-    uint32_t magnitude = bits ? ((bits & INT32_MAX) >> 13) - REBIAS : 0;
-    return (uint16_t)((bits >> 16 & 0x8000) |
-                      (magnitude < F16_INFINITY ? magnitude : F16_INFINITY));
-}
-
-static void write_typed_row(void *row, sampler_type type, const float *source, size_t width)
-{
-    uint32_t *words = row;
-    uint16_t *halves = row;
-    for (size_t i = 0; i < width; i++) {
-        uint32_t bits = bits_exact_in_16(source[i]);
-        if (type == SAMPLER_F32)
-            words[i] = bits;
-        else
-            halves[i] = type == SAMPLER_F16 ? to_f16(bits) : (uint16_t)(bits >> 16);
-    }
-}
-
-/* The grammar stays in one state, so after the first step its mask comes from the cache. */
-static sampler_grammar *make_grammar(size_t width)
-{
-    static const char source[] = "root ::= \"a\"*";
-    uint64_t random = 1;
-    sampler_piece *pieces = allocate(width, sizeof *pieces);
-    for (size_t i = 0; i < width; i++) {
-        bool is_forbidden = i > 0 && random_below(&random, FORBIDDEN_ONE_IN) == 0;
-        pieces[i] = (sampler_piece){is_forbidden ? "b" : "a", 1, 0};
-    }
-    sampler_error error;
-    sampler_grammar *grammar = NULL;
-    sampler_vocab *vocab = sampler_vocab_new(pieces, width, NULL, &error);
-    if (vocab)
-        grammar = sampler_grammar_new(vocab, SAMPLER_GBNF, source, strlen(source), NULL, &error);
-    if (!grammar)
-        die("%s", error.message);
-    sampler_vocab_free(vocab);
-    free(pieces);
-    return grammar;
-}
-
-static void take_step(const struct trial *trial, enum way way)
-{
-    size_t width = trial->rows->width;
-    if (way == FLOOR) {
-        floor_contender.step(trial->floor_state, trial->row, width);
-        return;
-    }
-    sampler_logprob top[TOP_COUNT];
-    sampler_row row = {
-        .size = sizeof row, .logits = trial->row, .count = width, .type = type_of(way)};
-    sampler_sample_options options = {
-        .size = sizeof options,
-        .raw_logprob = way == RAW_TOP,
-        .final_logprob = way == FINAL_TOP,
-        .top_raw = way == RAW_TOP ? top : NULL,
-        .top_final = way == FINAL_TOP ? top : NULL,
-        .top_count = TOP_COUNT,
-    };
-    sampler_result result = {.size = sizeof result};
-    sampler_chain *chain = trial->chains[way];
-    require_ok(chain, sampler_chain_sample_row(chain, &row, &options, &result));
-    require_ok(chain, sampler_chain_accept(chain, result.token));
-}
 
 /* Returns the number of steps: whole passes over the rows, as far as there is room. */
 static size_t run_trial(struct trial *trial, double budget_us)
@@ -120,11 +36,11 @@ static size_t run_trial(struct trial *trial, double budget_us)
     do {
         random_choose(&random, order, WAY_COUNT, WAY_COUNT);
         for (size_t i = 0; i < WAY_COUNT; i++) {
-            enum way way = (enum way)order[i];
-            write_typed_row(trial->row, type_of(way), row_at(rows, step % rows->count),
-                            rows->width);
+            size_t way = order[i];
+            row_buffer_write(trial->row, extras_of[way].type, row_at(rows, step % rows->count),
+                             rows->width);
             double start = now_us();
-            take_step(trial, way);
+            trial->contenders[way]->step(trial->states[way], trial->row, rows->width);
             trial->times[way][step] = now_us() - start;
         }
         step++;
@@ -165,47 +81,46 @@ static void print_trial(const struct trial *trial, const char *name, size_t step
     putchar('\n');
 }
 
-static void report_chain(struct trial *trial, const struct chain_case *recipe,
-                         sampler_grammar *grammar, const char *isa, double budget_us)
+static void report_chain(struct trial *trial, const struct chain_case *recipe, double budget_us)
 {
-    size_t width = trial->rows->width;
-    for (size_t way = F32; way < WAY_COUNT; way++) {
-        sampler_chain *chain = make_chain(recipe->text, width, 1, isa);
-        if (way == GRAMMAR)
-            require_ok(chain,
-                       sampler_chain_insert(chain, 0, sampler_stage_new_grammar(grammar, NULL)));
-        require_ok(chain, sampler_chain_reserve(chain, 2 * MOST_STEPS));
-        trial->chains[way] = chain;
+    struct task task = {.chain = recipe->text,
+                        .width = trial->rows->width,
+                        .seed = 1,
+                        .most_steps = 2 * MOST_STEPS};
+    for (size_t way = 0; way < WAY_COUNT; way++) {
+        task.extras = extras_of[way];
+        trial->states[way] = trial->contenders[way]->start(trial->contenders[way], &task);
     }
     run_trial(trial, 0); /* to warm up */
     print_trial(trial, recipe->name, run_trial(trial, budget_us));
-    for (size_t way = F32; way < WAY_COUNT; way++)
-        sampler_chain_free(trial->chains[way]);
+    for (size_t way = 0; way < WAY_COUNT; way++)
+        trial->contenders[way]->stop(trial->states[way]);
 }
 
 void serving_report_steps(const struct chain_case *chains, size_t chain_count,
-                          const struct rows *rows, const char *isa, double budget_us)
+                          const struct rows *rows, const struct contender *library,
+                          double budget_us)
 {
-    char *buffer = allocate(rows->width * sizeof(float) + CACHE_LINE, 1);
-    struct trial trial = {
-        .rows = rows,
-        .row = buffer + (CACHE_LINE - (uintptr_t)buffer % CACHE_LINE),
-        .floor_state =
-            floor_contender.start(&floor_contender, &(struct task){.width = rows->width}),
-    };
-    for (size_t way = 0; way < WAY_COUNT; way++)
+    /* Every type of row gets the same values. */
+    struct rows rounded = *rows;
+    rounded.logits = allocate(rows->count * rows->width, sizeof *rounded.logits);
+    for (size_t i = 0; i < rows->count * rows->width; i++)
+        rounded.logits[i] = exact_in_16_bits(rows->logits[i]);
+
+    struct trial trial = {.rows = &rounded, .row = row_buffer_new(rows->width)};
+    for (size_t way = 0; way < WAY_COUNT; way++) {
+        trial.contenders[way] = way == FLOOR ? &floor_contender : library;
         trial.times[way] = allocate(MOST_STEPS, sizeof(double));
-    sampler_grammar *grammar = make_grammar(rows->width);
+    }
 
     printf("  %-14s %39s %30s\n", "", "µs a step", "floors added to f32");
     printf("  %-14s %9s %9s %9s %9s %9s %9s %9s\n", "chain", "floor", "f32", "f16", "bf16",
            "raw 20", "final 20", "grammar");
     for (size_t i = 0; i < chain_count; i++)
-        report_chain(&trial, &chains[i], grammar, isa, budget_us);
+        report_chain(&trial, &chains[i], budget_us);
 
-    sampler_grammar_free(grammar);
     for (size_t way = 0; way < WAY_COUNT; way++)
         free(trial.times[way]);
-    floor_contender.stop(trial.floor_state);
-    free(buffer);
+    free(trial.row);
+    free(rounded.logits);
 }

@@ -49,3 +49,13 @@ foreach name, module : {'binding': shared_sampler, 'grammar-bench': replay_modul
   script = files('test_@0@.py'.format(name.underscorify()))
   test(name, python, args: ['-B', script, module], env: python_path, suite: 'tools', timeout: 300)
 endforeach
+
+test(
+  'bench-release',
+  python,
+  args: ['-B', files('test_bench_release.py'), bench_program],
+  env: {'SAMPLER_SHARED': shared_sampler.full_path()},
+  depends: shared_sampler,
+  suite: 'tools',
+  timeout: 120,
+)

@@ -31,6 +31,27 @@ class Bench(CommandTest):
         )
         self.assertEqual([timing["name"] for timing in results[0]["timings"]], ["floor", "scalar"])
 
+    def test_a_recording_joins_the_real_rows(self) -> None:
+        rows = self.write(npy([1, 2, 3], (3,)))
+        results = self.results("--chains", "greedy", "--rows", "real", "--recording", rows)
+        self.assertEqual((results[-1]["rows"], results[-1]["logits"]), ("real-recorded", 3))
+        self.assertEqual(len(results), 3)
+
+    def test_cold_steps_and_a_baseline(self) -> None:
+        rows = self.write(npy([1, 2, 3], (3,)))
+        (result,) = self.results("--chains", "mask", "--isa", "scalar", "--file", rows, "--cold")
+        for measurement in result, result["cold"]:
+            floor, ours = measurement["timings"]
+            self.assertEqual((measurement["steps"], ours["name"]), (30, "scalar"))
+            self.assertIn("floors_added", ours)
+            self.assertNotIn("floors_added", floor)
+
+    def test_serving_has_a_column_for_each_way(self) -> None:
+        rows = self.write(npy([1, 2, 3, 4], (2, 2)))
+        table = self.output("--serving", "--chains", "greedy,mask", "--file", rows, "--time", "0")
+        self.assertRegex(table, r"greedy( +[\d.]+){4}( +[-+]\S+){3}\n")
+        self.assertNotIn("mask", table)
+
     def test_a_kind_picks_its_chains(self) -> None:
         listed = self.output("--list", "--chains", "truncating")
         self.assertIn("greedy", listed)

@@ -27,3 +27,40 @@ compile() {
         quietly ninja -C "$@"
     fi
 }
+
+# compiler_options DIRECTORY: what that build compiles the library with, as options for meson, one
+# on each line. Today's release build uses -O2, which an older one may not.
+compiler_options() {
+    meson introspect "$1" --buildoptions | python3 -c '
+import json, shlex, sys
+values = {option["name"]: option["value"] for option in json.load(sys.stdin)}
+print("-Doptimization=" + values["optimization"].replace("3", "2"))
+print("-Dc_args=" + shlex.join(values["c_args"]))
+for name in "debug", "b_lto", "b_ndebug":
+    print(f"-D{name}={str(values[name]).lower()}")'
+}
+
+# compile_revision DIRECTORY REVISION: builds that commit's library with the options of that build,
+# in a folder beside it, and prints the path of the shared library.
+compile_revision() {
+    need git
+    local commit folder options
+    commit=$(git -C "$root" rev-parse --quiet --verify --short=12 "$2^{commit}") ||
+        fail "this needs a clone that has the commit '$2'"
+    folder=$1-revisions/$commit
+    mapfile -t options < <(compiler_options "$1")
+
+    # As in a static link, its functions call each other directly.
+    [[ $(uname) != Linux ]] || options+=('-Dc_link_args=-Wl,-Bsymbolic')
+    if [[ -f $folder/build/build.ninja ]]; then
+        quietly meson configure "$folder/build" "${options[@]}" || exit
+    else
+        say "Building commit $commit in $folder."
+        mkdir -p "$folder/source"
+        git -C "$root" archive "$commit" | tar --extract -C "$folder/source" || exit
+        quietly meson setup "$folder/build" "$folder/source" "${options[@]}" \
+            -Ddefault_library=shared -Dtests=disabled -Dtools=disabled || exit
+    fi
+    compile "$folder/build" || exit
+    find "$folder/build" -maxdepth 1 -name libsampler.so -o -name libsampler.dylib
+}
