@@ -1,4 +1,4 @@
-"""Draw the README's chart: our mean step beside the peers' and the floor."""
+"""Draw the README's chart: our mean step beside the fastest peer's and the floor."""
 
 import argparse
 import json
@@ -40,8 +40,10 @@ STYLE = {
     "svg.fonttype": "none",
     "svg.hashsalt": "libsampler",  # makes the ids in the SVG the same in every run
 }
-WIDTH_INCHES, LINE_INCHES = 8.2, 0.27
-PLOT_LEFT, PLOT_WIDTH = 0.31, 0.61  # as shares of the width
+WIDTH_INCHES, LINE_INCHES = 9.0, 0.27
+# As shares of the width: the plot, and the outer edges of the columns of text.
+PLOT_LEFT, PLOT_WIDTH = 0.29, 0.49
+LABEL_EDGE, RATIO_EDGE, COLD_TIME_EDGE, COLD_RATIO_EDGE = 0.005, 0.84, 0.925, 0.995
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,8 @@ class Row:
     label: str
     ours_us: float
     peer_us: float
+    peer: str = ""  # where the rows of a group differ in it
+    cold: "Row | None" = None  # the same step with the caches emptied
 
 
 @dataclass(frozen=True)
@@ -65,12 +69,18 @@ class Group:
 # ---- Reading the benchmarks' JSON ----------------------------------------------------------------
 
 
-def first_with_role(result: Record, role: str) -> Record:
+def with_role(measurement: Record, role: str) -> list[Record]:
     """Of the library's instruction sets, the first is the best."""
-    for timing in result["timings"]:
-        if timing["role"] == role:
-            return dict(timing)
+    if timings := [timing for timing in measurement["timings"] if timing["role"] == role]:
+        return timings
     raise ValueError("it has no peer; run the benchmark with --peers")
+
+
+def chain_row(label: str, measurement: Record) -> Row:
+    ours = with_role(measurement, "library")[0]
+    peer = min(with_role(measurement, "peer"), key=lambda timing: timing["mean_us"])
+    cold = chain_row(label, measurement["cold"]) if "cold" in measurement else None
+    return Row(label, ours["mean_us"], peer["mean_us"], peer["name"], cold)
 
 
 def chain_group(record: Record) -> Group:
@@ -79,18 +89,13 @@ def chain_group(record: Record) -> Group:
     if missing := [name for name in CHAINS if name not in results]:
         raise ValueError(f"it lacks these chains on the rows {rows_name}: {', '.join(missing)}")
 
-    def mean_us(name: str, role: str) -> float:
-        return float(first_with_role(results[name], role)["mean_us"])
-
-    isa = first_with_role(results["default"], "library")["name"]
+    isa = with_role(results["default"], "library")[0]["name"]
     return Group(
         title=f"Sampling, with {isa.upper()}",
-        peer=first_with_role(results["default"], "peer")["name"],
-        rows=[
-            Row(CHAINS[name], mean_us(name, "library"), mean_us(name, "peer")) for name in CHAINS
-        ],
+        peer="the fastest peer",
+        rows=[chain_row(label, results[name]) for name, label in CHAINS.items()],
         cpu=record["cpu"],
-        floor_us=min(mean_us(name, "floor") for name in CHAINS),
+        floor_us=min(with_role(results[name], "floor")[0]["mean_us"] for name in CHAINS),
     )
 
 
@@ -128,38 +133,49 @@ def rounded(value: float) -> str:
     return f"{value:.1f}" if value < 9.95 else f"{value:,.0f}"
 
 
-def write_in_margin(axes: Axes, side: str, line: float, text: str, **style: str) -> None:
-    edge = 0.005 if side == "left" else 0.995
+def write_in_margin(axes: Axes, edge: float, line: float, text: str, **style: str) -> None:
     x = (edge - PLOT_LEFT) / PLOT_WIDTH
+    side = "left" if x < 0 else "right"
     axes.text(x, line, text, transform=axes.get_yaxis_transform(), ha=side, va="center", **style)
 
 
-def write_beside(axes: Axes, side: str, point: tuple[float, int], text: str, colour: str) -> None:
+def write_ratio(axes: Axes, edge: float, line: float, row: Row) -> None:
+    ratio = f"{rounded(row.peer_us / row.ours_us)}\N{MULTIPLICATION SIGN}"
+    write_in_margin(axes, edge, line, ratio, color=OURS, weight="bold")
+
+
+def write_beside(
+    axes: Axes, side: str, point: tuple[float, int], text: str, colour: str, **style: Any
+) -> None:
     offset, align = ((-7, 0), "right") if side == "left" else ((7, 0), "left")
-    axes.annotate(
-        text, point, offset, textcoords="offset points", ha=align, va="center", color=colour, size=9
-    )
+    style = {"ha": align, "va": "center", "color": colour, "size": 9} | style
+    axes.annotate(text, point, offset, textcoords="offset points", **style)
 
 
 def draw_row(axes: Axes, line: int, row: Row) -> None:
-    write_in_margin(axes, "left", line, row.label)
+    write_in_margin(axes, LABEL_EDGE, line, row.label)
     axes.plot([row.ours_us, row.peer_us], [line, line], color=TEXT, alpha=0.4, linewidth=2)
-    marks = [(row.ours_us, OURS, "o"), (row.peer_us, PEER, "s")]
-    for side, (time_us, colour, marker) in zip(("left", "right"), sorted(marks), strict=True):
+    marks = sorted([(row.ours_us, OURS, "o", ""), (row.peer_us, PEER, "s", row.peer)])
+    for side, (time_us, colour, marker, name) in zip(("left", "right"), marks, strict=True):
         axes.plot(time_us, line, marker, color=colour, markersize=7)
-        write_beside(axes, side, (time_us, line), rounded(time_us), colour)
-    ratio = f"{rounded(row.peer_us / row.ours_us)}\N{MULTIPLICATION SIGN}"
-    write_in_margin(axes, "right", line, ratio, color=OURS, weight="bold")
+        write_beside(axes, side, (time_us, line), f"{rounded(time_us)} {name}".strip(), colour)
+    write_ratio(axes, RATIO_EDGE, line, row)
+    if row.cold:
+        write_in_margin(axes, COLD_TIME_EDGE, line, rounded(row.cold.ours_us), color=OURS)
+        write_ratio(axes, COLD_RATIO_EDGE, line, row.cold)
 
 
 def draw_group(axes: Axes, line: int, group: Group) -> None:
     """The heading names the two marks of the row below it, in place of a legend."""
-    write_in_margin(axes, "left", line, group.title, weight="bold")
-    write_in_margin(axes, "right", line, "faster", weight="bold")
+    write_in_margin(axes, LABEL_EDGE, line, group.title, weight="bold")
+    write_in_margin(axes, RATIO_EDGE, line, "faster", weight="bold")
+    if any(row.cold for row in group.rows):
+        write_in_margin(axes, COLD_TIME_EDGE, line, "cold µs", weight="bold")
+        write_in_margin(axes, COLD_RATIO_EDGE, line, "faster", weight="bold")
     first = group.rows[0]
     names = sorted([(first.ours_us, "libsampler", OURS), (first.peer_us, group.peer, PEER)])
-    for align, (time_us, name, colour) in zip(("right", "left"), names, strict=True):
-        axes.text(time_us, line, name, ha=align, va="center", color=colour, weight="bold")
+    for side, (time_us, name, colour) in zip(("left", "right"), names, strict=True):
+        write_beside(axes, side, (time_us, line), name, colour, size=10, weight="bold")
     for offset, row in enumerate(group.rows, 1):
         draw_row(axes, line + offset, row)
 
@@ -175,7 +191,7 @@ def draw_floor(axes: Axes, line: int, floor_us: float) -> None:
 def draw_time_axis(axes: Axes, groups: list[Group]) -> None:
     times = [time for group in groups for row in group.rows for time in (row.ours_us, row.peer_us)]
     axes.set_xscale("log")
-    axes.set_xlim(min(*times, groups[0].floor_us) / 2.5, max(times) * 3)
+    axes.set_xlim(min(*times, groups[0].floor_us) / 2.5, max(times) * 20)  # room for a name
     axes.xaxis.set_major_formatter("{x:,g}")
     axes.minorticks_off()
     axes.set_yticks([])
@@ -205,7 +221,7 @@ def draw(chains: Group, masks: Group) -> Figure:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./run chart", description=__doc__)
     add = parser.add_argument
-    add("chains", type=Path, help=f"from ./run bench --peers --rows {TOKENS} --json FILE")
+    add("chains", type=Path, help=f"from ./run bench --peers --cold --rows {TOKENS} --json FILE")
     add("masks", type=Path, help="from ./run bench --maskbench PATH --peers --json FILE")
     add(
         "--output",

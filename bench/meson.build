@@ -29,11 +29,16 @@ speed_dep = declare_dependency(
 
 bench_program = executable('sampler-bench', 'speed/peers_none.c', dependencies: speed_dep)
 
-if llama.found()
+# ./run bench --peers installs these.
+peers = []
+foreach name : ['exllamav2', 'python3-embed']
+  peers += dependency(name, method: 'pkg-config', include_type: 'system', required: false, disabler: true)
+endforeach
+if llama.found() and add_languages('cpp', native: false, required: false)
   executable(
     'sampler-bench-peers',
-    'speed/peers_llama.c',
-    dependencies: [speed_dep, translate_dep],
+    files('speed/peer_exllamav2.cpp', 'speed/peer_llama.c', 'speed/peer_numpy.c', 'speed/peers_all.c'),
+    dependencies: [speed_dep, translate_dep] + peers,
     build_by_default: false,
   )
 endif

@@ -38,7 +38,7 @@ class Row:
 
 
 def record(model_name: str, prompts: list[str], steps: int, labels: int) -> list[Row]:
-    """Between its steps, a prompt grows by a token that is drawn from the row, with a fixed seed."""
+    """Between its steps, a prompt grows by a token drawn from the row, with a fixed seed."""
     tokenizer = AutoTokenizer.from_pretrained(model_name)
     model = AutoModelForCausalLM.from_pretrained(model_name).float().eval()
     generator = torch.Generator().manual_seed(1)

@@ -40,8 +40,11 @@ struct contender {
     /* Returns the state for the other two, or NULL if the contender lacks one of the stages. */
     void *(*start)(const struct contender *self, const struct task *task);
 
-    /* The timed part: all that an engine would do between one row and the next. */
-    void (*step)(void *state, const void *row, size_t width);
+    /*
+     * The timed part: all that an engine would do between one row and the next. The row is at the
+     * same address in each step, and may be overwritten.
+     */
+    void (*step)(void *state, void *row, size_t width);
     void (*stop)(void *state);
 
     /* Only for the library and the release. */
@@ -64,7 +67,7 @@ extern const size_t isa_count;
 bool library_contender(struct contender *contender, const struct calls *calls,
                        const struct isa_names *isa);
 
-/* Ends with NULL. A program links either peers_none.c or peers_llama.c. */
+/* Ends with NULL. A program links either peers_none.c or peers_all.c. */
 extern const struct contender *const peer_contenders[];
 
 #endif

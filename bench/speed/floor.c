@@ -91,7 +91,7 @@ static void *start(const struct contender *self, const struct task *task)
     return reader;
 }
 
-static void step(void *state, const void *row, size_t width)
+static void step(void *state, void *row, size_t width)
 {
     struct reader *reader = state;
     reader->result = reader->read(row, width);

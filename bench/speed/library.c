@@ -90,7 +90,7 @@ static void *start(const struct contender *self, const struct task *task)
     return sequence;
 }
 
-static void step(void *state, const void *row, size_t width)
+static void step(void *state, void *row, size_t width)
 {
     struct sequence *sequence = state;
     enum logprobs top_20 = sequence->extras.top_20;

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 enum {
+    HEATS = 4,
     WARM_UP_STEPS = 6,
     LEAST_STEPS = 30,
     ENOUGH_STEPS = 100000,
@@ -18,6 +19,7 @@ enum {
 
 struct runner {
     const struct contender *contender;
+    struct task task;
     void *state;
     sampler_type type;
     bool is_baseline; /* of the runner before it */
@@ -32,19 +34,25 @@ struct race {
     const struct rows *rows;
     void *row;              /* the engine's buffer, which every runner reads */
     struct evictor evictor; /* empty unless the caches are to be cold */
+    sampler_token prompt[PROMPT_LENGTH];
     sampler_token *long_history;
     uint64_t random;
     size_t retakes, spoiled;
 };
 
-static void take_step(struct race *race, struct runner *runner, size_t step)
+static void write_row(struct race *race, const struct runner *runner, size_t step)
 {
     const struct rows *rows = race->rows;
+    row_buffer_write(race->row, runner->type, row_at(rows, step % rows->count), rows->width);
+}
+
+static void take_step(struct race *race, struct runner *runner, size_t step)
+{
     evictor_run(&race->evictor);
     long interruptions = machine_interruptions();
-    row_buffer_write(race->row, runner->type, row_at(rows, step % rows->count), rows->width);
+    write_row(race, runner, step);
     double start = now_us();
-    runner->contender->step(runner->state, race->row, rows->width);
+    runner->contender->step(runner->state, race->row, race->rows->width);
     double time = now_us() - start;
     if (!runner->is_timed) {
         runner->times[step] = time;
@@ -98,6 +106,7 @@ static struct runner *enter(struct race *race, const struct contender *contender
     struct runner *runner = &race->runners[race->count++];
     *runner = (struct runner){
         .contender = contender,
+        .task = *task,
         .state = state,
         .type = contender->role == ROLE_FLOOR ? SAMPLER_F32 : task->extras.type,
         .times = allocate(task->most_steps, sizeof *runner->times),
@@ -108,16 +117,15 @@ static struct runner *enter(struct race *race, const struct contender *contender
 static void enter_runners(struct race *race, const struct lineup *lineup,
                           const struct chain_case *chain)
 {
-    sampler_token prompt[PROMPT_LENGTH];
     for (size_t i = 0; i < PROMPT_LENGTH; i++)
-        prompt[i] = (sampler_token)random_below(&race->random, race->rows->width);
+        race->prompt[i] = (sampler_token)random_below(&race->random, race->rows->width);
 
     struct task task = {
         .chain = chain->text,
         .extras = chain->extras,
         .width = race->rows->width,
         .seed = 1,
-        .prompt = prompt,
+        .prompt = race->prompt,
         .prompt_length = PROMPT_LENGTH,
         .most_steps = WARM_UP_STEPS + ENOUGH_STEPS + RETAKES_IN_ALL + race->rows->count,
     };
@@ -140,18 +148,41 @@ static void enter_runners(struct race *race, const struct lineup *lineup,
     }
 }
 
+/*
+ * Where a runner's memory happens to lie can cost it a quarter, for as long as it lives. So each
+ * heat starts all runners anew, in another order.
+ */
+static void start_heat(struct race *race)
+{
+    for (size_t i = 0; i < race->count; i++)
+        race->runners[i].contender->stop(race->runners[i].state);
+    random_choose(&race->random, race->order, race->count, race->count);
+    for (size_t i = 0; i < race->count; i++) {
+        struct runner *runner = &race->runners[race->order[i]];
+        runner->state = runner->contender->start(runner->contender, &runner->task);
+        for (size_t step = 0; step < WARM_UP_STEPS; step++) {
+            write_row(race, runner, step);
+            runner->contender->step(runner->state, race->row, race->rows->width);
+        }
+    }
+}
+
 /* Returns the number of timed steps. */
 static size_t run_race(struct race *race, double budget_us)
 {
-    for (size_t step = 0; step < WARM_UP_STEPS; step++)
-        run_round(race, step);
-
-    double deadline = now_us() + budget_us;
     size_t steps = 0;
+    size_t heats = 0;
+    double spent_us = 0;
     do {
+        if (heats == 0 || (steps >= LEAST_STEPS && spent_us > budget_us * (double)heats / HEATS)) {
+            start_heat(race);
+            heats++;
+        }
+        double start = now_us();
         for (size_t i = 0; i < race->rows->count; i++)
             run_step(race, steps++);
-    } while (steps < LEAST_STEPS || (steps < ENOUGH_STEPS && now_us() < deadline));
+        spent_us += now_us() - start;
+    } while (steps < LEAST_STEPS || (steps < ENOUGH_STEPS && spent_us < budget_us));
     return steps;
 }
 

@@ -10,14 +10,21 @@ CHAINS = ["greedy", "default", "penalties", "temperature", "top-p", "typical", "
 CPU = "Abacus <$9$> & Co"
 
 
-def chain_result(chain: str, rows: str, ours_us: float) -> dict[str, Any]:
+def measurement(ours_us: float, numpy_us: float) -> dict[str, Any]:
     timings = [
         {"name": "floor", "role": "floor", "mean_us": 8.5},
         {"name": "neon", "role": "library", "mean_us": ours_us},
         {"name": "scalar", "role": "library", "mean_us": 777},
         {"name": "llama.cpp", "role": "peer", "mean_us": 1200},
+        {"name": "numpy", "role": "peer", "mean_us": numpy_us},
     ]
-    return {"chain": chain, "rows": rows, "timings": timings}
+    return {"timings": timings}
+
+
+def chain_result(chain: str, rows: str, ours_us: float) -> dict[str, Any]:
+    numpy_us = 60 if chain == "greedy" else 5000
+    cold = measurement(2 * ours_us, numpy_us)
+    return {"chain": chain, "rows": rows, "cold": cold} | measurement(ours_us, numpy_us)
 
 
 def mask_times(cold_us: float, first_us: float) -> dict[str, Any]:
@@ -60,9 +67,10 @@ class Chart(CommandTest):
             near.sort(key=lambda each: float(each.attrib["x"]))
             return [(each.text or "").replace("\N{MULTIPLICATION SIGN}", "x") for each in near][1:]
 
-        self.assertEqual(row("Sampling, with NEON"), ["libsampler", "llama.cpp", "faster"])
-        self.assertEqual(row("greedy"), ["12", "1,200", "100x"])
-        self.assertEqual(row("temperature, top-p"), ["16", "1,200", "75x"])
+        heads = ["libsampler", "the fastest peer", "faster", "cold µs", "faster"]
+        self.assertEqual(row("Sampling, with NEON"), heads)
+        self.assertEqual(row("greedy"), ["12", "60 numpy", "5.0x", "24", "2.5x"])
+        self.assertEqual(row("temperature, top-p"), ["16", "1,200 llama.cpp", "75x", "32", "38x"])
         self.assertEqual(row("a step, on a new grammar"), ["4.0", "60", "15x"])
         self.assertEqual(row("compiling and the first mask"), ["450", "900", "0.5x"], "a loss")
         self.assertNotIn("a step, on a warm grammar", texts)
@@ -74,7 +82,7 @@ class Chart(CommandTest):
         self.assert_refused("two CPUs", *self.arguments())
         self.masks = self.chains
         self.assert_refused("masks.json is not that benchmark's JSON", *self.arguments())
-        self.chains["results"][0]["timings"].pop()
+        del self.chains["results"][0]["timings"][-2:]
         self.assert_refused("--peers", *self.arguments())
         self.chains["results"].pop(0)
         self.assert_refused(

@@ -19,6 +19,7 @@ is_present() {
     g++) has "${CXX:-c++}" ;;
     libc6-dev) "${CC:-cc}" -E -include stdio.h -x c /dev/null ;;
     libcmocka-dev) pkg-config --exists cmocka ;;
+    python3-dev) pkg-config --exists python3-embed ;;
     ninja-build) has ninja ;;
     python3-venv) python3 -c 'import ensurepip, venv' ;;
     *) has "$1" || [[ $state == installed ]] ;;
@@ -101,3 +102,21 @@ need_llama() { need_conda llama.cpp "$llama_package"; }
 
 # Enough to compile against, at a twelfth of the size.
 need_llama_headers() { need_conda llama.cpp-headers --no-deps "$llama_package"; }
+
+# need_exllamav2: its sampler as a static library, with a pkg-config file, in .cache/exllamav2.
+need_exllamav2() { install_once install_exllamav2 exllamav2 0.3.2; }
+
+# The wheel has the C++ sources, which exllamav2 itself compiles with -Ofast.
+install_exllamav2() {
+    need g++ python3-venv
+    say "Building the sampler of exllamav2 $2 from PyPI in .cache/$1."
+    python3 -m venv "$cache/$1"
+    cd "$cache/$1" || exit
+    quietly bin/pip install --no-deps --no-compile --target wheel "exllamav2==$2"
+    local sources=wheel/exllamav2/exllamav2_ext
+    quietly "${CXX:-c++}" -std=c++17 -Ofast -fPIC -c \
+        "$sources"/cpp/{profiling,sampling,sampling_avx2}.cpp
+    ar rcs libexllamav2.a ./*.o
+    printf '%s\n' "Name: exllamav2" "Description: its sampler" "Version: $2" \
+        "Cflags: -I\${pcfiledir}/$sources" "Libs: -L\${pcfiledir} -lexllamav2" >exllamav2.pc
+}

@@ -1,5 +1,5 @@
 /* llama.cpp as a contender. */
-#include "contender.h"
+#include "peers.h"
 #include "tool.h"
 #include "translate.h"
 
@@ -31,7 +31,7 @@ static void *start(const struct contender *self, const struct task *task)
 }
 
 /* What llama_sampler_sample does, less the model's context, and with the array kept for reuse. */
-static void step(void *state, const void *logits, size_t width)
+static void step(void *state, void *logits, size_t width)
 {
     const float *row = logits;
     struct peer *peer = state;
@@ -54,7 +54,5 @@ static void stop(void *state)
     free(peer);
 }
 
-static const struct contender llama = {
+const struct contender llama_contender = {
     .name = "llama.cpp", .role = ROLE_PEER, .start = start, .step = step, .stop = stop};
-
-const struct contender *const peer_contenders[] = {&llama, NULL};
