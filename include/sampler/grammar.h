@@ -70,7 +70,7 @@ typedef struct sampler_rule {
 /*
  * `max_work` is the steps that compiling may take, and then each token. Compiling also holds at
  * most 64 bytes a step, and 1 MB. 0 is 8 million steps and more for a long text, so set it for the
- * grammars of strangers.
+ * grammars of strangers. The default of `cache_bytes` is 16 MB, and more for a large grammar.
  *
  * One struct can serve all the calls below. Each reads every option, except where a comment names
  * those that do; the others neither use nor check it.
@@ -78,7 +78,7 @@ typedef struct sampler_rule {
 typedef struct sampler_grammar_options {
     size_t size;
     const sampler_allocator *allocator; /* NULL is the vocabulary's */
-    size_t cache_bytes;                 /* for what the grammar learns; 0 is 16 MB */
+    size_t cache_bytes;                 /* for what the grammar learns; 0 is the default */
     size_t max_work;                    /* bounds time and memory; see above */
 
     /* Read only by sampler_grammar_new with SAMPLER_GBNF. */
@@ -170,6 +170,24 @@ SAMPLER_API sampler_status sampler_grammar_prepare(sampler_grammar *grammar, siz
 /* The bytes that the cache counts against its budget, and emptying it. Neither changes a result. */
 SAMPLER_API size_t sampler_grammar_cache_bytes(sampler_grammar *grammar);
 SAMPLER_API void sampler_grammar_flush(sampler_grammar *grammar);
+
+/* Replaces the option `cache_bytes`, and empties the cache at once if it is over that. */
+SAMPLER_API void sampler_grammar_set_cache_budget(sampler_grammar *grammar, size_t bytes);
+
+typedef struct sampler_grammar_usage {
+    size_t size;
+    size_t bytes;        /* all that it holds from its allocator, but for its matchers */
+    size_t shared_bytes; /* what it keeps alive in the vocabulary; other grammars may too */
+    size_t cache_bytes;  /* as from sampler_grammar_cache_bytes; most of it is in the two above */
+    size_t cache_budget;
+    uint64_t hits;        /* masks that its matchers found ready */
+    uint64_t misses;      /* masks that they had to work out, or to narrow for a budget of tokens */
+    uint64_t collections; /* times that the cache was emptied, also by a flush */
+} sampler_grammar_usage;
+
+/* Set `size` first. Like the four calls above, any thread may call this at any time. */
+SAMPLER_API sampler_status sampler_grammar_get_usage(sampler_grammar *grammar,
+                                                     sampler_grammar_usage *usage);
 
 /* Appends a stage named "grammar" with a matcher of its own. Put it before any filter. */
 SAMPLER_API sampler_status sampler_chain_add_grammar(sampler_chain *chain,

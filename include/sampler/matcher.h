@@ -36,6 +36,25 @@ SAMPLER_API sampler_status sampler_matcher_mask(sampler_matcher *matcher, uint32
                                                 size_t words);
 
 /*
+ * The masks of a batch, each of `words` words, end to end. A NULL matcher is a sequence with no
+ * grammar, and gets all ones. One that fails gets all zeros, and fails alone; the call returns the
+ * first such status. `statuses` may be NULL. To split a batch across threads, give each its part.
+ */
+SAMPLER_API sampler_status sampler_batch_mask(sampler_matcher *const *matchers, size_t count,
+                                              uint32_t *bits, size_t words,
+                                              sampler_status *statuses);
+
+/*
+ * The count + 1 masks of a draft, end to end: mask i holds once its first i tokens are accepted. It
+ * accepts none. `valid` may be NULL, or gets what sampler_matcher_validate gives. The masks after
+ * mask `*valid` cannot be reached, and are all ones. At an empty mask the call stops likewise, with
+ * SAMPLER_ERROR_NO_CANDIDATE.
+ */
+SAMPLER_API sampler_status sampler_matcher_mask_draft(sampler_matcher *matcher,
+                                                      const sampler_token *tokens, size_t count,
+                                                      uint32_t *bits, size_t words, size_t *valid);
+
+/*
  * SAMPLER_OK if the token is allowed. If not, SAMPLER_ERROR_REJECTED, and the message has its bytes
  * and what could have come. Only `accept` moves on.
  */

@@ -9,7 +9,7 @@ static sampler_status grammar_sample(void *state, sampler_set *set)
     sampler_matcher *matcher = state;
     size_t words = spl_min(matcher->grammar->vocab->words, spl_divide_up(set->limit, 32));
     uint32_t *bits = spl_set_borrow_mask(set);
-    sampler_status status = spl_matcher_mask(matcher, bits, words);
+    sampler_status status = spl_matcher_mask(matcher, (spl_token_mask){bits, words});
     if (status != SAMPLER_OK)
         return sampler_set_fail(set, status, matcher->error.message);
     sampler_set_mask(set, bits, words);

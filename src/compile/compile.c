@@ -162,7 +162,7 @@ static sampler_status fill_within_limits(sampler_grammar *grammar, spl_front_end
         return spl_terms_status(terms, front.error);
 
     spl_capped_allocator capped;
-    spl_capped_allocator_init(&capped, &grammar->allocator, FREE_MEMORY + MEMORY_A_STEP * steps);
+    spl_capped_allocator_init(&capped, &terms->allocator, FREE_MEMORY + MEMORY_A_STEP * steps);
     front.allocator = &capped.allocator;
     terms->allocator = capped.allocator;
     spl_late_start late = {0};

@@ -41,10 +41,18 @@ static spl_length budget_in_force(spl_gauge *gauge, spl_term state, size_t left)
     return spl_longer(budget, needed == SPL_ENDLESS ? 1 : needed);
 }
 
+/* Later steps in this state then need no turn while the budget is ample. */
+static spl_length publish_ample_budget(spl_gauge *gauge, spl_term state)
+{
+    spl_length ample = spl_ample_budget(gauge, state);
+    spl_publish_ample_budget(gauge->grammar, state, &gauge->own_end_tokens, ample);
+    return ample;
+}
+
 static bool admits_step(sampler_matcher *matcher, spl_term from, spl_term to, size_t left)
 {
     spl_gauge *gauge = gauge_of(matcher);
-    if (!gauge || spl_ample_budget(gauge, from) <= as_budget(left))
+    if (!gauge || publish_ample_budget(gauge, from) <= as_budget(left))
         return gauge != NULL;
     spl_length room = budget_in_force(gauge, from, left) - 1;
     return spl_tokens_needed(gauge, to, room) <= room;
@@ -53,7 +61,7 @@ static bool admits_step(sampler_matcher *matcher, spl_term from, spl_term to, si
 static bool narrow_mask(sampler_matcher *matcher, spl_term state, size_t left, spl_token_mask mask)
 {
     spl_gauge *gauge = gauge_of(matcher);
-    if (!gauge || spl_ample_budget(gauge, state) <= as_budget(left))
+    if (!gauge || publish_ample_budget(gauge, state) <= as_budget(left))
         return false;
     spl_length budget = budget_in_force(gauge, state, left);
     return spl_terms_ok(gauge->terms) && spl_sieve_mask(gauge, state, budget, mask);

@@ -252,6 +252,6 @@ spl_term spl_state_after_move(spl_gauge *gauge, spl_term state, const spl_move *
 {
     /* Some triggers of a late start fire only on a whole token. */
     if (move->token != SAMPLER_NO_TOKEN && spl_awaits_late_start(gauge->grammar, state))
-        return spl_state_after_token(gauge->grammar, state, move->token);
+        return spl_state_after_token(SPL_IN_TURN(gauge->grammar), state, move->token);
     return spl_derive(gauge->terms, state, move->symbol);
 }

@@ -1,7 +1,7 @@
 /*
  * A *gauge* measures how far a grammar's states are from an end. The answer depends on which tokens
  * end the output, so matchers share a gauge if they have the same end tokens. It is part of the
- * grammar's cache: use it under the lock, and do not keep it past a collection.
+ * grammar's cache: use it in a turn, and do not keep it past a collection.
  *
  * It measures in *moves*. A move reads one byte or one whole token, and has a *price*: 1 if a token
  * makes just that move, and far more if it can only be a part of a longer token. So a length below
@@ -10,7 +10,7 @@
 #ifndef SPL_ENDING_GAUGE_H
 #define SPL_ENDING_GAUGE_H
 
-#include "grammar/grammar.h"
+#include "grammar/token_step.h"
 
 /* A sum of prices, or a number of tokens. It saturates at SPL_ENDLESS. */
 typedef uint64_t spl_length;

@@ -58,7 +58,8 @@ static sampler_token allowed_end_token(spl_gauge *gauge, spl_term state)
     const spl_range *spelt = terms->spelt_tokens.data;
     for (size_t i = 0; i < SPL_BUFFER_COUNT(&terms->spelt_tokens, spl_range); i++) {
         sampler_token token = (sampler_token)spelt[i].first;
-        if (spl_gauge_ends_at(gauge, token) && spl_may_end_with(terms, state, token))
+        if (spl_gauge_ends_at(gauge, token) &&
+            spl_may_end_with(SPL_IN_TURN(gauge->grammar), state, token))
             return token;
     }
     return SAMPLER_NO_TOKEN;
@@ -71,7 +72,7 @@ static void consider_token(planning *p, sampler_token token, spl_term next)
     if (token == SAMPLER_NO_TOKEN || spl_gauge_ends_at(gauge, token))
         return;
     if (next == SPL_UNKNOWN)
-        next = spl_state_after_token(gauge->grammar, p->state, token);
+        next = spl_state_after_token(SPL_IN_TURN(gauge->grammar), p->state, token);
     if (spl_distance(gauge, next) >= spl_distance(gauge, p->state))
         return;
 

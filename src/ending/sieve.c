@@ -65,7 +65,7 @@ static void sieve_token(token_sieve *sieve, spl_term state, sampler_token token)
     spl_gauge *gauge = sieve->gauge;
     if (spl_gauge_ends_at(gauge, token))
         return;
-    spl_term next = spl_state_after_token(gauge->grammar, state, token);
+    spl_term next = spl_state_after_token(SPL_IN_TURN(gauge->grammar), state, token);
     if (next != SPL_NOTHING && !leaves_room(sieve, next))
         sieve_out(sieve, token);
 }

@@ -2,6 +2,7 @@
 #ifndef SPL_GRAMMAR_GRAMMAR_H
 #define SPL_GRAMMAR_GRAMMAR_H
 
+#include "base/capped_allocator.h"
 #include "masks/masker.h"
 
 /* A token that ends free text, and the state that it leads to. */
@@ -19,33 +20,42 @@ typedef struct spl_position {
     bool is_reasoning;
 } spl_position;
 
-/* The positions of one matcher. A collection renumbers their states, or makes old ones unknown. */
+/*
+ * The positions of one matcher. A collection renumbers their states, or makes old ones unknown. So
+ * the matcher changes its trail, or looks at a state there, only as a reader or in its turn.
+ */
 typedef struct spl_trail {
-    struct spl_trail *next, *previous;
+    spl_reader reader;     /* first, for spl_trail_of */
     spl_buffer positions;  /* the start, and one for each token */
     spl_position origin;   /* the start after a reset, which is without healing */
     spl_position ahead;    /* how far the present call has looked ahead */
     spl_position prepared; /* where spl_matcher_commit will go */
     size_t replayed;       /* the position that reading the tokens again has reached */
+    uint64_t hits;         /* masks that it has found as a reader */
 } spl_trail;
 
-/* All from `lock` on, and every trail, is guarded by it. */
 struct sampler_grammar {
+    /* These never change once it is compiled. */
     sampler_allocator allocator;
     sampler_vocab *vocab;
-    size_t cache_budget;
     size_t max_work;
     spl_position start;
     spl_term late_triggers;    /* the table of the free text before it, or SPL_NOTHING */
     spl_buffer token_triggers; /* that end it too; of two for a token, the first counts */
     spl_buffer dropped;        /* what lenient mode left out of a schema, as strings end to end */
 
-    spl_lock lock;
-    size_t references;
+    /* These are for the thread that has the terms' turn. */
     spl_terms terms;
     spl_masker masker;
-    spl_trail *trails;
-    size_t trail_bytes; /* at the last collection */
+    spl_capped_allocator counting; /* the terms' allocator, whose cap is SIZE_MAX */
+    size_t chosen_budget;          /* of the cache; 0 for the default */
+    size_t trail_bytes;            /* at the last collection */
+    bool is_collection_due;
+    uint64_t misses, collections;
+
+    /* The lock of the terms' list of readers, which are the trails, guards these too. */
+    size_t references;
+    uint64_t hits_of_freed_matchers;
 };
 
 /* ---- Compiling ------------------------------------------------------------------------------ */
@@ -65,50 +75,36 @@ typedef struct spl_late_start {
 sampler_status spl_grammar_finish(sampler_grammar *grammar, spl_term start, spl_late_start *late,
                                   const sampler_grammar_options *options, sampler_error *error);
 
-/* ---- Running, under the lock ---------------------------------------------------------------- */
+/* ---- Running, in a turn --------------------------------------------------------------------- */
 
-/* Renews the work limit. Over the cache's budget it collects, and states outside trails die. */
+/*
+ * Renews the work limit. Over the cache's budget it collects, and states outside trails die. Other
+ * threads may have turns before it returns.
+ */
 void spl_grammar_refresh(sampler_grammar *grammar);
 
-/* Whether a token stands for its bytes: it is text, and no token terminal names it. */
-bool spl_reads_as_text(const spl_terms *terms, sampler_token token);
+/* Whether the cache may take what no matcher has asked for yet. */
+bool spl_cache_has_room_to_spare(const sampler_grammar *grammar);
 
 /* A position that no token has led to. */
 spl_position spl_position_at(const spl_terms *terms, spl_term state);
 
-/* Its state is SPL_NOTHING if the token is refused, or if the terms have failed. */
-spl_position spl_grammar_step(sampler_grammar *grammar, spl_position from, sampler_token token,
-                              bool is_end);
-
-/* The two halves of that: the state after any other token, and whether an end token is allowed. */
-spl_term spl_state_after_token(sampler_grammar *grammar, spl_term state, sampler_token token);
-bool spl_may_end_with(spl_terms *terms, spl_term state, sampler_token token);
-
 /* Moves a state past the first token or byte of a text, and returns its length; 0 if refused. */
 size_t spl_read_prefill_piece(sampler_grammar *grammar, spl_term *state, sampler_text text);
 
-/* Whether the state is the free text before the grammar, and what a token would trigger there. */
+/* Whether the state is the free text before the grammar. */
 bool spl_awaits_late_start(const sampler_grammar *grammar, spl_term state);
-const spl_token_trigger *spl_find_token_trigger(const sampler_grammar *grammar, spl_term state,
+
+/* ---- At any time ---------------------------------------------------------------------------- */
+
+/* What a token would trigger in that free text, or NULL. */
+const spl_token_trigger *spl_find_token_trigger(const sampler_grammar *grammar,
                                                 sampler_token token);
 
-/* The first words of a mask: at most as many as the vocabulary has. */
-typedef struct spl_token_mask {
-    uint32_t *bits;
-    size_t words;
-} spl_token_mask;
-
-void spl_grammar_mask(sampler_grammar *grammar, spl_term state, spl_token_mask mask);
-
-/*
- * Corrects a state's mask for further end tokens, given as spl_range. Returns one that the mask had
- * allowed and now does not, or SAMPLER_NO_TOKEN.
- */
-sampler_token spl_mask_end_tokens(spl_terms *terms, spl_term state, const spl_buffer *ranges,
-                                  spl_token_mask mask);
-
-/* The one byte that can come next, or -1. */
-int spl_grammar_forced_byte(sampler_grammar *grammar, spl_term state);
+static inline spl_trail *spl_trail_of(spl_reader *reader)
+{
+    return (spl_trail *)reader;
+}
 
 static inline size_t spl_trail_length(const spl_trail *trail)
 {

@@ -6,7 +6,7 @@
  * to read it as text. So the grammar keeps a list of those, with the state that each leads to, and
  * looks there first while the state is this free text.
  */
-#include "grammar/grammar.h"
+#include "grammar/token_step.h"
 #include "terms/free_text.h"
 
 bool spl_awaits_late_start(const sampler_grammar *grammar, spl_term state)
@@ -18,13 +18,10 @@ bool spl_awaits_late_start(const sampler_grammar *grammar, spl_term state)
            spl_triggers_of(terms, state) == grammar->late_triggers;
 }
 
-const spl_token_trigger *spl_find_token_trigger(const sampler_grammar *grammar, spl_term state,
-                                                sampler_token token)
+const spl_token_trigger *spl_find_token_trigger(const sampler_grammar *grammar, sampler_token token)
 {
     const spl_token_trigger *triggers = grammar->token_triggers.data;
     size_t count = SPL_BUFFER_COUNT(&grammar->token_triggers, spl_token_trigger);
-    if (count == 0 || !spl_awaits_late_start(grammar, state))
-        return NULL;
     for (size_t i = 0; i < count; i++) {
         if (triggers[i].token == token)
             return &triggers[i];
@@ -43,7 +40,7 @@ static spl_term state_after_trigger(sampler_grammar *grammar, const sampler_trig
     /* The grammar reads this token even if it is complete without it. */
     if (triggers != SPL_NOTHING)
         start = spl_intern(terms, SPL_TERM_THEN_RESUME, start, triggers, 0);
-    return spl_state_after_token(grammar, start, trigger->token);
+    return spl_state_after_token(SPL_IN_TURN(grammar), start, trigger->token);
 }
 
 static spl_term wait_for_triggers(sampler_grammar *grammar, spl_term start, spl_late_start *late,

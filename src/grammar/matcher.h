@@ -1,12 +1,12 @@
-/* The matcher, for the grammar stage, which accepts in two calls so that the second cannot fail. */
+/* The matcher, inside. The grammar stage accepts in two calls, so that the second cannot fail. */
 #ifndef SPL_GRAMMAR_MATCHER_H
 #define SPL_GRAMMAR_MATCHER_H
 
-#include "grammar/grammar.h"
+#include "grammar/token_step.h"
 
 /*
  * A budget of tokens. All zeros is none. The functions are those of ending/deadline.c, which only a
- * program that sets a budget links. They run under the lock, with `left` tokens to go.
+ * program that sets a budget links. They run in a turn, with `left` tokens to go.
  */
 typedef struct spl_deadline {
     bool (*admits)(sampler_matcher *matcher, spl_term from, spl_term to, size_t left);
@@ -28,6 +28,11 @@ struct sampler_matcher {
     sampler_error error;
 };
 
+static inline spl_position *spl_last_position(const sampler_matcher *matcher)
+{
+    return spl_trail_at(&matcher->trail, spl_trail_length(&matcher->trail) - 1);
+}
+
 /* These return NULL if memory runs out. */
 sampler_matcher *spl_matcher_new(sampler_grammar *grammar, const sampler_allocator *allocator);
 sampler_matcher *spl_matcher_clone(const sampler_matcher *matcher,
@@ -44,20 +49,40 @@ sampler_status spl_matcher_prepare(sampler_matcher *matcher, sampler_token token
 void spl_matcher_commit(sampler_matcher *matcher);
 void spl_matcher_bypass(sampler_matcher *matcher);
 
-/* Calls `question` with the present state, under the lock. It fails if the terms do. */
-typedef void spl_matcher_question(sampler_matcher *matcher, spl_term state, void *context);
-sampler_status spl_matcher_ask(sampler_matcher *matcher, spl_matcher_question *question,
-                               void *context);
-
 bool spl_matcher_is_end_token(const sampler_matcher *matcher, sampler_token token);
 
 /* Whether the next token is inside a block of reasoning: see spl_term_reasoning. */
 bool spl_matcher_is_reasoning(const sampler_matcher *matcher);
 
-/*
- * The first `words` words of the mask, which are at most the vocabulary's. It may be empty, unless
- * the matcher's own end tokens are the cause.
+/* The mask may be empty, unless the matcher's own end tokens are the cause. */
+sampler_status spl_matcher_mask(sampler_matcher *matcher, spl_token_mask mask);
+
+/* ---- Asking the grammar. Both calls put the last position in `ahead`, and fail if the terms do.
  */
-sampler_status spl_matcher_mask(sampler_matcher *matcher, uint32_t *bits, size_t words);
+
+/* Calls `question` with the present state, in a turn. */
+typedef void spl_matcher_question(sampler_matcher *matcher, spl_term state, void *context);
+sampler_status spl_matcher_ask(sampler_matcher *matcher, spl_matcher_question *question,
+                               void *context);
+
+/* Calls `lookup` as a reader and, if that misses, again in a turn. */
+typedef void spl_matcher_lookup(sampler_matcher *matcher, spl_access *access, void *context);
+sampler_status spl_matcher_look_up(sampler_matcher *matcher, spl_matcher_lookup *lookup,
+                                   void *context);
+
+/* ---- Within a lookup, when `ahead` is `passed` tokens beyond the trail ---------------------- */
+
+typedef enum spl_verdict { SPL_TOKEN_ALLOWED, SPL_TOKEN_REFUSED, SPL_TOKEN_TOO_LATE } spl_verdict;
+
+/* Moves `ahead` past a token. The verdict means nothing after a failure or a miss. */
+spl_verdict spl_look_ahead(sampler_matcher *matcher, spl_access *access, sampler_token token,
+                           size_t passed);
+
+/* Of the budget. */
+size_t spl_tokens_left(const sampler_matcher *matcher, size_t passed);
+
+/* Whether there is a budget that may remove a token in this state. A reader then misses instead. */
+bool spl_must_ask_deadline(const sampler_matcher *matcher, spl_access *access, spl_term state,
+                           size_t passed);
 
 #endif

@@ -3,7 +3,7 @@
  * each spelling of a special token into that token, so the longest such token is read first. So is
  * a token that the grammar knows only by its id. Everything else is read as bytes.
  */
-#include "grammar/grammar.h"
+#include "grammar/token_step.h"
 #include "terms/derive.h"
 #include "vocab/specials.h"
 
@@ -17,8 +17,9 @@ static void try_reading(sampler_grammar *grammar, spl_term state, sampler_token 
                         reading *best)
 {
     size_t length = spl_vocab_piece(grammar->vocab, token).length;
-    spl_term next =
-        length > best->length ? spl_state_after_token(grammar, state, token) : SPL_NOTHING;
+    spl_term next = length > best->length
+                        ? spl_state_after_token(SPL_IN_TURN(grammar), state, token)
+                        : SPL_NOTHING;
     if (next != SPL_NOTHING)
         *best = (reading){next, length};
 }
@@ -36,8 +37,8 @@ size_t spl_read_prefill_piece(sampler_grammar *grammar, spl_term *state, sampler
     for (size_t i = 0; i < text.length && (node = spl_trie_child(node, (uint8_t)text.bytes[i]));
          i++) {
         if (node->token != SAMPLER_NO_TOKEN &&
-            (spl_is_named(terms, node->token) ||
-             spl_find_token_trigger(grammar, *state, node->token)))
+            (spl_is_named(terms, node->token) || (spl_find_token_trigger(grammar, node->token) &&
+                                                  spl_awaits_late_start(grammar, *state))))
             try_reading(grammar, *state, node->token, &best);
     }
 

@@ -24,13 +24,13 @@ sampler_status sampler_grammar_prepare(sampler_grammar *grammar, size_t max_work
 {
     if (!grammar)
         return SAMPLER_ERROR_INVALID;
-    spl_lock_take(&grammar->lock);
+    spl_take_turn(&grammar->terms.turns);
     spl_grammar_refresh(grammar);
     spl_terms_begin(&grammar->terms, max_work ? max_work : DEFAULT_PREPARE_WORK);
     spl_buffer queue = {0};
     explore(grammar, &queue);
-    spl_buffer_free(&queue, &grammar->allocator);
+    spl_buffer_free(&queue, &grammar->terms.allocator);
     sampler_status status = grammar->terms.status;
-    spl_lock_give(&grammar->lock);
+    spl_end_turn(&grammar->terms.turns);
     return status == SAMPLER_ERROR_LIMIT ? SAMPLER_OK : status;
 }

@@ -9,7 +9,6 @@
 #include "grammar/refusal.h"
 
 #include "base/error.h"
-#include "terms/derive.h"
 
 enum { MAX_QUOTED_BYTES = 24, MAX_LISTED_TOKENS = 3 };
 
@@ -72,38 +71,38 @@ static void begin_alternative(phrase *out)
     put(out, out->length > 0 ? " or " : "");
 }
 
-static bool can_read(spl_terms *terms, spl_term state, const spl_partition *partition,
+static bool can_read(spl_access *access, spl_term state, const spl_partition *partition,
                      unsigned symbol)
 {
     return partition->class_of[symbol] != 0 &&
-           (!partition->is_inexact || spl_derive(terms, state, symbol) != SPL_NOTHING);
+           (!partition->is_inexact || spl_access_derive(access, state, symbol) != SPL_NOTHING);
 }
 
 /* Returns whether any text is forced. */
-static bool put_forced_text(phrase *out, sampler_grammar *grammar, spl_term state)
+static bool put_forced_text(phrase *out, spl_access *access, spl_term state)
 {
     char bytes[MAX_QUOTED_BYTES + 1];
     size_t length = 0;
     int byte;
-    while (length < sizeof bytes && (byte = spl_grammar_forced_byte(grammar, state)) >= 0) {
+    while (length < sizeof bytes && (byte = spl_grammar_forced_byte(access, state)) >= 0) {
         bytes[length++] = (char)byte;
-        state = spl_derive(&grammar->terms, state, (unsigned)byte);
+        state = spl_access_derive(access, state, (unsigned)byte);
     }
     if (length > 0)
         put_quoted(out, bytes, length);
     return length > 0;
 }
 
-static void put_characters(phrase *out, spl_terms *terms, spl_term state,
+static void put_characters(phrase *out, spl_access *access, spl_term state,
                            const spl_partition *partition)
 {
     enum { MAX_CLASS_BYTES = 48 };
     unsigned first = spl_next_byte(partition, 0);
     for (; first < 0x80; first = spl_next_byte(partition, first + 1)) {
-        if (!can_read(terms, state, partition, first))
+        if (!can_read(access, state, partition, first))
             continue;
         unsigned last = first;
-        while (last < 0x7F && can_read(terms, state, partition, last + 1))
+        while (last < 0x7F && can_read(access, state, partition, last + 1))
             last++;
         if (out->length < MAX_CLASS_BYTES) {
             put(out, out->length == 0 ? "[" : "");
@@ -118,7 +117,7 @@ static void put_characters(phrase *out, spl_terms *terms, spl_term state,
     }
     put(out, out->length > 0 ? "]" : "");
 
-    while (first <= UINT8_MAX && !can_read(terms, state, partition, first))
+    while (first <= UINT8_MAX && !can_read(access, state, partition, first))
         first = spl_next_byte(partition, first + 1);
     if (first <= UINT8_MAX) {
         begin_alternative(out);
@@ -126,13 +125,14 @@ static void put_characters(phrase *out, spl_terms *terms, spl_term state,
     }
 }
 
-static void put_token_terminals(phrase *out, spl_terms *terms, spl_term state,
+static void put_token_terminals(phrase *out, spl_access *access, spl_term state,
                                 const spl_partition *partition)
 {
+    const spl_terms *terms = &access->grammar->terms;
     const spl_range *intervals = terms->token_intervals.data;
     size_t count = SPL_BUFFER_COUNT(&terms->token_intervals, spl_range);
     for (size_t i = 0, listed = 0; i < count && listed <= MAX_LISTED_TOKENS; i++) {
-        if (!can_read(terms, state, partition, SPL_SYMBOL_TOKEN + (unsigned)i))
+        if (!can_read(access, state, partition, SPL_SYMBOL_TOKEN + (unsigned)i))
             continue;
         begin_alternative(out);
         if (intervals[i].first < intervals[i].last || listed++ == MAX_LISTED_TOKENS) {
@@ -146,32 +146,31 @@ static void put_token_terminals(phrase *out, spl_terms *terms, spl_term state,
 }
 
 /* Leaves `out` empty if finding out takes too much work or memory. */
-static void put_expected(phrase *out, sampler_grammar *grammar, spl_term state)
+static void put_expected(phrase *out, spl_access *access, spl_term state)
 {
-    spl_terms *terms = &grammar->terms;
-    const spl_memo *memo = spl_memo_of(terms, state);
-    if (memo && !put_forced_text(out, grammar, state)) {
-        put_characters(out, terms, state, memo->partition);
-        put_token_terminals(out, terms, state, memo->partition);
-        if (spl_term_is_nullable(terms, state)) {
+    const spl_memo *memo = spl_access_memo(access, state);
+    if (memo && !put_forced_text(out, access, state)) {
+        put_characters(out, access, state, memo->partition);
+        put_token_terminals(out, access, state, memo->partition);
+        if (spl_access_traits(access, state).can_end) {
             begin_alternative(out);
             put(out, "the end");
         }
     }
-    if (!spl_terms_ok(terms)) {
+    if (spl_has_turn(access) && !spl_access_ok(access)) {
         *out = (phrase){.length = 0};
-        spl_terms_begin(terms, 0);
+        spl_terms_begin(&access->grammar->terms, 0);
     }
 }
 
 /* ---- The message ---------------------------------------------------------------------------- */
 
 /* Moves `*state` on by the bytes that it can read, and returns how many those are. */
-static size_t read_good_part(spl_terms *terms, spl_term *state, sampler_piece piece)
+static size_t read_good_part(spl_access *access, spl_term *state, sampler_piece piece)
 {
     size_t length = 0;
     for (; length < piece.length; length++) {
-        spl_term next = spl_derive(terms, *state, (uint8_t)piece.bytes[length]);
+        spl_term next = spl_access_derive(access, *state, (uint8_t)piece.bytes[length]);
         if (next == SPL_NOTHING)
             break;
         *state = next;
@@ -179,9 +178,10 @@ static size_t read_good_part(spl_terms *terms, spl_term *state, sampler_piece pi
     return length;
 }
 
-sampler_status spl_refuse_token(sampler_grammar *grammar, spl_position from, sampler_token token,
+sampler_status spl_refuse_token(spl_access *access, spl_position from, sampler_token token,
                                 bool is_end, sampler_error *error)
 {
+    const sampler_grammar *grammar = access->grammar;
     size_t count = grammar->vocab->count;
     if (token < 0 || (size_t)token >= count)
         return spl_fail(error, token < 0 ? SAMPLER_ERROR_INVALID : SAMPLER_ERROR_REJECTED,
@@ -196,9 +196,9 @@ sampler_status spl_refuse_token(sampler_grammar *grammar, spl_position from, sam
         return spl_fail(error, SAMPLER_ERROR_REJECTED,
                         "token %d comes after an end token: it is %s", (int)token, what.text);
 
-    size_t good = is_text && !is_end ? read_good_part(&grammar->terms, &from.state, piece) : 0;
+    size_t good = is_text && !is_end ? read_good_part(access, &from.state, piece) : 0;
     phrase expected = {.length = 0};
-    put_expected(&expected, grammar, from.state);
+    put_expected(&expected, access, from.state);
     if (expected.length > 0) {
         put(&what, good > 0 ? ", and after " : ", and");
         if (good > 0)

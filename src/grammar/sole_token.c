@@ -34,18 +34,17 @@ static void tally_terminals(sampler_matcher *matcher, spl_term state, token_tall
 
 static void tally_end_tokens(sampler_matcher *matcher, spl_term state, token_tally *tally)
 {
-    spl_terms *terms = &matcher->grammar->terms;
     const spl_buffer *shared = &matcher->grammar->vocab->end_tokens;
     for (size_t i = 0; i < spl_token_count(shared); i++) {
         sampler_token token = ((const sampler_token *)shared->data)[i];
-        if (spl_may_end_with(terms, state, token))
+        if (spl_may_end_with(SPL_IN_TURN(matcher->grammar), state, token))
             tally_token(tally, token);
     }
 
     const spl_range *own = matcher->end_tokens.data;
     for (size_t i = 0; i < SPL_BUFFER_COUNT(&matcher->end_tokens, spl_range); i++) {
         for (uint32_t id = own[i].first; id <= own[i].last; id++)
-            if (spl_may_end_with(terms, state, (sampler_token)id))
+            if (spl_may_end_with(SPL_IN_TURN(matcher->grammar), state, (sampler_token)id))
                 tally_token(tally, (sampler_token)id);
     }
 }
@@ -73,7 +72,8 @@ static bool text_only_spells(sampler_grammar *grammar, spl_term state, sampler_t
         spelt = spl_derive(terms, spelt, byte);
     }
     return spelling.length > 0 &&
-           spl_surely_includes(terms, spl_state_after_token(grammar, state, token), spelt);
+           spl_surely_includes(terms, spl_state_after_token(SPL_IN_TURN(grammar), state, token),
+                               spelt);
 }
 
 sampler_token spl_sole_token(sampler_matcher *matcher, spl_term state)

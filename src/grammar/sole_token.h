@@ -6,7 +6,7 @@
 
 /*
  * The only token that the state reads as a whole and not as bytes, if no text may come but for that
- * token's spelling. Otherwise SAMPLER_NO_TOKEN. It needs the grammar's lock.
+ * token's spelling. Otherwise SAMPLER_NO_TOKEN. It needs the turn.
  */
 sampler_token spl_sole_token(sampler_matcher *matcher, spl_term state);
 

@@ -18,11 +18,11 @@ static sampler_status check_not_begun(sampler_matcher *matcher)
 static void start_at_prepared(sampler_matcher *matcher, bool outlasts_reset)
 {
     spl_trail *trail = &matcher->trail;
-    spl_lock_take(&matcher->grammar->lock);
+    spl_begin_reading_grammar(matcher->grammar, trail);
     *spl_trail_at(trail, 0) = trail->prepared;
     if (outlasts_reset)
         trail->origin = trail->prepared;
-    spl_lock_give(&matcher->grammar->lock);
+    spl_end_reading(&trail->reader);
 }
 
 /* ---- Prefill -------------------------------------------------------------------------------- */

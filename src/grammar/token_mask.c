@@ -2,8 +2,7 @@
  * The whole mask of a state. masks/ knows only the tokens that are text, read as their bytes. This
  * file corrects its result for all the others, by the rules of token_step.c.
  */
-#include "grammar/grammar.h"
-#include "terms/derive.h"
+#include "grammar/token_step.h"
 
 static void put_range(spl_token_mask mask, spl_range range, bool is_allowed)
 {
@@ -33,11 +32,12 @@ static bool has_token(spl_token_mask mask, sampler_token token)
     return (size_t)token / 32 < mask.words && mask.bits[token / 32] >> token % 32 & 1;
 }
 
-static void put_intervals(spl_terms *terms, spl_term state, spl_token_mask mask)
+static void put_intervals(spl_access *access, spl_term state, spl_token_mask mask)
 {
+    const spl_terms *terms = &access->grammar->terms;
     const spl_range *intervals = terms->token_intervals.data;
     for (size_t i = 0; i < SPL_BUFFER_COUNT(&terms->token_intervals, spl_range); i++) {
-        if (spl_derive(terms, state, SPL_SYMBOL_TOKEN + (unsigned)i) != SPL_NOTHING)
+        if (spl_access_derive(access, state, SPL_SYMBOL_TOKEN + (unsigned)i) != SPL_NOTHING)
             put_range(mask, intervals[i], true);
     }
 }
@@ -49,27 +49,27 @@ static void put_token_triggers(const sampler_grammar *grammar, spl_token_mask ma
         put_token(mask, triggers[i].token, triggers[i].state != SPL_NOTHING);
 }
 
-void spl_grammar_mask(sampler_grammar *grammar, spl_term state, spl_token_mask mask)
+void spl_grammar_mask(spl_access *access, spl_term state, spl_token_mask mask)
 {
-    spl_terms *terms = &grammar->terms;
-    const spl_stored_mask *stored = spl_mask_of(&grammar->masker, state);
+    const sampler_grammar *grammar = access->grammar;
+    const spl_stored_mask *stored = spl_access_mask(access, state);
     if (!stored)
         return;
     spl_stored_mask_write(stored, mask.bits, mask.words);
 
-    if (spl_derive(terms, state, SPL_SYMBOL_SPECIAL) != SPL_NOTHING)
+    if (spl_access_derive(access, state, SPL_SYMBOL_SPECIAL) != SPL_NOTHING)
         put_ranges(mask, &grammar->vocab->other_ranges, true);
-    put_ranges(mask, &terms->named_tokens, false);
-    put_intervals(terms, state, mask);
-    if (spl_awaits_late_start(grammar, state))
+    put_ranges(mask, &grammar->terms.named_tokens, false);
+    put_intervals(access, state, mask);
+    if (spl_access_traits(access, state).awaits_late_start)
         put_token_triggers(grammar, mask);
 
     const sampler_token *end_tokens = grammar->vocab->end_tokens.data;
     for (size_t i = 0; i < spl_token_count(&grammar->vocab->end_tokens); i++)
-        put_token(mask, end_tokens[i], spl_may_end_with(terms, state, end_tokens[i]));
+        put_token(mask, end_tokens[i], spl_may_end_with(access, state, end_tokens[i]));
 }
 
-sampler_token spl_mask_end_tokens(spl_terms *terms, spl_term state, const spl_buffer *ranges,
+sampler_token spl_mask_end_tokens(spl_access *access, spl_term state, const spl_buffer *ranges,
                                   spl_token_mask mask)
 {
     sampler_token held_back = SAMPLER_NO_TOKEN;
@@ -77,7 +77,7 @@ sampler_token spl_mask_end_tokens(spl_terms *terms, spl_term state, const spl_bu
         spl_range range = ((const spl_range *)ranges->data)[i];
         for (sampler_token token = (sampler_token)range.first; (uint32_t)token <= range.last;
              token++) {
-            bool may_end = spl_may_end_with(terms, state, token);
+            bool may_end = spl_may_end_with(access, state, token);
             held_back = !may_end && has_token(mask, token) ? token : held_back;
             put_token(mask, token, may_end);
         }

@@ -31,7 +31,7 @@ enum { WORDS_PER_WORK = 256 };
 
 /* A union of parts. */
 typedef struct part_union {
-    const uint32_t *bits; /* NULL until they are worth keeping */
+    const uint32_t *bits; /* NULL until they are worth keeping, and then published */
     size_t count;
     spl_mask_part parts[];
 } part_union;
@@ -94,8 +94,9 @@ static void write_parts(const spl_mask_part *parts, size_t count, uint32_t *bits
 void spl_stored_mask_write(const spl_stored_mask *mask, uint32_t *bits, size_t words)
 {
     const part_union *shared = mask->shared;
-    if (shared->bits)
-        memcpy(bits, shared->bits, words * sizeof *bits);
+    const uint32_t *kept = spl_acquire_pointer(&shared->bits);
+    if (kept)
+        memcpy(bits, kept, words * sizeof *bits);
     else
         write_parts(shared->parts, shared->count, bits, words);
     write_list(bits, (spl_mask_part){mask->tokens, mask->count, NULL}, words);
@@ -196,7 +197,7 @@ static const part_union *find_union(spl_terms *terms, spl_mask_builder *found)
             return shared;
     }
     if (!shared->bits && !is_quick_to_write(shared))
-        shared->bits = keep_bits(terms, shared->parts, shared->count);
+        spl_publish_pointer(&shared->bits, keep_bits(terms, shared->parts, shared->count));
     return shared;
 }
 

@@ -39,7 +39,7 @@ void spl_pack_tokens(spl_terms *terms, spl_mask_builder *found);
 /* All that was found, for as long as the memos last. NULL on failure. */
 const spl_stored_mask *spl_store_mask(spl_terms *terms, spl_mask_builder *found);
 
-/* Writes the first `words` words of the mask, which are at most the vocabulary's. */
+/* Writes the first `words` words, which are at most the vocabulary's. It needs no turn. */
 void spl_stored_mask_write(const spl_stored_mask *mask, uint32_t *bits, size_t words);
 
 void spl_mask_builder_free(spl_mask_builder *found, const sampler_allocator *allocator);

@@ -137,7 +137,7 @@ static bool attach_memo(spl_terms *terms, spl_term term, spl_partition *partitio
     memo->next[0] = SPL_NOTHING; /* class 0 leads nowhere */
     for (size_t i = 1; i < partition->classes; i++)
         memo->next[i] = SPL_UNKNOWN;
-    spl_node_of(terms, term)->memo = memo;
+    spl_publish_pointer(&spl_node_of(terms, term)->memo, memo);
     return true;
 }
 
@@ -307,7 +307,7 @@ static bool visit_for_derivative(spl_job *job, spl_term term)
     spl_term *slot = derivative_slot(job->terms, term, symbol);
     if (*slot == SPL_UNKNOWN) {
         spl_term next = derive_from_parts(job, term, symbol);
-        *slot = spl_terms_ok(job->terms) ? next : SPL_UNKNOWN;
+        spl_publish_word(slot, spl_terms_ok(job->terms) ? next : SPL_UNKNOWN);
     }
     return *slot != SPL_UNKNOWN;
 }

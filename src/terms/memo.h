@@ -12,6 +12,7 @@
 
 typedef struct spl_memo {
     spl_partition *partition;
+    struct spl_known_state *known; /* NULL until grammar/access.c publishes it */
 
     /* The layer above, masks/, keeps its results here. They start as zeros. */
     const struct spl_stored_mask *mask;
@@ -21,7 +22,7 @@ typedef struct spl_memo {
     bool was_followed;      /* its derivatives were followed in search of a loop */
 
     spl_term unfolded; /* only for a folded term */
-    spl_term next[];   /* SPL_UNKNOWN until it is needed */
+    spl_term next[];   /* SPL_UNKNOWN until it is needed, and then published */
 } spl_memo;
 
 #endif

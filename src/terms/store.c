@@ -138,11 +138,34 @@ static size_t roomy_capacity(size_t size, size_t permanent)
     return size + spl_max(spl_max(size - permanent, size / 8), FIRST_NODES * sizeof(spl_node) / 4);
 }
 
-static bool make_room(spl_terms *terms, spl_buffer *buffer, size_t more, size_t permanent)
+/* Readers may hold the old array, which is why it outlasts them, and gains no node meanwhile. */
+static bool move_nodes(spl_terms *terms, size_t capacity)
 {
-    return buffer->capacity - buffer->size >= more ||
-           spl_buffer_fit(buffer, &terms->allocator,
-                          roomy_capacity(buffer->size + more, permanent));
+    spl_buffer old = terms->nodes;
+    void *moved = spl_allocate(&terms->allocator, capacity);
+    if (!moved)
+        return false;
+    memcpy(moved, old.data, old.size);
+    spl_publish_pointer(&terms->nodes.data, moved);
+    terms->nodes.capacity = capacity;
+    spl_readers_outwait(&terms->readers);
+    spl_buffer_free(&old, &terms->allocator);
+    return true;
+}
+
+static bool make_room_for_node(spl_terms *terms)
+{
+    size_t size = terms->nodes.size + sizeof(spl_node);
+    return size <= terms->nodes.capacity ||
+           move_nodes(terms, roomy_capacity(size, terms->permanent * sizeof(spl_node)));
+}
+
+static bool make_room_for_list(spl_terms *terms, size_t list_size)
+{
+    size_t size = terms->words.size + list_size;
+    return size <= terms->words.capacity ||
+           spl_buffer_fit(&terms->words, &terms->allocator,
+                          roomy_capacity(size, terms->permanent_words * sizeof(uint32_t)));
 }
 
 SPL_INLINE spl_term add_node(spl_terms *terms, spl_node node, const uint32_t *list, spl_term *slot)
@@ -152,8 +175,7 @@ SPL_INLINE spl_term add_node(spl_terms *terms, spl_node node, const uint32_t *li
     size_t list_size = list ? spl_list_length(&node) * sizeof *list : 0;
     if (count == MAX_TERMS || first_word > MAX_WORDS)
         return spl_terms_fail(terms, SAMPLER_ERROR_LIMIT, "the grammar has too many terms");
-    if (!make_room(terms, &terms->nodes, sizeof node, terms->permanent * sizeof node) ||
-        !make_room(terms, &terms->words, list_size, terms->permanent_words * sizeof *list))
+    if (!make_room_for_node(terms) || !make_room_for_list(terms, list_size))
         return spl_terms_fail_memory(terms);
 
     if (list) {
@@ -222,6 +244,8 @@ bool spl_terms_init(spl_terms *terms, const sampler_vocab *vocab,
         [SPL_EMPTY] = {.flags = SPL_FINITE | SPL_STARTS_FLAT | SPL_NULLABLE},
     };
     *terms = (spl_terms){.allocator = *allocator, .vocab = vocab};
+    spl_turns_init(&terms->turns);
+    spl_readers_init(&terms->readers);
     return spl_buffer_reserve(&terms->nodes, allocator, FIRST_NODES * sizeof(spl_node)) &&
            spl_buffer_reserve(&terms->words, allocator, FIRST_NODES * sizeof(uint32_t)) &&
            spl_buffer_reserve(&terms->scratch, allocator, FIRST_NODES) &&
@@ -248,6 +272,8 @@ void spl_terms_free(spl_terms *terms)
     for (size_t i = 0; i < SPL_COUNT_OF(buffers); i++)
         spl_buffer_free(buffers[i], &terms->allocator);
     free_memos(terms);
+    spl_readers_destroy(&terms->readers);
+    spl_turns_destroy(&terms->turns);
 }
 
 void spl_terms_forget(spl_terms *terms)
@@ -270,6 +296,12 @@ void spl_terms_seal(spl_terms *terms)
     terms->permanent = spl_terms_count(terms);
     terms->permanent_words = SPL_BUFFER_COUNT(&terms->words, uint32_t);
     terms->bytes_after_collection = array_bytes(terms);
+}
+
+size_t spl_terms_permanent_bytes(const spl_terms *terms)
+{
+    return terms->permanent * (sizeof(spl_node) + 2 * sizeof(spl_term)) +
+           terms->permanent_words * sizeof(uint32_t);
 }
 
 /* While an array doubles, the old and the new one together take three times its size. */

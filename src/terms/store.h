@@ -15,12 +15,17 @@
  *
  * Failure is sticky. Once memory or the work limit has run out, constructors give SPL_NOTHING and
  * nothing more is memoised, so code need check only where it loops or keeps a result.
+ *
+ * Threads use the store one at a time, in turns. Beside that, readers follow the derivatives that
+ * are known (grammar/access.c), so a node's memo and a memo's derivatives must be *published*.
  */
 #ifndef SPL_TERMS_STORE_H
 #define SPL_TERMS_STORE_H
 
 #include "base/arena.h"
+#include "base/readers.h"
 #include "base/tuples.h"
+#include "base/turns.h"
 #include "terms/node.h"
 #include "vocab/vocab.h"
 
@@ -65,6 +70,10 @@ struct spl_terms {
     size_t work_left;
     sampler_status status;
     const char *failure;
+
+    spl_turns turns;
+    size_t paused_calls; /* they hold terms and memos, so nothing may be collected */
+    spl_readers readers;
 };
 
 /* False if memory runs out; spl_terms_free is still due. */
@@ -85,6 +94,22 @@ static inline bool spl_terms_ok(const spl_terms *terms)
 {
     return terms->status == SAMPLER_OK;
 }
+
+/*
+ * For a long job: whether to pause now, because another thread wants a turn. Never while the terms
+ * have failed or their stacks are in use.
+ */
+static inline bool spl_terms_should_pause(const spl_terms *terms)
+{
+    return spl_turn_is_wanted(&terms->turns) && spl_terms_ok(terms) && terms->scratch.size == 0 &&
+           terms->pending.size == 0 && terms->recursion == 0;
+}
+
+/*
+ * Lets other threads have turns; `wait` is spl_yield_turn or spl_await_news. They make terms and
+ * memos, and collect nothing. Once the job holds no more terms, it must call spl_announce_news.
+ */
+void spl_terms_pause(spl_terms *terms, void (*wait)(spl_turns *turns));
 
 /* All these record a failure of their own. */
 
@@ -225,12 +250,16 @@ void spl_terms_forget(spl_terms *terms);
 /* Makes all present terms permanent. It is called once, when compiling is done. */
 void spl_terms_seal(spl_terms *terms);
 
+/* The memory that those take. */
+size_t spl_terms_permanent_bytes(const spl_terms *terms);
+
 /* The memory that a collection would win back, with room for the arrays' next doubling. */
 size_t spl_terms_cache_bytes(const spl_terms *terms);
 
 /*
  * Forgets, and drops the terms that are neither permanent nor reached from a root. `each_root`
  * must call `visit` once on each place that holds a root, which may get a new number. Cannot fail.
+ * Readers must be shut out.
  */
 typedef void spl_root_visitor(spl_terms *terms, spl_term *root);
 void spl_terms_collect(spl_terms *terms, void (*each_root)(void *context, spl_root_visitor *visit),

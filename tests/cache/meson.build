@@ -28,7 +28,7 @@ foreach name, parts : cache_programs
     parts['sources'],
     objects: parts['objects'],
     include_directories: test_include,
-    link_args: '-Wl,--wrap=spl_grammar_begin,--wrap=spl_grammar_refresh',
+    link_args: '-Wl,--wrap=spl_grammar_begin,--wrap=spl_grammar_refresh,--wrap=spl_begin_reading_grammar',
     link_with: [cache_modes, forced_support, preset_support, turn_support, grammar_support, test_support],
     dependencies: [sampler_internal_dep, cmocka, libm, dependency('threads')],
     build_by_default: false,

@@ -8,7 +8,7 @@
  *
  * A grammar with a `cache_bytes` of its own is left alone, so a test of the cache itself sets one.
  */
-#include "grammar/grammar.h"
+#include "grammar/access.h"
 #include "support/random.h"
 
 #include <stdio.h>
@@ -35,9 +35,17 @@ static size_t budget_of_mode(void)
     exit(EXIT_FAILURE);
 }
 
+static bool should_flush(size_t budget)
+{
+    static _Thread_local struct random random;
+    return budget == OFF_BYTES || (budget == FLUSHED_BYTES && random_one_in(&random, 4));
+}
+
 /* NOLINTBEGIN(bugprone-reserved-identifier): the linker's --wrap asks for these names */
 __typeof__(spl_grammar_begin) __real_spl_grammar_begin, __wrap_spl_grammar_begin;
 __typeof__(spl_grammar_refresh) __real_spl_grammar_refresh, __wrap_spl_grammar_refresh;
+__typeof__(spl_begin_reading_grammar) __real_spl_begin_reading_grammar,
+    __wrap_spl_begin_reading_grammar;
 
 sampler_grammar *__wrap_spl_grammar_begin(const sampler_vocab *vocab,
                                           const sampler_grammar_options *options,
@@ -49,16 +57,16 @@ sampler_grammar *__wrap_spl_grammar_begin(const sampler_vocab *vocab,
     return __real_spl_grammar_begin(vocab, &disturbed, text_length, error);
 }
 
+spl_access __wrap_spl_begin_reading_grammar(sampler_grammar *grammar, spl_trail *trail)
+{
+    if (should_flush(grammar->chosen_budget))
+        sampler_grammar_flush(grammar);
+    return __real_spl_begin_reading_grammar(grammar, trail);
+}
+
 void __wrap_spl_grammar_refresh(sampler_grammar *grammar)
 {
-    static _Thread_local struct random random;
-    size_t budget = grammar->cache_budget;
-    if (budget == OFF_BYTES || (budget == FLUSHED_BYTES && random_one_in(&random, 4))) {
-        /* The caller holds the lock, and is ready for a collection here. */
-        spl_lock_give(&grammar->lock);
-        sampler_grammar_flush(grammar);
-        spl_lock_take(&grammar->lock);
-    }
+    grammar->is_collection_due |= should_flush(grammar->chosen_budget);
     __real_spl_grammar_refresh(grammar);
 }
 /* NOLINTEND(bugprone-reserved-identifier) */

@@ -15,7 +15,8 @@ ALLOWED_IMPORTS = re.compile(
     | mem(chr|cmp|cpy|move|set) | bcmp | str(chr|rchr|cmp|ncmp|len|spn|cspn|str|pbrk)
     | v?snprintf | strto[df]
     | (ceil|copysign|fabs|floor|fmax|fmin|fmod|frexp|ldexp|nextafter|round|sqrt|trunc)f?
-    | pthread_mutex_(lock|unlock|destroy)
+    | pthread_mutex_(lock|unlock|destroy) | pthread_cond_(wait|signal|broadcast|destroy)
+    | __aarch64_ldadd4_relax
     | __x86_get_cpu(id)?_features?(_leaf)? | __cpu_model | __cpu_features2 | __popcountdi2
     | _GLOBAL_OFFSET_TABLE_
     """,

@@ -1,0 +1,37 @@
+/* What a state makes of whole tokens: one at a time (token_step.c), or all at once (token_mask.c).
+ */
+#ifndef SPL_GRAMMAR_TOKEN_STEP_H
+#define SPL_GRAMMAR_TOKEN_STEP_H
+
+#include "grammar/access.h"
+
+/* Whether a token stands for its bytes: it is text, and no token terminal names it. */
+bool spl_reads_as_text(const spl_terms *terms, sampler_token token);
+
+/* Its state is SPL_NOTHING if the token is refused, or on a failure or a miss. */
+spl_position spl_grammar_step(spl_access *access, spl_position from, sampler_token token,
+                              bool is_end);
+
+/* The two halves of that: the state after any other token, and whether an end token is allowed. */
+spl_term spl_state_after_token(spl_access *access, spl_term state, sampler_token token);
+bool spl_may_end_with(spl_access *access, spl_term state, sampler_token token);
+
+/* The one byte that can come next, or -1. */
+int spl_grammar_forced_byte(spl_access *access, spl_term state);
+
+/* The first words of a mask: at most as many as the vocabulary has. */
+typedef struct spl_token_mask {
+    uint32_t *bits;
+    size_t words;
+} spl_token_mask;
+
+void spl_grammar_mask(spl_access *access, spl_term state, spl_token_mask mask);
+
+/*
+ * Corrects a state's mask for further end tokens, given as spl_range. Returns one that the mask had
+ * allowed and now does not, or SAMPLER_NO_TOKEN.
+ */
+sampler_token spl_mask_end_tokens(spl_access *access, spl_term state, const spl_buffer *ranges,
+                                  spl_token_mask mask);
+
+#endif
