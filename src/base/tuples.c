@@ -123,8 +123,9 @@ bool spl_tuple_map_put(spl_tuple_map *map, const sampler_allocator *allocator, c
     if (2 * map->count >= slot_count(map) && !grow_map(map, allocator))
         return false;
     tuple_slot entry = {key, value, (uint32_t)length, spl_hash_words(0, key, length)};
-    *probe(map, &entry) = entry;
-    map->count++;
+    tuple_slot *slot = probe(map, &entry);
+    map->count += !slot->value;
+    *slot = entry;
     return true;
 }
 

@@ -29,7 +29,7 @@ typedef struct spl_tuple_map {
 /* NULL if the key is absent. */
 void *spl_tuple_map_get(const spl_tuple_map *map, const uint32_t *key, size_t length);
 
-/* The key must be absent, and must outlive the map. False if memory runs out. */
+/* Replaces any older value. The key must outlive the map. False if memory runs out. */
 bool spl_tuple_map_put(spl_tuple_map *map, const sampler_allocator *allocator, const uint32_t *key,
                        size_t length, void *value);
 

@@ -114,7 +114,8 @@ static void split_subterm(split *s, spl_term subterm, spl_term tail, unsigned de
     if (subterm == SPL_EMPTY || s->needs_whole_walk || !spl_terms_work(terms, 1))
         return;
     spl_node node = *spl_node_of(terms, subterm);
-    if (!node.memo->partition->is_wide || depth == MAX_SPLIT_DEPTH || masker->heads_left == 0) {
+    if (!node.memo->partition->is_wide || depth == MAX_SPLIT_DEPTH ||
+        masker->walker.heads_left == 0) {
         leave_subterm(s, subterm);
     } else if (spl_is_folded(terms, subterm)) {
         split_subterm(s, node.memo->unfolded, tail, depth + 1);
@@ -126,7 +127,7 @@ static void split_subterm(split *s, spl_term subterm, spl_term tail, unsigned de
         for (size_t i = 0; i < spl_list_length(&node); i++)
             split_subterm(s, spl_list_of(terms, &node)[i], tail, depth + 1);
     } else {
-        masker->heads_left--;
+        masker->walker.heads_left--;
         spl_walk_point head = {s->node, subterm};
         if (!spl_walk_head(&masker->walker, &masker->heads, head, tail, &s->whole_slice))
             leave_subterm(s, subterm);
@@ -155,7 +156,7 @@ static const spl_stored_mask *make_mask(spl_masker *masker, spl_term state)
     spl_walker *walker = &masker->walker;
     spl_terms *terms = walker->terms;
     spl_walker_begin(walker);
-    masker->heads_left = MAX_HEADS;
+    masker->walker.heads_left = MAX_HEADS;
     spl_walk_deferring(walker, (spl_walk_point){spl_vocab_root(walker->vocab), state});
     while (walker->deferred.size > 0 && spl_terms_ok(terms)) {
         walker->deferred.size -= sizeof(spl_walk_point);
@@ -163,6 +164,23 @@ static const spl_stored_mask *make_mask(spl_masker *masker, spl_term state)
                     *(spl_walk_point *)((char *)walker->deferred.data + walker->deferred.size));
     }
     return spl_terms_ok(terms) ? spl_store_mask(terms, &walker->found) : NULL;
+}
+
+/* A call that needs the very mask that a paused one is making waits for it. */
+static void make_mask_once(spl_masker *masker, spl_term state, spl_memo *memo)
+{
+    spl_terms *terms = masker->walker.terms;
+    while (memo->is_being_masked) {
+        size_t work_left = spl_terms_pause(terms);
+        spl_await_news(&terms->turns);
+        spl_terms_resume(terms, work_left);
+    }
+    if (!memo->mask) {
+        memo->is_being_masked = true;
+        memo->mask = make_mask(masker, state);
+        memo->is_being_masked = false;
+    }
+    spl_announce_news(&terms->turns);
 }
 
 const spl_stored_mask *spl_mask_of(spl_masker *masker, spl_term state)
@@ -177,7 +195,7 @@ const spl_stored_mask *spl_mask_of(spl_masker *masker, spl_term state)
     if (!shared)
         return NULL;
     if (!shared->mask)
-        shared->mask = make_mask(masker, relaxed);
+        make_mask_once(masker, relaxed, shared);
     memo->mask = shared->mask;
     return memo->mask;
 }

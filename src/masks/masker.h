@@ -8,10 +8,9 @@
 typedef struct spl_masker {
     spl_walker walker;
     spl_tuple_map heads; /* the cache of head_cache.c */
-    size_t heads_left;   /* how many more heads the present mask may use */
 } spl_masker;
 
-/* NULL on failure. It lasts as long as the memos do. */
+/* NULL on failure. It lasts as long as the memos do. Other threads may have turns meanwhile. */
 const spl_stored_mask *spl_mask_of(spl_masker *masker, spl_term state);
 
 /* The memory that it holds outside the memos, not counting its small stacks and `slice_map`. */

@@ -3,6 +3,7 @@ sampler_sources += files(
   'loop.c',
   'loop_exits.c',
   'masker.c',
+  'pause.c',
   'relax.c',
   'slice_choice.c',
   'stored_mask.c',

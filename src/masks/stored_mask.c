@@ -29,6 +29,9 @@ enum { MIN_LISTED = 24 };
 /* Writing so many words of a part counts as a step of work. */
 enum { WORDS_PER_WORK = 256 };
 
+/* A loop of this fixed length is one that compilers vectorise at -O2. */
+enum { WORDS_AT_ONCE = 16 };
+
 /* A union of parts. */
 typedef struct part_union {
     const uint32_t *bits; /* NULL until they are worth keeping, and then published */
@@ -66,7 +69,12 @@ SPL_INLINE void write_bitset(uint32_t *restrict bits, spl_mask_part part, size_t
 
     /* With no limit, the bitset is its own, which keeps a branch out of the loop. */
     const uint32_t *restrict limit = part.limit ? part.limit : part.words;
-    for (size_t i = 0; i < words; i++)
+    size_t i = 0;
+    for (; i + WORDS_AT_ONCE <= words; i += WORDS_AT_ONCE) {
+        for (size_t k = i; k < i + WORDS_AT_ONCE; k++)
+            bits[k] = (is_first ? 0 : bits[k]) | (inside[k] & limit[k]);
+    }
+    for (; i < words; i++)
         bits[i] = (is_first ? 0 : bits[i]) | (inside[i] & limit[i]);
 }
 
@@ -212,11 +220,4 @@ const spl_stored_mask *spl_store_mask(spl_terms *terms, spl_mask_builder *found)
     if (mask->count > 0)
         memcpy(mask->tokens, found->tokens.data, found->tokens.size);
     return mask;
-}
-
-void spl_mask_builder_free(spl_mask_builder *found, const sampler_allocator *allocator)
-{
-    spl_buffer_free(&found->parts, allocator);
-    spl_buffer_free(&found->tokens, allocator);
-    spl_tuple_map_free(&found->unions, allocator);
 }

@@ -42,6 +42,4 @@ const spl_stored_mask *spl_store_mask(spl_terms *terms, spl_mask_builder *found)
 /* Writes the first `words` words, which are at most the vocabulary's. It needs no turn. */
 void spl_stored_mask_write(const spl_stored_mask *mask, uint32_t *bits, size_t words);
 
-void spl_mask_builder_free(spl_mask_builder *found, const sampler_allocator *allocator);
-
 #endif

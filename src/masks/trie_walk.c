@@ -32,6 +32,7 @@
  */
 #include "masks/trie_walk.h"
 
+#include "masks/pause.h"
 #include "masks/slice_choice.h"
 #include "terms/derive.h"
 #include "vocab/suffixes.h"
@@ -198,15 +199,14 @@ static const spl_slice *hold_slice(spl_walker *walker, const spl_trie_node *node
         !pay_for_nodes(walker, subtree->end - subtree->first))
         return held;
 
-    size_t room = walker->slices.size + sizeof(spl_slice *);
-    spl_slice *slice = spl_buffer_reserve(&walker->slices, &terms->allocator, room)
-                           ? spl_slice_get(walker->vocab, node, key)
-                           : NULL;
-    if (!slice) {
+    spl_slice *slice = spl_slice_out_of_turn(walker, node, key);
+    if (!slice ||
+        !spl_buffer_append(&walker->slices, &terms->allocator, &slice, sizeof(spl_slice *))) {
+        spl_slices_release(walker->vocab,
+                           &(spl_buffer){&slice, slice ? sizeof(spl_slice *) : 0, 0});
         spl_terms_fail_memory(terms);
         return NULL;
     }
-    spl_buffer_append(&walker->slices, &terms->allocator, &slice, sizeof(spl_slice *));
     walker->slice_bytes += slice->bytes;
     walker->slice_bytes_left -= spl_min(slice->bytes, walker->slice_bytes_left);
     return spl_terms_put(terms, &walker->slice_map, words, SPL_COUNT_OF(words), slice) ? slice
@@ -382,8 +382,11 @@ static void finish_walk(spl_walker *walker)
 {
     spl_buffer *frames = &walker->frames;
     const spl_head_summary *summary = walker->summary;
-    while (frames->size > 0 && pay_for_nodes(walker, 1) && !(summary && summary->was_abandoned))
+    while (frames->size > 0 && pay_for_nodes(walker, 1) && !(summary && summary->was_abandoned)) {
         advance_walk(walker, (walk_frame *)((char *)frames->data + frames->size) - 1);
+        if (spl_walk_allowance(walker) < walker->next_pause)
+            spl_offer_pause(walker);
+    }
     frames->size = 0;
     if (!summary)
         spl_pack_tokens(walker->terms, &walker->found);
@@ -443,18 +446,24 @@ void spl_walker_begin(spl_walker *walker)
     walker->deferred.size = 0;
     walker->slice_bytes_left = walker->vocab->count * NEW_SLICE_BYTES_PER_TOKEN;
     walker->free_nodes = SPL_BUFFER_COUNT(&walker->vocab->nodes, spl_trie_node) * FREE_WALKS;
+    spl_schedule_pause(walker);
+}
+
+void spl_walker_free_stacks(spl_walker *walker)
+{
+    spl_buffer *stacks[] = {&walker->found.parts, &walker->found.tokens, &walker->deferred,
+                            &walker->handovers, &walker->frames};
+    for (size_t i = 0; i < SPL_COUNT_OF(stacks); i++)
+        spl_buffer_free(stacks[i], &walker->terms->allocator);
 }
 
 void spl_walker_clear(spl_walker *walker)
 {
     const sampler_allocator *allocator = &walker->terms->allocator;
     spl_slices_release(walker->vocab, &walker->slices);
+    spl_buffer_free(&walker->slices, allocator);
     walker->slice_bytes = 0;
     spl_tuple_map_free(&walker->slice_map, allocator);
-    spl_mask_builder_free(&walker->found, allocator);
-
-    spl_buffer *buffers[] = {&walker->slices, &walker->deferred, &walker->handovers,
-                             &walker->frames};
-    for (size_t i = 0; i < SPL_COUNT_OF(buffers); i++)
-        spl_buffer_free(buffers[i], allocator);
+    spl_tuple_map_free(&walker->found.unions, allocator);
+    spl_walker_free_stacks(walker);
 }

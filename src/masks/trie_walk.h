@@ -36,7 +36,10 @@ typedef struct spl_head_summary {
     bool was_abandoned;       /* there were too many handovers, and the walk stopped */
 } spl_head_summary;
 
-/* All zeros, with `terms` and `vocab` set, is ready for use. */
+/*
+ * All zeros, with `terms` and `vocab` set, is ready for use. Only the slices and `found.unions`
+ * last from one mask to the next. All else is the present mask's, and pause.c sets it aside.
+ */
 typedef struct spl_walker {
     spl_terms *terms;
     sampler_vocab *vocab;
@@ -49,6 +52,8 @@ typedef struct spl_walker {
     /* What the present mask may still take. */
     size_t slice_bytes_left;
     size_t free_nodes; /* nodes that it may visit before they count as work */
+    size_t heads_left; /* for masker.c */
+    size_t next_pause; /* the allowance at which it next offers one: see pause.h */
 
     spl_mask_builder found;
     spl_buffer deferred;  /* spl_walk_point: for masker.c to split into heads */
@@ -64,12 +69,14 @@ typedef struct spl_walker {
 /* Starts a new mask: empties `found` and `deferred`, and renews the allowances. */
 void spl_walker_begin(spl_walker *walker);
 
-/* Frees all that it holds. */
+/* Frees what only the present mask needs, or all that it holds. */
+void spl_walker_free_stacks(spl_walker *walker);
 void spl_walker_clear(spl_walker *walker);
 
 /*
  * Each of these adds to `found` the tokens strictly below `at.node` whose remaining bytes
- * `at.state` can read. A failure is recorded in the terms.
+ * `at.state` can read. A failure is recorded in the terms. Other threads may have turns meanwhile:
+ * see pause.h.
  */
 
 /* Finds them all, and defers nothing. */

@@ -19,6 +19,7 @@ typedef struct spl_memo {
     const struct spl_loop *loop;
     spl_charset exits_from; /* the characters that `exits` was worked out for */
     uint32_t exits;         /* as from spl_loop_exits */
+    bool is_being_masked;   /* by a call that may have paused */
     bool was_followed;      /* its derivatives were followed in search of a loop */
 
     spl_term unfolded; /* only for a folded term */

@@ -95,21 +95,21 @@ static inline bool spl_terms_ok(const spl_terms *terms)
     return terms->status == SAMPLER_OK;
 }
 
-/*
- * For a long job: whether to pause now, because another thread wants a turn. Never while the terms
- * have failed or their stacks are in use.
+/* A long job can let other threads have turns, unless the terms have failed or a stack is in use.
  */
-static inline bool spl_terms_should_pause(const spl_terms *terms)
+static inline bool spl_terms_can_pause(const spl_terms *terms)
 {
-    return spl_turn_is_wanted(&terms->turns) && spl_terms_ok(terms) && terms->scratch.size == 0 &&
-           terms->pending.size == 0 && terms->recursion == 0;
+    return spl_terms_ok(terms) && terms->scratch.size == 0 && terms->pending.size == 0 &&
+           terms->recursion == 0;
 }
 
 /*
- * Lets other threads have turns; `wait` is spl_yield_turn or spl_await_news. They make terms and
- * memos, and collect nothing. Once the job holds no more terms, it must call spl_announce_news.
+ * Between these two the job may give up its turn. Others then make terms and memos, but collect
+ * nothing. The first returns the work that is left. A job that has paused must announce news when
+ * it ends, since a collection may be waiting for that.
  */
-void spl_terms_pause(spl_terms *terms, void (*wait)(spl_turns *turns));
+size_t spl_terms_pause(spl_terms *terms);
+void spl_terms_resume(spl_terms *terms, size_t work_left);
 
 /* All these record a failure of their own. */
 

@@ -60,11 +60,14 @@ void spl_terms_end_optional(spl_terms *terms, size_t held_back)
         spl_terms_begin(terms, terms->work_left + held_back);
 }
 
-void spl_terms_pause(spl_terms *terms, void (*wait)(spl_turns *turns))
+size_t spl_terms_pause(spl_terms *terms)
 {
-    size_t work_left = terms->work_left;
     terms->paused_calls++;
-    wait(&terms->turns);
+    return terms->work_left;
+}
+
+void spl_terms_resume(spl_terms *terms, size_t work_left)
+{
     terms->paused_calls--;
     spl_terms_begin(terms, work_left);
 }

@@ -45,3 +45,13 @@ foreach name : grammar_tests
   test(name, program, suite: 'grammar', timeout: 900)
   tests_of_grammars += {name: program}
 endforeach
+
+# This one looks at the grammar's turns.
+waiting_program = executable(
+  'test_waiting',
+  'test_waiting.c',
+  include_directories: test_include,
+  link_with: test_support,
+  dependencies: [sampler_internal_dep, cmocka, libm, dependency('threads')],
+)
+test('waiting', waiting_program, suite: 'grammar', timeout: 900)

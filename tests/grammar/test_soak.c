@@ -1,7 +1,7 @@
 /*
- * Threads that share a grammar take steps, roll back, clone, copy, verify and reset for a long
- * time. Each must see what it sees alone under a grammar of its own, and memory must stay flat.
- * SAMPLER_TEST_ROUNDS=250 makes it 10 million steps.
+ * Threads that share a grammar take steps, roll back, clone, copy, verify, reset, prepare and
+ * flush for a long time. Each must see what it sees alone under a grammar of its own, and memory
+ * must stay flat. SAMPLER_TEST_ROUNDS=250 makes it 10 million steps.
  */
 #include "property/vocabularies.h"
 #include "support/digest.h"
@@ -11,13 +11,13 @@
 
 #include <pthread.h>
 
-enum { THREADS = 4, EPOCHS = 4, STEPS_AN_EPOCH = 2500, ROWS = 16, DRAFTED = 3 };
+enum { THREADS = 16, EPOCHS = 4, STEPS_AN_EPOCH = 625, ROWS = 16, DRAFTED = 3, MASK_WORDS = 128 };
 
 /* Long enough for a rollback to land on states that were collected, and to pass a checkpoint. */
 enum { LONGEST_OUTPUT = 1500, LONGEST_ROLLBACK = 100 };
 
 /* The bounds hold however long the run is. */
-enum { CACHE_BYTES = 96 << 10, MOST_FOR_A_WORKER = 320 << 10 };
+enum { CACHE_BYTES = THREADS * (15 << 10), MOST_FOR_A_WORKER = 320 << 10 };
 
 /* Nesting and counters make new states without end. */
 static const char source[] = "root ::= item (\",\" item)*\n"
@@ -68,7 +68,7 @@ struct worker {
     const float *rows;
     struct random random;
     uint64_t digest;
-    size_t failures, collections, cache_bytes;
+    size_t failures, flushes;
 };
 
 static void record(struct worker *worker, sampler_status status)
@@ -106,7 +106,7 @@ static void take_step(struct worker *worker)
 
 static void digest_mask(struct worker *worker)
 {
-    uint32_t bits[128];
+    uint32_t bits[MASK_WORDS];
     record(worker, sampler_matcher_mask(matcher_of(worker), bits, COUNT_OF(bits)));
     digest_bytes(&worker->digest, bits, sizeof bits);
 }
@@ -157,12 +157,56 @@ static void start_anew(struct worker *worker)
     record(worker, sampler_chain_reseed(worker->chain, random_bits(&worker->random)));
 }
 
-/* Nothing flushes, so a cache that has shrunk was collected. */
-static void watch_the_cache(struct worker *worker)
+/* The masks along the tokens that were just taken back, which are then accepted again. */
+static void mask_a_draft(struct worker *worker)
 {
-    size_t bytes = sampler_grammar_cache_bytes(worker->grammar);
-    worker->collections += bytes < worker->cache_bytes / 2;
-    worker->cache_bytes = bytes;
+    sampler_history history = sampler_chain_history(worker->chain);
+    if (history.count < DRAFTED)
+        return;
+    sampler_token draft[DRAFTED];
+    memcpy(draft, history.tokens + history.count - DRAFTED, sizeof draft);
+    record(worker, sampler_chain_rollback(worker->chain, DRAFTED));
+
+    uint32_t bits[DRAFTED + 1][MASK_WORDS];
+    record(worker, sampler_matcher_mask_draft(matcher_of(worker), draft, DRAFTED, bits[0],
+                                              MASK_WORDS, NULL));
+    digest_bytes(&worker->digest, bits, sizeof bits);
+    for (size_t i = 0; i < DRAFTED; i++)
+        record(worker, sampler_chain_accept(worker->chain, draft[i]));
+}
+
+/* A refusal's message, too, must not depend on what others have found. */
+static void try_any_token(struct worker *worker)
+{
+    size_t token = random_below(&worker->random, sampler_chain_vocab_size(worker->chain));
+    if (sampler_matcher_check(matcher_of(worker), (sampler_token)token) != SAMPLER_OK) {
+        const char *message = sampler_matcher_error(matcher_of(worker));
+        digest_bytes(&worker->digest, message, strlen(message));
+    }
+}
+
+static void set_a_budget(struct worker *worker)
+{
+    size_t least = 0;
+    record(worker, sampler_chain_least_budget(worker->chain, &least));
+    record(worker, sampler_chain_finish_within(worker->chain, least + LONGEST_ROLLBACK));
+}
+
+static void prepare(struct worker *worker)
+{
+    record(worker, sampler_grammar_prepare(worker->grammar, random_size(&worker->random, 20000)));
+}
+
+static void flush(struct worker *worker)
+{
+    sampler_grammar_flush(worker->grammar);
+    worker->flushes++;
+}
+
+static void ask_for_usage(struct worker *worker)
+{
+    sampler_grammar_usage usage = {.size = sizeof usage};
+    record(worker, sampler_grammar_get_usage(worker->grammar, &usage));
 }
 
 static void *run_epoch(void *argument)
@@ -171,8 +215,9 @@ static void *run_epoch(void *argument)
         void (*act)(struct worker *worker);
         size_t odds;
     } actions[] = {
-        {digest_mask, 4},   {roll_back, 60},    {go_on_in_a_clone, 100}, {go_on_in_a_copy, 100},
-        {verify_again, 40}, {start_anew, 2000}, {watch_the_cache, 4},
+        {digest_mask, 4},    {roll_back, 60},      {go_on_in_a_clone, 100}, {go_on_in_a_copy, 100},
+        {verify_again, 40},  {start_anew, 2000},   {ask_for_usage, 50},     {mask_a_draft, 40},
+        {try_any_token, 10}, {set_a_budget, 1500}, {prepare, 300},          {flush, 3000},
     };
     struct worker *worker = argument;
     for (size_t step = 0; step < STEPS_AN_EPOCH; step++) {
@@ -269,14 +314,18 @@ static void a_long_run_agrees_with_a_replay_in_flat_memory(void)
                           workers[0].heap.peak_bytes);
     }
 
-    size_t collections = 0;
+    sampler_grammar_usage usage = {.size = sizeof usage};
+    assert_ok(sampler_grammar_get_usage(grammar, &usage));
+    size_t flushes = 0;
     for (size_t i = 0; i < THREADS; i++) {
-        collections += workers[i].collections;
+        flushes += workers[i].flushes;
         worker_free(&workers[i]);
         worker_free(&loners[i]);
     }
-    print_message("The threads saw %zu collections.\n", collections);
-    assert_true(collections >= epochs);
+    print_message("There were %zu collections, for %zu flushes.\n", (size_t)usage.collections,
+                  flushes);
+    assert_true(usage.collections >= flushes + epochs);
+    assert_true(usage.hits > 0 && usage.misses > 0);
     sampler_grammar_free(roomy);
     sampler_grammar_free(grammar);
     sampler_vocab_free(vocab);
