@@ -49,6 +49,7 @@ if has_guard_pages
 endif
 
 other_tests = [
+  'property/test_long_histories',
   'property/test_stateful_samplers',
   'unit/test_apply',
   'unit/test_arguments',

@@ -94,6 +94,7 @@ sampler_status sampler_chain_copy(sampler_chain *to, const sampler_chain *from)
             SAMPLER_OK ||
         copy_body(to, from, &to->error) != SAMPLER_OK)
         return to->error.status;
+    spl_chain_index_history(to);
     to->values = from->values;
     spl_buffer_copy(&to->end_tokens, &to->allocator, &from->end_tokens, true);
     spl_buffer_copy(&to->transcript.tokens, &to->allocator, &from->transcript.tokens, true);
@@ -177,6 +178,7 @@ static sampler_status reserve_accepts(sampler_chain *chain, size_t history_lengt
         status = spl_transcript_reserve(chain, accepts);
     if (status != SAMPLER_OK)
         return status;
+    spl_chain_index_history(chain);
     status = spl_stage_reserve(chain->body, accepts);
     if (status != SAMPLER_OK)
         return spl_fail(&chain->error, status, "%s", sampler_status_name(status));

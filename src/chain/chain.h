@@ -70,6 +70,12 @@ sampler_status spl_chain_check_workspace(sampler_chain *chain, const sampler_wor
 /* Makes room for `count` more accepts, in the history and in every stage. */
 sampler_status spl_chain_make_room(sampler_chain *chain, size_t count);
 
+/*
+ * Gives a long history an index if a stage looks for repeats, and memory allows. Call it when the
+ * history has grown or the stages have changed.
+ */
+void spl_chain_index_history(sampler_chain *chain);
+
 /* Whether the engine stops after this token: see sampler_chain_set_end_tokens. */
 bool spl_chain_ends_at(const sampler_chain *chain, sampler_token token);
 

@@ -29,7 +29,7 @@ static sampler_status grow(spl_history *history, const sampler_allocator *alloca
         return spl_fail_memory(error);
 
     *old = *history;
-    *history = (spl_history){tokens, (bool *)(tokens + capacity), old->count, capacity};
+    *history = (spl_history){tokens, (bool *)(tokens + capacity), old->count, capacity, {0}};
     if (old->count > 0) {
         memcpy(history->tokens, old->tokens, old->count * sizeof *tokens);
         memcpy(history->is_prompt, old->is_prompt, old->count * sizeof(bool));
@@ -46,6 +46,24 @@ sampler_status spl_history_reserve(spl_history *history, const sampler_allocator
     return status;
 }
 
+void spl_history_append(spl_history *history, sampler_token token)
+{
+    if (history->index.count > history->count)
+        spl_repeat_index_retract(&history->index, history->tokens, history->count);
+    history->tokens[history->count] = token;
+    history->is_prompt[history->count++] = false;
+}
+
+/* An engine may hand over its whole history in each step, with only the end changed. */
+static void retract_to_first_change(spl_history *history, size_t keep, sampler_history more)
+{
+    size_t same = keep;
+    size_t end = spl_min(history->index.count, keep + more.count);
+    while (same < end && history->tokens[same] == more.tokens[same - keep])
+        same++;
+    spl_repeat_index_retract(&history->index, history->tokens, same);
+}
+
 sampler_status spl_history_splice(spl_history *history, const sampler_allocator *allocator,
                                   size_t keep, sampler_history more, bool is_prompt,
                                   sampler_error *error)
@@ -57,6 +75,7 @@ sampler_status spl_history_splice(spl_history *history, const sampler_allocator 
     if (status != SAMPLER_OK)
         return status;
 
+    retract_to_first_change(history, keep, more);
     if (more.count > 0) {
         memmove(history->tokens + keep, more.tokens, more.count * sizeof *more.tokens);
         for (size_t i = 0; i < more.count; i++)
@@ -69,6 +88,7 @@ sampler_status spl_history_splice(spl_history *history, const sampler_allocator 
 
 void spl_history_free(spl_history *history, const sampler_allocator *allocator)
 {
+    spl_repeat_index_free(&history->index, allocator);
     spl_release(allocator, history->tokens, history->capacity * ENTRY_SIZE);
     *history = (spl_history){0};
 }

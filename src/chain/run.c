@@ -89,6 +89,8 @@ static sampler_status run_step(sampler_chain *chain, sampler_set *set, const sam
         .preview = !rule,
     };
     spl_set_begin(set, chain->values.kernels, step, chain->values.seed);
+    if (chain->history.index.capacity > 0)
+        set->repeat_index = &chain->history.index;
     if (rule)
         set->draw_rule = *rule;
 

@@ -2,6 +2,14 @@
 #include "base/error.h"
 #include "chain/chain.h"
 
+void spl_chain_index_history(sampler_chain *chain)
+{
+    spl_history *history = &chain->history;
+    if (history->capacity > SPL_LONGEST_UNINDEXED && history->index.capacity == 0 &&
+        (sampler_chain_find(chain, "dry") || sampler_chain_find(chain, "no_repeat_ngram")))
+        history->index = spl_repeat_index_new(history->capacity, &chain->allocator);
+}
+
 /* Replaces all but the first `keep` tokens of the history by tokens that no stage accepts. */
 static sampler_status feed(sampler_chain *chain, size_t keep, sampler_history more, bool is_prompt)
 {
@@ -15,9 +23,11 @@ static sampler_status feed(sampler_chain *chain, size_t keep, sampler_history mo
     }
     sampler_status status = spl_history_splice(&chain->history, &chain->allocator, keep, more,
                                                is_prompt, &chain->error);
-    if (status == SAMPLER_OK)
-        chain->values.undoable = 0;
-    return status;
+    if (status != SAMPLER_OK)
+        return status;
+    spl_chain_index_history(chain);
+    chain->values.undoable = 0;
+    return SAMPLER_OK;
 }
 
 sampler_status sampler_chain_prompt(sampler_chain *chain, const sampler_token *tokens, size_t count)
@@ -47,8 +57,11 @@ static sampler_status accept_with(sampler_chain *chain, sampler_token token, sta
     if (!chain)
         return SAMPLER_ERROR_INVALID;
     spl_history *history = &chain->history;
-    sampler_status status =
-        spl_history_reserve(history, &chain->allocator, history->count + 1, &chain->error);
+    sampler_status status = SAMPLER_OK;
+    if (history->count == history->capacity) {
+        status = spl_history_reserve(history, &chain->allocator, history->count + 1, &chain->error);
+        spl_chain_index_history(chain);
+    }
     if (status == SAMPLER_OK)
         status = spl_transcript_reserve(chain, 1);
     if (status == SAMPLER_OK)
@@ -56,8 +69,7 @@ static sampler_status accept_with(sampler_chain *chain, sampler_token token, sta
     if (status != SAMPLER_OK)
         return status;
 
-    history->tokens[history->count] = token;
-    history->is_prompt[history->count++] = false;
+    spl_history_append(history, token);
     if (chain->transcript.is_kept)
         spl_buffer_append(&chain->transcript.tokens, &chain->allocator, &token, sizeof token);
     chain->values.position++;

@@ -8,9 +8,11 @@
 /* A stage cannot undo accepts that it never saw. */
 static sampler_status note_change(sampler_chain *chain, sampler_status status)
 {
-    if (status == SAMPLER_OK)
-        chain->values.undoable = 0;
-    return status;
+    if (status != SAMPLER_OK)
+        return status;
+    chain->values.undoable = 0;
+    spl_chain_index_history(chain);
+    return SAMPLER_OK;
 }
 
 size_t sampler_chain_length(const sampler_chain *chain)

@@ -3,10 +3,14 @@
  * one *page* of 256 ids lie together, and a look-up is a memchr within one page. The list is one
  * buffer without pointers, which lets a stage copy it as bytes:
  *
- *   header        32-bit words: the number of pages, the size of `longer`, the longest breaker
+ *   header        32-bit words: the number of pages, the size and count of `longer`, the longest
  *   page starts   a word for each page and one for the end: where its low bytes begin
  *   longer        the breakers of several tokens, packed as in list.h
+ *   sorted        a word for each of those: where it starts, in the order of a dictionary
  *   low bytes     one for each one-token breaker
+ *
+ * The breakers that start alike are neighbours in `sorted`, so a look-up narrows a range of it with
+ * each token, as it would descend a trie.
  *
  * The layout cannot be added to. A change collects all breakers in a builder and lays them out
  * anew, so the old list stands if memory runs out.
@@ -18,7 +22,7 @@
 #include <string.h>
 
 enum { BREAKER_PAGE = 256 };
-enum { PAGE_COUNT_WORD, LONGER_SIZE_WORD, LONGEST_WORD, BREAKER_HEADER_WORDS };
+enum { PAGE_COUNT_WORD, LONGER_SIZE_WORD, LONGER_COUNT_WORD, LONGEST_WORD, BREAKER_HEADER_WORDS };
 
 spl_breakers spl_breakers_view(const spl_buffer *list)
 {
@@ -28,11 +32,13 @@ spl_breakers spl_breakers_view(const spl_buffer *list)
     spl_breakers breakers = {
         .page_count = (size_t)words[PAGE_COUNT_WORD],
         .page_starts = words + BREAKER_HEADER_WORDS,
+        .longer_count = (size_t)words[LONGER_COUNT_WORD],
         .longest = (size_t)words[LONGEST_WORD],
     };
     breakers.longer.next = breakers.page_starts + breakers.page_count + 1;
     breakers.longer.end = breakers.longer.next + words[LONGER_SIZE_WORD];
-    breakers.low_bytes = (const uint8_t *)breakers.longer.end;
+    breakers.sorted = breakers.longer.end;
+    breakers.low_bytes = (const uint8_t *)(breakers.sorted + breakers.longer_count);
     return breakers;
 }
 
@@ -46,13 +52,51 @@ bool spl_breakers_have(const spl_breakers *breakers, sampler_token token)
     return memchr(breakers->low_bytes + start[0], token % BREAKER_PAGE, count) != NULL;
 }
 
+/* Of the packed breaker at `start`. Past its end comes SAMPLER_NO_TOKEN, which sorts first. */
+static sampler_token breaker_token(const int32_t *longer, int32_t start, size_t depth)
+{
+    sampler_sequence breaker = spl_packed_sequence_at(longer + start);
+    return depth < breaker.count ? breaker.tokens[depth] : SAMPLER_NO_TOKEN;
+}
+
+/* The first in a range of `sorted` whose token at `depth` is at least `token`. */
+static size_t first_breaker_from(const spl_breakers *breakers, size_t low, size_t high,
+                                 size_t depth, sampler_token token)
+{
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (breaker_token(breakers->longer.next, breakers->sorted[middle], depth) < token)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+size_t spl_breakers_match(const spl_breakers *breakers, const sampler_token *tokens, size_t count)
+{
+    const int32_t *longer = breakers->longer.next;
+    size_t longest = spl_breakers_have(breakers, tokens[0]) ? 1 : 0;
+    size_t low = 0;
+    size_t high = breakers->longer_count;
+    for (size_t depth = 0; depth < count; depth++) {
+        low = first_breaker_from(breakers, low, high, depth, tokens[depth]);
+        if (low == high || breaker_token(longer, breakers->sorted[low], depth) != tokens[depth])
+            break;
+        if (breaker_token(longer, breakers->sorted[low], depth + 1) == SAMPLER_NO_TOKEN)
+            longest = depth + 1;
+        high = first_breaker_from(breakers, low, high, depth, tokens[depth] + 1);
+    }
+    return longest;
+}
+
 /* ---- Building a list ------------------------------------------------------------------------ */
 
 typedef struct breaker_builder {
     spl_list_home home;
     spl_buffer is_single; /* a bool for each token, up to the last that is one */
     spl_buffer longer;    /* packed */
-    size_t single_count;
+    size_t single_count, longer_count;
     size_t longest;
     bool out_of_memory;
 } breaker_builder;
@@ -83,21 +127,65 @@ static void add_longer_breaker(breaker_builder *builder, sampler_sequence breake
     }
     breaker.amount = 0;
     spl_pack_sequence((int32_t *)builder->longer.data + used, breaker);
+    builder->longer_count++;
     builder->longest = spl_max(builder->longest, breaker.count);
+}
+
+static bool breaker_precedes(const int32_t *longer, int32_t one, int32_t other)
+{
+    for (size_t depth = 0;; depth++) {
+        sampler_token ours = breaker_token(longer, one, depth);
+        sampler_token theirs = breaker_token(longer, other, depth);
+        if (ours != theirs || ours == SAMPLER_NO_TOKEN)
+            return ours < theirs;
+    }
+}
+
+static void sift_breaker_down(const int32_t *longer, int32_t *heap, size_t parent, size_t count)
+{
+    int32_t sifted = heap[parent];
+    for (size_t child; (child = 2 * parent + 1) < count; parent = child) {
+        child += child + 1 < count && breaker_precedes(longer, heap[child], heap[child + 1]);
+        if (!breaker_precedes(longer, sifted, heap[child]))
+            break;
+        heap[parent] = heap[child];
+    }
+    heap[parent] = sifted;
+}
+
+/* By heapsort, which needs no memory. */
+static void sort_longer_breakers(const int32_t *longer, int32_t *sorted, size_t count)
+{
+    size_t start = 0;
+    for (size_t i = 0; i < count; i++) {
+        sorted[i] = (int32_t)start;
+        start += spl_packed_size(spl_packed_sequence_at(longer + start));
+    }
+    for (size_t i = count / 2; i-- > 0;)
+        sift_breaker_down(longer, sorted, i, count);
+    while (count-- > 1) {
+        int32_t last = sorted[0];
+        sorted[0] = sorted[count];
+        sorted[count] = last;
+        sift_breaker_down(longer, sorted, 0, count);
+    }
 }
 
 static void lay_out_breakers(const breaker_builder *builder, size_t pages, int32_t *words)
 {
     words[PAGE_COUNT_WORD] = (int32_t)pages;
     words[LONGER_SIZE_WORD] = (int32_t)(SPL_BUFFER_COUNT(&builder->longer, int32_t));
+    words[LONGER_COUNT_WORD] = (int32_t)builder->longer_count;
     words[LONGEST_WORD] = (int32_t)spl_max(builder->longest, 1);
     int32_t *page_starts = words + BREAKER_HEADER_WORDS;
-    uint8_t *longer = (uint8_t *)(page_starts + pages + 1);
+    int32_t *longer = page_starts + pages + 1;
+    int32_t *sorted = longer + words[LONGER_SIZE_WORD];
     if (builder->longer.size > 0)
         memcpy(longer, builder->longer.data, builder->longer.size);
+    sort_longer_breakers(longer, sorted, builder->longer_count);
 
     const uint8_t *is_single = builder->is_single.data;
-    uint8_t *low_bytes = longer + builder->longer.size;
+    uint8_t *low_bytes = (uint8_t *)(sorted + builder->longer_count);
     int32_t count = 0;
     for (size_t token = 0; token < builder->is_single.size; token++) {
         if (token % BREAKER_PAGE == 0)
@@ -113,7 +201,8 @@ static sampler_status finish_breakers(breaker_builder *builder, sampler_error *e
 {
     spl_list_home home = builder->home;
     size_t pages = spl_divide_up(builder->is_single.size, BREAKER_PAGE);
-    size_t contents = builder->longer.size + builder->single_count;
+    size_t contents =
+        builder->longer.size + builder->longer_count * sizeof(int32_t) + builder->single_count;
     size_t size = contents ? (BREAKER_HEADER_WORDS + pages + 1) * sizeof(int32_t) + contents : 0;
 
     bool ok = !builder->out_of_memory &&

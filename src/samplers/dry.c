@@ -1,9 +1,9 @@
 /*
  * DRY, "don't repeat yourself": a penalty that grows with the repeat that a token would extend.
  *
- * It counts the tokens back to the latest breaker (breakers.h), which is the longest that a repeat
- * can be. It then finds each token that would extend a repeat (repeats.h), with the *excess* of
- * that repeat over the allowed length, and lowers its logit by multiplier * base^excess.
+ * It finds each token that would extend a repeat (repeats.h), with the *excess* of that repeat over
+ * the allowed length. A repeat counts only back to the latest breaker (breakers.h), which is sought
+ * no further than the longest repeat goes. Each token's logit falls by multiplier * base^excess.
  */
 #include "base/numeric.h"
 #include "samplers/breakers.h"
@@ -25,29 +25,15 @@ static size_t largest_dry_excess(double base)
     return (size_t)(LOG_OF_LARGEST_FLOAT / spl_log(base));
 }
 
-static bool breaker_starts_at(spl_window window, size_t age, sampler_sequence breaker)
-{
-    if (breaker.count > age + 1)
-        return false;
-    for (size_t i = 0; i < breaker.count; i++) {
-        if (spl_window_at(window, age - i) != breaker.tokens[i])
-            return false;
-    }
-    return true;
-}
-
-/* 0 if none starts there. A placeholder is a breaker, since it repeats nothing. */
+/*
+ * 0 if none starts there. A placeholder is a breaker, since it repeats nothing. There must be none
+ * after `age`.
+ */
 static size_t longest_breaker_at(const spl_breakers *breakers, spl_window window, size_t age)
 {
-    sampler_token token = spl_window_at(window, age);
-    size_t longest = token == SAMPLER_NO_TOKEN || spl_breakers_have(breakers, token) ? 1 : 0;
-    spl_packed_sequences longer = breakers->longer;
-    sampler_sequence breaker;
-    while (spl_unpack_sequence(&longer, &breaker)) {
-        if (breaker.count > longest && breaker_starts_at(window, age, breaker))
-            longest = breaker.count;
-    }
-    return longest;
+    if (spl_window_at(window, age) == SAMPLER_NO_TOKEN)
+        return 1;
+    return spl_breakers_match(breakers, window.tokens + window.count - 1 - age, age + 1);
 }
 
 /* The number of tokens after the breaker that starts latest, up to `enough`. */
@@ -63,13 +49,13 @@ static size_t count_since_breaker(const spl_breakers *breakers, spl_window windo
 }
 
 static void turn_excess_into_penalty(const void *state, const spl_breakers *breakers,
-                                     const spl_token_map *map)
+                                     size_t most_excess, const spl_token_map *map)
 {
     double multiplier = spl_value(state, DRY_MULTIPLIER);
     double log_base = spl_log(spl_value(state, DRY_BASE));
     for (size_t i = 0; i < map->count; i++) {
         sampler_token token = map->tokens[i];
-        float excess = map->amounts[token];
+        float excess = fminf(map->amounts[token], (float)most_excess);
         double penalty = excess > 0 ? multiplier * spl_exp((double)excess * log_base) : multiplier;
         bool is_spared = spl_breakers_have(breakers, token);
         map->amounts[token] = is_spared ? 0 : (float)-fmin(penalty, MAX_DRY_PENALTY);
@@ -86,13 +72,19 @@ static sampler_status dry_sample(void *state, sampler_set *set)
     spl_window window = spl_window_of(recent, spl_value(state, DRY_PROMPT) != 0);
     spl_breakers breakers = spl_breakers_view(spl_list(state, 0));
     size_t allowed = (size_t)spl_value(state, DRY_ALLOWED_LENGTH);
-    size_t longest = count_since_breaker(&breakers, window, allowed + largest_dry_excess(base));
-    if (longest < allowed)
+    size_t glance = spl_min(allowed, 2);
+    if (count_since_breaker(&breakers, window, glance) < glance)
         return SAMPLER_OK;
 
     spl_token_map map = spl_token_map_start(set);
-    spl_find_repeats(&map, window, allowed, longest);
-    turn_excess_into_penalty(state, &breakers, &map);
+    size_t longest = spl_find_repeats(&map, window, allowed);
+    if (map.count == 0)
+        return SAMPLER_OK;
+    longest = spl_min(longest, allowed + largest_dry_excess(base));
+    longest = count_since_breaker(&breakers, window, longest);
+    if (longest < allowed)
+        return SAMPLER_OK;
+    turn_excess_into_penalty(state, &breakers, longest - allowed, &map);
     spl_token_map_add_to_logits(&map);
     return SAMPLER_OK;
 }

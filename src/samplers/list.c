@@ -1,7 +1,6 @@
 #include "samplers/list.h"
 
 #include "base/error.h"
-#include "base/numeric.h"
 #include "stage/stage.h"
 
 /* Keeps the size of a list far from overflow, however its sequences overlap in memory. */
@@ -93,7 +92,7 @@ bool spl_unpack_sequence(spl_packed_sequences *packed, sampler_sequence *sequenc
     const int32_t *words = packed->next;
     if (words == packed->end)
         return false;
-    *sequence = (sampler_sequence){words + 2, (size_t)words[0], spl_bits_float((uint32_t)words[1])};
+    *sequence = spl_packed_sequence_at(words);
     packed->next += spl_packed_size(*sequence);
     return true;
 }

@@ -6,14 +6,16 @@
 #define SPL_SAMPLERS_LIST_H
 
 #include "base/memory.h"
+#include "base/numeric.h"
 #include "base/writer.h"
 
-/* `count` sequences or, if `sequences` is NULL, as many single tokens. */
+/* `count` sequences or, if `sequences` is NULL, as many single tokens or ranges of them. */
 typedef struct spl_items {
     const sampler_sequence *sequences;
     const sampler_token *tokens;
     const float *amounts;
     size_t count;
+    const sampler_token *lasts; /* NULL, or item i runs from tokens[i] up to lasts[i] */
 } spl_items;
 
 /* Where a list is kept. */
@@ -25,6 +27,7 @@ typedef struct spl_list_home {
 
 typedef struct spl_list_type {
     bool has_sequences; /* if not, it only ever gets single tokens */
+    bool has_ranges;    /* if not, a range comes as its single tokens */
     bool has_amounts;
 
     /* Gets checked items, and must change nothing if it fails. */
@@ -48,6 +51,11 @@ static inline sampler_sequence spl_item_at(spl_items items, size_t index)
     return (sampler_sequence){items.tokens + index, 1, items.amounts ? items.amounts[index] : 0};
 }
 
+static inline sampler_token spl_last_of_range(spl_items items, size_t index)
+{
+    return items.lasts ? items.lasts[index] : items.tokens[index];
+}
+
 /* ---- Tokens in the order given -------------------------------------------------------------- */
 
 extern const spl_list_type spl_token_list;
@@ -67,6 +75,11 @@ typedef struct spl_packed_sequences {
 static inline size_t spl_packed_size(sampler_sequence sequence)
 {
     return 2 + sequence.count;
+}
+
+static inline sampler_sequence spl_packed_sequence_at(const int32_t *words)
+{
+    return (sampler_sequence){words + 2, (size_t)words[0], spl_bits_float((uint32_t)words[1])};
 }
 
 /* Returns the end of what it wrote. */

@@ -16,6 +16,7 @@ sampler_sources += files(
   'partial_characters.c',
   'penalties.c',
   'phrase_table.c',
+  'repeat_index.c',
   'repeats.c',
   'replace_list.c',
   'reshaping.c',

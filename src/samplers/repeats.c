@@ -15,10 +15,19 @@
  * 3. If not, the window starts with a *square*, a text twice in a row, which the scan noted when
  *    its shift was that period. Move on by the period, and keep the rest of the match. A text
  *    starts with few such squares (Galil and Seiferas, 1983), so a small table holds them.
+ * 4. If such a match is shorter than the square's reach, the text breaks the period where the match
+ *    ends. The matches of the next periods end there too, so they are all passed at once.
+ *
+ * Most shifts do not match for even two tokens. The chain's index (repeat_index.h) lists those that
+ * may, so a step's cost follows the matches and not the window. Where there is no index, vector
+ * comparisons look for them.
  */
 #include "samplers/repeats.h"
 
 #include "base/compiler.h"
+#include "samplers/repeat_index.h"
+
+#include <string.h>
 
 /* The periods of the squares that start a text grow at least as the Fibonacci numbers do. */
 enum { MAX_STARTING_SQUARES = 96 };
@@ -34,6 +43,10 @@ typedef struct repeat_scan {
     size_t matched; /* tokens known to agree at this shift */
     starting_square squares[MAX_STARTING_SQUARES];
     size_t square_count;
+
+    const spl_repeat_index *index; /* or NULL */
+    size_t history_count;
+    size_t next_end; /* in the index: no later end is still to be tried */
 } repeat_scan;
 
 /* Written without an early exit, so that compilers vectorise it. */
@@ -72,13 +85,77 @@ static size_t skip_to_likely_shift(spl_window window, size_t shift, size_t lengt
     return window.count;
 }
 
+/* A window of up to so many tokens is scanned as fast as it is looked up. */
+enum { SHORT_WINDOW = 512 };
+
+static void consult_index(repeat_scan *scan, sampler_set *set, size_t key_length)
+{
+    spl_repeat_index *index = spl_repeat_index_of(set);
+    if (!index || key_length == 0 || scan->window.count <= SHORT_WINDOW)
+        return;
+    sampler_history history = sampler_set_step(set)->history;
+    spl_repeat_index_advance(index, history, key_length);
+    scan->index = index;
+    scan->history_count = history.count;
+    scan->next_end = spl_repeat_index_latest(index, history);
+}
+
+/* As skip_to_likely_shift, which it uses for the end of the window that the index lags behind. */
+static size_t look_up_likely_shift(repeat_scan *scan, size_t length)
+{
+    spl_window window = scan->window;
+    size_t lag = scan->history_count - scan->index->count;
+    if (scan->shift < lag) {
+        size_t count = spl_min(window.count, lag + length);
+        spl_window tail = {window.tokens + window.count - count, NULL, count};
+        size_t shift = skip_to_likely_shift(tail, scan->shift, length);
+        if (shift < count)
+            return shift;
+    }
+    while (scan->next_end > 0 && scan->history_count - scan->next_end < scan->shift)
+        scan->next_end = spl_repeat_index_earlier(scan->index, scan->next_end);
+    return spl_min(scan->history_count - scan->next_end, window.count);
+}
+
+/* Takes what the index knows of the match at this shift. */
+static void recall_match(repeat_scan *scan)
+{
+    const spl_repeat_index *index = scan->index;
+    if (index->shift == scan->shift && index->count == scan->history_count && !scan->window.hidden)
+        scan->matched =
+            spl_max(scan->matched, spl_min(index->matched, scan->window.count - scan->shift));
+}
+
+/* A copy of the last key lies on that key's chain, so the walk along it can go on from there. */
+static void resume_index_at_match(repeat_scan *scan)
+{
+    size_t end = scan->history_count - scan->shift;
+    if (scan->matched >= scan->index->key_length && end <= scan->index->count)
+        scan->next_end = end;
+}
+
+/* Whether a chunk of tokens from `age` back is the very same as the one `shift` before it. */
+static bool chunk_repeats(spl_window window, size_t age, size_t shift)
+{
+    if (age + shift + REPEAT_CHUNK > window.count)
+        return false;
+    size_t at = window.count - age - REPEAT_CHUNK;
+    const sampler_token *tokens = window.tokens + at;
+    return memcmp(tokens, tokens - shift, REPEAT_CHUNK * sizeof *tokens) == 0 &&
+           (!window.hidden || memcmp(window.hidden + at, window.hidden + at - shift,
+                                     REPEAT_CHUNK * sizeof *window.hidden) == 0);
+}
+
 static void extend_match(repeat_scan *scan)
 {
     spl_window window = scan->window;
     size_t matched = scan->matched;
     while (scan->shift + matched < window.count &&
-           spl_window_at(window, matched) == spl_window_at(window, scan->shift + matched))
+           spl_window_at(window, matched) == spl_window_at(window, scan->shift + matched)) {
         matched++;
+        while (matched % REPEAT_CHUNK == 0 && chunk_repeats(window, matched, scan->shift))
+            matched += REPEAT_CHUNK;
+    }
     scan->matched = matched;
 }
 
@@ -95,8 +172,11 @@ static void step_past_match(repeat_scan *scan)
     for (size_t i = 0; i < scan->square_count; i++) {
         starting_square square = scan->squares[i];
         if (2 * square.period <= scan->matched && scan->matched <= square.reach) {
-            scan->shift += square.period;
-            scan->matched -= square.period;
+            /* Two periods are left, so that the next match is long enough to resume the index. */
+            size_t spare = scan->matched < square.reach ? scan->matched / square.period - 2 : 0;
+            size_t step = spl_max(spare, 1) * square.period;
+            scan->shift += step;
+            scan->matched -= step;
             return;
         }
     }
@@ -104,19 +184,28 @@ static void step_past_match(repeat_scan *scan)
     scan->matched = 0;
 }
 
-void spl_find_repeats(spl_token_map *map, spl_window window, size_t shortest, size_t longest)
+size_t spl_find_repeats(spl_token_map *map, spl_window window, size_t shortest)
 {
+    size_t key_length = spl_min(shortest, 2);
+    size_t longest = 0;
     repeat_scan scan = {.window = window, .shift = 1};
+    consult_index(&scan, map->set, key_length);
     for (;; step_past_match(&scan)) {
-        if (scan.matched == 0 && shortest > 0)
-            scan.shift = skip_to_likely_shift(window, scan.shift, spl_min(shortest, 2));
+        if (scan.matched == 0 && key_length > 0)
+            scan.shift = scan.index ? look_up_likely_shift(&scan, key_length)
+                                    : skip_to_likely_shift(window, scan.shift, key_length);
         if (scan.shift >= window.count)
-            return;
+            return longest;
 
+        if (scan.index)
+            recall_match(&scan);
         extend_match(&scan);
+        if (scan.index)
+            resume_index_at_match(&scan);
         note_if_new_square(&scan);
         if (scan.matched >= shortest) {
-            float excess = (float)(spl_min(scan.matched, longest) - shortest);
+            longest = spl_max(longest, scan.matched);
+            float excess = (float)(scan.matched - shortest);
             float *most = spl_token_map_entry(map, spl_window_at(window, scan.shift - 1));
             if (most && excess > *most)
                 *most = excess;
@@ -124,6 +213,6 @@ void spl_find_repeats(spl_token_map *map, spl_window window, size_t shortest, si
 
         /* Every later shift lies within this match. */
         if (scan.shift + scan.matched == window.count)
-            return;
+            return longest;
     }
 }

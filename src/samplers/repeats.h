@@ -1,4 +1,4 @@
-/* Finding where the end of the history has occurred before, in linear time and constant space. */
+/* Finding where the end of the history has occurred before, in linear time at worst. */
 #ifndef SPL_SAMPLERS_REPEATS_H
 #define SPL_SAMPLERS_REPEATS_H
 
@@ -26,10 +26,12 @@ static inline sampler_token spl_window_at(spl_window window, size_t age)
 
 /*
  * Enters in the map each token that has followed an earlier copy of the window's last `shortest` or
- * more tokens. Its number is how far the longest such copy goes beyond `shortest`. A copy counts up
- * to `longest` tokens, which is at least `shortest`. The window's last `longest` tokens must hold
- * no placeholder.
+ * more tokens. Its number is how far the longest such copy goes beyond `shortest`, and the call
+ * returns the length of the longest copy of all. The window must end the history of the map's step.
+ *
+ * The last two of those `shortest` tokens must be no placeholders. Further back, placeholders equal
+ * each other, so the caller must cut each copy at the window's last one.
  */
-void spl_find_repeats(spl_token_map *map, spl_window window, size_t shortest, size_t longest);
+size_t spl_find_repeats(spl_token_map *map, spl_window window, size_t shortest);
 
 #endif

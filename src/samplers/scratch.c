@@ -67,6 +67,11 @@ void spl_token_map_remove_unless_all(const spl_token_map *map)
         sampler_set_put(map->set, map->tokens[i], -INFINITY);
 }
 
+struct spl_repeat_index *spl_repeat_index_of(sampler_set *set)
+{
+    return set->repeat_index;
+}
+
 /* Only the blocks that the set owns are copied, as the engine's row does not change. */
 spl_snapshot spl_snapshot_take(sampler_set *set)
 {

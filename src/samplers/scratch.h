@@ -28,6 +28,9 @@ void spl_token_map_add_to_logits(const spl_token_map *map);
 /* Removes the tokens, unless no other is live. */
 void spl_token_map_remove_unless_all(const spl_token_map *map);
 
+/* The index that the chain keeps of the step's history, or NULL. */
+struct spl_repeat_index *spl_repeat_index_of(sampler_set *set);
+
 /* The logits as they were. It lasts through sampler_set_favour and sampler_set_draw. */
 typedef struct spl_snapshot {
     sampler_set *set;

@@ -111,6 +111,7 @@ struct sampler_set {
     sampler_array loan;
 
     sampler_step step;
+    struct spl_repeat_index *repeat_index; /* of the step's history, for the samplers; or NULL */
     uint64_t seed;
     const char *stage_name;
     spl_stream streams[SPL_MAX_STREAMS];

@@ -7,6 +7,7 @@ void spl_set_begin(sampler_set *set, const spl_kernels *kernels, sampler_step st
 {
     set->kernels = kernels;
     set->step = step;
+    set->repeat_index = NULL;
     set->seed = seed;
     set->stream_count = 0;
     set->lent = false;
