@@ -286,6 +286,18 @@ static void compute_on_arrays(void)
     printf("\n");
 }
 
+static void generate_under(const char *gbnf, const sampler_piece *pieces)
+{
+    sampler_vocab *vocab = sampler_vocab_new(pieces, VOCAB_SIZE, NULL, NULL);
+    sampler_grammar *grammar =
+        sampler_grammar_new(vocab, SAMPLER_GBNF, gbnf, strlen(gbnf), NULL, NULL);
+    sampler_chain *chain = new_chain();
+    CHECK(chain, sampler_chain_add_grammar(chain, grammar));
+    generate(chain, SAMPLER_F32, PEAKED);
+    sampler_grammar_free(grammar);
+    sampler_vocab_free(vocab);
+}
+
 /* Most tokens lie inside a string and the rest leave it alike, so masks take their shortcuts. */
 static void mask_with_shortcuts(void)
 {
@@ -302,14 +314,27 @@ static void mask_with_shortcuts(void)
                      has_ending ? endings[token % PERIOD] : "");
         pieces[token] = (sampler_piece){spellings[token], (uint32_t)length, 0};
     }
-    sampler_vocab *vocab = sampler_vocab_new(pieces, VOCAB_SIZE, NULL, NULL);
-    sampler_grammar *grammar =
-        sampler_grammar_new(vocab, SAMPLER_GBNF, gbnf, strlen(gbnf), NULL, NULL);
-    sampler_chain *chain = new_chain();
-    CHECK(chain, sampler_chain_add_grammar(chain, grammar));
-    generate(chain, SAMPLER_F32, PEAKED);
-    sampler_grammar_free(grammar);
-    sampler_vocab_free(vocab);
+    generate_under(gbnf, pieces);
+}
+
+/*
+ * Endings that tokens share merge into a trie, whose lists of tokens are padded to align its nodes.
+ * With 32-bit pointers, wrong padding makes a token of a node's last word. A bound on the length
+ * looks that token up, far outside the vocabulary, and WebAssembly traps.
+ */
+static void mask_with_merged_endings(void)
+{
+    static const char gbnf[] = "root ::= (([^'\\n] | \"',.\"){0,9} \"\\n\")+";
+    static char spellings[VOCAB_SIZE][16];
+    static sampler_piece pieces[VOCAB_SIZE];
+    for (unsigned token = 0; token < VOCAB_SIZE; token++) {
+        int digits = token == 1 ? 12 : 1; /* one token is too long */
+        int length = snprintf(spellings[token], sizeof *spellings, "%.*x%s", digits, token,
+                              token % 64 == 0 ? "',." : "");
+        pieces[token] = (sampler_piece){spellings[token], (uint32_t)length, 0};
+    }
+    pieces[2] = (sampler_piece){"\n", 1, 0};
+    generate_under(gbnf, pieces);
 }
 
 static void print_all(void)
@@ -333,6 +358,7 @@ static void print_all(void)
     sample_by_other_calls();
     compute_on_arrays();
     mask_with_shortcuts();
+    mask_with_merged_endings();
     generate(in_a_turn(), SAMPLER_F32, PEAKED);
     generate(constrained(SAMPLER_STRUCTURAL_TAG, tag), SAMPLER_F32, PEAKED);
     generate(hurried_past_phrases(), SAMPLER_F32, PEAKED);
