@@ -75,14 +75,30 @@ bool spl_order_names(const spl_builder_id *order, spl_builder_id builder)
     return *order == builder;
 }
 
-/* Each DRY would make its own tables from the vocabulary, which only a hostile request needs. */
+/*
+ * So that a few bytes cannot multiply the cost of a step. Each DRY would also make its own tables
+ * from the vocabulary. Top-k alone is free after its first time.
+ */
+static size_t most_mentions(spl_builder_id builder)
+{
+    if (builder == SPL_BUILDER_TOP_K)
+        return MAX_NAMED_BUILDERS;
+    return builder == SPL_BUILDER_DRY ? 1 : 2;
+}
+
 static sampler_status check_builder(const spl_request *request, const spl_json *item,
                                     const builder_name *found, const spl_builder_id *earlier)
 {
+    size_t mentions = 1;
+    for (; *earlier != SPL_BUILDER_END; earlier++)
+        mentions += *earlier == found->builder;
+    size_t most = most_mentions(found->builder);
+
     if (found->builder == SPL_BUILDER_END)
         spl_fail(request->error, SAMPLER_ERROR_UNSUPPORTED, "%s is not supported", found->name);
-    else if (found->builder == SPL_BUILDER_DRY && spl_order_names(earlier, SPL_BUILDER_DRY))
-        spl_fail(request->error, SAMPLER_ERROR_LIMIT, "dry may be named only once");
+    else if (mentions > most)
+        spl_fail(request->error, SAMPLER_ERROR_LIMIT, "%s may be named only %s", found->name,
+                 most == 1 ? "once" : "twice");
     else
         return SAMPLER_OK;
     return spl_request_blame(request, item);

@@ -18,8 +18,10 @@ static sampler_status mask_store(spl_list_home home, spl_items items, sampler_er
         return spl_fail_memory(error);
 
     uint32_t *bits = memset(home.buffer->data, 0, home.buffer->size);
-    for (size_t i = 0; i < items.count; i++)
-        bits[items.tokens[i] / 32] |= UINT32_C(1) << items.tokens[i] % 32;
+    for (size_t i = 0; i < items.count; i++) {
+        for (sampler_token token = items.tokens[i]; token <= spl_last_of_range(items, i); token++)
+            bits[token / 32] |= UINT32_C(1) << token % 32;
+    }
     return SAMPLER_OK;
 }
 
@@ -47,7 +49,8 @@ static void mask_write(const spl_buffer *list, size_t vocab_size, spl_writer *wr
     }
 }
 
-static const spl_list_type mask_list = {.store = mask_store, .write = mask_write};
+static const spl_list_type mask_list = {
+    .has_ranges = true, .store = mask_store, .write = mask_write};
 
 const spl_kind spl_allow = {
     .vtable = {.name = "allow", .sample = mask_sample},

@@ -5,72 +5,123 @@
 #include "samplers/scratch.h"
 #include "set/radix_sort.h"
 
-/* ---- Bias: one entry for each token, by rising id ------------------------------------------- */
+/* ---- Bias: ranges of tokens that share an amount, apart and by rising id -------------------- */
 
-typedef struct bias_entry {
-    sampler_token token;
+typedef struct bias_range {
+    sampler_token first, end;
     float amount;
-} bias_entry;
+} bias_range;
 
 static sampler_status bias_sample(void *state, sampler_set *set)
 {
     const spl_buffer *list = spl_list(state, 0);
-    const bias_entry *entries = list->data;
-    for (size_t i = 0; i < SPL_BUFFER_COUNT(list, bias_entry); i++)
-        sampler_set_add(set, entries[i].token, entries[i].amount);
+    const bias_range *ranges = list->data;
+    for (size_t i = 0; i < SPL_BUFFER_COUNT(list, bias_range); i++) {
+        for (sampler_token token = ranges[i].first; token < ranges[i].end; token++)
+            sampler_set_add(set, token, ranges[i].amount);
+    }
     return SAMPLER_OK;
 }
 
-/* Returns the number of entries. */
-static size_t sum_amounts_by_token(spl_pairs sorted, size_t count, bias_entry *entries)
+/*
+ * The items may overlap. Their edges cut the ids into pieces, each of which an item covers whole or
+ * not at all. Piece i runs from edges[i] to edges[i + 1].
+ */
+typedef struct bias_pieces {
+    double *sums; /* NaN where no item reaches */
+    sampler_token *edges;
+    size_t count;
+} bias_pieces;
+
+/* The sums come first in the room, and then the edges. The sort needs all of it. */
+enum { BYTES_PER_EDGE = 2 * sizeof(double) };
+
+static bias_pieces cut_into_pieces(spl_items items, void *room)
 {
-    size_t distinct = 0;
-    for (size_t i = 0; i < count;) {
-        sampler_token token = sorted.tokens[i];
-        double sum = (double)sorted.logits[i++];
-        while (i < count && sorted.tokens[i] == token)
-            sum += (double)sorted.logits[i++];
-        entries[distinct++] = (bias_entry){token, spl_saturate(sum)};
+    size_t count = 2 * items.count;
+    sampler_token *edges = (sampler_token *)((double *)room + count);
+    for (size_t i = 0; i < items.count; i++) {
+        edges[2 * i] = items.tokens[i];
+        edges[2 * i + 1] = spl_last_of_range(items, i) + 1;
     }
-    return distinct;
+    spl_sort_by_id((spl_pairs){edges, (float *)(edges + count)}, count,
+                   (spl_pairs){room, (float *)room + count});
+
+    bias_pieces pieces = {room, edges, 0};
+    for (size_t i = 1; i < count; i++) {
+        if (edges[i] != edges[pieces.count]) {
+            pieces.sums[pieces.count] = (double)NAN;
+            edges[++pieces.count] = edges[i];
+        }
+    }
+    return pieces;
+}
+
+static size_t piece_starting_at(bias_pieces pieces, sampler_token token)
+{
+    size_t low = 0;
+    for (size_t left = pieces.count; left > 1; left -= left / 2)
+        low += pieces.edges[low + left / 2] <= token ? left / 2 : 0;
+    return low;
+}
+
+/* Returns how many pieces have a sum. */
+static size_t sum_amounts(spl_items items, bias_pieces pieces)
+{
+    size_t covered = 0;
+    for (size_t i = 0; i < items.count; i++) {
+        double amount = (double)items.amounts[i];
+        sampler_token last = spl_last_of_range(items, i);
+        for (size_t at = piece_starting_at(pieces, items.tokens[i]); pieces.edges[at] <= last;
+             at++) {
+            bool is_first = isnan(pieces.sums[at]);
+            pieces.sums[at] = is_first ? amount : pieces.sums[at] + amount;
+            covered += is_first;
+        }
+    }
+    return covered;
 }
 
 static sampler_status bias_store(spl_list_home home, spl_items items, sampler_error *error)
 {
-    size_t count = items.count;
-    if (count == 0) {
+    if (items.count == 0) {
         home.buffer->size = 0;
         return SAMPLER_OK;
     }
-
-    /* A copy to sort, and as much again for the sort to use. */
-    size_t bytes = 2 * count * sizeof(bias_entry);
-    sampler_token *tokens = spl_allocate(home.allocator, bytes);
-    if (!tokens || !spl_buffer_reserve(home.buffer, home.allocator, count * sizeof(bias_entry))) {
-        spl_release(home.allocator, tokens, bytes);
+    size_t bytes = 2 * items.count * BYTES_PER_EDGE;
+    void *room = spl_allocate_zeroed(home.allocator, bytes);
+    if (!room)
         return spl_fail_memory(error);
-    }
-    spl_pairs copy = {tokens, (float *)(tokens + 2 * count)};
-    memcpy(copy.tokens, items.tokens, count * sizeof *items.tokens);
-    memcpy(copy.logits, items.amounts, count * sizeof *items.amounts);
-    spl_sort_by_id(copy, count, (spl_pairs){copy.tokens + count, copy.logits + count});
 
-    home.buffer->size = sum_amounts_by_token(copy, count, home.buffer->data) * sizeof(bias_entry);
-    spl_release(home.allocator, tokens, bytes);
-    return SAMPLER_OK;
+    bias_pieces pieces = cut_into_pieces(items, room);
+    size_t covered = sum_amounts(items, pieces);
+    bool has_room = spl_buffer_resize(home.buffer, home.allocator, covered, sizeof(bias_range));
+    bias_range *next = home.buffer->data;
+    for (size_t i = 0; has_room && i < pieces.count; i++) {
+        if (!isnan(pieces.sums[i]))
+            *next++ =
+                (bias_range){pieces.edges[i], pieces.edges[i + 1], spl_saturate(pieces.sums[i])};
+    }
+    spl_release(home.allocator, room, bytes);
+    return has_room ? SAMPLER_OK : spl_fail_memory(error);
 }
 
 static void bias_write(const spl_buffer *list, size_t vocab_size, spl_writer *writer)
 {
     (void)vocab_size;
-    const bias_entry *entries = list->data;
-    for (size_t i = 0; i < SPL_BUFFER_COUNT(list, bias_entry); i++) {
-        spl_write(writer, "%s%d:", i ? ", " : "", (int)entries[i].token);
-        spl_write_float(writer, entries[i].amount);
+    const bias_range *ranges = list->data;
+    const char *separator = "";
+    for (size_t i = 0; i < SPL_BUFFER_COUNT(list, bias_range); i++) {
+        for (sampler_token token = ranges[i].first; token < ranges[i].end; token++) {
+            spl_write(writer, "%s%d:", separator, (int)token);
+            spl_write_float(writer, ranges[i].amount);
+            separator = ", ";
+        }
     }
 }
 
 static const spl_list_type bias_list = {
+    .has_ranges = true,
     .has_amounts = true,
     .store = bias_store,
     .write = bias_write,

@@ -7,6 +7,12 @@
 
 #include <string.h>
 
+/*
+ * An id that the file leaves out takes memory too. A real file has many bytes for each id, and a
+ * sketch of one may name only a model's last few tokens.
+ */
+enum { MAX_IDS_BEYOND_TEXT = 1 << 18 };
+
 typedef struct tokenizer_entry {
     sampler_text spelling;
     uint32_t flags;
@@ -173,6 +179,9 @@ static sampler_status put_entry(tokenizer_reader *reader, const spl_json *at, ui
     if (id >= SAMPLER_MAX_GRAMMAR_VOCAB)
         return fail_tokenizer(reader, at, SAMPLER_ERROR_LIMIT,
                               "the id is above the limit on a vocabulary");
+    if (id >= reader->text.length + MAX_IDS_BEYOND_TEXT)
+        return fail_tokenizer(reader, at, SAMPLER_ERROR_LIMIT,
+                              "the id is too large for a file with so few tokens");
     spl_buffer *entries = &reader->entries;
     size_t old_size = entries->size;
     if (id >= entry_count(reader)) {

@@ -1,6 +1,9 @@
 /* The limits of chains and requests. Those that take gigabytes to reach are in test_large.c. */
 #include "limits/caps.h"
 #include "limits/texts.h"
+#include "support/heap.h"
+
+#include <stdio.h>
 
 static void the_largest_vocabulary_is_drawn_from_evenly(void)
 {
@@ -128,6 +131,11 @@ static void the_lists_of_a_request_are_limited(void)
     static const struct edge edges[] = {
         {"{'samplers':'`k`'}", 64, NULL, "samplers: more than 64"},
         {"{'samplers':[`'top_k',`'top_p']}", 63, NULL, "samplers: more than 64"},
+        {"{'samplers':[`'penalties','top_k',`'dry']}", 2, NULL,
+         "penalties may be named only twice"},
+        {"{'samplers':[`'typ_p',`'typical']}", 1, NULL, "may be named only twice"},
+        {"{'samplers':'`pk`'}", 2, NULL, "may be named only twice"},
+        {"{'samplers':'`d`'}", 1, NULL, "dry may be named only once"},
         {"{'dry_multiplier':1,'dry_sequence_breakers':[`'@',`'*']}", 255, NULL, "more than 256"},
         {"{'dry_multiplier':1,'dry_sequence_breakers':['`a`']}", 40, NULL, "1 to 40 bytes"},
     };
@@ -156,6 +164,58 @@ static void the_ways_for_breakers_to_span_tokens_are_limited(void)
     free(pieces);
 }
 
+static void ranges_take_no_memory_for_their_tokens(void)
+{
+    static const char *const templates[] = {
+        "bias(`@..128255:1, `0:1)",
+        "`bias(0..128255:1) | `dist",
+        "allow(`0..128255, `0)",
+    };
+    for (size_t i = 0; i < COUNT_OF(templates); i++) {
+        note_case("%s", templates[i]);
+        struct heap heap;
+        heap_init(&heap);
+        char *text = expand(templates[i], 250);
+        sampler_chain_free(new_chain_on(&heap, 128256, 0, text));
+        assert_in_range(heap.peak_bytes, 1, 200000);
+        free(text);
+    }
+}
+
+/* Four vocabularies and 65,536 more, where the first token of a range is free. */
+static void ranges_that_are_spelt_out_are_limited(void)
+{
+    sampler_chain *chain = new_chain(16384, 0, "");
+    for (size_t last = 8; last <= 9; last++) {
+        char *whole = expand("`protect(0..16383) {} | `", 8);
+        char text[512];
+        snprintf(text, sizeof text, "%smin_tokens(1, end=[0..%zu])", whole, last);
+        assert_status(sampler_chain_parse(chain, text),
+                      last == 8 ? SAMPLER_OK : SAMPLER_ERROR_LIMIT);
+        free(whole);
+    }
+    assert_contains(sampler_chain_error(chain), "131072");
+    sampler_chain_free(chain);
+}
+
+static void the_ids_of_a_tokenizer_are_limited_by_its_length(void)
+{
+    static const char template[] = "{'decoder':'ByteLevel','model':{'vocab':{'a':@}}}";
+    size_t most = strlen(template) + strlen("62144") + 262143;
+    const size_t ids[] = {most, most + 1, SAMPLER_MAX_GRAMMAR_VOCAB - 1};
+    for (size_t i = 0; i < COUNT_OF(ids); i++) {
+        struct heap heap;
+        heap_init(&heap);
+        char *json = expand(template, ids[i]);
+        sampler_error error = {0};
+        sampler_vocab_free(
+            sampler_vocab_new_from_tokenizer(json, strlen(json), NULL, 0, &heap.allocator, &error));
+        assert_status(error.status, ids[i] == most ? SAMPLER_OK : SAMPLER_ERROR_LIMIT);
+        assert_in_range(heap.peak_bytes, 1, ids[i] == most ? 24 << 20 : 1 << 16);
+        free(json);
+    }
+}
+
 static void a_request_may_nest_without_limit(void)
 {
     sampler_vocab *vocab = new_byte_vocab();
@@ -173,6 +233,9 @@ int main(void)
         TEST(the_nesting_of_stages_is_limited),
         TEST(the_lists_of_a_request_are_limited),
         TEST(the_ways_for_breakers_to_span_tokens_are_limited),
+        TEST(ranges_take_no_memory_for_their_tokens),
+        TEST(ranges_that_are_spelt_out_are_limited),
+        TEST(the_ids_of_a_tokenizer_are_limited_by_its_length),
         TEST(a_request_may_nest_without_limit),
     };
     return RUN_UNDER_CAPS(tests, 1);

@@ -84,7 +84,7 @@ static void the_tokens_of_a_vocabulary_are_limited(void)
 static void the_ids_of_a_tokenizer_are_limited(void)
 {
     for (size_t id = SAMPLER_MAX_GRAMMAR_VOCAB - 1; id <= SAMPLER_MAX_GRAMMAR_VOCAB; id++) {
-        char *json = expand("{'decoder':'ByteLevel','model':{'vocab':{'a':@}}}", id);
+        char *json = expand("{'decoder':'ByteLevel','model':{'vocab':{'a':@}}` `}", id);
         sampler_error error = {0};
         sampler_vocab *vocab =
             sampler_vocab_new_from_tokenizer(json, strlen(json), NULL, 0, NULL, &error);

@@ -35,6 +35,8 @@ static void lists_print_as_they_parse(void)
 static void the_amounts_of_one_token_are_summed_first(void)
 {
     check_prints_as("bias(7:1, 3:-inf, 7:0.5, 3:9)", "bias(3:-inf, 7:1.5)");
+    check_prints_as("bias(998..999:1, 2..5:1, 4..6:2, 0:-0, 5:-3, 2..2:4, 999:1)",
+                    "bias(0:-0, 2:5, 3:1, 4:3, 5:0, 6:2, 998:1, 999:2)");
     assert_text_probs("bias(0:1e30, 0:-1e30)", FLOATS(1, 0), FLOATS(0.731059F, 0.268941F));
     assert_text_probs("sequence_bias(0:1e30, 0:-1e30)", FLOATS(1, 0), FLOATS(0.731059F, 0.268941F));
 }

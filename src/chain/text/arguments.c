@@ -7,6 +7,9 @@
 /* A range spells many tokens in a few bytes, so the lists of one text have a limit in all. */
 #define MAX_LISTED_TOKENS ((size_t)2 * SAMPLER_MAX_VOCAB)
 
+/* Where each token of a range takes memory, the limit follows the vocabulary. */
+enum { SPELT_OUT_VOCABULARIES = 4, SPELT_OUT_ANYWAY = 1 << 16 };
+
 static sampler_status blame_stage(const spl_parser *p, const char *at)
 {
     spl_error_prefix(p->scanner.error, "%s: ", p->kind->vtable.name);
@@ -47,7 +50,22 @@ static sampler_status parse_amount(spl_parser *p, sampler_token token, float *am
     return SAMPLER_OK;
 }
 
-static sampler_status append_range(spl_parser *p, spl_list_builder *builder, sampler_token first,
+static sampler_status spell_out_range(spl_parser *p, spl_buffer *tokens, sampler_token first,
+                                      sampler_token last)
+{
+    size_t most = SPELT_OUT_VOCABULARIES * p->vocab_size + SPELT_OUT_ANYWAY;
+    p->spelt_out += (size_t)(last - first);
+    if (p->spelt_out > most)
+        return spl_fail(p->scanner.error, SAMPLER_ERROR_LIMIT,
+                        "ranges outside bias, allow and mask add more than %zu tokens", most);
+    for (sampler_token token = first; token <= last; token++) {
+        if (!spl_buffer_append(tokens, p->allocator, &token, sizeof token))
+            return spl_fail_memory(p->scanner.error);
+    }
+    return SAMPLER_OK;
+}
+
+static sampler_status append_range(spl_parser *p, size_t list, sampler_token first,
                                    sampler_token last)
 {
     sampler_error *error = p->scanner.error;
@@ -59,15 +77,15 @@ static sampler_status append_range(spl_parser *p, spl_list_builder *builder, sam
         return spl_fail(error, SAMPLER_ERROR_LIMIT, "the text lists more than %zu tokens",
                         MAX_LISTED_TOKENS);
 
-    for (sampler_token token = first; token <= last; token++) {
-        if (!spl_buffer_append(&builder->tokens, p->allocator, &token, sizeof token))
-            return spl_fail_memory(error);
-    }
-    return SAMPLER_OK;
+    spl_list_builder *builder = &p->builders[list];
+    if (!p->kind->lists[list].type->has_ranges)
+        return spell_out_range(p, &builder->tokens, first, last);
+    bool ok = spl_buffer_append(&builder->tokens, p->allocator, &first, sizeof first) &&
+              spl_buffer_append(&builder->lasts, p->allocator, &last, sizeof last);
+    return ok ? SAMPLER_OK : spl_fail_memory(error);
 }
 
-static sampler_status parse_token_or_range(spl_parser *p, spl_list_builder *builder,
-                                           bool allows_range)
+static sampler_status parse_token_or_range(spl_parser *p, size_t list, bool allows_range)
 {
     const char *start = p->scanner.at;
     sampler_token first = 0;
@@ -75,17 +93,17 @@ static sampler_status parse_token_or_range(spl_parser *p, spl_list_builder *buil
     sampler_token last = first;
     if (status == SAMPLER_OK && allows_range && spl_scan_mark(&p->scanner, ".."))
         status = parse_token(p, &last);
-    if (status == SAMPLER_OK && append_range(p, builder, first, last) != SAMPLER_OK)
+    if (status == SAMPLER_OK && append_range(p, list, first, last) != SAMPLER_OK)
         return blame_stage(p, start);
     return status;
 }
 
-static sampler_status parse_token_sequence(spl_parser *p, spl_list_builder *builder)
+static sampler_status parse_token_sequence(spl_parser *p, size_t list)
 {
     if (!spl_scan_mark(&p->scanner, "["))
-        return parse_token_or_range(p, builder, false);
+        return parse_token_or_range(p, list, false);
     do {
-        sampler_status status = parse_token_or_range(p, builder, false);
+        sampler_status status = parse_token_or_range(p, list, false);
         if (status != SAMPLER_OK)
             return status;
     } while (spl_scan_mark(&p->scanner, ","));
@@ -99,15 +117,16 @@ static sampler_status parse_list_item(spl_parser *p, size_t list)
     const spl_list_type *type = p->kind->lists[list].type;
     spl_list_builder *builder = &p->builders[list];
     size_t first = SPL_BUFFER_COUNT(&builder->tokens, sampler_token);
-    sampler_status status = type->has_sequences ? parse_token_sequence(p, builder)
-                                                : parse_token_or_range(p, builder, true);
+    sampler_status status =
+        type->has_sequences ? parse_token_sequence(p, list) : parse_token_or_range(p, list, true);
     if (status != SAMPLER_OK)
         return status;
 
     /* The tokens may still move, so a sequence gets its pointer at the end. */
     size_t end = SPL_BUFFER_COUNT(&builder->tokens, sampler_token);
     sampler_sequence item = {NULL, end - first, 0};
-    sampler_token last = ((const sampler_token *)builder->tokens.data)[end - 1];
+    const spl_buffer *lasts = type->has_ranges ? &builder->lasts : &builder->tokens;
+    sampler_token last = ((const sampler_token *)lasts->data)[end - 1];
     if (type->has_amounts && parse_amount(p, last, &item.amount) != SAMPLER_OK)
         return p->scanner.error->status;
 
@@ -144,7 +163,8 @@ static spl_items finish_list(const spl_list_builder *builder)
     const sampler_token *tokens = builder->tokens.data;
     if (builder->sequences.size == 0)
         return (spl_items){NULL, tokens, builder->amounts.data,
-                           SPL_BUFFER_COUNT(&builder->tokens, sampler_token)};
+                           SPL_BUFFER_COUNT(&builder->tokens, sampler_token),
+                           builder->lasts.size > 0 ? builder->lasts.data : NULL};
 
     sampler_sequence *sequences = builder->sequences.data;
     size_t count = SPL_BUFFER_COUNT(&builder->sequences, sampler_sequence);
@@ -271,6 +291,7 @@ static void forget_arguments(spl_parser *p)
          builder++) {
         builder->given = false;
         builder->tokens.size = 0;
+        builder->lasts.size = 0;
         builder->amounts.size = 0;
         builder->sequences.size = 0;
     }
@@ -303,6 +324,7 @@ void spl_parser_free(spl_parser *p)
     for (spl_list_builder *builder = p->builders; builder < p->builders + SPL_MAX_LISTS;
          builder++) {
         spl_buffer_free(&builder->tokens, p->allocator);
+        spl_buffer_free(&builder->lasts, p->allocator);
         spl_buffer_free(&builder->amounts, p->allocator);
         spl_buffer_free(&builder->sequences, p->allocator);
     }

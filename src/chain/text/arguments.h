@@ -15,6 +15,7 @@
 typedef struct spl_list_builder {
     bool given;
     spl_buffer tokens, amounts, sequences;
+    spl_buffer lasts; /* of ranges, if the list keeps those */
 } spl_list_builder;
 
 /* Serves one text. Set the first three members and zero the rest. */
@@ -23,6 +24,7 @@ typedef struct spl_parser {
     const sampler_allocator *allocator;
     size_t vocab_size;
     size_t listed_tokens;
+    size_t spelt_out; /* tokens that ranges added to lists which cannot keep a range */
 
     /* The stage being read. */
     const spl_kind *kind;
