@@ -180,6 +180,30 @@ class Grammar : public Handle<sampler_grammar, sampler_grammar_free>
     {
         return sampler_grammar_dropped(get(), index);
     }
+
+    // These change only the cache, which any thread may do.
+    [[nodiscard]] sampler_status prepare(size_t max_work = 0) const noexcept
+    {
+        return sampler_grammar_prepare(get(), max_work);
+    }
+
+    void flush() const noexcept
+    {
+        sampler_grammar_flush(get());
+    }
+
+    void set_cache_budget(size_t bytes) const noexcept
+    {
+        sampler_grammar_set_cache_budget(get(), bytes);
+    }
+
+    sampler_grammar_usage usage() const noexcept
+    {
+        sampler_grammar_usage found{};
+        found.size = sizeof found;
+        sampler_grammar_get_usage(get(), &found);
+        return found;
+    }
 };
 
 class Matcher : public Handle<sampler_matcher, sampler_matcher_free>
@@ -233,6 +257,14 @@ class Matcher : public Handle<sampler_matcher, sampler_matcher_free>
         return sampler_matcher_mask(get(), bits.data, bits.count);
     }
 
+    // The words are divided evenly among the masks, of which there is one more than tokens.
+    [[nodiscard]] sampler_status mask_draft(Span<const sampler_token> tokens, Span<uint32_t> bits,
+                                            size_t &valid) noexcept
+    {
+        return sampler_matcher_mask_draft(get(), tokens.data, tokens.count, bits.data,
+                                          bits.count / (tokens.count + 1), &valid);
+    }
+
     bool can_end() const noexcept
     {
         return sampler_matcher_can_end(get());
@@ -263,6 +295,21 @@ class Matcher : public Handle<sampler_matcher, sampler_matcher_free>
         return sampler_matcher_error(get());
     }
 };
+
+// The words are divided evenly among the matchers.
+[[nodiscard]] inline sampler_status batch_mask(Span<sampler_matcher *const> matchers,
+                                               Span<uint32_t> bits,
+                                               sampler_status *statuses = nullptr) noexcept
+{
+    size_t words = matchers.count > 0 ? bits.count / matchers.count : 0;
+    return sampler_batch_mask(matchers.data, matchers.count, bits.data, words, statuses);
+}
+
+[[nodiscard]] inline sampler_status mask_logits(Span<float> logits,
+                                                Span<const uint32_t> bits) noexcept
+{
+    return sampler_mask_logits(logits.data, logits.count, SAMPLER_F32, bits.data, bits.count);
+}
 
 class Chain : public Handle<sampler_chain, sampler_chain_free>
 {

@@ -162,8 +162,8 @@ SAMPLER_API const char *sampler_grammar_dropped(const sampler_grammar *grammar, 
 
 /*
  * Works out likely masks ahead of time, say while the prompt is being read. It stops after
- * `max_work` steps, where 0 is a default amount. It changes no result, and matchers may use the
- * grammar meanwhile. It fails only if memory runs out.
+ * about `max_work` steps, where 0 is a default amount, or with the cache half full. It changes no
+ * result, and matchers may use the grammar meanwhile. It fails only if memory runs out.
  */
 SAMPLER_API sampler_status sampler_grammar_prepare(sampler_grammar *grammar, size_t max_work);
 

@@ -2,6 +2,7 @@ sampler_sources += files(
   'access.c',
   'ask.c',
   'cache.c',
+  'familiarity.c',
   'forced.c',
   'grammar.c',
   'late_start.c',

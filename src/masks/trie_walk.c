@@ -199,6 +199,7 @@ static const spl_slice *hold_slice(spl_walker *walker, const spl_trie_node *node
         !pay_for_nodes(walker, subtree->end - subtree->first))
         return held;
 
+    walker->sliced_nodes += subtree->end - subtree->first;
     spl_slice *slice = spl_slice_out_of_turn(walker, node, key);
     if (!slice ||
         !spl_buffer_append(&walker->slices, &terms->allocator, &slice, sizeof(spl_slice *))) {
@@ -439,13 +440,29 @@ void spl_walk_children(spl_walker *walker, spl_walk_point at, spl_charset first,
 
 /* ---- Starting and clearing ------------------------------------------------------------------ */
 
+static size_t free_nodes_of_a_mask(const sampler_vocab *vocab)
+{
+    return SPL_BUFFER_COUNT(&vocab->nodes, spl_trie_node) * FREE_WALKS;
+}
+
+/* A slice takes nodes as if it were built, but mostly the vocabulary has it already. */
+size_t spl_take_unpaid_work(spl_walker *walker)
+{
+    enum { NODES_PER_WORK = 2, SLICED_NODES_PER_WORK = 256 };
+    size_t nodes = free_nodes_of_a_mask(walker->vocab) - walker->free_nodes;
+    size_t sliced = spl_min(walker->sliced_nodes, nodes);
+    walker->free_nodes += nodes;
+    return (nodes - sliced) / NODES_PER_WORK + sliced / SLICED_NODES_PER_WORK;
+}
+
 void spl_walker_begin(spl_walker *walker)
 {
     walker->found.parts.size = 0;
     walker->found.tokens.size = 0;
     walker->deferred.size = 0;
     walker->slice_bytes_left = walker->vocab->count * NEW_SLICE_BYTES_PER_TOKEN;
-    walker->free_nodes = SPL_BUFFER_COUNT(&walker->vocab->nodes, spl_trie_node) * FREE_WALKS;
+    walker->free_nodes = free_nodes_of_a_mask(walker->vocab);
+    walker->sliced_nodes = 0;
     spl_schedule_pause(walker);
 }
 

@@ -51,9 +51,10 @@ typedef struct spl_walker {
 
     /* What the present mask may still take. */
     size_t slice_bytes_left;
-    size_t free_nodes; /* nodes that it may visit before they count as work */
-    size_t heads_left; /* for masker.c */
-    size_t next_pause; /* the allowance at which it next offers one: see pause.h */
+    size_t free_nodes;   /* nodes that it may visit before they count as work */
+    size_t sliced_nodes; /* of those that it has paid for, the ones that stood for slices */
+    size_t heads_left;   /* for masker.c */
+    size_t next_pause;   /* the allowance at which it next offers one: see pause.h */
 
     spl_mask_builder found;
     spl_buffer deferred;  /* spl_walk_point: for masker.c to split into heads */
@@ -68,6 +69,12 @@ typedef struct spl_walker {
 
 /* Starts a new mask: empties `found` and `deferred`, and renews the allowances. */
 void spl_walker_begin(spl_walker *walker);
+
+/*
+ * What the latest mask's walks have cost beyond the work that they counted, in steps. It is given
+ * once: until the next mask, it is then 0.
+ */
+size_t spl_take_unpaid_work(spl_walker *walker);
 
 /* Frees what only the present mask needs, or all that it holds. */
 void spl_walker_free_stacks(spl_walker *walker);

@@ -105,6 +105,25 @@ static void look_ahead(struct trial *trial)
     digest_bytes(&trial->digest, forced, length);
 }
 
+/* Preparing has no place for a message, so the trial's error stands in. */
+static sampler_status prepare_a_little(struct trial *trial, sampler_grammar *grammar)
+{
+    sampler_status status = sampler_grammar_prepare(grammar, 200);
+    return status == SAMPLER_OK ? status : status_of_new(trial, NULL, false);
+}
+
+static void mask_many(struct trial *trial, sampler_grammar *grammar, const sampler_token *tokens,
+                      size_t count)
+{
+    enum { DRAFTED = 2, WORDS = TRIAL_MAX_VOCAB / 32 };
+    uint32_t bits[DRAFTED + 1][WORDS] = {{0}};
+    size_t drafted = count < DRAFTED ? count : DRAFTED;
+    TRY(trial, sampler_batch_mask(&trial->matcher, 1, bits[0], WORDS, NULL));
+    TRY(trial, prepare_a_little(trial, grammar));
+    TRY(trial, sampler_matcher_mask_draft(trial->matcher, tokens, drafted, bits[0], WORDS, NULL));
+    digest_bytes(&trial->digest, bits, sizeof bits);
+}
+
 static void follow_tokens(struct trial *trial, sampler_grammar *grammar,
                           const sampler_token *tokens, size_t count)
 {
@@ -134,6 +153,8 @@ static void follow_tokens(struct trial *trial, sampler_grammar *grammar,
     look_ahead(trial);
     TRY(trial, sampler_matcher_reset(twin));
     look_ahead(trial);
+    sampler_grammar_flush(grammar);
+    mask_many(trial, grammar, tokens, count);
     sampler_matcher_free(twin);
     trial->matcher = NULL;
 }

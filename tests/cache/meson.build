@@ -11,8 +11,8 @@ cache_modes = static_library(
   build_by_default: false,
 )
 
-# The first two set their own caches, and the rest hardly run a grammar.
-left_out = ['soak', 'shortcuts', 'batch', 'json', 'spelling', 'tokenizer']
+# The first three set their own caches, and the rest hardly run a grammar.
+left_out = ['soak', 'cache_use', 'shortcuts', 'batch', 'json', 'spelling', 'tokenizer']
 
 cache_programs = {}
 foreach name, program : tests_of_grammars

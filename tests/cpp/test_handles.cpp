@@ -114,6 +114,35 @@ void test_a_matcher_follows_its_sequence(void **)
     assert_ok(twin.accept(2));
 }
 
+void test_a_grammar_can_be_prepared_and_measured(void **)
+{
+    const Grammar grammar(Vocab(pieces), SAMPLER_REGEX, "[ac]b");
+    assert_ok(grammar.prepare());
+    uint32_t bits[1];
+    assert_ok(Matcher(grammar).mask(bits));
+    assert_int_equal(grammar.usage().hits, 1);
+    grammar.flush();
+    grammar.set_cache_budget(4096);
+    assert_int_equal(grammar.usage().collections, 1);
+    assert_int_equal(grammar.usage().cache_budget, 4096);
+}
+
+void test_masks_come_for_drafts_and_batches(void **)
+{
+    Matcher matcher(Grammar(Vocab(pieces), SAMPLER_REGEX, "[ac]b"));
+    uint32_t bits[2];
+    size_t valid = 0;
+    assert_ok(matcher.mask_draft(std::array{2}, bits, valid));
+    assert_int_equal(valid, 1);
+    assert_int_equal(bits[1], 0b010);
+
+    sampler_matcher *batch[] = {nullptr, matcher.get()};
+    assert_ok(libsampler::batch_mask(batch, bits));
+    float row[] = {1, 2, 3};
+    assert_ok(libsampler::mask_logits(row, {bits + 1, 1}));
+    assert_true(row[0] == 1 && row[1] < -1e38F && row[2] == 3);
+}
+
 void test_end_tokens_can_be_set(void **)
 {
     Matcher matcher(Grammar(Vocab(pieces), SAMPLER_REGEX, "a?"));
@@ -302,6 +331,8 @@ int main()
         cmocka_unit_test(test_reseeding_gives_the_tokens_of_that_seed),
         cmocka_unit_test(test_a_grammar_outlives_its_handles),
         cmocka_unit_test(test_a_matcher_follows_its_sequence),
+        cmocka_unit_test(test_a_grammar_can_be_prepared_and_measured),
+        cmocka_unit_test(test_masks_come_for_drafts_and_batches),
         cmocka_unit_test(test_end_tokens_can_be_set),
         cmocka_unit_test(test_a_request_gives_a_chain_and_its_grammar),
         cmocka_unit_test(test_a_reply_owns_its_chain_and_gives_events),

@@ -186,12 +186,34 @@ static void compare_forced(struct walk *walk)
     }
 }
 
+/* The last mask of a draft that can be reached, against the reference's output there. */
+static void compare_draft_mask(struct walk *walk, const sampler_token *draft, size_t count,
+                               size_t expected, const struct output *reached)
+{
+    const struct subject *subject = &walk->subjects[random_below(walk->random, SUBJECTS)];
+    size_t words = mask_words(walk->vocab_size);
+    uint32_t *bits = new_array((count + 1) * words, sizeof *bits);
+    size_t valid = SIZE_MAX;
+    sampler_status status =
+        sampler_matcher_mask_draft(subject->matcher, draft, count, bits, words, &valid);
+    expect(walk, subject,
+           valid == expected && (status == SAMPLER_OK || status == SAMPLER_ERROR_NO_CANDIDATE),
+           "the masks of a draft end at the wrong place", SAMPLER_NO_TOKEN);
+    for (sampler_token token = 0; (size_t)token < walk->vocab_size; token++) {
+        bool is_allowed = output_allows(&walk->rules, reached, token);
+        expect(walk, subject, mask_has(bits + valid * words, (size_t)token) == is_allowed,
+               "the last mask of a draft is wrong about", token);
+    }
+    free(bits);
+}
+
 static void compare_draft(struct walk *walk)
 {
     sampler_token draft[MAX_DRAFT];
     size_t count = random_below(walk->random, MAX_DRAFT + 1);
     size_t expected = 0;
     struct output output = *current(walk);
+    struct output reached = output;
     bool is_open = true;
     for (size_t i = 0; i < count; i++) {
         bool guided = is_open && !random_one_in(walk->random, 5);
@@ -202,6 +224,7 @@ static void compare_draft(struct walk *walk)
             continue;
         output_append(&walk->rules, &output, draft[i]);
         expected += output.phase != PHASE_REFUSED;
+        reached = output.phase != PHASE_REFUSED ? output : reached;
         is_open = output.phase != PHASE_REFUSED && output.phase != PHASE_ENDED;
     }
     for (struct subject *subject = walk->subjects; subject < walk->subjects + SUBJECTS; subject++) {
@@ -209,6 +232,8 @@ static void compare_draft(struct walk *walk)
         assert_ok(sampler_matcher_validate(subject->matcher, draft, count, &valid));
         expect(walk, subject, valid == expected, "validate is wrong", SAMPLER_NO_TOKEN);
     }
+    if (random_one_in(walk->random, 3))
+        compare_draft_mask(walk, draft, count, expected, &reached);
 }
 
 /* ---- Moving --------------------------------------------------------------------------------- */
@@ -258,6 +283,8 @@ static void disturb(struct walk *walk, struct subject *subject)
     }
     if (random_one_in(walk->random, 12))
         sampler_grammar_flush(subject->grammar);
+    if (random_one_in(walk->random, 12))
+        assert_ok(sampler_grammar_prepare(subject->grammar, random_size(walk->random, 4000)));
 }
 
 static void move(struct walk *walk)
@@ -292,6 +319,8 @@ static size_t make_stops(struct walk *walk)
             new_grammar(walk->plan->vocabulary->vocab, walk->syntax, walk->source, &options);
         subject->matcher = new_matcher(subject->grammar);
     }
+    if (random_one_in(walk->random, 4))
+        assert_ok(sampler_grammar_prepare(walk->subjects[0].grammar, 10000));
     walk->outputs[0] = output_start(&walk->rules);
 
     size_t stops = 0;

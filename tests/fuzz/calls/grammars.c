@@ -8,13 +8,44 @@ static void flush_grammar(sampler_grammar *grammar)
     REQUIRE(sampler_grammar_cache_bytes(grammar) <= before);
 }
 
+static void set_cache_budget(sampler_grammar *grammar, size_t bytes)
+{
+    sampler_grammar_set_cache_budget(grammar, bytes);
+    sampler_grammar_usage usage = {.size = sizeof usage};
+    if (sampler_grammar_get_usage(grammar, &usage) == SAMPLER_OK)
+        REQUIRE(usage.bytes > 0 && (bytes == 0 || usage.cache_budget == bytes));
+}
+
+static void mask_draft(sampler_matcher *matcher, struct token_list draft)
+{
+    uint32_t masks[(MOST_TOKENS + 1) * MASK_WORDS];
+    size_t masked;
+    size_t valid;
+    if (sampler_matcher_mask_draft(matcher, draft.tokens, draft.count, masks, MASK_WORDS,
+                                   &masked) != SAMPLER_OK ||
+        sampler_matcher_validate(matcher, draft.tokens, draft.count, &valid) != SAMPLER_OK)
+        return;
+    REQUIRE(masked == valid);
+    for (size_t i = 0; i < valid; i++)
+        REQUIRE(masks[i * MASK_WORDS + (size_t)draft.tokens[i] / 32] >> draft.tokens[i] % 32 & 1);
+}
+
+static void mask_batch(sampler_matcher *matcher)
+{
+    sampler_matcher *batch[] = {matcher, NULL, matcher};
+    uint32_t masks[COUNT_OF(batch)][MASK_WORDS];
+    if (sampler_batch_mask(batch, COUNT_OF(batch), (uint32_t *)masks, MASK_WORDS, NULL) ==
+        SAMPLER_OK)
+        REQUIRE(masks[1][0] == UINT32_MAX && memcmp(masks[0], masks[2], sizeof masks[0]) == 0);
+}
+
 static void move_matcher(struct objects *objects)
 {
     struct token_list list = choose_tokens(objects->choices);
     sampler_matcher *matcher = objects->matcher;
     uint32_t mask[MASK_WORDS + 1];
     size_t valid;
-    switch (choose_below(objects->choices, 9)) {
+    switch (choose_below(objects->choices, 12)) {
     case 0:
         for (size_t i = 0; i < list.count; i++) {
             if (sampler_matcher_accept(matcher, list.tokens[i]) != SAMPLER_OK && matcher)
@@ -42,6 +73,15 @@ static void move_matcher(struct objects *objects)
         break;
     case 7:
         sampler_grammar_prepare(objects->grammar, 1 + 50 * choose_byte(objects->choices));
+        break;
+    case 8:
+        set_cache_budget(objects->grammar, (size_t)choose_byte(objects->choices) << 8);
+        break;
+    case 9:
+        mask_draft(matcher, list);
+        break;
+    case 10:
+        mask_batch(matcher);
         break;
     default:
         sampler_matcher_reset(matcher);
