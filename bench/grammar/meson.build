@@ -1,9 +1,9 @@
 # The scripts here load these through ctypes. The first holds the whole library too.
 replay_module = shared_module(
   'sampler-replay',
-  files('../speed/floor.c', '../speed/machine.c', 'replay.c'),
+  files('../speed/floor.c', '../speed/machine.c', 'replay.c', 'two_threads.c'),
   objects: libsampler.extract_all_objects(recursive: true),
-  dependencies: tool_dep,
+  dependencies: [tool_dep, dependency('threads')],
   name_suffix: 'so',
   build_by_default: false,
 )

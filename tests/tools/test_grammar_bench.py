@@ -24,6 +24,16 @@ class ScriptTest(CommandTest):
         return json.loads(self.output("--json", "-", *arguments))
 
 
+class Threads(ScriptTest):
+    script = "threads.py"
+
+    def test_each_case_is_timed(self) -> None:
+        record = json.loads(self.output("--steps", "20", "--rounds", "1", "--json"))
+        self.assertGreater(record["warm"]["ratio"], 0)
+        self.assertEqual([bool(row["neighbour_us"]) for row in record["beside"]], [False, True] * 2)
+        self.assertIn("known step, alone", self.output("--steps", "20", "--rounds", "1"))
+
+
 class Speed(ScriptTest):
     script = "speed.py"
 
