@@ -222,7 +222,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="./run chart", description=__doc__)
     add = parser.add_argument
     add("chains", type=Path, help=f"from ./run bench --peers --cold --rows {TOKENS} --json FILE")
-    add("masks", type=Path, help="from ./run bench --maskbench PATH --peers --json FILE")
+    add(
+        "masks",
+        type=Path,
+        help="from ./run bench --maskbench PATH --peers --engines llguidance --json FILE",
+    )
     add(
         "--output",
         type=Path,

@@ -17,6 +17,7 @@ from vocabularies import LOADERS, Vocabulary
 
 PATIENCE_S = 2.0
 XGRAMMARS_PATIENCE_S = 20.0  # it works out masks while it compiles, for seconds on many tools
+GLRMASKS_PATIENCE_S = 5.0  # likewise
 Record = dict[str, Any]
 
 
@@ -29,9 +30,9 @@ def new_parser(program: str, description: str | None) -> argparse.ArgumentParser
     add("--json", metavar="FILE", help="write the results there too; '-' is stdout, with no table")
     add(
         "--vocabulary",
-        choices=["llama3", "bytes"],
+        choices=["llama3", "xlm-r", "bytes"],
         default="llama3",
-        help="'bytes' has one token a byte, for testing (default: %(default)s)",
+        help="of 128,256 tokens, of 250,000, or of one a byte, for testing (default: %(default)s)",
     )
     return parser
 
@@ -41,6 +42,10 @@ def make_peer(name: str, native: ctypes.CDLL, vocabulary: Vocabulary, folder: Pa
         from peer_llguidance import Llguidance
 
         return Llguidance(native, vocabulary)
+    if name == "GLRMask":
+        from peer_glrmask import Glrmask
+
+        return Isolated(Glrmask(vocabulary), GLRMASKS_PATIENCE_S)
     if name == "llama.cpp":
         from peer_llama import Llama
 

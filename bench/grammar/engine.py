@@ -54,6 +54,7 @@ class Engine(ABC):
     name: str
     version = ""
     keeps_cache = True  # whether a warm step can differ from a cold one
+    precomputes = False  # all its masks, so slowly that it compiles once for all documents
 
     @abstractmethod
     def set_up(self) -> float:
@@ -66,6 +67,10 @@ class Engine(ABC):
     @abstractmethod
     def compile(self) -> float:
         """Makes a new grammar and matcher from the source, and returns how long that took."""
+
+    def prepare(self) -> float:
+        """Works out masks ahead of time, if it has a call for that, and returns the time."""
+        return 0
 
     @abstractmethod
     def rewind(self) -> None:
@@ -106,6 +111,7 @@ REPLAY_SIGNATURES: Signatures = {
     "replay_tokens": (c_int, c_void_p, c_void_p, c_void_p, c_size_t, c_double, c_void_p, c_void_p),
     "replay_floor_us": (c_double, c_size_t),
     "replay_allocator": (libsampler.Allocator, c_void_p),
+    "sampler_grammar_prepare": (c_int, c_void_p, c_size_t),
     "machine_describe": (Machine,),
     "machine_pin": (None,),
 }

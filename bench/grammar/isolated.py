@@ -1,5 +1,6 @@
 """Runs an engine in a process of its own, so that a call that hangs or crashes can be survived."""
 
+import math
 import multiprocessing
 import os
 import sys
@@ -31,6 +32,7 @@ class Isolated(Engine):
         self.name = engine.name
         self.version = engine.version
         self.keeps_cache = engine.keeps_cache
+        self.precomputes = engine.precomputes
         self.patience_s = patience_s
         self.child: BaseProcess | None = None
 
@@ -54,7 +56,7 @@ class Isolated(Engine):
         if not self.child:
             self.start()
         self.pipe.send((method, arguments))
-        limit_s = self.patience_s + budget_us / 1e6
+        limit_s = self.patience_s + (budget_us / 1e6 if math.isfinite(budget_us) else 0)
         if not self.pipe.poll(limit_s):
             self.stop()
             raise EngineError("too slow", f"{method} took over {limit_s:.1f} s")

@@ -19,6 +19,7 @@ class Library(Engine):
         self.heap = Heap()
         self.allocator = native.replay_allocator(ctypes.byref(self.heap))
         self.vocab: Vocab | None = None
+        self.grammar: Grammar | None = None  # unless a request made the matcher
         self.matcher: Matcher | None = None
         self.bytes_before_grammar = 0
         words = (len(self.pieces) + 31) // 32
@@ -28,10 +29,10 @@ class Library(Engine):
 
     def __del__(self) -> None:
         # Freeing these updates self.heap, so they must be freed while it exists.
-        self.matcher = self.vocab = None
+        self.matcher = self.grammar = self.vocab = None
 
     def set_up(self) -> float:
-        self.matcher = self.vocab = None
+        self.matcher = self.grammar = self.vocab = None
         self.vocab, took_us = timed(lambda: Vocab(self.pieces, self.spelling, self.allocator))
         return took_us
 
@@ -42,19 +43,28 @@ class Library(Engine):
 
     def build_matcher(self, vocab: Vocab) -> Matcher | None:
         if not isinstance(self.syntax, Request):
-            return Matcher(Grammar(vocab, self.syntax, self.source))
+            self.grammar = Grammar(vocab, self.syntax, self.source)
+            return Matcher(self.grammar)
         request, name = self.source.decode(), self.syntax.format
         chain = Chain.from_request(vocab.size, Preset.OPENAI, request, vocab=vocab, format=name)
         return chain.matcher(vocab)
 
     def compile(self) -> float:
-        self.matcher = None
+        self.matcher = self.grammar = None
         vocab = self.vocab
         assert vocab
         try:
             self.matcher, took_us = timed(lambda: self.build_matcher(vocab))
         except Error as error:
             raise EngineError("refused", str(error)) from error
+        return took_us
+
+    def prepare(self) -> float:
+        grammar = self.grammar
+        assert grammar
+        status, took_us = timed(lambda: self.loop.native.sampler_grammar_prepare(grammar.handle, 0))
+        if status:
+            raise EngineError("failed", "sampler_grammar_prepare ran out of memory")
         return took_us
 
     def rewind(self) -> None:
@@ -67,7 +77,7 @@ class Library(Engine):
 
     def vocabulary_bytes(self) -> int:
         """Frees the grammar, and counts what is left."""
-        self.matcher = None
+        self.matcher = self.grammar = None
         return int(self.heap.live)
 
     def peak_bytes(self) -> int:

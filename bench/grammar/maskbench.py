@@ -11,23 +11,17 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import library
-from arguments import matches, positive
-from command_line import (
-    Bench,
-    Record,
-    figure,
-    new_parser,
-    print_heading,
-    print_table,
-    show_progress,
-)
+from arguments import matches, positive, words
+from command_line import Bench, Record, new_parser, show_progress
 from forced import LAYOUTS, measure_forced, print_forced
 from libsampler import Syntax
+from maskbench_report import FIRST_MASK, READY, print_report
 from measure import (
     INVALID_ACCEPTED,
     PASS,
     VALID_REJECTED,
     Document,
+    Phase,
     Result,
     Settings,
     Workload,
@@ -36,11 +30,11 @@ from measure import (
 )
 
 VERDICTS = [PASS, "refused", VALID_REJECTED, INVALID_ACCEPTED, "failed"]
-PHASES = ["cold", "shared", "warm"]
-FIRST_MASK = "first mask"
-STATISTICS = ["mean_us", "p50_us", "p99_us", "max_us"]
+PHASES = ["cold", "prepared", "shared", "warm"]
+PEERS = ["llguidance", "GLRMask"]
+CONTEXT_TOKENS = 8  # shown before a slow step
 
-# For each phase and for FIRST_MASK, every time that was taken.
+# For each phase, for FIRST_MASK and for READY, every time that was taken.
 Times = dict[str, "array[float]"]
 
 
@@ -49,9 +43,12 @@ def parse_options() -> argparse.Namespace:
     add = parser.add_argument
     add("path", type=Path, help="MaskBench's folder of .json files, or a .jsonl or .jsonl.gz")
     add("--limit", type=positive, metavar="N", help="only the first N schemas")
+    add("--every", type=positive, default=1, metavar="N", help="only every Nth schema")
+    add("--engines", type=words, metavar="WORDS", help="only these peers: " + ",".join(PEERS))
+    add("--prepared", action="store_true", help="also a pass after sampler_grammar_prepare")
     add("--rounds", type=positive, default=1, metavar="N", help="passes a phase (default: 1)")
     add("--cold", action="store_true", help="skip the shared and warm passes")
-    add("--slowest", type=positive, default=3, metavar="N", help="list our N slowest schemas (3)")
+    add("--slowest", type=positive, default=3, metavar="N", help="our N slowest schemas and steps")
     add("--faults", action="store_true", help="list each schema that we do not pass, and why")
     add("--forced", choices=LAYOUTS, help="time nothing; count the forced tokens in this layout")
     return parser.parse_args()
@@ -83,13 +80,29 @@ def load_workloads(bench: Bench, entries: list[Record]) -> list[Workload]:
 
 
 def new_times() -> Times:
-    return {name: array("d") for name in [*PHASES, FIRST_MASK]}
+    return {name: array("d") for name in [*PHASES, FIRST_MASK, READY]}
 
 
 def add_times(times: Times, result: Result) -> None:
     for phase in PHASES:
         times[phase].extend(result.phases[phase].all_steps())
     times[FIRST_MASK].extend(result.phases["cold"].first_masks()[:1])
+    times[READY].extend(result.phases["prepared"].first_masks()[:1])
+
+
+def summarise_times(times: Times) -> Record:
+    return {key: summarise(values) for key, values in times.items()}
+
+
+def describe_slowest_step(bench: Bench, workload: Workload, phase: Phase) -> Record:
+    step_us, index, step = max(
+        (time, index, step)
+        for index, times in phase.steps().items()
+        for step, time in enumerate(times)
+    )
+    before = workload.documents[index].tokens[max(0, step - CONTEXT_TOKENS) : step]
+    after = b"".join(bench.vocabulary.tokens[token] for token in before).decode(errors="replace")
+    return {"step_us": step_us, "document": index + 1, "step": step + 1, "after": after}
 
 
 def describe_schema(result: Result) -> Record:
@@ -103,86 +116,84 @@ def describe_schema(result: Result) -> Record:
     }
 
 
+class Tally:
+    """Gathers the times over all that an engine replayed, and over what several engines pass."""
+
+    def __init__(self, names: list[str]) -> None:
+        self.own = {name: new_times() for name in names}
+        self.common = {name: new_times() for name in names}
+        self.pairs = {name: (new_times(), new_times()) for name in names if name != library.NAME}
+        self.paired_schemas = Counter[str]()
+        self.verdicts = {name: Counter[str]() for name in names}
+
+    def add(self, results: dict[str, Result]) -> None:
+        passing = {name for name, result in results.items() if result.verdict == PASS}
+        for name, result in results.items():
+            self.verdicts[name][result.verdict if result.verdict in VERDICTS else "failed"] += 1
+            add_times(self.own[name], result)
+            if len(passing) == len(results):
+                add_times(self.common[name], result)
+        for peer, (ours, theirs) in self.pairs.items():
+            if {library.NAME, peer} <= passing:
+                self.paired_schemas[peer] += 1
+                add_times(ours, results[library.NAME])
+                add_times(theirs, results[peer])
+
+    def describe(self) -> Record:
+        engines = {
+            name: {
+                "verdicts": {verdict: verdicts[verdict] for verdict in VERDICTS},
+                "own": summarise_times(self.own[name]),
+                "common": summarise_times(self.common[name]),
+            }
+            for name, verdicts in self.verdicts.items()
+        }
+        pairs = {
+            peer: {
+                "schemas": self.paired_schemas[peer],
+                "ours": summarise_times(ours),
+                "theirs": summarise_times(theirs),
+            }
+            for peer, (ours, theirs) in self.pairs.items()
+        }
+        return {"engines": engines, "pairs": pairs}
+
+
 def replay_all(bench: Bench, workloads: list[Workload], settings: Settings) -> Record:
-    names = [engine.name for engine in bench.engines]
-    groups = {group: {name: new_times() for name in names} for group in ("own", "common")}
+    tally = Tally([engine.name for engine in bench.engines])
     schemas: list[Record] = []
     for done, workload in enumerate(workloads):
         show_progress(done, len(workloads), workload.name)
         results = measure(workload, bench.engines, settings)
-        all_pass = all(result.verdict == PASS for result in results.values())
-        for name, result in results.items():
-            add_times(groups["own"][name], result)
-            if all_pass:
-                add_times(groups["common"][name], result)
-        engines = {name: describe_schema(result) for name, result in results.items()}
-        peak_bytes = bench.ours.peak_bytes()
-        schemas.append({"name": workload.name, "peak_bytes": peak_bytes, "engines": engines})
-
-    record: Record = {"schemas": schemas, "engines": {}}
-    for name in names:
-        verdicts = Counter(schema["engines"][name]["verdict"] for schema in schemas)
-        summary: Record = {"verdicts": {verdict: verdicts[verdict] for verdict in VERDICTS}}
-        for group, times in groups.items():
-            summary[group] = {key: summarise(values) for key, values in times[name].items()}
-        record["engines"][name] = summary
-    return record
+        tally.add(results)
+        slowest_steps = {
+            name: describe_slowest_step(bench, workload, phase)
+            for name, phase in results[library.NAME].phases.items()
+            if phase.steps_us
+        }
+        schemas.append(
+            {
+                "name": workload.name,
+                "peak_bytes": bench.ours.peak_bytes(),
+                "slowest_steps": slowest_steps,
+                "engines": {name: describe_schema(result) for name, result in results.items()},
+            }
+        )
+    return {"rounds": settings.rounds, "schemas": schemas} | tally.describe()
 
 
-def print_times(record: Record, group: str, title: str) -> None:
-    rows = []
-    for key in [*PHASES, FIRST_MASK]:
-        ours = record["engines"][library.NAME][group][key]
-        for name, engine in record["engines"].items():
-            times = engine[group][key]
-            if not times:
-                continue
-            figures = [figure(times[statistic]) for statistic in STATISTICS]
-            rows.append([f"{key}, {name}", f"{times['count']:,}", *figures])
-            if group == "common" and name != library.NAME:
-                ratios = [figure(times[each] / ours[each], "x") for each in STATISTICS]
-                rows.append([f"{key}, ratio", "", *ratios])
-    print_table(title, ["", "count", "mean", "p50", "p99", "max"], rows)
-
-
-def print_slowest(record: Record, name: str, count: int) -> None:
-    schemas = sorted(record["schemas"], key=lambda each: -each["engines"][name]["slowest_us"])
-    rows = []
-    for schema in schemas[:count]:
-        result = schema["engines"][name]
-        times = [result["slowest_us"], result["first_mask_us"], result["cold"].get("mean_us")]
-        rows.append([schema["name"], *map(figure, times)])
-    title = f"Slowest schemas of {name}, µs: compiling and replaying one instance"
-    print_table(title, ["schema", "in all", FIRST_MASK, "cold step"], rows)
-
-
-def print_report(record: Record, options: argparse.Namespace) -> None:
-    print_heading(record)
-    total = len(record["schemas"])
-    rows = [
-        [name, f"{engine['verdicts'][PASS] / total:.1%}", *map(str, engine["verdicts"].values())]
-        for name, engine in record["engines"].items()
-    ]
-    print_table(f"{total:,} schemas", ["engine", "share", *VERDICTS], rows)
-    print_times(record, "own", "Times, µs, on all that each engine replayed")
-    if len(record["engines"]) > 1:
-        print_times(record, "common", "Times, µs, on the schemas that both pass")
-    for name in record["engines"]:
-        print_slowest(record, name, options.slowest if name == library.NAME else 1)
-
-    largest = max(record["schemas"], key=lambda schema: schema["peak_bytes"])
-    print(f"\nOur peak memory is {largest['peak_bytes'] / 1e6:.1f} MB, on {largest['name']}.")
-    for schema in record["schemas"]:
-        ours = schema["engines"][library.NAME]
-        if ours["verdict"] == INVALID_ACCEPTED or (options.faults and ours["verdict"] != PASS):
-            print(f"{schema['name']}: {ours['verdict']}: {ours['detail']}")
+def choose_peers(options: argparse.Namespace) -> list[str]:
+    """Of the peers, only llguidance has forced tokens."""
+    known = ["llguidance"] if options.forced else PEERS
+    return [name for name in known if options.peers and matches(name, options.engines)]
 
 
 def main() -> None:
     options = parse_options()
-    bench = Bench(options, ["llguidance"] if options.peers else [])
+    bench = Bench(options, choose_peers(options))
     try:
-        entries = list(itertools.islice(read_entries(options.path, options.only), options.limit))
+        chosen = itertools.islice(read_entries(options.path, options.only), 0, None, options.every)
+        entries = list(itertools.islice(chosen, options.limit))
         workloads = load_workloads(bench, entries)
     except (OSError, EOFError, ValueError) as error:
         sys.exit(f"error: cannot read {options.path}: {error}")
@@ -199,10 +210,12 @@ def main() -> None:
 
     for engine in bench.engines:
         engine.set_up()
-    settings = Settings(options.rounds, warm=not options.cold)
+    settings = Settings(
+        options.rounds, warm=not options.cold, prepared=options.prepared, of_rounds=min
+    )
     record = bench.describe() | replay_all(bench, workloads, settings)
     if bench.finish(record):
-        print_report(record, options)
+        print_report(record, options.slowest, options.faults)
 
 
 if __name__ == "__main__":

@@ -16,6 +16,9 @@ PASS = "pass"
 VALID_REJECTED = "valid rejected"
 INVALID_ACCEPTED = "invalid accepted"
 
+# Makes one time of those that a step took in each round.
+OfRounds = Callable[[Sequence[float]], float]
+
 
 @dataclass(frozen=True)
 class Document:
@@ -38,6 +41,8 @@ class Settings:
     peer_budget_us: float = math.inf  # for one peer in one phase of a workload
     cold: bool = True
     warm: bool = True
+    prepared: bool = False
+    of_rounds: OfRounds = statistics.median_low
 
 
 @dataclass
@@ -46,13 +51,14 @@ class Phase:
 
     steps_us: dict[int, list[Sequence[float]]] = field(default_factory=lambda: defaultdict(list))
     first_masks_us: dict[int, list[float]] = field(default_factory=lambda: defaultdict(list))
+    of_rounds: OfRounds = statistics.median_low
 
     def steps(self) -> dict[int, Sequence[float]]:
-        """The median of each step over the rounds, which drops interruptions by the scheduler."""
+        """One time for each step from all its rounds, which drops interruptions."""
         return {
             index: rounds[0]
             if len(rounds) == 1
-            else [statistics.median_low(times) for times in zip(*rounds, strict=False)]
+            else [self.of_rounds(times) for times in zip(*rounds, strict=False)]
             for index, rounds in self.steps_us.items()
         }
 
@@ -60,7 +66,7 @@ class Phase:
         return [step for steps in self.steps().values() for step in steps]
 
     def first_masks(self) -> list[float]:
-        return [statistics.median_low(rounds) for rounds in self.first_masks_us.values()]
+        return [self.of_rounds(rounds) for rounds in self.first_masks_us.values()]
 
 
 @dataclass
@@ -121,10 +127,16 @@ class Trial:
         return replay.steps_us
 
     def compile_and_replay(self, phase: str, index: int) -> None:
+        if index > 0 and self.engine.precomputes:
+            self.rewind_and_replay(phase, index)
+            return
         compile_us = self.engine.compile()
+        if phase == "prepared":
+            compile_us += self.engine.prepare()
         steps_us = self.replay(phase, index)
         self.result.phases[phase].first_masks_us[index].append(compile_us + sum(steps_us[:1]))
-        self.result.slowest_us = max(self.result.slowest_us, compile_us + sum(steps_us))
+        if phase != "prepared":
+            self.result.slowest_us = max(self.result.slowest_us, compile_us + sum(steps_us))
 
     def rewind_and_replay(self, phase: str, index: int) -> None:
         self.engine.rewind()
@@ -149,12 +161,18 @@ def measure(workload: Workload, engines: Iterable[Engine], settings: Settings) -
     trials = [Trial(engine, workload, settings.peer_budget_us) for engine in engines]
     if settings.cold:
         interleave(trials, "cold", settings.rounds, Trial.compile_and_replay)
+    if settings.prepared:
+        ours = [trial for trial in trials if trial.engine.name == library.NAME]
+        interleave(ours, "prepared", settings.rounds, Trial.compile_and_replay)
     if settings.warm:
         caching = [trial for trial in trials if trial.engine.keeps_cache]
         for trial in caching:
             trial.attempt(trial.engine.compile)
         interleave(caching, "shared", 1, Trial.rewind_and_replay)
         interleave(caching, "warm", settings.rounds, Trial.rewind_and_replay)
+    for trial in trials:
+        for phase in trial.result.phases.values():
+            phase.of_rounds = settings.of_rounds
     return {trial.engine.name: trial.result for trial in trials}
 
 
@@ -180,6 +198,7 @@ def summarise(times_us: Iterable[float]) -> dict[str, float]:
         "mean_us": statistics.fmean(ordered),
         "p50_us": percentile(ordered, 0.5),
         "p99_us": percentile(ordered, 0.99),
+        "p999_us": percentile(ordered, 0.999),
         "max_us": ordered[-1],
     }
 

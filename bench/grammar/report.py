@@ -39,6 +39,8 @@ def print_ours(record: Record, results: list[Record], kind: str) -> None:
         "cold": ("cold", "mean_us"),
         "p50": ("cold", "p50_us"),
         "p99": ("cold", "p99_us"),
+        "p99.9": ("cold", "p999_us"),
+        "max": ("cold", "max_us"),
         "first mask": ("cold", "first_mask_us"),
         "fresh": ("fresh", "mean_us"),
         "its first mask": ("fresh", "very_first_mask_us"),

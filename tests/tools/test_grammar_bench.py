@@ -96,6 +96,26 @@ class Maskbench(ScriptTest):
         self.assertEqual([schema["name"] for schema in schemas], ["refused.json"])
         self.assertIn("rejected.json: valid rejected", self.output(self.packed, "--faults"))
 
+    def test_every_nth_schema_is_taken_before_the_limit(self) -> None:
+        schemas = self.record(self.packed, "--every", "3", "--limit", "2")["schemas"]
+        self.assertEqual(
+            [each["name"] for each in schemas], [ENTRIES[0]["name"], ENTRIES[3]["name"]]
+        )
+
+    def test_the_tail_is_given_with_its_place_also_after_preparing(self) -> None:
+        arguments = [self.packed, "--only", "accepted", "--prepared", "--rounds", "3"]
+        record = self.record(*arguments)
+        times = record["engines"]["libsampler"]["own"]
+        for phase in "cold", "prepared":
+            step = record["schemas"][0]["slowest_steps"][phase]
+            self.assertEqual(times[phase]["count"], 5, "two quotes, two bytes and the end")
+            self.assertEqual(step["step_us"], times[phase]["max_us"])
+            self.assertEqual(step["step_us"], times[phase]["p999_us"])
+            before = '"é"'.encode()[: step["step"] - 1].decode(errors="replace")
+            self.assertEqual((step["document"], step["after"]), (1, before))
+        self.assertEqual(times["prepared first mask"]["count"], 1)
+        self.assertIn("Our slowest prepared steps", self.output(*arguments))
+
     def test_forced_tokens_are_counted_in_a_layout(self) -> None:
         schema = {"properties": {"k": {"type": "integer"}}, "required": ["k"], "type": "object"}
         path = self.write(json.dumps(entry("k.json", schema, [{"k": 1}], [{}])).encode(), "k.jsonl")

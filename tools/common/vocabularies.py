@@ -1,6 +1,7 @@
 """Real vocabularies, each with its makers' tokenizer. A package is imported only when needed."""
 
 import importlib.metadata
+import json
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -85,4 +86,49 @@ def mistral() -> Vocabulary:
     )
 
 
-LOADERS = {"bytes": single_bytes, "llama3": llama3, "gpt2": gpt2, "mistral": mistral}
+def xlm_r() -> Vocabulary:
+    """XLM-RoBERTa's 250,002 tokens, and one for each byte that has none.
+
+    Its own tokenizer rewrites white space and loses unknown characters. Here the same pieces and
+    scores split the text as it is, and what no piece covers is spelt in bytes.
+    """
+    from tokenizers import Tokenizer, models
+
+    model = json.loads(Tokenizer.from_pretrained("FacebookAI/xlm-roberta-base").to_str())
+    special = frozenset(token["id"] for token in model["added_tokens"])
+    pieces = [
+        (text.replace("\N{LOWER ONE EIGHTH BLOCK}", " "), score)
+        for text, score in model["model"]["vocab"]
+    ]
+    tokens = [text.encode() for text, _ in pieces]
+    tokens += sorted({bytes([byte]) for byte in range(256)} - set(tokens))
+    ids = {token: index for index, token in enumerate(tokens)}
+    splitter = Tokenizer(models.Unigram(pieces, model["model"]["unk_id"]))
+
+    def encode(text: str) -> list[int]:
+        text = text.encode(errors="replace").decode()
+        split = splitter.encode(text)
+        result: list[int] = []
+        for token, (start, end) in zip(split.ids, split.offsets, strict=True):
+            spelt = [ids[bytes([byte])] for byte in text[start:end].encode()]
+            result += spelt if token in special else [token]
+        return result
+
+    return Vocabulary(
+        name="xlm-r",
+        tokens=tokens,
+        spelling=Spelling.BYTES,
+        special=special,
+        end=ids[b"</s>"],
+        encode=encode,
+        decode=lambda some: b"".join(tokens[token] for token in some).decode(),
+    )
+
+
+LOADERS = {
+    "bytes": single_bytes,
+    "llama3": llama3,
+    "gpt2": gpt2,
+    "mistral": mistral,
+    "xlm-r": xlm_r,
+}
