@@ -10,6 +10,7 @@ from libsampler import Syntax
 from turns import hermes_reply, qwen_coder_reply, random_tools
 
 REALISTIC, WEAK_SPOT, RESPELT, LONG, TURN = "realistic", "weak-spot", "respelt", "long", "turn"
+HARD = "hard"
 
 FOLDER = Path(__file__).resolve().parent / "workloads"
 EXAMPLES = FOLDER.parents[2] / "examples" / "grammars"
