@@ -228,6 +228,8 @@ static ceilings bound_term(bounding *b, spl_term term)
     }
     case SPL_TERM_BAG:
         return ceilings_of_bag(b, term, node.bag.items);
+    case SPL_TERM_BAG_PICK: /* it is a derivative of its bag */
+        return ceilings_of_part(b, node.pick.bag);
     case SPL_TERM_FREE_TEXT:
         return ceilings_of_children(b, term,
                                     node.flags & SPL_NULLABLE ? 0 : gauge->free_text_allowance);

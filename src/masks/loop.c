@@ -321,6 +321,7 @@ static const spl_loop *find_loop(spl_job *job, spl_term term)
     case SPL_TERM_RULE:
     case SPL_TERM_MULTIPLES:
     case SPL_TERM_BAG:
+    case SPL_TERM_BAG_PICK:
     case SPL_TERM_BAG_ITEMS:
     case SPL_TERM_FREE_TEXT:
     case SPL_TERM_RECORD:

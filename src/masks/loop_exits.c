@@ -66,6 +66,7 @@ static bool exits_of_subterms(spl_job *job, spl_term term, uint32_t *exits)
     case SPL_TERM_CALL:
     case SPL_TERM_MULTIPLES:
     case SPL_TERM_BAG:
+    case SPL_TERM_BAG_PICK:
     case SPL_TERM_BAG_ITEMS:
     case SPL_TERM_FREE_TEXT:
     case SPL_TERM_RECORD:

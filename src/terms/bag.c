@@ -11,18 +11,29 @@
  *     bag{}  =  a bag{a used}  |  b bag{b used}          bag{b used}  =  "," a
  *
  * A state is made only if it can be completed, which the counters tell without a search.
+ *
+ * With thousands of items, each state would make thousands more, of which a mask reads few to their
+ * ends. So a large bag is unfolded along the trie of its items (item_trie.c), one head at a time. A
+ * *pick* is a term for the rest of an entry whose item lies on one branch of that trie, and for all
+ * that follows in the bag. With the items ab, ac and d:
+ *
+ *     bag{}  =  a pick{a}  |  d pick{d}          pick{a}  =  b bag{ab used}  |  c bag{ac used}
+ *
+ * A pick is made only if one of its items may come next.
  */
 #include "terms/bag.h"
 
+#include "terms/bag_table.h"
+#include "terms/item_trie.h"
 #include "terms/rebuild.h"
 
 #include <string.h>
 
-/*
- * The table of items lists the separator, the filler, and then each item with what may stand in its
- * place: SPL_NOTHING if it is required, and otherwise SPL_EMPTY.
- */
-enum { TABLE_SEPARATOR, TABLE_FILLER, TABLE_FIRST_ITEM };
+/* If more items than these may come next, they are offered by their trie. */
+enum { FEW_ITEMS = 8 };
+
+/* Looking at so many items is a step of work. */
+enum { ITEMS_PER_WORK = 8 };
 
 /*
  * The low bits of a state's flags are its spl_bag_order. Two fillers may be the same key, which a
@@ -40,6 +51,7 @@ typedef struct bag_state {
     uint32_t next_item; /* the items before this one may not come any more */
     uint32_t open;      /* items that may still come */
     uint32_t required;  /* those that must */
+    uint32_t awaited;   /* the first of those, if they keep their order; or else the item count */
 } bag_state;
 
 enum { BAG_WORDS = sizeof(bag_state) / sizeof(uint32_t), NO_ITEM = -1 };
@@ -56,24 +68,9 @@ static spl_bag_order order_of(bag_state state)
     return (spl_bag_order)(state.flags & BAG_ORDER_BITS);
 }
 
-static size_t item_count(const spl_terms *terms, spl_term items)
-{
-    return (spl_list_length(spl_node_of(terms, items)) - TABLE_FIRST_ITEM) / 2;
-}
-
-static spl_term item_at(const spl_terms *terms, spl_term items, size_t item)
-{
-    return spl_child_at(terms, items, TABLE_FIRST_ITEM + 2 * item);
-}
-
-static bool is_required(const spl_terms *terms, spl_term items, size_t item)
-{
-    return spl_child_at(terms, items, TABLE_FIRST_ITEM + 2 * item + 1) == SPL_NOTHING;
-}
-
 static size_t bitset_words(const spl_terms *terms, spl_term items)
 {
-    return spl_divide_up(item_count(terms, items), 32);
+    return spl_divide_up(spl_item_count(terms, items), 32);
 }
 
 static bool is_used(const spl_terms *terms, const spl_node *node, size_t item)
@@ -82,11 +79,9 @@ static bool is_used(const spl_terms *terms, const spl_node *node, size_t item)
     size_t length = spl_list_length(node) - BAG_WORDS;
     if (length == bitset_words(terms, node->bag.items))
         return used[item / 32] >> item % 32 & 1;
-    for (size_t i = 0; i < length; i++) {
-        if (used[i] == item)
-            return true;
-    }
-    return false;
+    for (; length > 1; length -= length / 2)
+        used += used[length / 2] <= item ? length / 2 : 0;
+    return length == 1 && *used == item;
 }
 
 /* Pushes the items that `before` has used, and `item`. */
@@ -115,14 +110,32 @@ static void push_used(spl_terms *terms, const spl_node *before, ptrdiff_t item)
     }
 }
 
+static bool can_complete(const spl_terms *terms, spl_term items, bag_state state)
+{
+    bool filler_counts = spl_table_entry(terms, items, SPL_TABLE_FILLER) != SPL_NOTHING &&
+                         !(state.flags & BAG_FILLER_COUNTED);
+    return state.required <= state.max && state.min <= state.max &&
+           state.min <= state.open + filler_counts;
+}
+
+/* The state's `awaited`, given that no item before `first` is. */
+static uint32_t find_awaited(spl_terms *terms, spl_term items, bag_state state, size_t first)
+{
+    if (state.required == 0 || order_of(state) == SPL_ANY_ORDER)
+        return (uint32_t)spl_item_count(terms, items);
+    size_t item = first;
+    while (!spl_item_is_required(terms, items, item))
+        item++;
+    spl_terms_work(terms, (item - first) / ITEMS_PER_WORK);
+    return (uint32_t)item;
+}
+
 /* Marks as used the items of `before`, if there is one, and `item`. */
 static spl_term make_bag(spl_terms *terms, spl_term items, bag_state state, const spl_node *before,
                          ptrdiff_t item)
 {
-    bool has_filler = spl_child_at(terms, items, TABLE_FILLER) != SPL_NOTHING;
-    bool filler_counts = has_filler && !(state.flags & BAG_FILLER_COUNTED);
-    if (state.required > state.max || state.min > state.max ||
-        state.min > state.open + filler_counts)
+    bool has_filler = spl_table_entry(terms, items, SPL_TABLE_FILLER) != SPL_NOTHING;
+    if (!can_complete(terms, items, state))
         return SPL_NOTHING;
     if (state.max == 0 || (state.open == 0 && !has_filler))
         return SPL_EMPTY;
@@ -131,7 +144,9 @@ static spl_term make_bag(spl_terms *terms, spl_term items, bag_state state, cons
     if (state.min == 0)
         state.flags |= BAG_FILLER_COUNTED;
     if (state.open == 0)
-        state.next_item = (uint32_t)item_count(terms, items);
+        state.next_item = (uint32_t)spl_item_count(terms, items);
+    if (!before || item == (ptrdiff_t)state.awaited)
+        state.awaited = find_awaited(terms, items, state, (size_t)(item + 1));
 
     size_t base = spl_scratch_top(terms);
     spl_terms_append(terms, &terms->scratch, &state, sizeof state);
@@ -140,22 +155,30 @@ static spl_term make_bag(spl_terms *terms, spl_term items, bag_state state, cons
     return spl_intern_list(terms, SPL_TERM_BAG, items, base);
 }
 
-static spl_term start_bag(spl_terms *terms, spl_term items, uint32_t flags, uint32_t min,
-                          uint32_t max)
+/* The table is on the scratch stack from `base` on, and is popped. Impossible items are dropped. */
+static spl_term start_bag(spl_terms *terms, size_t base, bag_state state)
 {
-    if (!spl_terms_ok(terms))
-        return SPL_NOTHING;
-    if (spl_child_at(terms, items, TABLE_SEPARATOR) == SPL_NOTHING && max > 1)
-        max = 1;
-    bag_state state = {.flags = flags, .min = min, .max = max};
-    for (size_t item = 0; item < item_count(terms, items); item++) {
-        bool is_possible = item_at(terms, items, item) != SPL_NOTHING;
-        if (!is_possible && is_required(terms, items, item))
-            return SPL_NOTHING;
-        state.open += is_possible;
-        state.required += is_required(terms, items, item);
+    spl_term *table = spl_scratch_at(terms, base);
+    size_t length = spl_scratch_top(terms) - base;
+    size_t kept = SPL_TABLE_FIRST_ITEM;
+    bool is_possible = spl_terms_ok(terms);
+    for (size_t i = kept; is_possible && i < length; i += 2) {
+        bool is_required = table[i + 1] == SPL_NOTHING;
+        is_possible = table[i] != SPL_NOTHING || !is_required;
+        if (table[i] == SPL_NOTHING)
+            continue;
+        table[kept++] = table[i];
+        table[kept++] = table[i + 1];
+        state.open++;
+        state.required += is_required;
     }
-    return make_bag(terms, items, state, NULL, NO_ITEM);
+    spl_scratch_cut(terms, is_possible ? base + kept : base);
+    if (!is_possible)
+        return SPL_NOTHING;
+    if (table[SPL_TABLE_SEPARATOR] == SPL_NOTHING && state.max > 1)
+        state.max = 1;
+    spl_term items = spl_intern_list(terms, SPL_TERM_BAG_ITEMS, 0, base);
+    return spl_terms_ok(terms) ? make_bag(terms, items, state, NULL, NO_ITEM) : SPL_NOTHING;
 }
 
 spl_term spl_term_bag(spl_terms *terms, const spl_bag *bag)
@@ -167,9 +190,8 @@ spl_term spl_term_bag(spl_terms *terms, const spl_bag *bag)
         spl_push(terms, bag->items[i]);
         spl_push(terms, bag->required && bag->required[i] ? SPL_NOTHING : SPL_EMPTY);
     }
-    spl_term items = spl_intern_list(terms, SPL_TERM_BAG_ITEMS, 0, base);
     uint32_t flags = (uint32_t)bag->order | (bag->required_first ? BAG_REQUIRED_FIRST : 0);
-    return start_bag(terms, items, flags, bag->min, bag->max);
+    return start_bag(terms, base, (bag_state){.flags = flags, .min = bag->min, .max = bag->max});
 }
 
 spl_term spl_bag_with_items(spl_terms *terms, const spl_node *node, spl_term items)
@@ -177,8 +199,27 @@ spl_term spl_bag_with_items(spl_terms *terms, const spl_node *node, spl_term ite
     /* Within a cycle, linking may reach a bag before its items, and will come back to it. */
     if (items == SPL_NOTHING)
         return SPL_NOTHING;
-    bag_state state = read_bag(terms, node);
-    return start_bag(terms, items, state.flags, state.min, state.max);
+    bag_state old = read_bag(terms, node);
+    const spl_node *table = spl_node_of(terms, items);
+    size_t base = spl_scratch_top(terms);
+    spl_terms_append(terms, &terms->scratch, spl_list_of(terms, table),
+                     spl_list_length(table) * sizeof items);
+    return start_bag(terms, base, (bag_state){.flags = old.flags, .min = old.min, .max = old.max});
+}
+
+/* ---- Unfolding ------------------------------------------------------------------------------ */
+
+/* A state of a bag, read out of its term. */
+typedef struct open_bag {
+    spl_term term;
+    spl_node node;
+    bag_state state;
+} open_bag;
+
+static open_bag open_bag_of(const spl_terms *terms, spl_term term)
+{
+    const spl_node *node = spl_node_of(terms, term);
+    return (open_bag){term, *node, read_bag(terms, node)};
 }
 
 static bag_state after_entry(bag_state state, bool counts_towards_min)
@@ -189,36 +230,83 @@ static bag_state after_entry(bag_state state, bool counts_towards_min)
     return state;
 }
 
-static void push_items(spl_terms *terms, const spl_node *node, bag_state state)
+static bag_state after_item(const spl_terms *terms, const open_bag *bag, uint32_t item)
 {
-    spl_term items = node->bag.items;
-    bool in_order = order_of(state) == SPL_ALL_IN_ORDER;
-    bool has_offered_required = false;
-    uint32_t passed = 0;
-    for (size_t i = state.next_item; i < item_count(terms, items); i++) {
-        spl_term item = item_at(terms, items, i);
-        if (item == SPL_NOTHING || is_used(terms, node, i))
+    bag_state next = after_entry(bag->state, true);
+    bool in_order = order_of(next) == SPL_ALL_IN_ORDER;
+    next.open -= in_order ? item + 1 - next.next_item : 1;
+    next.required -= spl_item_is_required(terms, bag->node.bag.items, item);
+    next.next_item = in_order ? item + 1 : 0;
+    return next;
+}
+
+static bool may_come_next(const spl_terms *terms, const open_bag *bag, uint32_t item)
+{
+    spl_term items = bag->node.bag.items;
+    bool is_early = item > bag->state.awaited && (order_of(bag->state) == SPL_ALL_IN_ORDER ||
+                                                  spl_item_is_required(terms, items, item));
+    return item >= bag->state.next_item && !is_early && !is_used(terms, &bag->node, item) &&
+           can_complete(terms, items, after_item(terms, bag, item));
+}
+
+/* The state after an item that may come next. */
+static spl_term bag_after_item(spl_terms *terms, const open_bag *bag, uint32_t item)
+{
+    return make_bag(terms, bag->node.bag.items, after_item(terms, bag, item), &bag->node,
+                    (ptrdiff_t)item);
+}
+
+static bool any_may_come_next(spl_terms *terms, const open_bag *bag, const spl_item_branch *branch)
+{
+    size_t tried = 0;
+    while (tried < branch->count && !may_come_next(terms, bag, branch->items[tried].number))
+        tried++;
+    return spl_terms_work(terms, tried / ITEMS_PER_WORK) && tried < branch->count;
+}
+
+/* What is left of an item that may come next, and then the rest of the bag. */
+static spl_term finish_item(spl_terms *terms, const open_bag *bag, const spl_option *item)
+{
+    spl_term rest = spl_term_then(terms, item->front, item->after);
+    return spl_term_then(terms, rest, bag_after_item(terms, bag, item->number));
+}
+
+/* Pushes a head and a pick for each child of the branch that has an item that may come next. */
+static void push_picks(spl_terms *terms, const open_bag *bag, const spl_item_branch *branch)
+{
+    for (size_t i = 0; branch && i < branch->child_count && spl_terms_ok(terms); i++) {
+        const spl_item_branch *child = &branch->children[i];
+        if (!any_may_come_next(terms, bag, child))
             continue;
-        if (is_required(terms, items, i) && order_of(state) == SPL_REQUIRED_IN_ORDER) {
-            if (has_offered_required)
-                continue;
-            has_offered_required = true;
-        }
-        bag_state next = after_entry(state, true);
-        next.open -= in_order ? ++passed : 1;
-        next.required -= is_required(terms, items, i);
-        next.next_item = in_order ? (uint32_t)i + 1 : 0;
-        spl_push(terms,
-                 spl_term_then(terms, item, make_bag(terms, items, next, node, (ptrdiff_t)i)));
-        if (in_order && is_required(terms, items, i))
-            break;
+        spl_term rest = child->count == 1 && spl_may_be_complete(terms, child->items)
+                            ? finish_item(terms, bag, child->items)
+                            : spl_intern(terms, SPL_TERM_BAG_PICK, bag->term, child->name.depth,
+                                         child->name.item);
+        spl_push(terms, spl_term_then(terms, child->head, rest));
+    }
+}
+
+static void push_items(spl_terms *terms, const open_bag *bag)
+{
+    spl_term items = bag->node.bag.items;
+    size_t end = spl_item_count(terms, items);
+    if (order_of(bag->state) == SPL_ALL_IN_ORDER)
+        end = spl_min(end, (size_t)bag->state.awaited + 1);
+    if (end - bag->state.next_item > FEW_ITEMS) {
+        push_picks(terms, bag, spl_item_branch_of(terms, (spl_branch_name){.table = items}));
+        return;
+    }
+    for (uint32_t item = bag->state.next_item; item < end; item++) {
+        if (may_come_next(terms, bag, item))
+            spl_push(terms, spl_term_then(terms, spl_item_at(terms, items, item),
+                                          bag_after_item(terms, bag, item)));
     }
 }
 
 static void push_filler(spl_terms *terms, const spl_node *node, bag_state state)
 {
     spl_term items = node->bag.items;
-    spl_term filler = spl_child_at(terms, items, TABLE_FILLER);
+    spl_term filler = spl_table_entry(terms, items, SPL_TABLE_FILLER);
     if (filler == SPL_NOTHING || (state.flags & BAG_REQUIRED_FIRST && state.required > 0))
         return;
     bag_state next = after_entry(state, !(state.flags & BAG_FILLER_COUNTED));
@@ -228,17 +316,32 @@ static void push_filler(spl_terms *terms, const spl_node *node, bag_state state)
 
 spl_term spl_bag_unfold(spl_terms *terms, spl_term term)
 {
-    spl_node node = *spl_node_of(terms, term);
-    bag_state state = read_bag(terms, &node);
+    open_bag bag = open_bag_of(terms, term);
     size_t base = spl_scratch_top(terms);
-    push_items(terms, &node, state);
-    push_filler(terms, &node, state);
+    push_items(terms, &bag);
+    push_filler(terms, &bag.node, bag.state);
 
     spl_term entries = spl_choose(terms, base);
-    if (!(state.flags & BAG_STARTED))
+    if (!(bag.state.flags & BAG_STARTED))
         return entries;
-    return spl_term_then(terms, spl_child_at(terms, node.bag.items, TABLE_SEPARATOR), entries);
+    spl_term separator = spl_table_entry(terms, bag.node.bag.items, SPL_TABLE_SEPARATOR);
+    return spl_term_then(terms, separator, entries);
 }
+
+spl_term spl_pick_unfold(spl_terms *terms, spl_term term)
+{
+    spl_node node = *spl_node_of(terms, term);
+    open_bag bag = open_bag_of(terms, node.pick.bag);
+    spl_branch_name name = {bag.node.bag.items, node.pick.depth, node.pick.item};
+    const spl_item_branch *branch = spl_item_branch_of(terms, name);
+    if (branch && branch->count == 1)
+        return finish_item(terms, &bag, branch->items);
+    size_t base = spl_scratch_top(terms);
+    push_picks(terms, &bag, branch);
+    return spl_choose(terms, base);
+}
+
+/* ---- What is still due ---------------------------------------------------------------------- */
 
 size_t spl_bag_entries_due(const spl_terms *terms, const spl_node *node)
 {
@@ -253,7 +356,7 @@ spl_bag_debt spl_bag_debt_of(const spl_terms *terms, spl_term bag)
     size_t due = spl_bag_entries_due(terms, node);
     return (spl_bag_debt){.optional_entries = due - state.required,
                           .separators = due - (due > 0 && !(state.flags & BAG_STARTED)),
-                          .separator = spl_child_at(terms, node->bag.items, TABLE_SEPARATOR)};
+                          .separator = spl_table_entry(terms, node->bag.items, SPL_TABLE_SEPARATOR)};
 }
 
 bool spl_bag_next_entry(const spl_terms *terms, spl_term bag, spl_bag_entry *entry)
@@ -261,14 +364,14 @@ bool spl_bag_next_entry(const spl_terms *terms, spl_term bag, spl_bag_entry *ent
     const spl_node *node = spl_node_of(terms, bag);
     bag_state state = read_bag(terms, node);
     spl_term items = node->bag.items;
-    size_t count = item_count(terms, items);
+    size_t count = spl_item_count(terms, items);
     for (size_t i = spl_max(entry->place, state.next_item); i < count; i++) {
-        *entry = (spl_bag_entry){i + 1, item_at(terms, items, i), is_required(terms, items, i)};
-        if (entry->term != SPL_NOTHING && !is_used(terms, node, i))
+        *entry = (spl_bag_entry){i + 1, spl_item_at(terms, items, i), spl_item_is_required(terms, items, i)};
+        if (!is_used(terms, node, i))
             return true;
     }
     if (entry->place > count || state.flags & BAG_FILLER_COUNTED)
         return false;
-    *entry = (spl_bag_entry){count + 1, spl_child_at(terms, items, TABLE_FILLER), false};
+    *entry = (spl_bag_entry){count + 1, spl_table_entry(terms, items, SPL_TABLE_FILLER), false};
     return entry->term != SPL_NOTHING;
 }

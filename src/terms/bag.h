@@ -7,6 +7,9 @@
 /* A choice of each entry that may come next, followed by the state of the bag after it. */
 spl_term spl_bag_unfold(spl_terms *terms, spl_term term);
 
+/* The same for a pick, from which only some entries are left, and those without their start. */
+spl_term spl_pick_unfold(spl_terms *terms, spl_term term);
+
 /* How many more entries the bag needs. */
 size_t spl_bag_entries_due(const spl_terms *terms, const spl_node *node);
 

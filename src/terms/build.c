@@ -8,6 +8,7 @@
  *     (x{0,3}){2}  =  x{0,6}        x x*  =  x{1,}        b | a | b  =  a | b
  */
 #include "terms/bag.h"
+#include "terms/prefixes.h"
 #include "terms/rebuild.h"
 
 bool spl_term_is_nullable(const spl_terms *terms, spl_term term)
@@ -252,7 +253,7 @@ spl_term spl_term_choice(spl_terms *terms, const spl_term *options, size_t count
 {
     size_t base = spl_scratch_top(terms);
     spl_terms_append(terms, &terms->scratch, options, count * sizeof *options);
-    return spl_choose(terms, base);
+    return spl_choose_by_prefix(terms, base);
 }
 
 spl_term spl_term_either(spl_terms *terms, spl_term one, spl_term other)
@@ -292,7 +293,7 @@ spl_term spl_rebuild(spl_terms *terms, spl_term term, size_t base)
     spl_node node = *spl_node_of(terms, term);
     switch (spl_node_kind(&node)) {
     case SPL_TERM_CHOICE:
-        return spl_choose(terms, base);
+        return terms->permanent ? spl_choose(terms, base) : spl_choose_by_prefix(terms, base);
     case SPL_TERM_BAG_ITEMS:
     case SPL_TERM_FREE_TEXT:
     case SPL_TERM_RECORD:
@@ -318,6 +319,7 @@ spl_term spl_rebuild(spl_terms *terms, spl_term term, size_t base)
     case SPL_TERM_RULE:
     case SPL_TERM_CALL:
     case SPL_TERM_MULTIPLES:
+    case SPL_TERM_BAG_PICK:
         break;
     }
     spl_scratch_cut(terms, base);

@@ -71,6 +71,7 @@ SPL_INLINE spl_term front_at(spl_terms *terms, spl_term term, size_t index)
     case SPL_TERM_CHARS:
     case SPL_TERM_TOKENS: /* these read the symbol themselves */
     case SPL_TERM_MULTIPLES:
+    case SPL_TERM_BAG_PICK:
     case SPL_TERM_BAG: /* these are folded */
     case SPL_TERM_RULE:
     case SPL_TERM_BAG_ITEMS:
@@ -116,6 +117,7 @@ static spl_refinement refinement_for(spl_term_kind kind)
     case SPL_TERM_CALL:
     case SPL_TERM_MULTIPLES:
     case SPL_TERM_BAG:
+    case SPL_TERM_BAG_PICK:
     case SPL_TERM_BAG_ITEMS:
     case SPL_TERM_RECORD:
     case SPL_TERM_THEN_RESUME:
@@ -245,6 +247,7 @@ static spl_term join_derivatives(spl_terms *terms, const spl_node *node, unsigne
     case SPL_TERM_CALL:
     case SPL_TERM_MULTIPLES:
     case SPL_TERM_BAG:
+    case SPL_TERM_BAG_PICK:
         return first;
     case SPL_TERM_FREE_TEXT:
         return spl_free_text_next(terms, node, base);

@@ -37,6 +37,7 @@ typedef enum spl_term_kind {
     SPL_TERM_CALL,          /* a use of a recursive rule, after linking */
     SPL_TERM_MULTIPLES,     /* the digits of the multiples of a number: see multiples.c */
     SPL_TERM_BAG,           /* an unordered list, part of which may have been read: see bag.c */
+    SPL_TERM_BAG_PICK,      /* a large bag, part of whose next item has been read */
     SPL_TERM_BAG_ITEMS,     /* no language, but the table of items that a bag's states share */
     SPL_TERM_FREE_TEXT,     /* any text, until a trigger matches: see free_text.c */
     SPL_TERM_RECORD,        /* no language, but a trigger, or a table of them */
@@ -120,6 +121,10 @@ typedef struct spl_node {
         struct {
             spl_term items;
         } bag;
+        struct {
+            spl_term bag;         /* before the item */
+            uint32_t depth, item; /* of a branch: see item_trie.h */
+        } pick;
         struct {
             uint32_t manner;
         } free_text;

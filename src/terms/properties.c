@@ -162,6 +162,8 @@ static unsigned describe_kind(const spl_terms *terms, spl_node *node, const fami
         return describe_folded(node, spl_multiples_digits_due(node));
     case SPL_TERM_BAG:
         return describe_folded(node, spl_bag_entries_due(terms, node));
+    case SPL_TERM_BAG_PICK:
+        return describe_folded(node, spl_max(f->shortest_sum, 1));
     case SPL_TERM_BAG_ITEMS:
         return SPL_HAS_BAG;
     case SPL_TERM_FREE_TEXT:

@@ -46,6 +46,7 @@ static inline operand_layout layout_of(const spl_node *node)
     case SPL_TERM_RECORD:
         return (operand_layout){0, LIST_OF_TERMS};
     case SPL_TERM_REPEAT:
+    case SPL_TERM_BAG_PICK:
     case SPL_TERM_LEADING_SPACE:
         return (operand_layout){1, NO_LIST};
     case SPL_TERM_THEN:
@@ -257,6 +258,7 @@ static void free_memos(spl_terms *terms)
     spl_arena_free(&terms->memos, &terms->allocator);
     spl_tuple_map_free(&terms->refinements, &terms->allocator);
     spl_tuple_map_free(&terms->relaxations, &terms->allocator);
+    spl_tuple_map_free(&terms->item_branches, &terms->allocator);
     spl_buffer_free(&terms->pending, &terms->allocator);
     terms->gauges = NULL;
     terms->partition_builder = NULL;
@@ -308,7 +310,7 @@ size_t spl_terms_permanent_bytes(const spl_terms *terms)
 size_t spl_terms_cache_bytes(const spl_terms *terms)
 {
     size_t growth = array_bytes(terms) - terms->bytes_after_collection;
-    size_t maps = terms->refinements.slots.size + terms->relaxations.slots.size;
+    size_t maps = terms->refinements.slots.size + terms->relaxations.slots.size + terms->item_branches.slots.size;
     return terms->memos.bytes + 3 * (growth + maps);
 }
 

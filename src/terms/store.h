@@ -56,6 +56,7 @@ struct spl_terms {
     spl_arena memos;
     spl_tuple_map refinements; /* partitions, by those that they refine */
     spl_tuple_map relaxations; /* for masks/relax.c */
+    spl_tuple_map item_branches; /* for item_trie.c */
     struct spl_gauge *gauges;  /* a list, for ending/ */
     uint32_t partition_count;
     struct spl_partition_builder *partition_builder;
