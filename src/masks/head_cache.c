@@ -94,8 +94,8 @@ static void fill_entry(spl_walker *walker, spl_walk_point head, head_entry *entr
     found->tokens.size = tokens_base;
 }
 
-/* `follow` is the partition of the tail, if any. NULL on failure, or if the walk was abandoned. */
-static const head_entry *entry_of(spl_walker *walker, spl_tuple_map *cache, spl_walk_point head,
+/* `follow` is the partition of the tail, if any. NULL on failure. */
+static const head_entry *any_entry_of(spl_walker *walker, spl_head_cache *cache, spl_walk_point head,
                                   const spl_partition *follow)
 {
     spl_terms *terms = walker->terms;
@@ -103,7 +103,7 @@ static const head_entry *entry_of(spl_walker *walker, spl_tuple_map *cache, spl_
     spl_charset first = follow ? follow->first : (spl_charset){0, 0};
     uint32_t key[3 + sizeof first / sizeof(uint32_t)] = {place, head.state, follow != NULL};
     memcpy(key + 3, &first, sizeof first);
-    const head_entry *entry = spl_tuple_map_get(cache, key, SPL_COUNT_OF(key));
+    const head_entry *entry = spl_tuple_map_get(&cache->entries, key, SPL_COUNT_OF(key));
     if (!entry) {
         head_entry *fresh = spl_terms_remember(terms, sizeof *fresh);
         if (!fresh)
@@ -113,11 +113,19 @@ static const head_entry *entry_of(spl_walker *walker, spl_tuple_map *cache, spl_
             fresh->summary.follow_buckets =
                 spl_charset_buckets(first) | spl_bucket_bit(SPL_IRREGULAR);
         fill_entry(walker, head, fresh);
-        if (!spl_terms_put(terms, cache, key, SPL_COUNT_OF(key), fresh))
+        if (!spl_terms_put(terms, &cache->entries, key, SPL_COUNT_OF(key), fresh))
             return NULL;
         entry = fresh;
     }
-    return entry->summary.was_abandoned ? NULL : entry;
+    return entry;
+}
+
+/* The same, but NULL also if the walk was abandoned. */
+static const head_entry *entry_of(spl_walker *walker, spl_head_cache *cache, spl_walk_point head,
+                                  const spl_partition *follow)
+{
+    const head_entry *entry = any_entry_of(walker, cache, head, follow);
+    return entry && !entry->summary.was_abandoned ? entry : NULL;
 }
 
 /* ---- x{2,40} by the entry of x* ------------------------------------------------------------ */
@@ -132,7 +140,7 @@ static const head_entry *entry_of(spl_walker *walker, spl_tuple_map *cache, spl_
  * ones, that is, if each of their characters is a whole turn. That holds if x is one character. It
  * also holds if the longer tokens all come from slices, whose characters are each a whole x.
  */
-static head_match match_repeat(spl_walker *walker, spl_tuple_map *cache, spl_walk_point head,
+static head_match match_repeat(spl_walker *walker, spl_head_cache *cache, spl_walk_point head,
                                const spl_partition *follow)
 {
     spl_terms *terms = walker->terms;
@@ -196,7 +204,7 @@ static bool leads_to_exit(spl_terms *terms, spl_term term, const spl_trie_node *
  * differ: the head is not complete at the end of a removed text. So the entry serves if no removed
  * text leads to a node below which the tail could start.
  */
-static head_match match_difference(spl_walker *walker, spl_tuple_map *cache, spl_walk_point head,
+static head_match match_difference(spl_walker *walker, spl_head_cache *cache, spl_walk_point head,
                                    const spl_partition *follow)
 {
     spl_terms *terms = walker->terms;
@@ -216,23 +224,12 @@ static head_match match_difference(spl_walker *walker, spl_tuple_map *cache, spl
 /* ---- A bound on length, by the entry of its body ------------------------------------------- */
 
 /*
- * Whether the bounded term lacks some of its body's loop, as a search for a word does. Its own walk
- * would then have poor slices, so the body's entry pays even when the bound is near.
- */
-static bool narrows_loop(spl_terms *terms, spl_term bounded, spl_term body)
-{
-    const spl_loop *inner = spl_loop_of(terms, body);
-    const spl_loop *outer = inner ? spl_loop_of(terms, bounded) : NULL;
-    return inner && !(outer && spl_charset_covers(outer->characters, inner->characters));
-}
-
-/*
  * From any of its states the body can be completed in `span` characters, and a text has no more
  * units than characters. So the maximum refuses no token that adds at most max - span characters,
  * and for those the body's entry is exact. The caller walks the longer ones. The handovers hold if
  * none is deeper than max and min <= 1, as each comes after at least one unit.
  */
-static head_match match_bound(spl_walker *walker, spl_tuple_map *cache, spl_walk_point head,
+static head_match match_bound(spl_walker *walker, spl_head_cache *cache, spl_walk_point head,
                               const spl_partition *follow)
 {
     spl_terms *terms = walker->terms;
@@ -245,7 +242,7 @@ static head_match match_bound(spl_walker *walker, spl_tuple_map *cache, spl_walk
     if (node.within.unit_rest != SPL_EMPTY || min > 1 || max <= span || span == UINT16_MAX ||
         spl_term_has(terms, body, SPL_IS_OPAQUE) || !subtree->is_regular)
         return (head_match){0};
-    if (max - span < USUAL_TOKEN_LENGTH && !narrows_loop(terms, head.state, body))
+    if (max - span < USUAL_TOKEN_LENGTH)
         return (head_match){0};
 
     const head_entry *entry = entry_of(walker, cache, (spl_walk_point){head.node, body}, follow);
@@ -258,7 +255,7 @@ static head_match match_bound(spl_walker *walker, spl_tuple_map *cache, spl_walk
 
 /* ---- Any head ------------------------------------------------------------------------------- */
 
-static head_match match_head(spl_walker *walker, spl_tuple_map *cache, spl_walk_point head,
+static head_match match_head(spl_walker *walker, spl_head_cache *cache, spl_walk_point head,
                              const spl_partition *follow)
 {
     head_match match = {0};
@@ -270,10 +267,10 @@ static head_match match_head(spl_walker *walker, spl_tuple_map *cache, spl_walk_
         match = match_bound(walker, cache, head, follow);
     if (match.entry)
         return match;
-    return (head_match){.entry = entry_of(walker, cache, head, follow), .hands_over = true};
+    return (head_match){.entry = any_entry_of(walker, cache, head, follow), .hands_over = true};
 }
 
-bool spl_walk_head(spl_walker *walker, spl_tuple_map *cache, spl_walk_point head, spl_term tail,
+bool spl_walk_head(spl_walker *walker, spl_head_cache *cache, spl_walk_point head, spl_term tail,
                    const spl_slice **whole_slice)
 {
     spl_terms *terms = walker->terms;
@@ -281,12 +278,21 @@ bool spl_walk_head(spl_walker *walker, spl_tuple_map *cache, spl_walk_point head
     if (!memo)
         return false;
     const spl_partition *after = memo->partition;
+    if (spl_was_swept(walker, &cache->swept, head))
+        return spl_sweep_head(walker, &cache->swept, head, tail);
     head_match match = match_head(walker, cache, head, tail == SPL_EMPTY ? NULL : after);
-    if (!match.entry || spl_charsets_meet(match.entry->summary.looped, after->first))
+    if (match.entry && match.entry->summary.was_overlong)
+        return spl_sweep_head(walker, &cache->swept, head, tail);
+    if (!match.entry || match.entry->summary.was_abandoned || spl_charsets_meet(match.entry->summary.looped, after->first))
         return false;
     if (after->is_wide && spl_charset_is_empty(match.entry->summary.slice_characters) &&
         match.entry->handover_count > MAX_HANDOVERS_INTO_LOOP)
         return false;
+    if (match.serves_up_to) {
+        spl_walk_point whole = {head.node, spl_term_then(terms, head.state, tail)};
+        if (!spl_walk_long(walker, whole, match.serves_up_to))
+            return false;
+    }
 
     for (size_t i = 0; i < match.entry->part_count; i++) {
         /* The masks of short tokens lie in one array, by rising length: the lower is stricter. */
@@ -297,11 +303,20 @@ bool spl_walk_head(spl_walker *walker, spl_tuple_map *cache, spl_walk_point head
     }
     for (size_t i = 0; match.hands_over && i < match.entry->handover_count; i++)
         spl_walk_deferring(walker, (spl_walk_point){&match.entry->handovers[i], tail});
-    if (match.serves_up_to) {
-        spl_walk_point whole = {head.node, spl_term_then(terms, head.state, tail)};
-        spl_walk_long(walker, whole, match.serves_up_to);
-    }
     if (!match.limit && match.entry->summary.whole_slice)
         *whole_slice = match.entry->summary.whole_slice;
     return true;
+}
+
+size_t spl_head_cache_bytes(const spl_head_cache *cache)
+{
+    return cache->entries.slots.size + cache->swept.sweeps.slots.size +
+           cache->swept.unit_vertices.slots.size;
+}
+
+void spl_head_cache_free(spl_head_cache *cache, const sampler_allocator *allocator)
+{
+    spl_tuple_map_free(&cache->entries, allocator);
+    spl_tuple_map_free(&cache->swept.sweeps, allocator);
+    spl_tuple_map_free(&cache->swept.unit_vertices, allocator);
 }

@@ -39,7 +39,6 @@
  */
 #include "masks/masker.h"
 
-#include "masks/head_cache.h"
 #include "masks/relax.h"
 #include "terms/derive.h"
 #include "terms/normal_form.h"
@@ -203,7 +202,7 @@ const spl_stored_mask *spl_mask_of(spl_masker *masker, spl_term state)
 size_t spl_masker_bytes(const spl_masker *masker)
 {
     const spl_walker *walker = &masker->walker;
-    size_t maps = masker->heads.slots.size + walker->found.unions.slots.size;
+    size_t maps = spl_head_cache_bytes(&masker->heads) + walker->found.unions.slots.size;
 
     /* While a map doubles, it holds its old slots and twice as many new ones. */
     return walker->slice_bytes + walker->found.tokens.capacity + 3 * maps;
@@ -211,6 +210,6 @@ size_t spl_masker_bytes(const spl_masker *masker)
 
 void spl_masker_clear(spl_masker *masker)
 {
-    spl_tuple_map_free(&masker->heads, &masker->walker.terms->allocator);
+    spl_head_cache_free(&masker->heads, &masker->walker.terms->allocator);
     spl_walker_clear(&masker->walker);
 }

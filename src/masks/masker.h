@@ -2,12 +2,12 @@
 #ifndef SPL_MASKS_MASKER_H
 #define SPL_MASKS_MASKER_H
 
-#include "masks/trie_walk.h"
+#include "masks/head_cache.h"
 
 /* All zeros, with the walker's `terms` and `vocab` set, is ready for use. */
 typedef struct spl_masker {
     spl_walker walker;
-    spl_tuple_map heads; /* the cache of head_cache.c */
+    spl_head_cache heads;
 } spl_masker;
 
 /* NULL on failure. It lasts as long as the memos do. Other threads may have turns meanwhile. */

@@ -7,5 +7,8 @@ sampler_sources += files(
   'relax.c',
   'slice_choice.c',
   'stored_mask.c',
+  'sweep.c',
+  'swept_head.c',
   'trie_walk.c',
+  'unit_graph.c',
 )

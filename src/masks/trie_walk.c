@@ -34,6 +34,7 @@
 
 #include "masks/pause.h"
 #include "masks/slice_choice.h"
+#include "masks/sweep.h"
 #include "terms/derive.h"
 #include "vocab/suffixes.h"
 
@@ -56,6 +57,15 @@ enum { CHILDREN_PER_LOOK_UP = 8 };
 
 /* With more handovers than these, it is quicker to walk a head together with its tail. */
 enum { MAX_HANDOVERS = 4096, MAX_HEAVY_HANDOVERS = 6 };
+
+/*
+ * A walk from a heavy node is *overlong* once it has taken a turn for one in so many of the tokens
+ * below, and for one in so many of all. A sweep would have been nearly half done by then.
+ */
+enum { TOKENS_BELOW_PER_TURN = 12, TOKENS_PER_TURN = 64 };
+
+/* A loop with so many of the lower-case letters, which the others leave, has most words as exits. */
+enum { MANY_LETTERS = 16 };
 
 static const spl_charset no_characters = {0, 0};
 
@@ -286,12 +296,24 @@ static spl_charset apply_slice(spl_walker *walker, spl_walk_point at, uint32_t d
     return choice.first;
 }
 
+/* Whether most tokens would go far into the slice's tree of exits. */
+static bool is_leaky(const spl_slice_choice *choice)
+{
+    unsigned letters = spl_charset_letters(choice->loop);
+    return letters >= MANY_LETTERS && letters < SPL_LETTERS && choice->length > 1 &&
+           choice->exits & spl_bucket_bit('a');
+}
+
 static spl_charset apply_slices(spl_walker *walker, spl_walk_point at, uint32_t depth)
 {
     spl_charset sliced = no_characters;
     spl_slice_choice choices[SPL_MAX_SLICE_CHOICES];
     size_t count = spl_choose_slices(walker->terms, at.state, choices);
-    for (size_t i = 0; i < count && spl_terms_ok(walker->terms); i++)
+    for (size_t i = 0; i < count && depth == 0 && walker->turns_left != SIZE_MAX; i++) {
+        if (is_leaky(&choices[i]))
+            walker->turns_left = 0;
+    }
+    for (size_t i = 0; i < count && walker->turns_left > 0 && spl_terms_ok(walker->terms); i++)
         sliced = spl_charset_or(sliced, apply_slice(walker, at, depth, choices[i]));
     return sliced;
 }
@@ -379,57 +401,108 @@ SPL_INLINE void advance_walk(spl_walker *walker, walk_frame *frame)
     walker->frames.size -= sizeof *frame;
 }
 
-static void finish_walk(spl_walker *walker)
+/* Returns false if the walk is overlong. */
+static bool finish_walk(spl_walker *walker)
 {
     spl_buffer *frames = &walker->frames;
     const spl_head_summary *summary = walker->summary;
-    while (frames->size > 0 && pay_for_nodes(walker, 1) && !(summary && summary->was_abandoned)) {
+    size_t turns_left = walker->turns_left;
+    for (; frames->size > 0 && turns_left > 0; turns_left--) {
+        if (!pay_for_nodes(walker, 1) || (summary && summary->was_abandoned))
+            break;
         advance_walk(walker, (walk_frame *)((char *)frames->data + frames->size) - 1);
         if (spl_walk_allowance(walker) < walker->next_pause)
             spl_offer_pause(walker);
     }
     frames->size = 0;
-    if (!summary)
+    if (!summary && turns_left > 0)
         spl_pack_tokens(walker->terms, &walker->found);
+    return turns_left > 0;
 }
 
-static void walk_from(spl_walker *walker, spl_walk_point at, spl_head_summary *summary,
-                      bool may_defer)
+static void begin_walk(spl_walker *walker, spl_head_summary *summary, bool may_defer)
 {
     walker->summary = summary;
     walker->may_defer = may_defer;
+    walker->turns_left = SIZE_MAX;
+}
+
+/* Returns false, having found nothing, if the walk is overlong. */
+static bool try_walk(spl_walker *walker, spl_walk_point at, spl_head_summary *summary)
+{
+    size_t parts_size = walker->found.parts.size;
+    size_t tokens_size = walker->found.tokens.size;
+    begin_walk(walker, summary, false);
+    if (at.node->is_heavy) {
+        const spl_subtree *subtree = spl_vocab_subtree(walker->vocab, at.node);
+        walker->turns_left = (subtree->end - subtree->first) / TOKENS_BELOW_PER_TURN +
+                             walker->vocab->count / TOKENS_PER_TURN;
+    }
     enter_node(walker, at, 0, 0);
-    finish_walk(walker);
+    if (finish_walk(walker))
+        return true;
+    walker->found.parts.size = parts_size;
+    walker->found.tokens.size = tokens_size;
+    return false;
 }
 
 void spl_walk_all(spl_walker *walker, spl_walk_point at)
 {
-    walk_from(walker, at, NULL, false);
+    if (try_walk(walker, at, NULL))
+        return;
+    const spl_swept *swept = spl_sweep_term(walker, at.node, at.state);
+    if (swept) {
+        spl_add_part(walker->terms, &walker->found, swept->parts[0].tokens);
+        return;
+    }
+    begin_walk(walker, NULL, false);
+    enter_node(walker, at, 0, 0);
+    finish_walk(walker);
 }
 
 void spl_walk_summarising(spl_walker *walker, spl_walk_point at, spl_head_summary *summary)
 {
     walker->handovers.size = 0;
-    walk_from(walker, at, summary, false);
+    summary->was_overlong = !try_walk(walker, at, summary);
+    summary->was_abandoned |= summary->was_overlong;
 }
 
-void spl_walk_long(spl_walker *walker, spl_walk_point at, size_t characters)
+bool spl_walk_long(spl_walker *walker, spl_walk_point at, size_t characters)
 {
     walker->found_up_to = characters;
-    spl_walk_all(walker, at);
+    bool is_done = try_walk(walker, at, NULL);
     walker->found_up_to = 0;
+    return is_done;
+}
+
+void spl_walk_outside(spl_walker *walker, spl_walk_point at, spl_charset characters)
+{
+    spl_slice_key key = {characters, characters,
+                         (uint64_t)(at.node->children - spl_vocab_root(walker->vocab))};
+    if (!spl_memo_of(walker->terms, at.state))
+        return;
+    const spl_slice *slice = hold_slice(walker, at.node, &key);
+    begin_walk(walker, NULL, false);
+    if (slice) {
+        spl_buckets exits = spl_loop_exits(walker->terms, at.state, characters);
+        push_frame(walker, &slice->exits, at.state, 0, exits | spl_bucket_bit(SPL_IRREGULAR),
+                   no_characters);
+    }
+    push_frame(walker, at.node, at.state, 0, 0, slice ? characters : no_characters);
+    finish_walk(walker);
 }
 
 void spl_walk_deferring(spl_walker *walker, spl_walk_point at)
 {
-    walk_from(walker, at, NULL, true);
+    begin_walk(walker, NULL, true);
+    enter_node(walker, at, 0, 0);
+    finish_walk(walker);
 }
 
 void spl_walk_children(spl_walker *walker, spl_walk_point at, spl_charset first,
                        const spl_slice *whole_slice)
 {
-    walker->summary = NULL;
-    walker->may_defer = true;
+    begin_walk(walker, NULL, true);
     if (whole_slice) {
         push_wanted(walker, &whole_slice->exits, at.state, 0, SPL_ALL_BUCKETS, first);
         first = spl_charset_without(first, whole_slice->key.first);

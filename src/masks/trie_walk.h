@@ -33,6 +33,7 @@ typedef struct spl_head_summary {
     uint32_t deepest_token;       /* of those outside slices */
     uint32_t deepest_handover;
     uint32_t heavy_handovers; /* how many of them are heavy nodes */
+    bool was_overlong;        /* the walk stopped, since a sweep would be quicker */
     bool was_abandoned;       /* there were too many handovers, and the walk stopped */
 } spl_head_summary;
 
@@ -64,6 +65,7 @@ typedef struct spl_walker {
     spl_buffer frames;
     spl_head_summary *summary;
     bool may_defer;
+    size_t turns_left;  /* of its frames, before it is overlong; SIZE_MAX if it must finish */
     size_t found_up_to; /* tokens with no more characters need not be visited */
 } spl_walker;
 
@@ -86,14 +88,23 @@ void spl_walker_clear(spl_walker *walker);
  * see pause.h.
  */
 
-/* Finds them all, and defers nothing. */
+/* Finds them all, and defers nothing. If the walk is overlong, it sweeps instead. */
 void spl_walk_all(spl_walker *walker, spl_walk_point at);
 
-/* As spl_walk_all. It also fills in the summary, and lists the handovers below the node. */
+/* As spl_walk_all, but it never sweeps. It fills in the summary, and lists the handovers. */
 void spl_walk_summarising(spl_walker *walker, spl_walk_point at, spl_head_summary *summary);
 
-/* As spl_walk_all, but it may leave out tokens of at most `characters` characters (1 to 254). */
-void spl_walk_long(spl_walker *walker, spl_walk_point at, size_t characters);
+/*
+ * As spl_walk_all, but it may leave out tokens of at most `characters` characters (1 to 254). If
+ * the walk is overlong, it finds nothing and returns false.
+ */
+bool spl_walk_long(spl_walker *walker, spl_walk_point at, size_t characters);
+
+/*
+ * As spl_walk_all at a heavy node, but it may leave out the inside of the slice of `characters`,
+ * which include all beyond ASCII.
+ */
+void spl_walk_outside(spl_walker *walker, spl_walk_point at, spl_charset characters);
 
 /*
  * Stops at each point, `at` included, where the state is wide and the node is heavy or has many

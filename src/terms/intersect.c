@@ -32,6 +32,19 @@ static spl_term make_intersection(spl_terms *terms, spl_term_kind kind, spl_term
     return term;
 }
 
+/* A search that has found its pattern goes on looking for it, in states that all mean "any text". */
+static spl_term plainest_form(const spl_terms *terms, spl_term term)
+{
+    while (spl_term_has(terms, term, SPL_MATCHES_ALL) &&
+           !spl_term_is(terms, term, SPL_TERM_REPEAT)) {
+        size_t index = 0;
+        while (!spl_term_has(terms, spl_child_at(terms, term, index), SPL_MATCHES_ALL))
+            index++;
+        term = spl_child_at(terms, term, index);
+    }
+    return term;
+}
+
 static spl_term make_both(spl_terms *terms, spl_term one, spl_term other)
 {
     spl_term low = one < other ? one : other;
@@ -40,12 +53,16 @@ static spl_term make_both(spl_terms *terms, spl_term one, spl_term other)
         return low;
     if (low == SPL_EMPTY)
         return spl_term_is_nullable(terms, high) ? SPL_EMPTY : SPL_NOTHING;
+    if (spl_term_has(terms, low, SPL_MATCHES_ALL))
+        return plainest_form(terms, high);
+    if (spl_term_has(terms, high, SPL_MATCHES_ALL))
+        return low;
     return make_intersection(terms, SPL_TERM_BOTH, low, high, 0);
 }
 
 static spl_term make_except(spl_terms *terms, spl_term kept, spl_term removed)
 {
-    if (kept == SPL_NOTHING || kept == removed)
+    if (kept == SPL_NOTHING || kept == removed || spl_term_has(terms, removed, SPL_MATCHES_ALL))
         return SPL_NOTHING;
     if (removed == SPL_NOTHING)
         return kept;
@@ -63,6 +80,11 @@ static spl_term make_within(spl_terms *terms, spl_term body, spl_term unit_rest,
         unit_rest = SPL_EMPTY;
     if (unit_rest == SPL_EMPTY && count->repeat.max == 0)
         return make_both(terms, body, SPL_EMPTY);
+    body = plainest_form(terms, body);
+    const spl_node *run = spl_node_of(terms, body);
+    if (unit_rest == SPL_EMPTY && run->flags & SPL_MATCHES_ALL &&
+        run->repeat.body == count->repeat.body)
+        return spl_term_repeat(terms, run->repeat.body, count->repeat.min, count->repeat.max);
     return make_intersection(terms, SPL_TERM_WITHIN, body, unit_rest, units);
 }
 
@@ -72,7 +94,7 @@ spl_term spl_intersection_next(spl_terms *terms, const spl_node *node, spl_term 
     if (node->kind == SPL_TERM_BOTH)
         return make_both(terms, first, second);
     if (node->kind == SPL_TERM_EXCEPT)
-        return make_except(terms, first, second);
+        return make_except(terms, second == SPL_NOTHING ? first : plainest_form(terms, first), second);
 
     spl_term units = node->within.units;
     if (node->within.unit_rest == SPL_EMPTY) {
@@ -137,9 +159,8 @@ static bool plan_successors(spl_terms *terms, uint32_t place, uint32_t *due)
 
     for (size_t i = 1; i < partition->classes && spl_terms_work(terms, 1); i++) {
         unsigned symbol = spl_class_example(partition, i);
-        bool is_part_of_character = symbol >= 0xC0 && symbol < SPL_SYMBOL_CHARACTER;
-        if (is_part_of_character && !partition->mixed)
-            continue; /* the symbols for whole characters get there in one move */
+        if (spl_is_covered_by_characters(partition, symbol))
+            continue;
 
         spl_term first = spl_derive(terms, spl_front_at(terms, term, 0), symbol);
         spl_term second = spl_derive(terms, spl_front_at(terms, term, 1), symbol);
@@ -189,27 +210,68 @@ spl_term spl_if_nonempty(spl_terms *terms, spl_term term)
 
 /* ---- For front ends and the linker ---------------------------------------------------------- */
 
+spl_term spl_term_any_text(spl_terms *terms, spl_term unit)
+{
+    spl_term text = spl_term_repeat(terms, unit, 0, SPL_UNBOUNDED);
+    if (spl_term_is(terms, text, SPL_TERM_REPEAT))
+        spl_node_of(terms, text)->flags |= SPL_MATCHES_ALL;
+    return text;
+}
+
+/* A term without its bound on length, and the repeat of that bound's units or SPL_NOTHING. */
+typedef struct bounded_term {
+    spl_term body, units;
+} bounded_term;
+
+static bounded_term as_bounded(const spl_terms *terms, spl_term term)
+{
+    const spl_node *node = spl_node_of(terms, term);
+    if (node->kind == SPL_TERM_WITHIN && node->within.unit_rest == SPL_EMPTY)
+        return (bounded_term){node->within.body, node->within.units};
+    return (bounded_term){term, SPL_NOTHING};
+}
+
+/* Bounds stay outermost, where masks can set them aside, and two with one unit become one. */
+static spl_term with_bound(spl_terms *terms, spl_term body, spl_term units)
+{
+    if (units == SPL_NOTHING)
+        return body;
+    spl_node outer = *spl_node_of(terms, units);
+    bounded_term inside = as_bounded(terms, body);
+    spl_node inner = *spl_node_of(terms, inside.units);
+    if (inside.units != SPL_NOTHING && inner.repeat.body == outer.repeat.body) {
+        uint32_t min = (uint32_t)spl_max(inner.repeat.min, outer.repeat.min);
+        uint32_t max = (uint32_t)spl_min(inner.repeat.max, outer.repeat.max);
+        return spl_term_within(terms, inside.body, outer.repeat.body, min, max);
+    }
+    return spl_if_nonempty(terms, make_within(terms, body, SPL_EMPTY, units));
+}
+
 spl_term spl_term_both(spl_terms *terms, spl_term one, spl_term other)
 {
-    return spl_if_nonempty(terms, make_both(terms, one, other));
+    bounded_term first = as_bounded(terms, one);
+    bounded_term second = as_bounded(terms, other);
+    spl_term both = spl_if_nonempty(terms, make_both(terms, first.body, second.body));
+    return with_bound(terms, with_bound(terms, both, first.units), second.units);
 }
 
 spl_term spl_term_except(spl_terms *terms, spl_term kept, spl_term removed)
 {
-    spl_node inner = *spl_node_of(terms, kept);
+    bounded_term bounded = as_bounded(terms, kept);
+    spl_node inner = *spl_node_of(terms, bounded.body);
     if (inner.kind == SPL_TERM_EXCEPT) {
-        kept = inner.except.kept;
+        bounded.body = inner.except.kept;
         removed = spl_term_either(terms, inner.except.removed, removed);
     }
-    return spl_if_nonempty(terms, make_except(terms, kept, removed));
+    spl_term rest = spl_if_nonempty(terms, make_except(terms, bounded.body, removed));
+    return with_bound(terms, rest, bounded.units);
 }
 
 spl_term spl_term_within(spl_terms *terms, spl_term body, spl_term unit, uint32_t min, uint32_t max)
 {
     if (min > max)
         return SPL_NOTHING;
-    spl_term units = spl_intern(terms, SPL_TERM_REPEAT, unit, min, max);
-    return spl_if_nonempty(terms, make_within(terms, body, SPL_EMPTY, units));
+    return with_bound(terms, body, spl_intern(terms, SPL_TERM_REPEAT, unit, min, max));
 }
 
 /* After linking, any term but SPL_EMPTY matches some text that is not empty: no search is due. */

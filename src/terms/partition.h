@@ -53,6 +53,12 @@ static inline unsigned spl_next_byte(const spl_partition *partition, unsigned by
     return byte;
 }
 
+/* Whether a search can skip this symbol, as those for whole characters get there in one move. */
+static inline bool spl_is_covered_by_characters(const spl_partition *partition, unsigned symbol)
+{
+    return symbol >= 0xC0 && symbol < SPL_SYMBOL_CHARACTER && !partition->mixed;
+}
+
 /* These are for any class but 0. */
 spl_charset spl_class_members(const spl_partition *partition, size_t number);
 unsigned spl_class_example(const spl_partition *partition, size_t number);

@@ -134,7 +134,7 @@ static unsigned describe_kind(const spl_terms *terms, spl_node *node, const fami
         return SPL_FINITE;
     case SPL_TERM_THEN:
         set_lengths(node, f->shortest_sum, f->span_sum);
-        return from_parts | (f->all & SPL_NULLABLE) |
+        return from_parts | (f->all & SPL_NULLABLE ? SPL_NULLABLE | (f->any & SPL_MATCHES_ALL) : 0) |
                (spl_node_of(terms, node->then.head)->flags & SPL_IS_REASONING) |
                (sequence_starts_flat(terms, node) ? SPL_STARTS_FLAT : 0);
     case SPL_TERM_CHOICE:
@@ -142,6 +142,7 @@ static unsigned describe_kind(const spl_terms *terms, spl_node *node, const fami
     case SPL_TERM_LEADING_SPACE:
         set_lengths(node, f->shortest_least, f->span_most);
         return from_parts | (f->any & (SPL_NULLABLE | SPL_IS_REASONING)) |
+               (node->kind == SPL_TERM_CHOICE ? f->any & SPL_MATCHES_ALL : 0) |
                (f->all & SPL_STARTS_FLAT);
     case SPL_TERM_REPEAT:
         return describe_repeat(terms, node, f);

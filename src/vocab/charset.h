@@ -86,6 +86,14 @@ static inline unsigned spl_charset_size(spl_charset set)
     return spl_popcount(set.low) + spl_popcount(set.high);
 }
 
+enum { SPL_LETTERS = 26 };
+
+/* How many of the lower-case letters it has. */
+static inline unsigned spl_charset_letters(spl_charset set)
+{
+    return spl_popcount(set.high >> 'a' % 64 & ((UINT64_C(1) << SPL_LETTERS) - 1));
+}
+
 /* Removes the lowest member of a set that is not empty, and returns it. */
 static inline unsigned spl_charset_take(spl_charset *set)
 {

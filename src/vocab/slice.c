@@ -135,15 +135,18 @@ static spl_buckets slice_node(slicer *s, const spl_trie_node *node, uint8_t dept
     return exits;
 }
 
+void spl_list_tokens(const uint32_t *bits, uint32_t *list, size_t count)
+{
+    for (uint32_t word = 0; count > 0; word++) {
+        for (uint32_t rest = bits[word]; rest; rest &= rest - 1, count--)
+            *list++ = 32 * word + spl_lowest_bit(rest);
+    }
+}
+
 static spl_token_set list_inside(const slicer *s, uint32_t *list)
 {
-    const uint32_t *bits = s->inside.data;
-    size_t count = 0;
-    for (uint32_t word = 0; count < s->inside_count; word++) {
-        for (uint32_t rest = bits[word]; rest; rest &= rest - 1)
-            list[count++] = 32 * word + spl_lowest_bit(rest);
-    }
-    return (spl_token_set){count > 0 ? list : NULL, count};
+    spl_list_tokens(s->inside.data, list, s->inside_count);
+    return (spl_token_set){s->inside_count > 0 ? list : NULL, s->inside_count};
 }
 
 /* Copies all that the slicer has made into one allocation. */

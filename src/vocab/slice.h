@@ -28,6 +28,9 @@ static inline bool spl_is_worth_a_bitset(const sampler_vocab *vocab, size_t toke
     return tokens > vocab->words / WORDS_PER_LISTED_TOKEN;
 }
 
+/* Lists the tokens of a bitset, which has `count`. */
+void spl_list_tokens(const uint32_t *bits, uint32_t *list, size_t count);
+
 /* The tokens below a heavy node whose next character is in `first`. It has no padding. */
 typedef struct spl_slice_key {
     spl_charset first; /* beyond ASCII, the same as `loop` or empty */

@@ -144,6 +144,7 @@ static size_t expand_node(sampler_vocab *vocab, trie_path *paths, size_t index, 
         nodes[count++] = (spl_trie_node){.byte = (uint8_t)*byte, .member = member};
         node->child_count++;
     }
+    nodes[count - 1].is_last_child = true;
     return count;
 }
 

@@ -28,6 +28,7 @@ typedef struct spl_trie_node {
     unsigned child_count : 9;
     unsigned has_duplicates : 1; /* more tokens end here: see spl_vocab_duplicate */
     unsigned is_heavy : 1;
+    unsigned is_last_child : 1; /* of its parent in the trie */
     unsigned is_passage : 1; /* only in slices */
     unsigned is_merged : 1;  /* only in merged suffixes */
     unsigned byte : 8;

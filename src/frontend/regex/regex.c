@@ -55,6 +55,27 @@ static spl_term finish_plain_regex(const regex_finisher *finisher, const spl_reg
 }
 
 /*
+ * `texts` are those of a sequence. If they are just a counted run of characters, as in ^.{8,64}$,
+ * this gives them as a bound on length, so that the count does not multiply the look-aheads' states.
+ */
+static spl_term as_length_bound(const regex_finisher *finisher, const spl_regex_node *sequence,
+                                spl_term texts)
+{
+    const spl_regex_tree *tree = finisher->tree;
+    const spl_regex_node *item = spl_regex_node_at(tree, sequence->last_child);
+    for (; item; item = spl_regex_node_at(tree, item->previous)) {
+        const spl_regex_node *turn = spl_regex_node_at(tree, item->last_child);
+        if (item->kind != SPL_REGEX_REPEAT || turn->kind != SPL_REGEX_CHARACTER ||
+            item->texts.only[SPL_ANYWHERE] != texts)
+            continue;
+        spl_terms *terms = finisher->terms;
+        spl_term run = spl_term_repeat(terms, turn->texts.only[SPL_ANYWHERE], 0, SPL_UNBOUNDED);
+        return spl_term_within(terms, run, finisher->any_char, item->bounds.min, item->bounds.max);
+    }
+    return texts;
+}
+
+/*
  * A leading look-ahead narrows the rest of the text. A match at the start is kept apart from a
  * later one, because a '^' in a negative look-ahead forbids more there.
  */
@@ -63,7 +84,8 @@ static spl_term finish_looking_ahead(const regex_finisher *finisher, const spl_r
     spl_terms *terms = finisher->terms;
     const spl_regex_tree *tree = finisher->tree;
     regex_rest rest = rest_of_text(finisher, sequence->texts, finisher->search);
-    spl_term first = spl_term_either(terms, rest.anywhere, rest.at_start);
+    spl_term first =
+        as_length_bound(finisher, sequence, spl_term_either(terms, rest.anywhere, rest.at_start));
     spl_term later = finisher->search ? rest.anywhere : SPL_NOTHING;
 
     const spl_regex_node *item = spl_regex_node_at(tree, sequence->last_child);
@@ -74,7 +96,10 @@ static spl_term finish_looking_ahead(const regex_finisher *finisher, const spl_r
             item->kind == SPL_REGEX_AHEAD ? spl_term_both : spl_term_except;
         const spl_regex_node *body = spl_regex_node_at(tree, item->last_child);
         regex_rest seen = rest_of_text(finisher, body->texts, true);
-        first = narrow(terms, first, spl_term_either(terms, seen.anywhere, seen.at_start));
+        spl_term at_start = spl_term_either(terms, seen.anywhere, seen.at_start);
+        if (item->kind == SPL_REGEX_AHEAD)
+            at_start = as_length_bound(finisher, spl_regex_node_at(tree, body->last_child), at_start);
+        first = narrow(terms, first, at_start);
         later = narrow(terms, later, seen.anywhere);
     }
     spl_term skipped = spl_term_repeat(terms, finisher->any_char, 1, SPL_UNBOUNDED);
@@ -86,7 +111,8 @@ static spl_term finish_regex(spl_terms *terms, const spl_regex_tree *tree, spl_r
     regex_finisher finisher = {.terms = terms, .tree = tree, .search = mode.search};
     if (mode.search || tree->look_ahead_at) {
         finisher.any_char = spl_regex_encode(terms, mode, &(spl_range){0, SPL_MAX_CODE_POINT}, 1);
-        finisher.any_text = spl_term_repeat(terms, finisher.any_char, 0, SPL_UNBOUNDED);
+        finisher.any_text = mode.has_literals /* those may hold tokens, which are no characters */
+ ? spl_term_repeat(terms, finisher.any_char, 0, SPL_UNBOUNDED) : spl_term_any_text(terms, finisher.any_char);
     }
     const spl_regex_node *root = spl_regex_node_at(tree, tree->root);
     if (!tree->look_ahead_at)

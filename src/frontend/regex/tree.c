@@ -315,7 +315,9 @@ static bool parse_regex_item(regex_parser *parser, bool *leading)
         return false;
     size_t count = SPL_BUFFER_COUNT(ranges, spl_range);
     spl_term term = spl_regex_encode(parser->terms, parser->mode, ranges->data, count);
-    return add_regex_leaf(parser, term, SPL_ANYWHERE) && parse_regex_repeat(parser);
+    spl_regex_node character = {.kind = SPL_REGEX_CHARACTER,
+                                .texts = spl_anchored_term(term, SPL_ANYWHERE)};
+    return add_regex_node(parser, &character) && parse_regex_repeat(parser);
 }
 
 static bool parse_regex_sequence(regex_parser *parser)

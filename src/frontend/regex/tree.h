@@ -12,7 +12,8 @@
 #include "frontend/regex/anchored.h"
 
 typedef enum spl_regex_kind {
-    SPL_REGEX_LEAF, /* a character out of a set, or an anchor */
+    SPL_REGEX_CHARACTER, /* one out of a set */
+    SPL_REGEX_LEAF,      /* a literal, or an anchor */
     SPL_REGEX_SEQUENCE,
     SPL_REGEX_CHOICE, /* of sequences */
     SPL_REGEX_REPEAT,
