@@ -10,8 +10,8 @@
  * The general way is to follow derivatives. Start with all characters. In each state, keep those
  * that lead to one and the same next state, choosing the set that spells most tokens, and go there.
  * If that is the same state, the loop is unbounded. If more of the set leads nowhere than leads on,
- * the loop ends here, and consists of those characters. After SPL_SLICE_DEPTH states it is as long
- * as any slice.
+ * the loop ends here, and consists of those characters. After as many states as a token has bytes, no
+ * slice can tell it from a longer one.
  *
  * So `[a-z][a-z0-9]?` keeps [a-z] in its first two states, finds them all refused in the third, and
  * has the loop [a-z] of length 2. This works however the grammar spells its repetition, by a
@@ -38,6 +38,9 @@
 
 /* Looking at so many classes counts as a step of work, even if their derivatives are cache. */
 enum { CLASSES_PER_WORK = 32 };
+
+/* Past this much work, following is given up. The states of an ambiguous grammar may keep growing. */
+enum { MAX_FOLLOWING_WORK = 1 << 15 };
 
 static const spl_loop no_loop = {.length = 0};
 static const spl_charset all_characters = {UINT64_MAX, UINT64_MAX};
@@ -132,13 +135,18 @@ static best_edge best_edge_of(spl_terms *terms, spl_term state, spl_charset with
 static const spl_loop *follow_loop(spl_terms *terms, spl_term state)
 {
     spl_loop loop = {.characters = all_characters, .was_followed = true};
+    size_t work_at_start = terms->work_left;
     while (is_worth_a_slice(loop.characters)) {
         best_edge edge = best_edge_of(terms, state, loop.characters);
-        if (!spl_terms_ok(terms))
+        bool is_growing = spl_holds_stack(terms, state) &&
+                          work_at_start - terms->work_left > MAX_FOLLOWING_WORK;
+        if (!spl_terms_ok(terms) || is_growing)
             return &no_loop;
         loop.seen = spl_charset_or(loop.seen, first_of(terms, state));
-        if (loop.length == SPL_SLICE_DEPTH)
+        if (loop.length >= spl_min(terms->vocab->longest, SPL_SLICE_DEPTH)) {
+            loop.length = SPL_SLICE_DEPTH;
             break;
+        }
         if (loop.length > 0 && spl_charset_score(edge.dead) > spl_charset_score(edge.characters)) {
             loop.characters = edge.dead;
             break;
@@ -341,13 +349,24 @@ static bool visit_for_loop(spl_job *job, spl_term term)
     return memo->loop != NULL;
 }
 
+/* If not, as in a list of names, all of its many derivatives would be made for nothing. */
+static bool has_wide_class(const spl_partition *partition)
+{
+    for (size_t i = 1; i < partition->classes; i++) {
+        if (is_worth_a_slice(spl_class_members(partition, i)))
+            return true;
+    }
+    return false;
+}
+
 const spl_loop *spl_loop_of(spl_terms *terms, spl_term term)
 {
     spl_memo *memo = spl_memo_of(terms, term);
     if (!memo || (!memo->loop && !spl_evaluate(terms, term, visit_for_loop, NULL)))
         return NULL;
     if (memo->loop == &no_loop && !memo->was_followed && memo->partition->is_wide) {
-        const spl_loop *loop = follow_loop(terms, term);
+        const spl_loop *loop =
+            has_wide_class(memo->partition) ? follow_loop(terms, term) : &no_loop;
         if (!spl_terms_ok(terms))
             return NULL;
         memo->loop = loop;

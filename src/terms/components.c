@@ -71,7 +71,7 @@ void spl_graph_visit(spl_graph *graph, spl_term root)
 
     while (graph->path.size > 0 && spl_terms_ok(terms)) {
         path_entry *entry = last_entry(graph);
-        spl_term next = graph->edge(terms, entry->term, entry->next_edge++);
+        spl_term next = graph->edge(graph, entry->term, entry->next_edge++);
         if (next == SPL_UNKNOWN) {
             leave_term(graph);
         } else if (spl_graph_is_member(graph, next)) {

@@ -13,7 +13,7 @@ struct spl_graph {
     unsigned flag;
 
     /* The edges of a term in turn, and then SPL_UNKNOWN. */
-    spl_term (*edge)(spl_terms *terms, spl_term term, size_t index);
+    spl_term (*edge)(const spl_graph *graph, spl_term term, size_t index);
 
     /* Gets each component after those that it leads to, in the order found. It may reorder it. */
     void (*on_component)(spl_graph *graph, spl_term *members, size_t count, bool is_cyclic);

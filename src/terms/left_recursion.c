@@ -19,8 +19,9 @@
 #include "terms/rebuild.h"
 
 /* Bags and intersections come only from schemas, where a bracket precedes any recursion. */
-static spl_term plain_front_at(spl_terms *terms, spl_term term, size_t index)
+static spl_term plain_front_at(const spl_graph *graph, spl_term term, size_t index)
 {
+    spl_terms *terms = graph->terms;
     spl_term_kind kind = spl_node_of(terms, term)->kind;
     bool is_plain = kind == SPL_TERM_THEN || kind == SPL_TERM_CHOICE || kind == SPL_TERM_REPEAT;
     return is_plain || kind == SPL_TERM_CALL ? spl_front_at(terms, term, index) : SPL_UNKNOWN;
@@ -57,7 +58,7 @@ static spl_term work_out_coefficient(const spl_graph *graph, spl_term term, spl_
 
 /* A row for each call: its tails, and last its rest. */
 typedef struct equations {
-    const spl_term *calls;
+    spl_term *calls;
     size_t count;
     spl_term *cells;
 } equations;
@@ -88,6 +89,32 @@ static void write_equations(const spl_graph *graph, const spl_term *members, siz
             *cell_at(system, row, column) = coefficient(graph, body, call);
         }
     }
+}
+
+/*
+ * The last rule gets the loop of the whole system. With E = S | P | x, S = E "+" E and P = E "!",
+ * that should be E, which becomes x ("+" E | "!")*. Any other order leaves several loops that an
+ * ambiguous text can be in. So the rules go by how many start with them, and then by having a rest.
+ */
+static bool reorder_calls(spl_terms *terms, const equations *system)
+{
+    size_t base = spl_scratch_top(terms);
+    for (size_t column = 0; column < system->count; column++) {
+        uint32_t rank = *cell_at(system, column, system->count) != SPL_NOTHING;
+        for (size_t row = 0; row < system->count; row++)
+            rank += *cell_at(system, row, column) != SPL_NOTHING ? 2 : 0;
+        spl_push(terms, rank);
+        spl_push(terms, system->calls[column]);
+    }
+    bool has_changed = false;
+    spl_sort_tuples(spl_scratch_at(terms, base), (spl_scratch_top(terms) - base) / 2, 2);
+    for (size_t i = 0; i < system->count && spl_terms_ok(terms); i++) {
+        spl_term call = *spl_scratch_at(terms, base + 2 * i + 1);
+        has_changed |= call != system->calls[i];
+        system->calls[i] = call;
+    }
+    spl_scratch_cut(terms, base);
+    return has_changed;
 }
 
 /* Rewrites a rule so that only later ones stand at its front, and takes it out of those. */
@@ -133,6 +160,8 @@ static void solve_component(spl_graph *graph, spl_term *members, size_t count, b
     if (spl_terms_work(terms, rows < system.count ? SIZE_MAX : rows * (rows + 1)))
         system.cells = spl_terms_fill(terms, &cells, rows * (rows + 1), SPL_NOTHING);
     if (system.cells)
+        write_equations(graph, members, count, &system);
+    if (system.cells && reorder_calls(terms, &system))
         write_equations(graph, members, count, &system);
     for (size_t row = 0; system.cells && row < system.count && spl_terms_ok(terms); row++)
         eliminate(terms, &system, row);

@@ -12,12 +12,40 @@
 #include "terms/link.h"
 
 #include "terms/components.h"
+#include "terms/covered_options.h"
 #include "terms/rebuild.h"
 
 /* ---- Rules ---------------------------------------------------------------------------------- */
 
-static spl_term part_or_body(spl_terms *terms, spl_term term, size_t index)
+typedef struct link_graph {
+    spl_graph graph;
+    spl_buffer stand_ins; /* empty, or for each term SPL_UNKNOWN or one to link in its place */
+} link_graph;
+
+static void find_stand_ins(link_graph *link)
 {
+    spl_terms *terms = link->graph.terms;
+    size_t count = spl_terms_count(terms);
+    for (spl_term term = 0; term < count && spl_terms_ok(terms); term++) {
+        spl_term plainer = spl_without_covered_options(terms, term);
+        if (plainer != term &&
+            (link->stand_ins.data || spl_terms_fill(terms, &link->stand_ins, count, SPL_UNKNOWN)))
+            ((spl_term *)link->stand_ins.data)[term] = plainer;
+    }
+}
+
+static spl_term stand_in_of(const spl_graph *graph, spl_term term)
+{
+    const spl_buffer *stand_ins = &((const link_graph *)graph)->stand_ins;
+    bool is_listed = term < SPL_BUFFER_COUNT(stand_ins, spl_term);
+    return is_listed ? ((const spl_term *)stand_ins->data)[term] : SPL_UNKNOWN;
+}
+
+static spl_term part_or_body(const spl_graph *graph, spl_term term, size_t index)
+{
+    spl_terms *terms = graph->terms;
+    if (stand_in_of(graph, term) != SPL_UNKNOWN)
+        return index == 0 ? stand_in_of(graph, term) : SPL_UNKNOWN;
     const spl_node *node = spl_node_of(terms, term);
     if (node->kind == SPL_TERM_RULE)
         return index == 0 ? spl_rule_of(terms, node)->body : SPL_UNKNOWN;
@@ -33,6 +61,8 @@ static spl_term linked(const spl_graph *graph, spl_term term)
 static spl_term relink(const spl_graph *graph, spl_term term, bool is_cyclic)
 {
     spl_terms *terms = graph->terms;
+    if (stand_in_of(graph, term) != SPL_UNKNOWN)
+        return linked(graph, stand_in_of(graph, term));
     const spl_node *node = spl_node_of(terms, term);
     if (node->kind == SPL_TERM_RULE) {
         spl_term body = linked(graph, spl_rule_of(terms, node)->body);
@@ -127,17 +157,19 @@ void spl_link(spl_terms *terms, spl_term *roots, size_t count)
     if (!spl_terms_ok(terms) || terms->rules.size == 0)
         return;
 
-    spl_graph graph = {
-        .terms = terms,
-        .flag = SPL_HAS_RULE,
-        .edge = part_or_body,
-        .on_component = link_component,
-    };
+    link_graph link = {.graph = {
+                           .terms = terms,
+                           .flag = SPL_HAS_RULE,
+                           .edge = part_or_body,
+                           .on_component = link_component,
+                       }};
+    find_stand_ins(&link);
     for (size_t i = 0; i < count; i++) {
-        if (spl_term_has(terms, roots[i], SPL_HAS_RULE))
-            spl_graph_visit(&graph, roots[i]);
-        roots[i] = spl_terms_ok(terms) ? linked(&graph, roots[i]) : SPL_NOTHING;
+        if (spl_term_has(terms, roots[i], SPL_HAS_RULE) && spl_terms_ok(terms))
+            spl_graph_visit(&link.graph, roots[i]);
+        roots[i] = spl_terms_ok(terms) ? linked(&link.graph, roots[i]) : SPL_NOTHING;
     }
-    spl_graph_free(&graph);
+    spl_graph_free(&link.graph);
+    spl_buffer_free(&link.stand_ins, &terms->allocator);
     spl_remove_left_recursion(terms);
 }

@@ -2,6 +2,7 @@ sampler_sources += files(
   'bag.c',
   'build.c',
   'components.c',
+  'covered_options.c',
   'derive.c',
   'evaluate.c',
   'free_text.c',

@@ -3,11 +3,12 @@
  *
  * Derivatives that were put together naively would grow with every byte, and equal languages would
  * seldom be equal terms. Call the first part of a sequence its *head* and the rest its *tail*.
- * Three identities keep states small:
+ * Four identities keep states small:
  *
  *     (h s) t              =  h (s t)         spl_continue
  *     h s | h t            =  h (s | t)       spl_unite
  *     x{2,5} t | x{4,9} t  =  x{2,9} t        spl_unite
+ *     n t | t              =  n t             spl_unite, if n is nullable
  *
  * The first makes a state a stack, with the part that reads next on top. With S = "(" S* ")":
  *
@@ -24,6 +25,9 @@
  * read next, once, with the choice of all that may follow it. All parses that enter a rule at this
  * place in the text then share one stack from here on, as they share an item in Earley's parser.
  * That keeps the cost of ambiguity polynomial.
+ *
+ * The last serves ambiguous operators. After `a+b+c`, one parse has three sums open and another has
+ * one. But an open sum may end at once, so the deepest stack includes all others, and is kept alone.
  */
 #include "terms/normal_form.h"
 
@@ -60,6 +64,63 @@ static void slide_down(spl_terms *terms, size_t base, size_t start)
     spl_scratch_cut(terms, base);
 }
 
+/* ---- n t | t = n t, if n is nullable -------------------------------------------------------- */
+
+/* The scratch stack is both the list of terms reached and the queue. A stack is listed once. */
+static void reach(spl_terms *terms, spl_term term)
+{
+    if (term <= SPL_EMPTY ||
+        (spl_holds_stack(terms, term) && spl_term_has(terms, term, SPL_IS_MARKED)))
+        return;
+    spl_push(terms, term);
+    if (spl_holds_stack(terms, term) && spl_terms_work(terms, 1))
+        spl_node_of(terms, term)->flags |= SPL_IS_MARKED;
+}
+
+/* Reaches the stacks from `lowest` on that a stack plainly includes: its options, or its tail. */
+static void reach_included(spl_terms *terms, spl_term stack, spl_term lowest)
+{
+    spl_node *node = spl_node_of(terms, stack);
+    if (node->kind == SPL_TERM_THEN &&
+        (node->then.head_must_read || !spl_term_is_nullable(terms, node->then.head)))
+        return;
+    spl_term *children;
+    size_t count = spl_children_of(terms, node, &children);
+    spl_terms_work(terms, count / 4);
+    for (size_t i = node->kind == SPL_TERM_THEN; i < count; i++) {
+        if (children[i] >= lowest && spl_holds_stack(terms, children[i]))
+            reach(terms, children[i]);
+    }
+}
+
+/* A term's parts have lower numbers, so the search need not go below the lowest option. */
+static void drop_included_stacks(spl_terms *terms, size_t base)
+{
+    size_t top = spl_scratch_top(terms);
+    spl_term lowest = SPL_UNKNOWN;
+    for (size_t i = base; i < top; i++) {
+        if (spl_holds_stack(terms, *spl_scratch_at(terms, i)))
+            lowest = (spl_term)spl_min(lowest, *spl_scratch_at(terms, i));
+    }
+    for (size_t i = base; lowest != SPL_UNKNOWN && i < spl_scratch_top(terms); i++) {
+        spl_term term = *spl_scratch_at(terms, i);
+        if (term > lowest && spl_holds_stack(terms, term) && spl_terms_ok(terms))
+            reach_included(terms, term, lowest);
+    }
+    if (spl_scratch_top(terms) == top)
+        return;
+
+    size_t kept = base;
+    for (size_t i = base; i < top; i++) {
+        spl_term option = *spl_scratch_at(terms, i);
+        if (!spl_holds_stack(terms, option) || !spl_term_has(terms, option, SPL_IS_MARKED))
+            *spl_scratch_at(terms, kept++) = option;
+    }
+    for (size_t i = top; i < spl_scratch_top(terms); i++)
+        spl_node_of(terms, *spl_scratch_at(terms, i))->flags &= (uint16_t)~SPL_IS_MARKED;
+    spl_scratch_cut(terms, kept);
+}
+
 /* ---- x{2,5} t | x{4,9} t = x{2,9} t --------------------------------------------------------- */
 
 /* The words of an entry on the scratch stack, for an option that starts with a repeat. */
@@ -89,6 +150,7 @@ static spl_term merge_counters(spl_terms *terms, size_t *at, size_t end)
 
 static spl_term choose_merging_counters(spl_terms *terms, size_t base)
 {
+    drop_included_stacks(terms, base);
     size_t top = spl_scratch_top(terms);
     size_t repeats = 0;
     for (size_t i = base; i < top; i++)
@@ -268,17 +330,6 @@ spl_term spl_continue(spl_terms *terms, spl_term state, spl_term tail)
 }
 
 /* ---- The closure: every head that can read next, once ---------------------------------------- */
-
-/* The scratch stack is both the list of terms reached and the queue. A stack is listed once. */
-static void reach(spl_terms *terms, spl_term term)
-{
-    if (term <= SPL_EMPTY ||
-        (spl_holds_stack(terms, term) && spl_term_has(terms, term, SPL_IS_MARKED)))
-        return;
-    spl_push(terms, term);
-    if (spl_holds_stack(terms, term) && spl_terms_work(terms, 1))
-        spl_node_of(terms, term)->flags |= SPL_IS_MARKED;
-}
 
 /* Reaches what a term that holds a stack leads to without reading. */
 static void reach_from(spl_terms *terms, spl_term term)

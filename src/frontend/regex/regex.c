@@ -111,8 +111,7 @@ static spl_term finish_regex(spl_terms *terms, const spl_regex_tree *tree, spl_r
     regex_finisher finisher = {.terms = terms, .tree = tree, .search = mode.search};
     if (mode.search || tree->look_ahead_at) {
         finisher.any_char = spl_regex_encode(terms, mode, &(spl_range){0, SPL_MAX_CODE_POINT}, 1);
-        finisher.any_text = mode.has_literals /* those may hold tokens, which are no characters */
- ? spl_term_repeat(terms, finisher.any_char, 0, SPL_UNBOUNDED) : spl_term_any_text(terms, finisher.any_char);
+        finisher.any_text = spl_term_any_text(terms, finisher.any_char);
     }
     const spl_regex_node *root = spl_regex_node_at(tree, tree->root);
     if (!tree->look_ahead_at)
