@@ -58,7 +58,7 @@ def made_up_names(count: int) -> list[str]:
 
 def patterns() -> list[Case]:
     password = r"^(?=.*[a-z])(?=.*[A-Z])(?=.*\d)(?=.*[^A-Za-z0-9]).{12,64}$"
-    letters = [{"pattern": letter} for letter in "abcdefghiklmno"]
+    letters = [{"pattern": letter} for letter in "abcdefghik"]
     strings: dict[str, tuple[dict[str, object], str]] = {
         "negated": ({"maxLength": 300, "not": {"pattern": "secret"}}, ESSAY.replace("secr", "s")),
         "banned-words": (
@@ -70,7 +70,7 @@ def patterns() -> list[Case]:
         "trimmed": ({"maxLength": len(ESSAY), "pattern": r"^\S(.*\S)?$"}, ESSAY),
         "unicode-letters": ({"maxLength": 100, "pattern": r"^[\p{L} ]+$"}, NAMES),
         "unicode-words": ({"pattern": r"^\p{L}+( \p{L}+)*$"}, NAMES),
-        "fourteen-letters": ({"minLength": 90, "maxLength": 99, "allOf": letters}, PROSE + " Ok?"),
+        "ten-letters": ({"minLength": 90, "maxLength": 99, "allOf": letters}, PROSE + " Ok?"),
     }
     return [
         schema_case(f"pattern/{name}", {"type": "string", **keywords}, [text])

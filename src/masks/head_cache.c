@@ -278,11 +278,11 @@ bool spl_walk_head(spl_walker *walker, spl_head_cache *cache, spl_walk_point hea
     if (!memo)
         return false;
     const spl_partition *after = memo->partition;
-    if (spl_was_swept(walker, &cache->swept, head))
-        return spl_sweep_head(walker, &cache->swept, head, tail);
+    if (spl_was_swept(walker, &cache->sweeps, head))
+        return spl_sweep_head(walker, &cache->sweeps, head, tail);
     head_match match = match_head(walker, cache, head, tail == SPL_EMPTY ? NULL : after);
     if (match.entry && match.entry->summary.was_overlong)
-        return spl_sweep_head(walker, &cache->swept, head, tail);
+        return spl_sweep_head(walker, &cache->sweeps, head, tail);
     if (!match.entry || match.entry->summary.was_abandoned || spl_charsets_meet(match.entry->summary.looped, after->first))
         return false;
     if (after->is_wide && spl_charset_is_empty(match.entry->summary.slice_characters) &&
@@ -310,13 +310,11 @@ bool spl_walk_head(spl_walker *walker, spl_head_cache *cache, spl_walk_point hea
 
 size_t spl_head_cache_bytes(const spl_head_cache *cache)
 {
-    return cache->entries.slots.size + cache->swept.sweeps.slots.size +
-           cache->swept.unit_vertices.slots.size;
+    return cache->entries.slots.size + cache->sweeps.slots.size;
 }
 
 void spl_head_cache_free(spl_head_cache *cache, const sampler_allocator *allocator)
 {
     spl_tuple_map_free(&cache->entries, allocator);
-    spl_tuple_map_free(&cache->swept.sweeps, allocator);
-    spl_tuple_map_free(&cache->swept.unit_vertices, allocator);
+    spl_tuple_map_free(&cache->sweeps, allocator);
 }

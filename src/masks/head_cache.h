@@ -10,7 +10,7 @@
 /* All zeros is empty. */
 typedef struct spl_head_cache {
     spl_tuple_map entries;
-    spl_swept_heads swept;
+    spl_tuple_map sweeps; /* for swept_head.c */
 } spl_head_cache;
 
 /* The memory that its maps hold. */

@@ -25,6 +25,7 @@
  *     x{m,n}             the characters that are a whole x, up to n times
  *     sequence, choice   the best loop of the subterms at the front
  *     x except y         the unbounded loop of x, if y is finite
+ *     x and y            the unbounded loop of x, if both are searches for a pattern
  *     x within a bound   the unbounded loop of x, cut to the bound
  *
  * Derivatives are followed only for a call of a rule, and for a wide state in which the structure
@@ -318,6 +319,9 @@ static const spl_loop *find_loop(spl_job *job, spl_term term)
         return spl_term_has(terms, node.except.removed, SPL_FINITE)
                    ? endless_loop_inside(job, node.except.kept)
                    : &no_loop;
+    case SPL_TERM_BOTH:
+        /* A search can be completed after any run that either side can read. */
+        return node.flags & SPL_IS_SEARCH ? endless_loop_inside(job, node.both.one) : &no_loop;
     case SPL_TERM_WITHIN:
         return loop_of_bound(job, &node);
     case SPL_TERM_CALL:
@@ -325,7 +329,6 @@ static const spl_loop *find_loop(spl_job *job, spl_term term)
     case SPL_TERM_CONSTANT:
     case SPL_TERM_CHARS:
     case SPL_TERM_TOKENS:
-    case SPL_TERM_BOTH:
     case SPL_TERM_RULE:
     case SPL_TERM_MULTIPLES:
     case SPL_TERM_BAG:

@@ -10,5 +10,4 @@ sampler_sources += files(
   'sweep.c',
   'swept_head.c',
   'trie_walk.c',
-  'unit_graph.c',
 )

@@ -23,10 +23,10 @@
 #include "masks/pause.h"
 #include "terms/derive.h"
 
-enum { MAX_ROWS = 2048, MAX_GRADES = 32, ROW_LENGTH = UINT8_MAX + 1 };
+enum { MAX_ROWS = 4096, MAX_GRADES = 32, ROW_LENGTH = UINT8_MAX + 1 };
 
-/* Sweeping so many nodes is a step of work. */
-enum { NODES_PER_WORK = 64 };
+/* Sweeping so many nodes is a step of work, and the memory of a row is so many steps. */
+enum { NODES_PER_WORK = 16, WORK_PER_ROW = 32 };
 
 /*
  * An entry of the table is the place where a state's row starts, plus that state's grade. The first
@@ -68,7 +68,7 @@ static bool note_grade(sweep *s, uint8_t grade)
 static bool add_row(sweep *s, int filling)
 {
     size_t size = ROW_LENGTH * sizeof(table_entry);
-    if (!spl_terms_grow(s->terms, &s->table, size))
+    if (!spl_terms_work(s->terms, WORK_PER_ROW) || !spl_terms_grow(s->terms, &s->table, size))
         return false;
     memset((char *)s->table.data + s->table.size, filling, size);
     s->table.size += size;

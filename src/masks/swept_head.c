@@ -19,11 +19,11 @@
 
 #include "masks/loop.h"
 #include "masks/sweep.h"
-#include "masks/unit_graph.h"
 #include "terms/derive.h"
+#include "terms/unit_graph.h"
 
 /* One sweep may find the edges of so many states of a body. */
-enum { MAX_UNIT_VISITS = 8192 };
+enum { MAX_UNIT_VISITS = 32768 };
 
 /* What is swept. Its words are the key. */
 typedef struct sweep_key {
@@ -53,17 +53,17 @@ static sweep_key key_of_head(const spl_walker *walker, spl_walk_point head)
 }
 
 /* A sweep that has shown padding also serves where none is needed. */
-static const spl_swept *known_sweep(const spl_swept_heads *cache, sweep_key key)
+static const spl_swept *known_sweep(const spl_tuple_map *cache, sweep_key key)
 {
     uint32_t padded[KEY_WORDS] = {key.place, key.body, key.unit, true};
-    const spl_swept *swept = spl_tuple_map_get(&cache->sweeps, padded, KEY_WORDS);
+    const spl_swept *swept = spl_tuple_map_get(cache, padded, KEY_WORDS);
     if (key.must_pad || (swept && swept != &given_up))
         return swept;
     uint32_t plain[KEY_WORDS] = {key.place, key.body, key.unit, false};
-    return spl_tuple_map_get(&cache->sweeps, plain, KEY_WORDS);
+    return spl_tuple_map_get(cache, plain, KEY_WORDS);
 }
 
-bool spl_was_swept(const spl_walker *walker, const spl_swept_heads *cache, spl_walk_point head)
+bool spl_was_swept(const spl_walker *walker, const spl_tuple_map *cache, spl_walk_point head)
 {
     const spl_swept *swept = known_sweep(cache, key_of_head(walker, head));
     return swept && swept != &given_up;
@@ -105,7 +105,7 @@ static uint8_t grade_of_body(void *context, uint64_t state)
 }
 
 /* NULL on failure, or if the sweep was given up. */
-static const spl_swept *sweep_of(spl_walker *walker, spl_swept_heads *cache,
+static const spl_swept *sweep_of(spl_walker *walker, spl_tuple_map *cache,
                                  const spl_trie_node *node, sweep_key key)
 {
     spl_terms *terms = walker->terms;
@@ -113,14 +113,14 @@ static const spl_swept *sweep_of(spl_walker *walker, spl_swept_heads *cache,
     if (swept)
         return swept == &given_up ? NULL : swept;
 
-    body_automaton body = {{terms, &cache->unit_vertices, key.unit, MAX_UNIT_VISITS}, key.must_pad};
+    body_automaton body = {{terms, key.unit, MAX_UNIT_VISITS}, key.must_pad};
     spl_automaton automaton = {packed((spl_unit_state){key.body, SPL_EMPTY}), next_of_body,
                                grade_of_body, &body};
     swept = key.unit == SPL_NOTHING ? spl_sweep_term(walker, node, key.body)
                                     : spl_sweep(walker, node, &automaton);
     uint32_t words[KEY_WORDS] = {key.place, key.body, key.unit, key.must_pad};
     void *kept = (void *)(uintptr_t)(swept ? swept : &given_up);
-    return spl_terms_put(terms, &cache->sweeps, words, KEY_WORDS, kept) ? swept : NULL;
+    return spl_terms_put(terms, cache, words, KEY_WORDS, kept) ? swept : NULL;
 }
 
 /* ---- The mask ------------------------------------------------------------------------------- */
@@ -144,7 +144,7 @@ static void add_graded_parts(spl_walker *walker, const spl_trie_node *node, cons
     }
 }
 
-bool spl_sweep_head(spl_walker *walker, spl_swept_heads *cache, spl_walk_point head, spl_term tail)
+bool spl_sweep_head(spl_walker *walker, spl_tuple_map *cache, spl_walk_point head, spl_term tail)
 {
     spl_terms *terms = walker->terms;
     const spl_partition *after = spl_node_of(terms, tail)->memo->partition;

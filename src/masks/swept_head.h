@@ -4,19 +4,13 @@
 
 #include "masks/trie_walk.h"
 
-/* All zeros is empty. */
-typedef struct spl_swept_heads {
-    spl_tuple_map sweeps;
-    spl_tuple_map unit_vertices; /* for unit_graph.c */
-} spl_swept_heads;
-
 /* Whether the sweep that a head needs has been made. */
-bool spl_was_swept(const spl_walker *walker, const spl_swept_heads *cache, spl_walk_point head);
+bool spl_was_swept(const spl_walker *walker, const spl_tuple_map *cache, spl_walk_point head);
 
 /*
  * Finds the tokens below a heavy node that `head.state` followed by `tail` can read. Both must have
  * memos. Returns false, having found nothing, if a sweep cannot serve.
  */
-bool spl_sweep_head(spl_walker *walker, spl_swept_heads *cache, spl_walk_point head, spl_term tail);
+bool spl_sweep_head(spl_walker *walker, spl_tuple_map *cache, spl_walk_point head, spl_term tail);
 
 #endif

@@ -89,6 +89,12 @@ spl_term spl_term_within(spl_terms *terms, spl_term body, spl_term unit, uint32_
                          uint32_t max);
 
 /*
+ * Fails if many intersections have left a term with more states than a mask could go through. Its
+ * texts must be runs of the unit. spl_term_within sees to that by itself.
+ */
+void spl_check_patterns(spl_terms *terms, spl_term texts, spl_term unit);
+
+/*
  * Runs of digits with at most one point in them, whose value is a multiple of divisor / 10^places.
  * Intersect it with the syntax of a number. Needs divisor >= 1 and places <= SPL_MAX_PLACES.
  */

@@ -17,9 +17,18 @@
 #include "terms/intersect.h"
 
 #include "terms/derive.h"
+#include "terms/unit_graph.h"
 
 /* The search of one intersection runs those of the ones inside it, on the C stack. */
 enum { MAX_INTERSECTION_DEPTH = 100 };
+
+/*
+ * Each pattern may double the states of an intersection. Near a bound on length all of them must be
+ * searched, so from this depth on that is done once, on the body alone. And so that it cannot pass
+ * the work limit in the middle of an output, a body with too many states is refused when it is made.
+ * Without a bound only the states that tokens lead to are met, so the body may be deeper.
+ */
+enum { DEEP_UNDER_BOUND = 6, DEEP_WITHOUT_BOUND = 15, MAX_DEEP_STATES = 2048 };
 
 static spl_term make_intersection(spl_terms *terms, spl_term_kind kind, spl_term a, spl_term b,
                                   spl_term c)
@@ -199,10 +208,30 @@ static void search_for_text(spl_terms *terms, spl_term term)
     spl_scratch_cut(terms, base);
 }
 
+/* For a bound on a deep body, sets the flag that the search would, if the units due can tell. */
+static void judge_by_units_due(spl_terms *terms, spl_term term)
+{
+    spl_node node = *spl_node_of(terms, term);
+    if (node.kind != SPL_TERM_WITHIN || node.intersection_depth <= DEEP_UNDER_BOUND)
+        return;
+    spl_node units = *spl_node_of(terms, node.within.units);
+    spl_unit_graph graph = {terms, units.repeat.body, SIZE_MAX};
+    spl_unit_state state = {node.within.body, node.within.unit_rest};
+    uint32_t due = spl_units_due(&graph, state);
+    if (due == SPL_UNKNOWN)
+        return;
+    if (due > units.repeat.max)
+        spl_node_of(terms, term)->flags |= SPL_IS_EMPTY_LANGUAGE;
+    else if (due >= units.repeat.min || spl_can_pad(&graph, state))
+        spl_node_of(terms, term)->flags |= SPL_IS_NONEMPTY;
+}
+
 spl_term spl_if_nonempty(spl_terms *terms, spl_term term)
 {
     if (!spl_is_intersection(spl_node_of(terms, term)))
         return term;
+    if (!spl_term_has(terms, term, SPL_IS_NONEMPTY | SPL_IS_EMPTY_LANGUAGE))
+        judge_by_units_due(terms, term);
     if (!spl_term_has(terms, term, SPL_IS_NONEMPTY | SPL_IS_EMPTY_LANGUAGE))
         search_for_text(terms, term);
     return spl_term_has(terms, term, SPL_IS_NONEMPTY) ? term : SPL_NOTHING;
@@ -214,8 +243,24 @@ spl_term spl_term_any_text(spl_terms *terms, spl_term unit)
 {
     spl_term text = spl_term_repeat(terms, unit, 0, SPL_UNBOUNDED);
     if (spl_term_is(terms, text, SPL_TERM_REPEAT))
-        spl_node_of(terms, text)->flags |= SPL_MATCHES_ALL;
+        spl_node_of(terms, text)->flags |= SPL_MATCHES_ALL | SPL_IS_OPEN_ENDED | SPL_IS_SEARCH;
     return text;
+}
+
+static void limit_states(spl_terms *terms, spl_term body, spl_term unit)
+{
+    spl_unit_graph graph = {terms, unit, SIZE_MAX};
+    if (spl_count_unit_states(&graph, body, MAX_DEEP_STATES + 1) > MAX_DEEP_STATES)
+        spl_terms_fail(terms, SAMPLER_ERROR_LIMIT,
+                       "the patterns on one text combine into more than 2048 states");
+}
+
+void spl_check_patterns(spl_terms *terms, spl_term texts, spl_term unit)
+{
+    const spl_node *node = spl_node_of(terms, texts);
+    if (node->intersection_depth >= DEEP_WITHOUT_BOUND && !(node->flags & SPL_IS_SEARCH) &&
+        node->kind != SPL_TERM_WITHIN)
+        limit_states(terms, texts, unit);
 }
 
 /* A term without its bound on length, and the repeat of that bound's units or SPL_NOTHING. */
@@ -244,6 +289,9 @@ static spl_term with_bound(spl_terms *terms, spl_term body, spl_term units)
         uint32_t max = (uint32_t)spl_min(inner.repeat.max, outer.repeat.max);
         return spl_term_within(terms, inside.body, outer.repeat.body, min, max);
     }
+    if (spl_node_of(terms, body)->intersection_depth >= DEEP_UNDER_BOUND &&
+        (outer.repeat.min > 0 || outer.repeat.max != SPL_UNBOUNDED))
+        limit_states(terms, body, outer.repeat.body);
     return spl_if_nonempty(terms, make_within(terms, body, SPL_EMPTY, units));
 }
 

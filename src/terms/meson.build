@@ -18,5 +18,6 @@ sampler_sources += files(
   'properties.c',
   'store.c',
   'unfold.c',
+  'unit_graph.c',
   'work.c',
 )

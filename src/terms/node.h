@@ -64,13 +64,17 @@ enum {
     SPL_HAS_BAG = 1 << 7,       /* holds a bag, and so is seldom part of another state too */
     SPL_STARTS_FLAT = 1 << 8,   /* its next symbol is read near its top, and enters no rule */
     SPL_IS_REASONING = 1 << 9,  /* it stands inside a block of reasoning */
-    SPL_MATCHES_ALL = 1 << 10,  /* surely matches all that a term from spl_term_any_text does */
+
+    /* These say what a term surely includes, with A from spl_term_any_text and w some text. */
+    SPL_MATCHES_ALL = 1 << 10,   /* A */
+    SPL_IS_OPEN_ENDED = 1 << 11, /* w A */
+    SPL_IS_SEARCH = 1 << 12,     /* A w A */
 
     /* The result of searching an intersection for a text. It has neither before the search. */
-    SPL_IS_NONEMPTY = 1 << 11,
-    SPL_IS_EMPTY_LANGUAGE = 1 << 12,
+    SPL_IS_NONEMPTY = 1 << 13,
+    SPL_IS_EMPTY_LANGUAGE = 1 << 14,
 
-    SPL_IS_MARKED = 1 << 13 /* set and cleared within one search or collection */
+    SPL_IS_MARKED = 1 << 15 /* set and cleared within one search or collection */
 };
 
 typedef struct spl_node {

@@ -11,6 +11,8 @@
 
 enum { INHERITED = SPL_HAS_RULE | SPL_HAS_CALL | SPL_HAS_BAG | SPL_IS_OPAQUE };
 
+enum { ANY_TEXT_FLAGS = SPL_MATCHES_ALL | SPL_IS_OPEN_ENDED | SPL_IS_SEARCH };
+
 /* A node's children, taken together. */
 typedef struct family {
     unsigned any, all; /* flags */
@@ -124,6 +126,25 @@ static bool sequence_starts_flat(const spl_terms *terms, const spl_node *sequenc
            tail->flags & SPL_STARTS_FLAT;
 }
 
+static unsigned any_text_in_sequence(const spl_terms *terms, const spl_node *sequence)
+{
+    unsigned head = spl_node_of(terms, sequence->then.head)->flags;
+    unsigned tail = spl_node_of(terms, sequence->then.tail)->flags;
+    if (!((head | tail) & SPL_IS_OPEN_ENDED))
+        return 0;
+    unsigned flags = (tail & SPL_NULLABLE ? head : 0) | (head & SPL_NULLABLE ? tail : 0);
+    if (tail & SPL_IS_OPEN_ENDED)
+        flags |= SPL_IS_OPEN_ENDED | (head & SPL_IS_SEARCH);
+    return flags & ANY_TEXT_FLAGS;
+}
+
+/* Two searches are both met by a text that has what one looks for, and then what the other does. */
+static unsigned describe_both(const family *f)
+{
+    unsigned flags = (f->all & SPL_NULLABLE) | (f->any & SPL_FINITE);
+    return flags | (f->all & SPL_IS_SEARCH ? SPL_IS_SEARCH | SPL_IS_OPEN_ENDED | SPL_IS_NONEMPTY : 0);
+}
+
 static unsigned describe_kind(const spl_terms *terms, spl_node *node, const family *f)
 {
     unsigned from_parts = (f->all & SPL_FINITE) | (f->any & (SPL_INFINITE | SPL_HAS_FAR_BOUND));
@@ -134,7 +155,7 @@ static unsigned describe_kind(const spl_terms *terms, spl_node *node, const fami
         return SPL_FINITE;
     case SPL_TERM_THEN:
         set_lengths(node, f->shortest_sum, f->span_sum);
-        return from_parts | (f->all & SPL_NULLABLE ? SPL_NULLABLE | (f->any & SPL_MATCHES_ALL) : 0) |
+        return from_parts | (f->all & SPL_NULLABLE) | any_text_in_sequence(terms, node) |
                (spl_node_of(terms, node->then.head)->flags & SPL_IS_REASONING) |
                (sequence_starts_flat(terms, node) ? SPL_STARTS_FLAT : 0);
     case SPL_TERM_CHOICE:
@@ -142,13 +163,13 @@ static unsigned describe_kind(const spl_terms *terms, spl_node *node, const fami
     case SPL_TERM_LEADING_SPACE:
         set_lengths(node, f->shortest_least, f->span_most);
         return from_parts | (f->any & (SPL_NULLABLE | SPL_IS_REASONING)) |
-               (node->kind == SPL_TERM_CHOICE ? f->any & SPL_MATCHES_ALL : 0) |
+               (node->kind == SPL_TERM_CHOICE ? f->any & ANY_TEXT_FLAGS : 0) |
                (f->all & SPL_STARTS_FLAT);
     case SPL_TERM_REPEAT:
         return describe_repeat(terms, node, f);
     case SPL_TERM_BOTH:
         set_lengths(node, f->shortest_sum, 0);
-        return as_intersection(node, (f->all & SPL_NULLABLE) | (f->any & SPL_FINITE));
+        return as_intersection(node, describe_both(f));
     case SPL_TERM_EXCEPT:
         return as_intersection(node, describe_except(terms, node));
     case SPL_TERM_WITHIN:

@@ -259,6 +259,7 @@ static void free_memos(spl_terms *terms)
     spl_tuple_map_free(&terms->refinements, &terms->allocator);
     spl_tuple_map_free(&terms->relaxations, &terms->allocator);
     spl_tuple_map_free(&terms->item_branches, &terms->allocator);
+    spl_tuple_map_free(&terms->unit_vertices, &terms->allocator);
     spl_buffer_free(&terms->pending, &terms->allocator);
     terms->gauges = NULL;
     terms->partition_builder = NULL;
@@ -310,7 +311,7 @@ size_t spl_terms_permanent_bytes(const spl_terms *terms)
 size_t spl_terms_cache_bytes(const spl_terms *terms)
 {
     size_t growth = array_bytes(terms) - terms->bytes_after_collection;
-    size_t maps = terms->refinements.slots.size + terms->relaxations.slots.size + terms->item_branches.slots.size;
+    size_t maps = terms->refinements.slots.size + terms->relaxations.slots.size + terms->item_branches.slots.size + terms->unit_vertices.slots.size;
     return terms->memos.bytes + 3 * (growth + maps);
 }
 

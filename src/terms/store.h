@@ -57,6 +57,7 @@ struct spl_terms {
     spl_tuple_map refinements; /* partitions, by those that they refine */
     spl_tuple_map relaxations; /* for masks/relax.c */
     spl_tuple_map item_branches; /* for item_trie.c */
+    spl_tuple_map unit_vertices; /* for unit_graph.c */
     struct spl_gauge *gauges;  /* a list, for ending/ */
     uint32_t partition_count;
     struct spl_partition_builder *partition_builder;

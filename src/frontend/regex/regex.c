@@ -102,6 +102,7 @@ static spl_term finish_looking_ahead(const regex_finisher *finisher, const spl_r
         first = narrow(terms, first, at_start);
         later = narrow(terms, later, seen.anywhere);
     }
+    spl_check_patterns(terms, first, finisher->any_char);
     spl_term skipped = spl_term_repeat(terms, finisher->any_char, 1, SPL_UNBOUNDED);
     return spl_term_either(terms, first, spl_term_then(terms, skipped, later));
 }

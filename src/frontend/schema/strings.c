@@ -128,6 +128,7 @@ static spl_term string_content(spl_schema *schema, const spl_case *each, string_
         spl_term unit = place == IN_KEY ? spl_plain_char(schema) : spl_free_char(schema);
         return spl_term_repeat(terms, unit, sizes.min, sizes.max);
     }
+    spl_check_patterns(terms, content, any_char_in(schema, place));
     if (sizes.min == 0 && sizes.max == SPL_UNBOUNDED)
         return content;
     return spl_term_within(terms, content, any_char_in(schema, place), sizes.min, sizes.max);

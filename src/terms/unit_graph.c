@@ -8,7 +8,7 @@
  * endless path leads from it on which the units due never grow: leaving that path after each
  * further edge gives each further length.
  */
-#include "masks/unit_graph.h"
+#include "terms/unit_graph.h"
 
 #include "terms/derive.h"
 
@@ -22,10 +22,10 @@ typedef struct vertex {
     struct vertex **edges; /* NULL until they are needed. Each leads to a state between units. */
     size_t edge_count;
 
-    /* Within one search. */
+    /* Within one search, whose vertices are a list that is also its queue. */
+    const struct vertex *reached_from; /* the search's start, or NULL */
     struct vertex *next_reached;
     uint32_t depth;
-    bool is_reached;
 } vertex;
 
 spl_unit_state spl_unit_state_next(const spl_unit_graph *graph, spl_unit_state state,
@@ -44,7 +44,7 @@ spl_unit_state spl_unit_state_next(const spl_unit_graph *graph, spl_unit_state s
 static vertex *vertex_of(spl_unit_graph *graph, spl_unit_state state)
 {
     uint32_t key[] = {state.body, state.unit_rest, graph->unit};
-    vertex *found = spl_tuple_map_get(graph->vertices, key, SPL_COUNT_OF(key));
+    vertex *found = spl_tuple_map_get(&graph->terms->unit_vertices, key, SPL_COUNT_OF(key));
     if (found)
         return found;
     found = spl_terms_remember(graph->terms, sizeof *found);
@@ -52,7 +52,7 @@ static vertex *vertex_of(spl_unit_graph *graph, spl_unit_state state)
         return NULL;
     bool is_end = state.unit_rest == SPL_EMPTY && spl_term_is_nullable(graph->terms, state.body);
     *found = (vertex){.state = state, .units_due = is_end ? 0 : SPL_UNKNOWN};
-    return spl_terms_put(graph->terms, graph->vertices, key, SPL_COUNT_OF(key), found) ? found
+    return spl_terms_put(graph->terms, &graph->terms->unit_vertices, key, SPL_COUNT_OF(key), found) ? found
                                                                                        : NULL;
 }
 
@@ -116,40 +116,78 @@ static bool find_edges(spl_unit_graph *graph, vertex *from)
 
 /* ---- Paths ---------------------------------------------------------------------------------- */
 
-/* The vertices reached are a list, which is also the queue. */
+typedef struct unit_search {
+    vertex *start, *last;
+    size_t count;
+} unit_search;
+
+/* False if another search has the vertex. Finding edges may start one, for a bound in the body. */
+static bool reach_vertex(unit_search *search, vertex *to, uint32_t depth)
+{
+    if (to->reached_from)
+        return to->reached_from == search->start && search->count > 0;
+    to->reached_from = search->start;
+    to->next_reached = NULL;
+    to->depth = depth;
+    if (search->count++ > 0)
+        search->last->next_reached = to;
+    search->last = to;
+    return true;
+}
+
+/* Finishing a unit that has begun does not count as a step. */
+static uint32_t depth_after(const vertex *from)
+{
+    return from->depth + (from->state.unit_rest == SPL_EMPTY);
+}
+
+static bool reach_successors(spl_unit_graph *graph, unit_search *search, vertex *from)
+{
+    bool is_done = find_edges(graph, from) && spl_terms_work(graph->terms, 1 + from->edge_count / 4);
+    for (size_t i = 0; is_done && i < from->edge_count; i++)
+        is_done = reach_vertex(search, from->edges[i], depth_after(from));
+    return is_done;
+}
+
+static void end_unit_search(const unit_search *search)
+{
+    for (vertex *reached = search->start; reached; reached = reached->next_reached)
+        reached->reached_from = NULL;
+}
+
 static uint32_t search_nearest_end(spl_unit_graph *graph, vertex *start)
 {
+    unit_search search = {.start = start};
+    if (!reach_vertex(&search, start, 0))
+        return SPL_UNKNOWN;
     uint32_t least = SPL_UNKNOWN;
-    vertex *last = start;
-    start->depth = 0;
-    start->next_reached = NULL;
-    start->is_reached = true;
-
-    /* Finishing a unit that has begun does not count. */
-    uint32_t step = start->state.unit_rest == SPL_EMPTY;
-    for (vertex *from = start; from && from->depth + step < least;
-         from = from->next_reached, step = 1) {
+    for (vertex *from = start; from && depth_after(from) < least; from = from->next_reached) {
         if (from->units_due != SPL_UNKNOWN)
             continue;
-        if (!find_edges(graph, from) || !spl_terms_work(graph->terms, 1 + from->edge_count / 4)) {
+        if (!reach_successors(graph, &search, from)) {
             least = SPL_UNKNOWN;
             break;
         }
         for (size_t i = 0; i < from->edge_count; i++) {
-            vertex *to = from->edges[i];
-            if (to->is_reached)
-                continue;
-            to->is_reached = true;
-            to->depth = from->depth + step;
-            to->next_reached = NULL;
-            last = last->next_reached = to;
+            const vertex *to = from->edges[i];
             if (to->units_due != SPL_UNKNOWN)
                 least = (uint32_t)spl_min(least, (size_t)to->depth + to->units_due);
         }
     }
-    for (vertex *reached = start; reached; reached = reached->next_reached)
-        reached->is_reached = false;
+    end_unit_search(&search);
     return least;
+}
+
+size_t spl_count_unit_states(spl_unit_graph *graph, spl_term body, size_t most)
+{
+    unit_search search = {.start = vertex_of(graph, (spl_unit_state){body, SPL_EMPTY})};
+    if (!search.start || !reach_vertex(&search, search.start, 0))
+        return most;
+    vertex *from = search.start;
+    while (from && search.count < most && reach_successors(graph, &search, from))
+        from = from->next_reached;
+    end_unit_search(&search);
+    return from ? most : search.count;
 }
 
 static uint32_t units_due_at(spl_unit_graph *graph, vertex *at)
