@@ -41,11 +41,6 @@ static size_t least_or_none(sampler_matcher *matcher)
 static bool try_each_token(struct walk *walk)
 {
     sampler_grammar *grammar = sampler_matcher_grammar(walk->plain);
-    uint32_t bits[MAX_TOKENS / 32];
-    if (walk->may_explode &&
-        sampler_matcher_mask(walk->plain, bits, COUNT_OF(bits)) == SAMPLER_ERROR_LIMIT)
-        return false;
-
     size_t most = 0;
     size_t fewest = NO_ENDING;
     for (size_t token = 0; token < sampler_vocab_size(walk->vocab); token++) {

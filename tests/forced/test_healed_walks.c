@@ -88,17 +88,6 @@ static sampler_token check_step(struct scene *scene)
     return chosen;
 }
 
-/* Even without healing, one grammar in thousands is too ambiguous for the longest tokens. */
-static bool has_first_mask(sampler_grammar *grammar)
-{
-    uint32_t bits[MAX_VOCAB / 32];
-    sampler_matcher *matcher = new_matcher(grammar);
-    sampler_status status = sampler_matcher_mask(matcher, bits, COUNT_OF(bits));
-    sampler_matcher_free(matcher);
-    sampler_grammar_flush(grammar);
-    return status != SAMPLER_ERROR_LIMIT;
-}
-
 static void add_grammar(struct scene *scene)
 {
     struct random *random = &scene->random;
@@ -119,7 +108,7 @@ static void add_grammar(struct scene *scene)
     }
     sampler_grammar *grammar = sampler_grammar_new(scene->vocabulary.vocab, SAMPLER_GBNF, source,
                                                    strlen(source), &options, NULL);
-    if (grammar && has_first_mask(grammar)) {
+    if (grammar) {
         assert_ok(sampler_chain_add_grammar(scene->chain, grammar));
         scene->judge = new_byte_grammar(SAMPLER_GBNF, source, &options);
     }

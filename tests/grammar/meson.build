@@ -2,6 +2,7 @@
 grammar_tests = [
   'masks',
   'shortcuts',
+  'hard_kinds',
   'triggers',
   'soak',
   'weak_spots',

@@ -26,6 +26,9 @@ static void counts_have_their_limits(void)
 
         /* One case, which counts as many for its patterns. */
         {"{'type':'string','allOf':[`{'pattern':'^[a&]$'},`{}]}", 90, "'a'", "too many cases"},
+        /* Each pattern doubles the states, and 11 make 2,048 besides the one that has all. */
+        {"{'type':'string','maxLength':99,'allOf':[`{'pattern':'&'},`{}]}", 10, "'`&`'",
+         "more than 2048 states"},
         {"{'type':'integer','allOf':[`{'multipleOf':1},`{}]}", 100, "7",
          "more than 100 constraints"},
     };

@@ -26,7 +26,7 @@ struct walk {
     const struct walk_plan *plan;
     size_t vocab_size;
     sampler_syntax syntax;
-    char *source;
+    const char *source;
     struct subject subjects[SUBJECTS];
 
     struct rules rules;
@@ -345,7 +345,9 @@ size_t check_walk(struct random *random, const struct walk_plan *plan)
     const struct vocabulary *vocabulary = plan->vocabulary;
     struct walk walk = {random, plan, .vocab_size = vocabulary->count};
     walk.syntax = fits_regex(plan->tree) && random_one_in(random, 2) ? SAMPLER_REGEX : SAMPLER_GBNF;
-    walk.source = new_source(plan->tree, walk.syntax);
+    char *written = plan->source ? NULL : new_source(plan->tree, walk.syntax);
+    walk.source = written ? written : plan->source;
+    walk.syntax = written ? walk.syntax : plan->syntax;
     note_case("seed %llu:\n%s", (unsigned long long)plan->seed, walk.source);
 
     /* A regex has no literals, whatever the option says. */
@@ -362,6 +364,6 @@ size_t check_walk(struct random *random, const struct walk_plan *plan)
         assert_contains(error.message, "nothing");
     }
     rules_free(&walk.rules);
-    free(walk.source);
+    free(written);
     return stops;
 }

@@ -11,6 +11,10 @@ struct walk_plan {
     struct tree *tree;
     sampler_grammar_options options;
     size_t stops;
+
+    /* NULL, or the text to compile. It has the tree's language. */
+    const char *source;
+    sampler_syntax syntax;
 };
 
 /* Returns the number of stops made: none if the grammar derives nothing and is rightly refused. */
