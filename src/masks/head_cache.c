@@ -95,8 +95,8 @@ static void fill_entry(spl_walker *walker, spl_walk_point head, head_entry *entr
 }
 
 /* `follow` is the partition of the tail, if any. NULL on failure. */
-static const head_entry *any_entry_of(spl_walker *walker, spl_head_cache *cache, spl_walk_point head,
-                                  const spl_partition *follow)
+static const head_entry *any_entry_of(spl_walker *walker, spl_head_cache *cache,
+                                      spl_walk_point head, const spl_partition *follow)
 {
     spl_terms *terms = walker->terms;
     uint32_t place = (uint32_t)(head.node->children - spl_vocab_root(walker->vocab));
@@ -283,7 +283,8 @@ bool spl_walk_head(spl_walker *walker, spl_head_cache *cache, spl_walk_point hea
     head_match match = match_head(walker, cache, head, tail == SPL_EMPTY ? NULL : after);
     if (match.entry && match.entry->summary.was_overlong)
         return spl_sweep_head(walker, &cache->sweeps, head, tail);
-    if (!match.entry || match.entry->summary.was_abandoned || spl_charsets_meet(match.entry->summary.looped, after->first))
+    if (!match.entry || match.entry->summary.was_abandoned ||
+        spl_charsets_meet(match.entry->summary.looped, after->first))
         return false;
     if (after->is_wide && spl_charset_is_empty(match.entry->summary.slice_characters) &&
         match.entry->handover_count > MAX_HANDOVERS_INTO_LOOP)

@@ -10,8 +10,8 @@
  * The general way is to follow derivatives. Start with all characters. In each state, keep those
  * that lead to one and the same next state, choosing the set that spells most tokens, and go there.
  * If that is the same state, the loop is unbounded. If more of the set leads nowhere than leads on,
- * the loop ends here, and consists of those characters. After as many states as a token has bytes, no
- * slice can tell it from a longer one.
+ * the loop ends here, and consists of those characters. After as many states as a token has bytes,
+ * no slice can tell it from a longer one.
  *
  * So `[a-z][a-z0-9]?` keeps [a-z] in its first two states, finds them all refused in the third, and
  * has the loop [a-z] of length 2. This works however the grammar spells its repetition, by a
@@ -40,7 +40,8 @@
 /* Looking at so many classes counts as a step of work, even if their derivatives are cache. */
 enum { CLASSES_PER_WORK = 32 };
 
-/* Past this much work, following is given up. The states of an ambiguous grammar may keep growing. */
+/* Past this much work, following is given up. The states of an ambiguous grammar may keep growing.
+ */
 enum { MAX_FOLLOWING_WORK = 1 << 15 };
 
 static const spl_loop no_loop = {.length = 0};
@@ -139,8 +140,8 @@ static const spl_loop *follow_loop(spl_terms *terms, spl_term state)
     size_t work_at_start = terms->work_left;
     while (is_worth_a_slice(loop.characters)) {
         best_edge edge = best_edge_of(terms, state, loop.characters);
-        bool is_growing = spl_holds_stack(terms, state) &&
-                          work_at_start - terms->work_left > MAX_FOLLOWING_WORK;
+        bool is_growing =
+            spl_holds_stack(terms, state) && work_at_start - terms->work_left > MAX_FOLLOWING_WORK;
         if (!spl_terms_ok(terms) || is_growing)
             return &no_loop;
         loop.seen = spl_charset_or(loop.seen, first_of(terms, state));

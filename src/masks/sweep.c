@@ -23,6 +23,9 @@
 #include "masks/pause.h"
 #include "terms/derive.h"
 
+/* A row must serve so many tokens, or filling it takes longer than walking them. */
+enum { TOKENS_PER_ROW = 24 };
+
 enum { MAX_ROWS = 4096, MAX_GRADES = 32, ROW_LENGTH = UINT8_MAX + 1 };
 
 /* Sweeping so many nodes is a step of work, and the memory of a row is so many steps. */
@@ -40,6 +43,7 @@ typedef struct sweep {
     spl_terms *terms;
     const spl_automaton *automaton;
     spl_buffer table;
+    size_t max_rows;
     bool has_given_up;
 
     uint64_t *states;     /* of each row */
@@ -79,7 +83,7 @@ static table_entry add_state(sweep *s, uint64_t state)
 {
     size_t row = SPL_BUFFER_COUNT(&s->table, table_entry) / ROW_LENGTH;
     uint8_t grade = s->automaton->grade(s->automaton->context, state);
-    if (row == MAX_ROWS || !note_grade(s, grade) || !add_row(s, UINT8_MAX)) {
+    if (row == s->max_rows || !note_grade(s, grade) || !add_row(s, UINT8_MAX)) {
         s->has_given_up = true;
         return 0;
     }
@@ -89,8 +93,9 @@ static table_entry add_state(sweep *s, uint64_t state)
 
 static table_entry entry_of_state(sweep *s, uint64_t state)
 {
-    for (size_t i = (size_t)(spl_hash_step(0, state) >> 32); state != 0; i++) {
-        table_entry *entry = &s->entries[i % (2 * MAX_ROWS)];
+    size_t slots = 2 * s->max_rows;
+    for (size_t i = (size_t)((spl_hash_step(0, state) >> 32) * slots >> 32); state != 0; i++) {
+        table_entry *entry = &s->entries[i < slots ? i : i - slots];
         if (*entry == 0)
             *entry = add_state(s, state);
         if (*entry == 0 || s->states[*entry / ROW_LENGTH] == state)
@@ -185,7 +190,8 @@ static spl_mask_part part_of_grade(sweep *s, uint8_t grade)
     for (size_t word = 0; word < vocab->words; word++) {
         const uint8_t *grades = s->grades + 1 + 32 * word;
         s->bits[word] = match_eight(grades, grade) | match_eight(grades + 8, grade) << 8 |
-                        match_eight(grades + 16, grade) << 16 | match_eight(grades + 24, grade) << 24;
+                        match_eight(grades + 16, grade) << 16 |
+                        match_eight(grades + 24, grade) << 24;
         count += spl_is_worth_a_bitset(vocab, count) ? 0 : spl_popcount(s->bits[word]);
     }
     if (spl_is_worth_a_bitset(vocab, count))
@@ -216,15 +222,16 @@ static bool take_arrays(sweep *s, spl_buffer *block, const spl_subtree *subtree)
 {
     size_t words = s->terms->vocab->words;
     s->level_room = subtree->end - subtree->first + 1;
-    size_t cleared = 2 * MAX_ROWS * sizeof *s->entries + 1 + 32 * words;
-    size_t size = MAX_ROWS * sizeof *s->states + (2 * s->level_room + words) * sizeof(uint32_t);
+    s->max_rows = spl_min(s->level_room / TOKENS_PER_ROW, MAX_ROWS);
+    size_t cleared = 2 * s->max_rows * sizeof *s->entries + 1 + 32 * words;
+    size_t size = s->max_rows * sizeof *s->states + (2 * s->level_room + words) * sizeof(uint32_t);
     if (!spl_terms_work(s->terms, words / 8) || !spl_terms_grow(s->terms, block, size + cleared))
         return false;
     s->states = block->data;
-    s->queues = (table_entry *)(s->states + MAX_ROWS);
+    s->queues = (table_entry *)(s->states + s->max_rows);
     s->bits = s->queues + 2 * s->level_room;
     s->entries = memset(s->bits + words, 0, cleared);
-    s->grades = (uint8_t *)(s->entries + 2 * MAX_ROWS);
+    s->grades = (uint8_t *)(s->entries + 2 * s->max_rows);
     return true;
 }
 
@@ -256,5 +263,6 @@ static uint8_t only_grade(void *terms, uint64_t state)
 
 const spl_swept *spl_sweep_term(spl_walker *walker, const spl_trie_node *node, spl_term term)
 {
-    return spl_sweep(walker, node, &(spl_automaton){term, derive_by_byte, only_grade, walker->terms});
+    return spl_sweep(walker, node,
+                     &(spl_automaton){term, derive_by_byte, only_grade, walker->terms});
 }

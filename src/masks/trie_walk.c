@@ -64,7 +64,8 @@ enum { MAX_HANDOVERS = 4096, MAX_HEAVY_HANDOVERS = 6 };
  */
 enum { TOKENS_BELOW_PER_TURN = 12, TOKENS_PER_TURN = 64 };
 
-/* A loop with so many of the lower-case letters, which the others leave, has most words as exits. */
+/* A loop with so many of the lower-case letters, which the others leave, has most words as exits.
+ */
 enum { MANY_LETTERS = 16 };
 
 static const spl_charset no_characters = {0, 0};

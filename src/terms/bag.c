@@ -70,7 +70,7 @@ static spl_bag_order order_of(bag_state state)
 
 static size_t bitset_words(const spl_terms *terms, spl_term items)
 {
-    return spl_divide_up(spl_item_count(terms, items), 32);
+    return spl_divide_up(spl_table_item_count(terms, items), 32);
 }
 
 static bool is_used(const spl_terms *terms, const spl_node *node, size_t item)
@@ -122,9 +122,9 @@ static bool can_complete(const spl_terms *terms, spl_term items, bag_state state
 static uint32_t find_awaited(spl_terms *terms, spl_term items, bag_state state, size_t first)
 {
     if (state.required == 0 || order_of(state) == SPL_ANY_ORDER)
-        return (uint32_t)spl_item_count(terms, items);
+        return (uint32_t)spl_table_item_count(terms, items);
     size_t item = first;
-    while (!spl_item_is_required(terms, items, item))
+    while (!spl_table_requires(terms, items, item))
         item++;
     spl_terms_work(terms, (item - first) / ITEMS_PER_WORK);
     return (uint32_t)item;
@@ -144,7 +144,7 @@ static spl_term make_bag(spl_terms *terms, spl_term items, bag_state state, cons
     if (state.min == 0)
         state.flags |= BAG_FILLER_COUNTED;
     if (state.open == 0)
-        state.next_item = (uint32_t)spl_item_count(terms, items);
+        state.next_item = (uint32_t)spl_table_item_count(terms, items);
     if (!before || item == (ptrdiff_t)state.awaited)
         state.awaited = find_awaited(terms, items, state, (size_t)(item + 1));
 
@@ -235,7 +235,7 @@ static bag_state after_item(const spl_terms *terms, const open_bag *bag, uint32_
     bag_state next = after_entry(bag->state, true);
     bool in_order = order_of(next) == SPL_ALL_IN_ORDER;
     next.open -= in_order ? item + 1 - next.next_item : 1;
-    next.required -= spl_item_is_required(terms, bag->node.bag.items, item);
+    next.required -= spl_table_requires(terms, bag->node.bag.items, item);
     next.next_item = in_order ? item + 1 : 0;
     return next;
 }
@@ -244,7 +244,7 @@ static bool may_come_next(const spl_terms *terms, const open_bag *bag, uint32_t 
 {
     spl_term items = bag->node.bag.items;
     bool is_early = item > bag->state.awaited && (order_of(bag->state) == SPL_ALL_IN_ORDER ||
-                                                  spl_item_is_required(terms, items, item));
+                                                  spl_table_requires(terms, items, item));
     return item >= bag->state.next_item && !is_early && !is_used(terms, &bag->node, item) &&
            can_complete(terms, items, after_item(terms, bag, item));
 }
@@ -289,7 +289,7 @@ static void push_picks(spl_terms *terms, const open_bag *bag, const spl_item_bra
 static void push_items(spl_terms *terms, const open_bag *bag)
 {
     spl_term items = bag->node.bag.items;
-    size_t end = spl_item_count(terms, items);
+    size_t end = spl_table_item_count(terms, items);
     if (order_of(bag->state) == SPL_ALL_IN_ORDER)
         end = spl_min(end, (size_t)bag->state.awaited + 1);
     if (end - bag->state.next_item > FEW_ITEMS) {
@@ -298,7 +298,7 @@ static void push_items(spl_terms *terms, const open_bag *bag)
     }
     for (uint32_t item = bag->state.next_item; item < end; item++) {
         if (may_come_next(terms, bag, item))
-            spl_push(terms, spl_term_then(terms, spl_item_at(terms, items, item),
+            spl_push(terms, spl_term_then(terms, spl_table_item(terms, items, item),
                                           bag_after_item(terms, bag, item)));
     }
 }
@@ -356,7 +356,8 @@ spl_bag_debt spl_bag_debt_of(const spl_terms *terms, spl_term bag)
     size_t due = spl_bag_entries_due(terms, node);
     return (spl_bag_debt){.optional_entries = due - state.required,
                           .separators = due - (due > 0 && !(state.flags & BAG_STARTED)),
-                          .separator = spl_table_entry(terms, node->bag.items, SPL_TABLE_SEPARATOR)};
+                          .separator =
+                              spl_table_entry(terms, node->bag.items, SPL_TABLE_SEPARATOR)};
 }
 
 bool spl_bag_next_entry(const spl_terms *terms, spl_term bag, spl_bag_entry *entry)
@@ -364,9 +365,10 @@ bool spl_bag_next_entry(const spl_terms *terms, spl_term bag, spl_bag_entry *ent
     const spl_node *node = spl_node_of(terms, bag);
     bag_state state = read_bag(terms, node);
     spl_term items = node->bag.items;
-    size_t count = spl_item_count(terms, items);
+    size_t count = spl_table_item_count(terms, items);
     for (size_t i = spl_max(entry->place, state.next_item); i < count; i++) {
-        *entry = (spl_bag_entry){i + 1, spl_item_at(terms, items, i), spl_item_is_required(terms, items, i)};
+        *entry = (spl_bag_entry){i + 1, spl_table_item(terms, items, i),
+                                 spl_table_requires(terms, items, i)};
         if (!is_used(terms, node, i))
             return true;
     }

@@ -15,17 +15,17 @@ static inline spl_term spl_table_entry(const spl_terms *terms, spl_term table, s
     return spl_list_of(terms, spl_node_of(terms, table))[index];
 }
 
-static inline size_t spl_item_count(const spl_terms *terms, spl_term table)
+static inline size_t spl_table_item_count(const spl_terms *terms, spl_term table)
 {
     return (spl_list_length(spl_node_of(terms, table)) - SPL_TABLE_FIRST_ITEM) / 2;
 }
 
-static inline spl_term spl_item_at(const spl_terms *terms, spl_term table, size_t item)
+static inline spl_term spl_table_item(const spl_terms *terms, spl_term table, size_t item)
 {
     return spl_table_entry(terms, table, SPL_TABLE_FIRST_ITEM + 2 * item);
 }
 
-static inline bool spl_item_is_required(const spl_terms *terms, spl_term table, size_t item)
+static inline bool spl_table_requires(const spl_terms *terms, spl_term table, size_t item)
 {
     return spl_table_entry(terms, table, SPL_TABLE_FIRST_ITEM + 2 * item + 1) == SPL_NOTHING;
 }

@@ -69,8 +69,9 @@ spl_term spl_term_choice(spl_terms *terms, const spl_term *options, size_t count
 spl_term spl_term_repeat(spl_terms *terms, spl_term body, uint32_t min, uint32_t max);
 
 /*
- * Any run of units, where a unit is any one character in some encoding. It lets an intersection drop
- * a pattern that has been found. So both sides of one that holds this term must be runs of its units.
+ * Any run of units, where a unit is any one character in some encoding. It lets an intersection
+ * drop a pattern that has been found. So both sides of one that holds this term must be runs of its
+ * units.
  */
 spl_term spl_term_any_text(spl_terms *terms, spl_term unit);
 

@@ -25,8 +25,8 @@ enum { MAX_INTERSECTION_DEPTH = 100 };
 /*
  * Each pattern may double the states of an intersection. Near a bound on length all of them must be
  * searched, so from this depth on that is done once, on the body alone. And so that it cannot pass
- * the work limit in the middle of an output, a body with too many states is refused when it is made.
- * Without a bound only the states that tokens lead to are met, so the body may be deeper.
+ * the work limit in the middle of an output, a body with too many states is refused when it is
+ * made. Without a bound only the states that tokens lead to are met, so the body may be deeper.
  */
 enum { DEEP_UNDER_BOUND = 6, DEEP_WITHOUT_BOUND = 15, MAX_DEEP_STATES = 2048 };
 
@@ -41,7 +41,8 @@ static spl_term make_intersection(spl_terms *terms, spl_term_kind kind, spl_term
     return term;
 }
 
-/* A search that has found its pattern goes on looking for it, in states that all mean "any text". */
+/* A search that has found its pattern goes on looking for it, in states that all mean "any text".
+ */
 static spl_term plainest_form(const spl_terms *terms, spl_term term)
 {
     while (spl_term_has(terms, term, SPL_MATCHES_ALL) &&
@@ -103,7 +104,8 @@ spl_term spl_intersection_next(spl_terms *terms, const spl_node *node, spl_term 
     if (node->kind == SPL_TERM_BOTH)
         return make_both(terms, first, second);
     if (node->kind == SPL_TERM_EXCEPT)
-        return make_except(terms, second == SPL_NOTHING ? first : plainest_form(terms, first), second);
+        return make_except(terms, second == SPL_NOTHING ? first : plainest_form(terms, first),
+                           second);
 
     spl_term units = node->within.units;
     if (node->within.unit_rest == SPL_EMPTY) {

@@ -37,13 +37,13 @@ static spl_item_branch *root_branch(spl_terms *terms, spl_term table)
     spl_item_branch *root = known_branch(terms, (spl_branch_name){.table = table});
     if (root)
         return root;
-    size_t count = spl_item_count(terms, table);
+    size_t count = spl_table_item_count(terms, table);
     spl_option *items = spl_terms_remember(terms, count * sizeof *items);
     root = spl_terms_remember(terms, sizeof *root);
     if (!items || !root)
         return NULL;
     for (uint32_t i = 0; i < count; i++)
-        items[i] = (spl_option){SPL_EMPTY, spl_item_at(terms, table, i), SPL_EMPTY, i};
+        items[i] = (spl_option){SPL_EMPTY, spl_table_item(terms, table, i), SPL_EMPTY, i};
     *root = (spl_item_branch){.name.table = table, .items = items, .count = count};
     return note_branch(terms, root) ? root : NULL;
 }
@@ -70,10 +70,11 @@ static void list_children(spl_terms *terms, const spl_item_branch *parent, spl_o
         size_t end = at + spl_count_same_head(sorted + at, parent->count - at);
         for (size_t count = spl_max(set_complete_apart(terms, sorted + at, end - at), 1); at < end;
              at += count, count = 1) {
-            spl_item_branch child = {.name = {parent->name.table, parent->name.depth + 1, UINT32_MAX},
-                                     .head = sorted[at].head,
-                                     .items = parent->items + at,
-                                     .count = count};
+            spl_item_branch child = {
+                .name = {parent->name.table, parent->name.depth + 1, UINT32_MAX},
+                .head = sorted[at].head,
+                .items = parent->items + at,
+                .count = count};
             for (size_t i = at; i < at + count; i++)
                 child.name.item = (uint32_t)spl_min(child.name.item, sorted[i].number);
             spl_terms_append(terms, children, &child, sizeof child);

@@ -22,15 +22,19 @@ typedef struct link_graph {
     spl_buffer stand_ins; /* empty, or for each term SPL_UNKNOWN or one to link in its place */
 } link_graph;
 
+/* A stand-in is a rule, since it may lead back to its term through no other. */
 static void find_stand_ins(link_graph *link)
 {
     spl_terms *terms = link->graph.terms;
     size_t count = spl_terms_count(terms);
     for (spl_term term = 0; term < count && spl_terms_ok(terms); term++) {
         spl_term plainer = spl_without_covered_options(terms, term);
-        if (plainer != term &&
-            (link->stand_ins.data || spl_terms_fill(terms, &link->stand_ins, count, SPL_UNKNOWN)))
-            ((spl_term *)link->stand_ins.data)[term] = plainer;
+        if (plainer == term ||
+            (!link->stand_ins.data && !spl_terms_fill(terms, &link->stand_ins, count, SPL_UNKNOWN)))
+            continue;
+        spl_term rule = spl_term_rule(terms);
+        spl_term_define(terms, rule, plainer);
+        ((spl_term *)link->stand_ins.data)[term] = rule;
     }
 }
 

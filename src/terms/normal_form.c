@@ -27,7 +27,8 @@
  * That keeps the cost of ambiguity polynomial.
  *
  * The last serves ambiguous operators. After `a+b+c`, one parse has three sums open and another has
- * one. But an open sum may end at once, so the deepest stack includes all others, and is kept alone.
+ * one. But an open sum may end at once, so the deepest stack includes all others, and is kept
+ * alone.
  */
 #include "terms/normal_form.h"
 

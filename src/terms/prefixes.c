@@ -112,8 +112,29 @@ static spl_term trie_of(spl_terms *terms, spl_option *options, size_t count, uns
     return trie;
 }
 
+/* "0" | "1" | ... | "9" is [0-9], whose characters a state need not tell apart. */
+static void merge_characters(spl_terms *terms, size_t base)
+{
+    spl_buffer ranges = {0};
+    size_t kept = base;
+    for (size_t i = base; i < spl_scratch_top(terms); i++) {
+        const spl_node *node = spl_node_of(terms, *spl_scratch_at(terms, i));
+        if (node->kind != SPL_TERM_CHARS || node->chars.bytes_due > 0)
+            *spl_scratch_at(terms, kept++) = *spl_scratch_at(terms, i);
+        else if (spl_terms_work(terms, spl_list_length(node) / 2))
+            spl_terms_append(terms, &ranges, spl_list_of(terms, node),
+                             spl_list_length(node) * sizeof(uint32_t));
+    }
+    spl_scratch_cut(terms, kept);
+    if (ranges.size > 0)
+        spl_push(terms, spl_term_chars(terms, ranges.data, SPL_BUFFER_COUNT(&ranges, spl_range)));
+    spl_buffer_free(&ranges, &terms->allocator);
+}
+
 spl_term spl_choose_by_prefix(spl_terms *terms, size_t base)
 {
+    if (spl_scratch_top(terms) - base > FEW_OPTIONS)
+        merge_characters(terms, base);
     size_t count = spl_scratch_top(terms) - base;
     spl_buffer buffer = {0};
     if (count <= FEW_OPTIONS || !spl_terms_grow(terms, &buffer, count * sizeof(spl_option)))

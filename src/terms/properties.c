@@ -142,7 +142,8 @@ static unsigned any_text_in_sequence(const spl_terms *terms, const spl_node *seq
 static unsigned describe_both(const family *f)
 {
     unsigned flags = (f->all & SPL_NULLABLE) | (f->any & SPL_FINITE);
-    return flags | (f->all & SPL_IS_SEARCH ? SPL_IS_SEARCH | SPL_IS_OPEN_ENDED | SPL_IS_NONEMPTY : 0);
+    return flags |
+           (f->all & SPL_IS_SEARCH ? SPL_IS_SEARCH | SPL_IS_OPEN_ENDED | SPL_IS_NONEMPTY : 0);
 }
 
 static unsigned describe_kind(const spl_terms *terms, spl_node *node, const family *f)

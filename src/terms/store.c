@@ -311,7 +311,8 @@ size_t spl_terms_permanent_bytes(const spl_terms *terms)
 size_t spl_terms_cache_bytes(const spl_terms *terms)
 {
     size_t growth = array_bytes(terms) - terms->bytes_after_collection;
-    size_t maps = terms->refinements.slots.size + terms->relaxations.slots.size + terms->item_branches.slots.size + terms->unit_vertices.slots.size;
+    size_t maps = terms->refinements.slots.size + terms->relaxations.slots.size +
+                  terms->item_branches.slots.size + terms->unit_vertices.slots.size;
     return terms->memos.bytes + 3 * (growth + maps);
 }
 

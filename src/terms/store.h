@@ -54,11 +54,11 @@ struct spl_terms {
 
     /* What has been worked out. It can all be forgotten. */
     spl_arena memos;
-    spl_tuple_map refinements; /* partitions, by those that they refine */
-    spl_tuple_map relaxations; /* for masks/relax.c */
+    spl_tuple_map refinements;   /* partitions, by those that they refine */
+    spl_tuple_map relaxations;   /* for masks/relax.c */
     spl_tuple_map item_branches; /* for item_trie.c */
     spl_tuple_map unit_vertices; /* for unit_graph.c */
-    struct spl_gauge *gauges;  /* a list, for ending/ */
+    struct spl_gauge *gauges;    /* a list, for ending/ */
     uint32_t partition_count;
     struct spl_partition_builder *partition_builder;
     size_t bytes_after_collection;

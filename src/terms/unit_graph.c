@@ -52,8 +52,9 @@ static vertex *vertex_of(spl_unit_graph *graph, spl_unit_state state)
         return NULL;
     bool is_end = state.unit_rest == SPL_EMPTY && spl_term_is_nullable(graph->terms, state.body);
     *found = (vertex){.state = state, .units_due = is_end ? 0 : SPL_UNKNOWN};
-    return spl_terms_put(graph->terms, &graph->terms->unit_vertices, key, SPL_COUNT_OF(key), found) ? found
-                                                                                       : NULL;
+    return spl_terms_put(graph->terms, &graph->terms->unit_vertices, key, SPL_COUNT_OF(key), found)
+               ? found
+               : NULL;
 }
 
 /* ---- Edges ---------------------------------------------------------------------------------- */
@@ -143,7 +144,8 @@ static uint32_t depth_after(const vertex *from)
 
 static bool reach_successors(spl_unit_graph *graph, unit_search *search, vertex *from)
 {
-    bool is_done = find_edges(graph, from) && spl_terms_work(graph->terms, 1 + from->edge_count / 4);
+    bool is_done =
+        find_edges(graph, from) && spl_terms_work(graph->terms, 1 + from->edge_count / 4);
     for (size_t i = 0; is_done && i < from->edge_count; i++)
         is_done = reach_vertex(search, from->edges[i], depth_after(from));
     return is_done;

@@ -29,8 +29,8 @@ typedef struct spl_trie_node {
     unsigned has_duplicates : 1; /* more tokens end here: see spl_vocab_duplicate */
     unsigned is_heavy : 1;
     unsigned is_last_child : 1; /* of its parent in the trie */
-    unsigned is_passage : 1; /* only in slices */
-    unsigned is_merged : 1;  /* only in merged suffixes */
+    unsigned is_passage : 1;    /* only in slices */
+    unsigned is_merged : 1;     /* only in merged suffixes */
     unsigned byte : 8;
     unsigned member : 8; /* of a charset: the character that this byte starts, continues or ends */
 } spl_trie_node;

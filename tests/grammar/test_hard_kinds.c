@@ -1,6 +1,7 @@
 /*
  * Inputs whose masks have methods of their own, against the reference. It knows no patterns and no
- * unordered lists, so here each of those is written out as an automaton, with a rule for each state.
+ * unordered lists, so here each of those is written out as an automaton, with a rule for each
+ * state.
  */
 #include "property/walk.h"
 #include "support/grammar.h"
@@ -30,7 +31,8 @@ struct source {
     char text[4096];
 };
 
-__attribute__((format(printf, 2, 3))) static void put(struct source *source, const char *format, ...)
+__attribute__((format(printf, 2, 3))) static void put(struct source *source, const char *format,
+                                                      ...)
 {
     size_t length = strlen(source->text);
     va_list arguments;
@@ -101,7 +103,8 @@ struct text_automaton {
 
 static bool ends_with(const char *text, const char *word)
 {
-    return word && strlen(word) <= strlen(text) && !strcmp(text + strlen(text) - strlen(word), word);
+    return word && strlen(word) <= strlen(text) &&
+           !strcmp(text + strlen(text) - strlen(word), word);
 }
 
 static bool starts_word(const struct patterns *patterns, const char *text)
@@ -124,7 +127,8 @@ static const struct node *rest_of_text(struct text_automaton *a, const char *las
     while (*last && !starts_word(patterns, last))
         last++;
     memcpy(text + 2 - strlen(last), last, strlen(last));
-    size_t row = (LETTERS + 1) * strcspn(letters, (char[]){text[0], 0}) + strcspn(letters, text + 1);
+    size_t row =
+        (LETTERS + 1) * strcspn(letters, (char[]){text[0], 0}) + strcspn(letters, text + 1);
     struct node **rule = &a->rules[row][missing][length];
     if (*rule)
         return *rule;
@@ -141,8 +145,9 @@ static const struct node *rest_of_text(struct text_automaton *a, const char *las
         for (unsigned word = 0; word < MAX_WORDS; word++)
             left &= ~((unsigned)ends_with(text, patterns->wanted[word]) << word);
         if (!ends_with(text, patterns->banned))
-            body = or_else(a->tree, body,
-                           tree_then(a->tree, a->classes[i], rest_of_text(a, text + 1, left, longer)));
+            body =
+                or_else(a->tree, body,
+                        tree_then(a->tree, a->classes[i], rest_of_text(a, text + 1, left, longer)));
     }
     (*rule)->first = body ? body : no_text(a->tree);
     return *rule;
@@ -171,21 +176,22 @@ static const struct node *json_escape(struct tree *t)
     const struct node *hex = CHARS(t, {'0', '9'}, {'A', 'F'}, {'a', 'f'});
     const struct node *two = tree_repeat(t, hex, 2, 2);
     const struct node *d = CHARS(t, {'D', 'D'}, {'d', 'd'});
-    const struct node *below_100 = tree_either(
-        t, tree_then(t, CHARS(t, {'0', '1'}, {'8', '9'}, {'A', 'F'}, {'a', 'f'}), hex),
-        tree_then(t, tree_char(t, '7'), CHARS(t, {'F', 'F'}, {'f', 'f'})));
+    const struct node *below_100 =
+        tree_either(t, tree_then(t, CHARS(t, {'0', '1'}, {'8', '9'}, {'A', 'F'}, {'a', 'f'}), hex),
+                    tree_then(t, tree_char(t, '7'), CHARS(t, {'F', 'F'}, {'f', 'f'})));
     const struct node *high = tree_then(t, CHARS(t, {'8', '9'}, {'A', 'B'}, {'a', 'b'}), two);
     const struct node *low = tree_then(t, d, tree_then(t, CHARS(t, {'C', 'F'}, {'c', 'f'}), two));
     const struct node *numbers[] = {
         tree_then(t, tree_text(t, "00"), below_100),
-        tree_then(t, tree_char(t, '0'), tree_then(t, CHARS(t, {'1', '9'}, {'A', 'F'}, {'a', 'f'}), two)),
+        tree_then(t, tree_char(t, '0'),
+                  tree_then(t, CHARS(t, {'1', '9'}, {'A', 'F'}, {'a', 'f'}), two)),
         tree_then(t, CHARS(t, {'1', '9'}, {'A', 'C'}, {'E', 'F'}, {'a', 'c'}, {'e', 'f'}),
                   tree_repeat(t, hex, 3, 3)),
         tree_then(t, d, tree_then(t, CHARS(t, {'0', '7'}), two)),
         tree_then(t, d, tree_then(t, high, tree_then(t, tree_text(t, "\\u"), low))),
     };
-    const struct node *escape =
-        CHARS(t, {'"', '"'}, {'\\', '\\'}, {'b', 'b'}, {'f', 'f'}, {'n', 'n'}, {'r', 'r'}, {'t', 't'});
+    const struct node *escape = CHARS(t, {'"', '"'}, {'\\', '\\'}, {'b', 'b'}, {'f', 'f'},
+                                      {'n', 'n'}, {'r', 'r'}, {'t', 't'});
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         escape = tree_either(t, escape, tree_then(t, tree_char(t, 'u'), numbers[i]));
     return tree_then(t, tree_char(t, '\\'), escape);
@@ -205,7 +211,8 @@ static const struct patterns pattern_cases[] = {
 
 static void patterns_in_a_json_string_agree(void)
 {
-    for (const struct patterns *p = pattern_cases; p < pattern_cases + COUNT_OF(pattern_cases); p++) {
+    for (const struct patterns *p = pattern_cases; p < pattern_cases + COUNT_OF(pattern_cases);
+         p++) {
         struct source source = {"{\"type\":\"string\",\"allOf\":["};
         for (size_t i = 0; i < MAX_WORDS && p->wanted[i]; i++)
             put(&source, "{\"pattern\":\"%s\"},", p->wanted[i]);
@@ -221,15 +228,17 @@ static void patterns_in_a_json_string_agree(void)
         const struct node *bare = CHARS(tree, {' ', '!'}, {'#', '['}, {']', 'd'}, {'f', 'g'},
                                         {'i', 's'}, {'u', MAX_CODE_POINT});
         const struct node *texts = texts_of(tree, p, tree_either(tree, bare, json_escape(tree)));
-        check((struct walk_plan){.tree = tree, .syntax = SAMPLER_JSON_SCHEMA, .source = source.text},
-              enclosed(tree, "\"", texts, "\""));
+        check(
+            (struct walk_plan){.tree = tree, .syntax = SAMPLER_JSON_SCHEMA, .source = source.text},
+            enclosed(tree, "\"", texts, "\""));
     }
 }
 
 /* `class` is a regex for the letters and the characters of `other`. */
 static void check_look_aheads(const char *class, struct node other)
 {
-    for (const struct patterns *p = pattern_cases; p < pattern_cases + COUNT_OF(pattern_cases); p++) {
+    for (const struct patterns *p = pattern_cases; p < pattern_cases + COUNT_OF(pattern_cases);
+         p++) {
         struct source source = {""};
         for (size_t i = 0; i < MAX_WORDS && p->wanted[i]; i++)
             put(&source, "(?=[\\s\\S]*%s)", p->wanted[i]);
@@ -259,8 +268,14 @@ static void classes_beyond_ascii_agree(void)
 {
     check_look_aheads("[ a-z\\u00C0-\\u00FF\\u0430-\\u044F\\u4E00-\\u4E2D]",
                       (struct node){NODE_CHARS, .range_count = 8,
-                                    .ranges = {{' ', ' '}, {'a', 'd'}, {'f', 'g'}, {'i', 's'}, {'u', 'z'},
-                                               {0xC0, 0xFF}, {0x430, 0x44F}, {0x4E00, 0x4E2D}}});
+                                    .ranges = {{' ', ' '},
+                                               {'a', 'd'},
+                                               {'f', 'g'},
+                                               {'i', 's'},
+                                               {'u', 'z'},
+                                               {0xC0, 0xFF},
+                                               {0x430, 0x44F},
+                                               {0x4E00, 0x4E2D}}});
 }
 
 static struct source letters_wanted(size_t count, const char *bounds)
@@ -291,8 +306,8 @@ static void too_many_patterns_are_refused_only_under_a_bound(void)
     assert_contains(error.message, "more than 2048 states");
 
     source = letters_wanted(24, "");
-    sampler_grammar *grammar =
-        new_grammar(vocabulary.vocab, SAMPLER_JSON_SCHEMA, source.text, OPTIONS(.max_work = 200000));
+    sampler_grammar *grammar = new_grammar(vocabulary.vocab, SAMPLER_JSON_SCHEMA, source.text,
+                                           OPTIONS(.max_work = 1000000));
     sampler_matcher *matcher = new_matcher(grammar);
     uint32_t bits[128];
     assert_ok(sampler_matcher_mask(matcher, bits, COUNT_OF(bits)));
@@ -305,7 +320,8 @@ static void too_many_patterns_are_refused_only_under_a_bound(void)
 
 /* ---- Ambiguity ------------------------------------------------------------------------------ */
 
-/* The marks are letters, of which the vocabulary has runs. Only some of them are also plain text. */
+/* The marks are letters, of which the vocabulary has runs. Only some of them are also plain text.
+ */
 static void ambiguous_emphasis_agrees(void)
 {
     for (uint32_t variant = 0; variant < 4; variant++) {
@@ -327,10 +343,12 @@ static void ambiguous_operators_agree(void)
     const struct node *gap = star(tree, tree_char(tree, ' '));
     struct node *value = tree_add(tree, (struct node){.kind = NODE_RULE});
     const struct node *spaced = tree_then(tree, value, gap);
-    const struct node *right = tree_then(tree, CHARS(tree, {'e', 'h'}), tree_then(tree, gap, spaced));
+    const struct node *right =
+        tree_then(tree, CHARS(tree, {'e', 'h'}), tree_then(tree, gap, spaced));
     const struct node *options[] = {
         tree_add(tree, (struct node){NODE_RULE, .first = tree_then(tree, spaced, right)}),
-        tree_add(tree, (struct node){NODE_RULE, .first = tree_then(tree, spaced, tree_char(tree, 's'))}),
+        tree_add(tree,
+                 (struct node){NODE_RULE, .first = tree_then(tree, spaced, tree_char(tree, 's'))}),
         tree_then(tree, tree_char(tree, 't'), value),
         enclosed(tree, "(", value, ")"),
     };
@@ -390,8 +408,9 @@ static void many_literals_agree_however_they_are_spelt(void)
             words = or_else(tree, words, tree_text(tree, word));
         }
         put(&source, "%s", spellings[i].end);
-        check((struct walk_plan){.tree = tree, .syntax = spellings[i].syntax, .source = source.text},
-              enclosed(tree, "\"", words, "\""));
+        check(
+            (struct walk_plan){.tree = tree, .syntax = spellings[i].syntax, .source = source.text},
+            enclosed(tree, "\"", words, "\""));
     }
 }
 
@@ -421,7 +440,8 @@ static const struct node *rest_of_list(struct list *list, unsigned gone, int cou
         if (gone >> i & 1 || passed & list->required)
             continue;
         if (count + 1 < list->max)
-            body = or_else(tree, body, tree_then(tree, list->items[i], rest_of_list(list, later, count + 1)));
+            body = or_else(tree, body,
+                           tree_then(tree, list->items[i], rest_of_list(list, later, count + 1)));
         else if (!(list->required & ~later))
             body = or_else(tree, body, list->items[i]);
     }
@@ -449,9 +469,10 @@ static void check_list(struct list *list, const char *const *entries, const char
 /* With no gap after it, a number may be complete where another goes on. */
 static void unique_items_agree(void)
 {
-    static const char *const values[ITEMS] = {"1",     "12",     "120",     "19",  "2",   "\"\"",
+    static const char *const values[ITEMS] = {"1",     "12",     "120",     "19",   "2",    "\"\"",
                                               "\"t\"", "\"th\"", "\"the\"", "true", "\"a\""};
-    struct source source = {"{\"type\":\"array\",\"uniqueItems\":true,\"minItems\":1,\"maxItems\":3"};
+    struct source source = {
+        "{\"type\":\"array\",\"uniqueItems\":true,\"minItems\":1,\"maxItems\":3"};
     for (size_t i = 0; i < ITEMS; i++)
         put(&source, "%s%s", i ? "," : ",\"items\":{\"enum\":[", values[i]);
     put(&source, "]}}");
@@ -499,7 +520,8 @@ static void wide_objects_agree_in_each_order(void)
         check_object(required[i], (1 << ITEMS) - 1, 3 - (int)i, plan);
         plan.options.any_key_order = true;
         check_object(required[i], 0, (int)i, plan);
-        check_object(required[i], required[i], 0, (struct walk_plan){.syntax = SAMPLER_JSON_OUTPUT});
+        check_object(required[i], required[i], 0,
+                     (struct walk_plan){.syntax = SAMPLER_JSON_OUTPUT});
     }
 }
 

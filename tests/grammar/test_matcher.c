@@ -193,7 +193,7 @@ static void a_step_takes_memory_in_proportion_to_max_work(void)
         end += sprintf(end, " | [a\\u%04X] wide", 0x1000 + i);
     end += sprintf(end, "\nwide ::= \"c\"");
     for (int i = 0; i < WIDTH; i++)
-        end += sprintf(end, " | \"\\u%04X\"", 0x1000 + i);
+        end += sprintf(end, " | \"\\u%04Xz\"", 0x1000 + i);
 
     struct heap heap;
     heap_init(&heap);
@@ -220,6 +220,10 @@ static sampler_status status_of_first_mask(const char *source, size_t max_work)
         bytes[token][LENGTH - 1] = (char)('a' + token % LOWER);
         pieces[token] = (sampler_piece){bytes[token], LENGTH, 0};
     }
+
+    /* A loop is followed only as far as some token is long. */
+    char longest[128];
+    pieces[COUNT - 1] = (sampler_piece){memset(longest, 'z', sizeof longest), sizeof longest, 0};
     sampler_vocab *vocab = new_vocab_of_pieces(pieces, COUNT);
     sampler_matcher *matcher = new_gbnf_matcher(vocab, source, OPTIONS(.max_work = max_work));
     uint32_t bits[COUNT / 32 + 1];
@@ -231,12 +235,13 @@ static sampler_status status_of_first_mask(const char *source, size_t max_work)
     return status;
 }
 
+/* No two of the options start with the same class, so they cannot share a start. */
 static sampler_status status_of_choice_after(const char *prefix, int options)
 {
-    char *source = new_array((size_t)options + 8, 16);
+    char *source = new_array((size_t)options + 8, 24);
     char *end = source + sprintf(source, "root ::= %s (\"#\"", prefix);
     for (int i = 0; i < options; i++)
-        end += sprintf(end, " | %s \"%d\"", i < 8 ? "[a-z]" : "[#]", i);
+        end += sprintf(end, " | [%s\\u%04X] \"%d\"", i < 8 ? "a-z" : "#", 0x1000 + i, i);
     (void)sprintf(end, ")");
     sampler_status status = status_of_first_mask(source, 400000);
     free(source);
@@ -260,9 +265,11 @@ static sampler_status status_of_ways_into_a_run(int ways)
     end += sprintf(end, ")");
     for (int i = 0; i < 70; i++)
         end += sprintf(end, " any other");
-    end += sprintf(end, "\nother ::= any | \"\\t\"\nany ::= \" \"");
-    for (int byte = '!'; byte <= '~'; byte++)
-        end += sprintf(end, " | \"\\x%02X\"", byte);
+    end += sprintf(end, "\nother ::= any | \"\\t\"\nany ::= [ x-z]");
+
+    /* Each is a choice of its own, since the characters of one choice would become one class. */
+    for (int byte = '!'; byte < 'x'; byte++)
+        end += sprintf(end, " | (\"\\x%02X\" | \" \")", byte);
     return status_of_first_mask(source, 600000);
 }
 

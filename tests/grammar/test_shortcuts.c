@@ -1,6 +1,6 @@
 /*
- * A mask is put together from slices, merged suffixes, sweeps and heads that other states have walked. None
- * of that is used to try a single token, so the two must agree on every token.
+ * A mask is put together from slices, merged suffixes, sweeps and heads that other states have
+ * walked. None of that is used to try a single token, so the two must agree on every token.
  */
 #include "support/grammar.h"
 #include "support/heap.h"
@@ -123,7 +123,15 @@ static void write_schema(struct random *random, struct text *text, unsigned dept
 {
     static const char *const plain[] = {"{}", "{'type':'string'}", "{'type':['integer','string']}",
                                         "{'type':'array','items':{'type':'string'}}"};
-    static const char *const patterns[] = {"ab", "[0-9]+", "^[a-o_ ]*$", "^.*:.*$", "^a.*b$", "^(?!.*(ab|cd)).*$", "^(?=.*a)(?=.*1)(?=.*e).{2,90}$", "^[\\\\p{L} ]+$", "[a.]$"};
+    static const char *const patterns[] = {"ab",
+                                           "[0-9]+",
+                                           "^[a-o_ ]*$",
+                                           "^.*:.*$",
+                                           "^a.*b$",
+                                           "^(?!.*(ab|cd)).*$",
+                                           "^(?=.*a)(?=.*1)(?=.*e).{2,90}$",
+                                           "^[\\\\p{L} ]+$",
+                                           "[a.]$"};
     if (depth < 2 && random_below(random, 4 * depth + 2) == 0) {
         write_object(random, text, depth);
     } else if (random_one_in(random, 3)) {

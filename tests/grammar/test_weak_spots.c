@@ -62,7 +62,8 @@ static void check(struct tree *tree, const struct node *body)
 {
     tree_root(tree)->first = body;
     for (uint64_t seed = 0; seed < test_rounds(1); seed++) {
-        struct walk_plan plan = {seed, &vocabulary, tree, {.size = sizeof plan.options}, .stops = 16};
+        struct walk_plan plan = {
+            seed, &vocabulary, tree, {.size = sizeof plan.options}, .stops = 16};
         assert_true(check_walk(&(struct random){seed}, &plan) > 1);
     }
     free(tree);

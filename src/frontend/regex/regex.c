@@ -56,7 +56,8 @@ static spl_term finish_plain_regex(const regex_finisher *finisher, const spl_reg
 
 /*
  * `texts` are those of a sequence. If they are just a counted run of characters, as in ^.{8,64}$,
- * this gives them as a bound on length, so that the count does not multiply the look-aheads' states.
+ * this gives them as a bound on length, so that the count does not multiply the look-aheads'
+ * states.
  */
 static spl_term as_length_bound(const regex_finisher *finisher, const spl_regex_node *sequence,
                                 spl_term texts)
@@ -98,7 +99,8 @@ static spl_term finish_looking_ahead(const regex_finisher *finisher, const spl_r
         regex_rest seen = rest_of_text(finisher, body->texts, true);
         spl_term at_start = spl_term_either(terms, seen.anywhere, seen.at_start);
         if (item->kind == SPL_REGEX_AHEAD)
-            at_start = as_length_bound(finisher, spl_regex_node_at(tree, body->last_child), at_start);
+            at_start =
+                as_length_bound(finisher, spl_regex_node_at(tree, body->last_child), at_start);
         first = narrow(terms, first, at_start);
         later = narrow(terms, later, seen.anywhere);
     }
