@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from engine import Request
 from libsampler import Syntax
 from turns import PARAMETERS, hermes_reply
-from workloads import HARD, PROSE, Case
+from workloads import HARD, PLAIN_JSON, PROSE, Case, realistic_cases
 
 ESSAY = (
     f"{PROSE} The harbour office keeps no secrets: its timetable is posted by the north pier, "
@@ -25,13 +25,20 @@ EMPHASISED = "The *night train* left **the _snowy_ valley** before 2*3 of the_ro
 SQL = r"""root ::= query ws ";"
 query ::= "SELECT" ws list ws "FROM" ws name (ws "WHERE" ws expr)? (ws "ORDER BY" ws list)?
 list ::= expr (ws "AS" ws name)? (ws "," ws list)?
-expr ::= expr ws operator ws expr | "NOT" ws expr | "-" ws expr | expr ws "IS NULL" | atom
 atom ::= "*" | name | number | text | name ws "(" ws list ws ")" | "(" ws (expr | query) ws ")"
 operator ::= [*/%+<>=-] | "<=" | ">=" | "<>" | "||" | "AND" | "OR" | "LIKE" | "IN"
 name ::= [a-zA-Z_] [a-zA-Z0-9_]* ("." ([a-zA-Z_] [a-zA-Z0-9_]* | "*"))?
 number ::= [0-9]+ ("." [0-9]+)?
 text ::= "'" ([^'] | "''")* "'"
-ws ::= [ \t\n]*"""
+ws ::= [ \t\n]*
+"""
+RULE_FOR_EACH_FORM = r"""expr ::= binary | unary | postfix | atom
+binary ::= expr ws operator ws expr
+unary ::= ("NOT" | "-") ws expr
+postfix ::= expr ws ("IS NULL" | "IS NOT NULL")"""
+GAPS_ON_ALL_SIDES = r"""expr ::= (
+    ws expr ws "*" ws expr ws | expr ws "-" ws expr ws | expr ws operator ws expr | "NOT" ws expr |
+    "-" expr | expr ws "IS NULL" | expr ws "BETWEEN" ws expr ws "AND" ws expr | atom)"""
 QUERIES = [
     "SELECT c.name, COUNT(*) AS orders, SUM(o.price * o.quantity) - 2 * o.rebate AS revenue\n"
     "FROM orders WHERE o.placed_at >= '2024-01-01' AND c.country <> 'Norway' OR o.total > 100 "
@@ -81,7 +88,8 @@ def patterns() -> list[Case]:
 def ambiguities() -> list[Case]:
     return [
         Case("ambiguous/emphasis", HARD, EMPHASIS, [EMPHASISED]),
-        Case("ambiguous/sql", HARD, SQL, QUERIES),
+        Case("ambiguous/sql", HARD, SQL + RULE_FOR_EACH_FORM, QUERIES),
+        Case("ambiguous/sql-gaps", HARD, SQL + GAPS_ON_ALL_SIDES, QUERIES),
     ]
 
 
@@ -107,6 +115,7 @@ def literals() -> list[Case]:
 
 
 def wide_objects() -> list[Case]:
+    """Under the output profile, optional keys come in any order and no others may."""
     cases = []
     kinds = list(PARAMETERS.values())
     for count in (500, 5_000, 10_000):
@@ -114,7 +123,8 @@ def wide_objects() -> list[Case]:
         members = {name: chooser.choice(kinds) for name in made_up_names(count)}
         schema = {"type": "object", "properties": {key: kind[0] for key, kind in members.items()}}
         instance = {key: members[key][1] for key in chooser.sample(list(members), 12)}
-        cases.append(schema_case(f"wide/keys-{count}", schema, [instance]))
+        source, text = json.dumps(schema), json.dumps(instance)
+        cases.append(Case(f"wide/keys-{count}", HARD, source, [text], Syntax.JSON_OUTPUT))
     return cases
 
 
@@ -132,4 +142,6 @@ def many_tools() -> list[Case]:
 
 
 def hard_cases() -> list[Case]:
-    return patterns() + ambiguities() + literals() + wide_objects() + many_tools()
+    """Plain JSON comes first, as the yardstick."""
+    plain = [case for case in realistic_cases() if case.name == PLAIN_JSON]
+    return plain + patterns() + ambiguities() + literals() + wide_objects() + many_tools()

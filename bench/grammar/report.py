@@ -5,7 +5,7 @@ from collections import defaultdict
 import library
 from command_line import Record, figure, print_heading, print_table
 from measure import PASS
-from workloads import LONG, REALISTIC, RESPELT, TURN, WEAK_SPOT
+from workloads import HARD, LONG, PLAIN_JSON, REALISTIC, RESPELT, TURN, WEAK_SPOT
 
 
 def value(result: Record, phase: str, key: str, engine: str = library.NAME) -> float | None:
@@ -125,6 +125,23 @@ def print_long_outputs(results: list[Record]) -> None:
     print_table(title, ["workload", "early", "late", "ratio"], rows)
 
 
+def print_hard(results: list[Record]) -> None:
+    plain = [result for result in results if result["name"] == PLAIN_JSON]
+    yardstick_us = value(plain[0], "cold", "mean_us", "llguidance") if plain else None
+    rows = [
+        [
+            result["name"],
+            figure(value(result, "cold", "mean_us")),
+            ratio(value(result, "cold", "mean_us"), yardstick_us),
+            figure(value(result, "cold", "max_us")),
+        ]
+        for result in results
+        if result["kind"] == HARD
+    ]
+    title = f"Hard workloads, cold, µs; llguidance's mean on plain JSON is {figure(yardstick_us)}"
+    print_table(title, ["workload", "mean", "ratio to that", "slowest"], rows)
+
+
 def print_notes(results: list[Record]) -> None:
     faults = [
         f"  {name} on {result['name']}: {engine['verdict']}: {engine['detail'][:100]}"
@@ -145,10 +162,11 @@ def print_report(record: Record) -> None:
     results = record["results"]
     print_heading(record)
     print_set_up(record)
-    for kind in (REALISTIC, WEAK_SPOT, RESPELT, LONG, TURN):
+    for kind in (REALISTIC, WEAK_SPOT, RESPELT, LONG, TURN, HARD):
         print_ours(record, [result for result in results if result["kind"] == kind], kind)
     for peer in peers_of(record):
         print_peer(results, peer)
     print_respellings(record)
     print_long_outputs(results)
+    print_hard(results)
     print_notes(results)

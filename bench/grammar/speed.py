@@ -7,6 +7,7 @@ import sys
 import library
 from arguments import matches, positive, words
 from command_line import Bench, Record, new_parser, show_progress
+from hard_workloads import hard_cases
 from measure import (
     PASS,
     Document,
@@ -20,7 +21,7 @@ from measure import (
     summarise,
 )
 from report import print_report
-from workloads import LONG, TURN, Case, all_cases
+from workloads import HARD, LONG, TURN, Case, all_cases
 
 PEERS = ["llguidance", "llama.cpp", "XGrammar"]
 PHASES = ["fresh", "cold", "warm"]
@@ -35,6 +36,7 @@ def parse_options() -> argparse.Namespace:
     add("--rounds", type=positive, default=5, metavar="N", help="passes a phase (default: 5)")
     add("--time", type=positive, default=400, metavar="MS", help="a peer's budget a phase (400)")
     add("--slowest", type=positive, metavar="N", help="list our N slowest cold steps of each")
+    add("--hard", action="store_true", help="take the hard workloads, and not the usual ones")
     add("--list", action="store_true", help="show the workloads, and measure nothing")
     options = parser.parse_args()
     if not set(options.phases) <= set(PHASES):
@@ -44,9 +46,8 @@ def parse_options() -> argparse.Namespace:
     return options
 
 
-def select_cases(wanted: list[str] | None) -> list[Case]:
+def select_cases(cases: list[Case], wanted: list[str] | None) -> list[Case]:
     """A word that is a workload's whole name picks that one alone."""
-    cases = all_cases()
     if wanted is None:
         return cases
     names = {case.name for case in cases}
@@ -104,6 +105,8 @@ def run_case(bench: Bench, case: Case, options: argparse.Namespace) -> Record:
     if case.kind == LONG:
         engines = [engine for engine in engines if engine.name in (library.NAME, "llguidance")]
         budget_us *= LONG_BUDGET_FACTOR
+    if case.kind == HARD:
+        engines = [bench.ours]
     if case.kind == TURN:
         engines = [engine for engine in engines if engine.name in (library.NAME, "XGrammar")]
 
@@ -130,7 +133,7 @@ def run_case(bench: Bench, case: Case, options: argparse.Namespace) -> Record:
 
 def main() -> None:
     options = parse_options()
-    cases = select_cases(options.only)
+    cases = select_cases(hard_cases() if options.hard else all_cases(), options.only)
     if options.list:
         for case in cases:
             print(f"{case.name:28}{case.kind:12}{case.syntax.name}")

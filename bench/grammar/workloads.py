@@ -11,6 +11,7 @@ from turns import hermes_reply, qwen_coder_reply, random_tools
 
 REALISTIC, WEAK_SPOT, RESPELT, LONG, TURN = "realistic", "weak-spot", "respelt", "long", "turn"
 HARD = "hard"
+PLAIN_JSON = "json"  # the workload that the hard ones are set beside
 
 FOLDER = Path(__file__).resolve().parent / "workloads"
 EXAMPLES = FOLDER.parents[2] / "examples" / "grammars"
