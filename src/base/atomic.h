@@ -34,31 +34,36 @@
 #define spl_fence() atomic_thread_fence(memory_order_acq_rel)
 #endif
 
-static inline uint32_t spl_acquire_word(const uint32_t *place)
+static inline uint32_t spl_fenced_load_word(const uint32_t *place)
 {
     uint32_t value = *(const volatile uint32_t *)place;
     spl_fence();
     return value;
 }
 
-static inline void *spl_acquire_pointer(const void *place)
+static inline void *spl_fenced_load_pointer(const void *place)
 {
     void *value = *(void *const volatile *)place;
     spl_fence();
     return value;
 }
 
-static inline void spl_publish_word(uint32_t *place, uint32_t value)
+static inline void spl_fenced_store_word(uint32_t *place, uint32_t value)
 {
     spl_fence();
     *(volatile uint32_t *)place = value;
 }
 
-static inline void spl_publish_pointer(void *place, const void *value)
+static inline void spl_fenced_store_pointer(void *place, const void *value)
 {
     spl_fence();
     *(const void *volatile *)place = value;
 }
+
+#define spl_acquire_word(place) spl_fenced_load_word(place)
+#define spl_acquire_pointer(place) spl_fenced_load_pointer(place)
+#define spl_publish_word(place, value) spl_fenced_store_word(place, value)
+#define spl_publish_pointer(place, value) spl_fenced_store_pointer(place, value)
 
 #endif
 

@@ -12,7 +12,7 @@
 #include "grammar/grammar.h"
 
 /* The default budget. The states of a large grammar are large too, such as the rest of an enum. */
-enum { DEFAULT_CACHE_BYTES = 16 << 20, DEFAULT_CACHE_PER_COMPILED_BYTE = 8 };
+enum { DEFAULT_CACHE_BYTES = 16 << 20, DEFAULT_CACHE_PER_COMPILED_BYTE = 4 };
 
 /*
  * A collection takes time in proportion to all that it keeps. So that a small budget cannot make

@@ -6,3 +6,5 @@ sampler_status *statuses;
 const sampler_token *proposed;
 const sampler_distribution *probs;
 size_t width, stride, begin, end;
+sampler_matcher **matchers;
+uint32_t *masks;
