@@ -29,10 +29,13 @@ enum {
 typedef int32_t sampler_syntax;
 enum {
     SAMPLER_GBNF,
-    SAMPLER_REGEX,
-    SAMPLER_JSON_SCHEMA,   /* every valid text, which suits checking */
-    SAMPLER_JSON_OUTPUT,   /* a JSON Schema, narrowed by the rules below for a model to write */
-    SAMPLER_STRUCTURAL_TAG /* XGrammar's JSON for free text with tags: docs/structural-tags.md */
+    SAMPLER_REGEX,          /* ECMAScript's */
+    SAMPLER_JSON_SCHEMA,    /* every valid text, which suits checking */
+    SAMPLER_JSON_OUTPUT,    /* a JSON Schema, narrowed by the rules below for a model to write */
+    SAMPLER_STRUCTURAL_TAG, /* XGrammar's JSON for free text with tags: docs/structural-tags.md */
+    SAMPLER_LARK,           /* llguidance's */
+    SAMPLER_EBNF,           /* XGrammar's */
+    SAMPLER_REGEX_RUST      /* the dialect of Rust's regex crate, which vLLM and Lark take */
 };
 
 /* The rules of SAMPLER_JSON_OUTPUT. The last two are mends: they allow some invalid texts. */

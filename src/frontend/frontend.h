@@ -39,7 +39,19 @@ typedef struct spl_front_end {
 sampler_status spl_gbnf_compile(const spl_front_end *front, sampler_text text, spl_term *start,
                                 const char **start_at);
 
+typedef enum spl_regex_dialect { SPL_ECMASCRIPT, SPL_RUST } spl_regex_dialect;
+
+enum {
+    SPL_REGEX_IGNORE_CASE = 1, /* i */
+    SPL_REGEX_MULTILINE = 2,   /* m */
+    SPL_REGEX_DOT_ALL = 4,     /* s */
+    SPL_REGEX_VERBOSE = 8      /* x; and u needs no flag, since both dialects start with it */
+};
+
 typedef struct spl_regex_mode {
+    spl_regex_dialect dialect;
+    unsigned flags; /* those in force at the start */
+
     bool search; /* the match may lie anywhere in the text, as for JSON Schema's "pattern" */
 
     /*
@@ -57,6 +69,9 @@ typedef struct spl_regex_mode {
 /* The result has no rules in it. A mistake gets its line and column within `text`. */
 sampler_status spl_regex_compile(const spl_front_end *front, sampler_text text, spl_regex_mode mode,
                                  spl_term *term);
+
+/* The text in any case, as a regex with the flag i reads it. It spells no special token. */
+spl_term spl_caseless_text(const spl_front_end *front, sampler_text text);
 
 /*
  * Splits a regex at the first capturing group that matches any text, or at its start if none does;

@@ -137,3 +137,15 @@ sampler_status spl_regex_compile(const spl_front_end *front, sampler_text text, 
     spl_buffer_free(&tree.nodes, front->allocator);
     return parsed ? spl_terms_status(front->terms, front->error) : front->error->status;
 }
+
+spl_term spl_caseless_text(const spl_front_end *front, sampler_text text)
+{
+    spl_term read = SPL_EMPTY;
+    spl_cursor cursor = spl_cursor_start(front, text);
+    for (uint32_t one; spl_cursor_take_char(&cursor, &one);) {
+        uint32_t other = one < 0x80 && spl_is_letter((int)one) ? one ^ 0x20 : one;
+        spl_range cases[] = {{one, one}, {other, other}};
+        read = spl_term_then(front->terms, read, spl_term_chars(front->terms, cases, 2));
+    }
+    return read;
+}
