@@ -63,7 +63,15 @@ other_tests = [
 ]
 
 # These call internal functions.
-internal_tests = ['kernels/test_mask_logits', 'kernels/test_mass', 'kernels/test_weights', 'unit/test_base']
+internal_tests = [
+  'kernels/test_cuts',
+  'kernels/test_lower',
+  'kernels/test_mask_logits',
+  'kernels/test_mass',
+  'kernels/test_scan',
+  'kernels/test_weights',
+  'unit/test_base',
+]
 
 # Programs by name, which the suite 'cache' runs again.
 tests_of_grammars = {}

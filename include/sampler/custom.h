@@ -130,6 +130,15 @@ SAMPLER_API void sampler_set_update(sampler_set *set, sampler_history history, b
                                     sampler_update_fn *update, const void *context);
 
 /*
+ * The same for an `update` that only lowers logits, which is far quicker ahead of a top-k. A result
+ * that is not lower leaves the logit as it is, and -INFINITY counts as -FLT_MAX. The set may call
+ * `update` later, and only for the tokens that matter, so `history` and `context` must stay as they
+ * are until the step ends, as the step's history and the stage's state do.
+ */
+SAMPLER_API void sampler_set_lower(sampler_set *set, sampler_history history, bool prompt,
+                                   sampler_update_fn *update, const void *context);
+
+/*
  * Multiplies every logit by `factor`, which must be finite and above 0. If the largest would
  * overflow, it is first subtracted from all.
  */

@@ -59,8 +59,13 @@ double spl_log(double x)
     if (x > DBL_MAX)
         return x;
 
-    int exponent;
-    double mantissa = frexp(x, &exponent);
+    /* As frexp, without the call. */
+    uint64_t bits;
+    memcpy(&bits, &x, sizeof bits);
+    int exponent = (int)(bits >> DOUBLE_FRACTION_BITS) - (DOUBLE_EXPONENT_BIAS - 1);
+    bits -= (uint64_t)exponent << DOUBLE_FRACTION_BITS;
+    double mantissa;
+    memcpy(&mantissa, &bits, sizeof mantissa);
     if (mantissa * mantissa < 0.5) {
         mantissa *= 2;
         exponent--;
@@ -77,7 +82,7 @@ double spl_log(double x)
 float spl_float_below(double x)
 {
     float nearest = spl_saturate(x);
-    return (double)nearest > x ? nextafterf(nearest, -INFINITY) : nearest;
+    return (double)nearest > x ? spl_next_below(nearest) : nearest;
 }
 
 float spl_float_above(double x)

@@ -36,6 +36,25 @@ static inline float spl_bits_float(uint32_t bits)
     return value;
 }
 
+/* The next float towards +infinity, of any but that and NaN. */
+static inline float spl_next_above(float value)
+{
+    uint32_t bits = spl_float_bits(value + 0.0F); /* so -0 is followed by what follows +0 */
+    return spl_bits_float(bits >> 31 ? bits - 1 : bits + 1);
+}
+
+/* The next float towards -infinity, of any but that and NaN. */
+static inline float spl_next_below(float value)
+{
+    return -spl_next_above(-value);
+}
+
+/* -FLT_MAX in place of -infinity. Unlike fmaxf, it calls nothing. */
+static inline float spl_at_least_finite(float value)
+{
+    return value > -FLT_MAX ? value : -FLT_MAX;
+}
+
 /* Rounds to float without turning a finite value into an infinite one. */
 static inline float spl_saturate(double x)
 {

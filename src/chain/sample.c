@@ -32,14 +32,18 @@ static void report_final(sampler_set *set, const sampler_sample_options *options
     result->top_final_count = list_top_logprobs(set, options->top_final, options->top_count);
 }
 
-/* Loading the row again costs one read of it, and the draw stays just what it is without this. */
+static bool wants_raw(const sampler_sample_options *options)
+{
+    return options->raw_logprob || (options->top_raw && options->top_count > 0);
+}
+
+/* The row is loaded again, so that the draw stays just what it is without this. */
 static void report_raw(sampler_set *set, const sampler_row *row,
                        const sampler_sample_options *options, sampler_result *result)
 {
-    if (!options->raw_logprob && !(options->top_raw && options->top_count > 0))
+    if (!wants_raw(options))
         return;
-    spl_set_load_row(set, row);
-    spl_set_scan(set);
+    spl_set_reload_row(set, row);
     if (options->raw_logprob) {
         float logit = sampler_set_get(set, result->token);
         result->raw_logprob = spl_saturate(sampler_set_log_prob(set, result->token));
@@ -84,7 +88,7 @@ sampler_status sampler_chain_sample_row(sampler_chain *chain, const sampler_row 
         return chain->error.status;
 
     sampler_set *set = spl_chain_scratch(chain);
-    spl_draw_rule rule = {.random = wanted.random};
+    spl_draw_rule rule = {.random = wanted.random, .reloads_row = wants_raw(&wanted)};
     if (!set || spl_chain_draw(chain, set, &checked, rule) != SAMPLER_OK)
         return chain->error.status;
 

@@ -9,6 +9,7 @@
 #define TARGET SPL_TARGET("avx2,f16c,fma,popcnt")
 #define VECTOR_OP SPL_INLINE TARGET
 #define LANES 8
+#define HAS_FMA
 
 typedef __m256 vf;
 typedef __m256i vi;
@@ -56,10 +57,14 @@ VECTOR_OP void vf_store_maxima(float *to, const vf four[4])
 }
 
 VECTOR_OP vi vi_load(const int32_t *from) { return _mm256_loadu_si256((const void *)from); }
+VECTOR_OP void vi_store(uint32_t *to, vi a) { _mm256_storeu_si256((void *)to, a); }
 VECTOR_OP vi vi_set(uint32_t value) { return _mm256_set1_epi32((int)value); }
 VECTOR_OP vi vi_add(vi a, vi b) { return _mm256_add_epi32(a, b); }
 VECTOR_OP vi vi_and(vi a, vi b) { return _mm256_and_si256(a, b); }
 VECTOR_OP vi vi_or(vi a, vi b) { return _mm256_or_si256(a, b); }
+VECTOR_OP vi vi_count_if(vi count, vm m) { return _mm256_sub_epi32(count, vf_bits(m)); }
+VECTOR_OP vi vi_high_half(vi a) { return _mm256_srli_epi32(a, 16); }
+VECTOR_OP vi vi_round(vf a) { return _mm256_cvtps_epi32(a); }
 VECTOR_OP vi vi_truncate(vf a) { return _mm256_cvttps_epi32(a); }
 
 VECTOR_OP vi vi_count_from(uint32_t first)
@@ -94,20 +99,21 @@ VECTOR_OP size_t vi_compress(void *to, vi a, uint32_t lanes)
 }
 
 VECTOR_OP vm vm_at_least(vf a, vf b) { return _mm256_cmp_ps(a, b, _CMP_GE_OQ); }
+VECTOR_OP vm vm_above(vf a, vf b) { return _mm256_cmp_ps(a, b, _CMP_GT_OQ); }
 VECTOR_OP vm vm_equal(vf a, vf b) { return _mm256_cmp_ps(a, b, _CMP_EQ_OQ); }
 VECTOR_OP vm vm_either_nan(vf a, vf b) { return _mm256_cmp_ps(a, b, _CMP_UNORD_Q); }
 VECTOR_OP vm vm_and(vm a, vm b) { return _mm256_and_ps(a, b); }
 VECTOR_OP vm vm_or(vm a, vm b) { return _mm256_or_ps(a, b); }
 VECTOR_OP uint32_t vm_bits(vm m) { return (uint32_t)_mm256_movemask_ps(m); }
 
-/* Only the sign bit of a lane is ever read. */
+/* Only vf_select and vm_bits get these, and they read no more than the sign of a lane. */
 VECTOR_OP vm vm_from_bits(uint32_t bits, unsigned first)
 {
     vi shifts = _mm256_setr_epi32(31, 30, 29, 28, 27, 26, 25, 24);
     return vf_from_bits(_mm256_sllv_epi32(vi_set(bits), _mm256_sub_epi32(shifts, vi_set(first))));
 }
 
-#include "kernels/x86_keys.h"
+#include "kernels/x86_halves.h"
 
 #include "kernels/body.h"
 #endif

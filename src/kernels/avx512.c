@@ -17,6 +17,7 @@
 #define KERNELS_NAME "avx512"
 #define VECTOR_OP SPL_INLINE TARGET
 #define LANES 16
+#define HAS_FMA
 
 typedef __m512 vf;
 typedef __m512i vi;
@@ -56,10 +57,17 @@ VECTOR_OP void vf_store_maxima(float *to, const vf four[4])
 }
 
 VECTOR_OP vi vi_load(const int32_t *from) { return _mm512_loadu_si512(from); }
+VECTOR_OP void vi_store(uint32_t *to, vi a) { _mm512_storeu_si512(to, a); }
 VECTOR_OP vi vi_set(uint32_t value) { return _mm512_set1_epi32((int)value); }
 VECTOR_OP vi vi_add(vi a, vi b) { return _mm512_add_epi32(a, b); }
 VECTOR_OP vi vi_and(vi a, vi b) { return _mm512_and_si512(a, b); }
 VECTOR_OP vi vi_or(vi a, vi b) { return _mm512_or_si512(a, b); }
+VECTOR_OP vi vi_count_if(vi count, vm m)
+{
+    return _mm512_mask_add_epi32(count, m, count, vi_set(1));
+}
+VECTOR_OP vi vi_high_half(vi a) { return _mm512_srli_epi32(a, 16); }
+VECTOR_OP vi vi_round(vf a) { return _mm512_cvtps_epi32(a); }
 VECTOR_OP vi vi_truncate(vf a) { return _mm512_cvttps_epi32(a); }
 
 VECTOR_OP vi vi_count_from(uint32_t first)
@@ -85,6 +93,7 @@ VECTOR_OP size_t vi_compress(void *to, vi a, uint32_t lanes)
 }
 
 VECTOR_OP vm vm_at_least(vf a, vf b) { return _mm512_cmp_ps_mask(a, b, _CMP_GE_OQ); }
+VECTOR_OP vm vm_above(vf a, vf b) { return _mm512_cmp_ps_mask(a, b, _CMP_GT_OQ); }
 VECTOR_OP vm vm_equal(vf a, vf b) { return _mm512_cmp_ps_mask(a, b, _CMP_EQ_OQ); }
 VECTOR_OP vm vm_either_nan(vf a, vf b) { return _mm512_cmp_ps_mask(a, b, _CMP_UNORD_Q); }
 VECTOR_OP vm vm_and(vm a, vm b) { return a & b; }
@@ -92,7 +101,7 @@ VECTOR_OP vm vm_or(vm a, vm b) { return a | b; }
 VECTOR_OP uint32_t vm_bits(vm m) { return m; }
 VECTOR_OP vm vm_from_bits(uint32_t bits, unsigned first) { return (vm)(bits >> first); }
 
-#include "kernels/x86_keys.h"
+#include "kernels/x86_halves.h"
 
 #include "kernels/body.h"
 #endif

@@ -6,9 +6,11 @@
  * - LANES: floats in a vector
  * - COMPACT, if at all: every program links this table but few run it, so keep it small
  * - vf, vi, vm: vectors of floats, of 32-bit integers, and of comparison results
- * - KEY_LANES, vk: the length and type of a vector of 16-bit keys (see spl_half_key)
- * - vf_*, vi_*, vm_*, vk_*: the operations, which scalar.c shows and explains
+ * - HALF_LANES, vh: the length and type of a vector of 16-bit integers
+ * - vf_*, vi_*, vm_*, vh_*: the operations, which scalar.c shows and explains
+ * - HAS_FMA, if at all: vf_mul_add is one instruction
  * - HAS_STORE_MAXIMA, if at all: vf_store_maxima stores vf_max_lanes of four vectors at once
+ * - HAS_STORE_HALF_MAXIMA, if at all: vh_store_maxima stores vh_max_lanes of eight
  *
  * Every operation on floats is one that IEEE 754 defines to the bit.
  */
@@ -39,9 +41,13 @@ enum { VECTORS = SPL_BLOCK / LANES, SIDE_BY_SIDE = 4 };
 // clang-format off
 #include "kernels/body_load.h"
 #include "kernels/body_maxima.h"
+#include "kernels/body_scan.h"
 #include "kernels/body_weights.h"
+#include "kernels/body_sums.h"
 #include "kernels/body_mass.h"
+#include "kernels/body_estimate.h"
 #include "kernels/body_select.h"
+#include "kernels/body_gather.h"
 #include "kernels/body_edit.h"
 #include "kernels/body_forbid.h"
 #include "kernels/body_spread.h"
@@ -69,6 +75,9 @@ const spl_kernels KERNELS = {
     .bend = kernel_bend,
     .guide = kernel_guide,
     .split = kernel_split,
+    .filter = kernel_filter,
+    .bisect = kernel_bisect,
+    .count_above = kernel_count_above,
     .forbid = kernel_forbid,
     .row_own = kernel_row_own,
     .mask_block = kernel_mask_block,

@@ -66,7 +66,11 @@ VECTOR_OP open_block view_at(const spl_row *row, size_t index, sampler_type type
     return (open_block){spl_logits_from(row->source, type, index * SPL_BLOCK), type, row->scale};
 }
 
-/* Any block as floats, which may lie in `buffer`. */
+/*
+ * Any block as floats, which may lie in `buffer`. A loop that stores should pass a local copy of
+ * the row: a vector store may alias anything, so the compiler would reload the row's members after
+ * each.
+ */
 VECTOR_OP open_block open_at(const spl_row *row, size_t index, float buffer[SPL_BLOCK])
 {
     if (spl_is_owned(row, index))

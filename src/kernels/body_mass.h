@@ -1,27 +1,49 @@
 /*
  * Part of body.h. Summing the weights of a row, run by run, for the rounds of set/mass.c. In each
- * run the blocks that are *due*, by their peaks, are packed into one buffer and weighed together. A
- * weighed block's peak is set to 0, so that later rounds pass it by.
+ * run the blocks that are *due*, by their peaks, are packed into a buffer and weighed together, the
+ * light ones apart from the others. A weighed block's peak is set to 0, so that later rounds pass
+ * it by.
  */
 
-/* A whole row may pass through here, so 16-bit logits go straight into registers. */
-VECTOR_OP void store_gaps_at(const spl_row *row, size_t index, float top, float *gaps)
+/*
+ * A whole row may pass through here, so 16-bit logits go straight into registers, and a scale of 1
+ * is left out.
+ */
+VECTOR_OP void buffer_block_at(const spl_row *row, size_t index, float top, buffered form,
+                               uint32_t *out)
 {
+    float floats[SPL_BLOCK];
     bool is_viewed = !spl_is_owned(row, index) && !row->is_masked;
-    if (is_viewed && row->type == SAMPLER_F16)
-        store_gaps(view_at(row, index, SAMPLER_F16), top, gaps);
+    if (is_viewed && row->type == SAMPLER_F32 && row->scale == 1)
+        buffer_block(plain(view_at(row, index, SAMPLER_F32).values), top, form, out);
+    else if (is_viewed && row->type == SAMPLER_F16)
+        buffer_block(view_at(row, index, SAMPLER_F16), top, form, out);
     else if (is_viewed && row->type == SAMPLER_BF16)
-        store_gaps(view_at(row, index, SAMPLER_BF16), top, gaps);
+        buffer_block(view_at(row, index, SAMPLER_BF16), top, form, out);
     else
-        store_gaps(open_at(row, index, gaps), top, gaps);
+        buffer_block(open_at(row, index, floats), top, form, out);
+}
+
+/* Packs the blocks of the run at `first` that have a bit in `due`. */
+SPL_NOINLINE TARGET void pack_blocks(const spl_row *row, size_t first, uint32_t due, float top,
+                                     buffered form, packed_blocks *blocks)
+{
+    const spl_row copy = *row;
+    blocks->count = spl_popcount(due);
+    for (uint32_t *out = blocks->buffer; due; due &= due - 1, out += SPL_BLOCK) {
+        if (form == DEPTHS)
+            buffer_block_at(&copy, first + spl_lowest_bit(due), top, DEPTHS, out);
+        else
+            buffer_block_at(&copy, first + spl_lowest_bit(due), top, POWERS, out);
+    }
 }
 
 static TARGET void kernel_row_weights(const spl_row *row, size_t first, size_t blocks, float top,
                                       float *out)
 {
-    for (size_t b = 0; b < blocks; b++)
-        store_gaps(open_at(row, first + b, out + b * SPL_BLOCK), top, out + b * SPL_BLOCK);
-    weigh_blocks(out, blocks, out);
+    packed_blocks packed;
+    pack_blocks(row, first, (1U << blocks) - 1, top, POWERS, &packed);
+    weigh_blocks(packed.buffer, blocks, out);
 }
 
 /* A bit for each block of the run at `first` whose peak is `least` or more. */
@@ -33,86 +55,53 @@ VECTOR_OP uint32_t blocks_due(const spl_row *row, const float *peaks, size_t fir
     return due & ((1U << spl_min(row->blocks - first, SPL_RUN_BLOCKS)) - 1);
 }
 
-/* Turns the gaps into the terms of the moment. */
-VECTOR_OP void multiply_by_depth(const float *weights, float *gaps, size_t blocks)
+/* Weighs the `due` blocks of the run at `first`. */
+VECTOR_OP void weigh_due(const spl_row *row, size_t first, uint32_t due, packed_blocks *blocks,
+                         spl_weighing *weighing)
 {
-    for (size_t i = 0; i < blocks * SPL_BLOCK; i += LANES) {
-        vf depth = vf_sub(vf_set(0), vf_load(gaps + i));
-        vf_store(gaps + i, vf_mul(vf_load(weights + i), depth));
+    pack_blocks(row, first, due, weighing->top, weighing->wants_moment ? DEPTHS : POWERS, blocks);
+    uint64_t *mass = &weighing->runs[first / SPL_RUN_BLOCKS].weighed;
+    if (weighing->weights) {
+        float *weights = weighing->weights + first * SPL_BLOCK;
+        weigh_blocks(blocks->buffer, blocks->count, weights);
+        *mass += kernel_sum(weights, blocks->count);
+    } else if (weighing->wants_moment) {
+        weight_sums sums = mass_and_moment_of(blocks);
+        *mass += sums.mass;
+        weighing->moment += sums.moment;
+    } else {
+        *mass += mass_of(blocks);
     }
+}
+
+/* Of the `due` blocks, those that are summed as light. Few are not worth a pass of their own. */
+VECTOR_OP uint32_t light_blocks(const spl_row *row, const spl_weighing *weighing, size_t first,
+                                uint32_t due)
+{
+    float least_heavy = weighing->wants_moment ? LIGHT_MOMENT_PEAK : LIGHT_PEAK;
+    uint32_t light = due & ~blocks_due(row, weighing->peaks, first, least_heavy);
+    bool pays = light == due || spl_popcount(light) >= SPL_RUN_BLOCKS / 4 * 3;
+    return pays && !weighing->weights ? light : 0;
 }
 
 static TARGET void kernel_row_weigh(const spl_row *row, float least_peak, spl_weighing *weighing)
 {
-    _Alignas(vf) float gaps[SPL_RUN_LENGTH];
-    _Alignas(vf) float buffer[SPL_RUN_LENGTH];
-    float *peaks = weighing->peaks;
-    float top = weighing->top;
+    packed_blocks blocks;
     for (size_t first = 0; first < row->blocks; first += SPL_RUN_BLOCKS) {
-        size_t count = 0;
-        for (uint32_t due = blocks_due(row, peaks, first, least_peak); due; due &= due - 1) {
-            size_t index = first + spl_lowest_bit(due);
-            store_gaps_at(row, index, top, gaps + count++ * SPL_BLOCK);
-            peaks[index] = 0;
-        }
-        if (count == 0)
+        uint32_t due = blocks_due(row, weighing->peaks, first, least_peak);
+        if (!due)
             continue;
-
-        float *weights = weighing->weights ? weighing->weights + first * SPL_BLOCK : buffer;
-        weigh_blocks(gaps, count, weights);
-        weighing->runs[first / SPL_RUN_BLOCKS].weighed += kernel_sum(weights, count);
-        if (weighing->wants_moment) {
-            multiply_by_depth(weights, gaps, count);
-            weighing->moment += kernel_sum(gaps, count);
+        uint32_t light = light_blocks(row, weighing, first, due);
+        blocks.are_light = true;
+        if (light)
+            weigh_due(row, first, light, &blocks, weighing);
+        blocks.are_light = false;
+        if (due != light)
+            weigh_due(row, first, due & ~light, &blocks, weighing);
+        UNROLLED (v, SPL_RUN_BLOCKS / LANES) {
+            float *peaks = weighing->peaks + first + v * LANES;
+            vm is_weighed = vm_from_bits(due, (unsigned)v * LANES);
+            vf_store(peaks, vf_select(is_weighed, vf_set(0), vf_load(peaks)));
         }
-    }
-}
-
-/*
- * A rough exponential. Take x in 9.23 fixed point, plus the exponent's bias, and read its bits as a
- * float. That gives 2^x at whole x, and straight lines in between (Schraudolph, 1999), which are
- * too high by an amount that ripples. Reading x + 1/2 in the same way and dividing by sqrt 2 gives
- * the ripple half a period on, so most of it cancels: the mean of the two is too large by 3.03% to
- * 4.59%. Dividing by ROUGH_EXCESS makes that a lower bound.
- */
-typedef struct rough_sum {
-    vf of_x, of_half_more;
-} rough_sum;
-
-#define ROUGH_UNIT 0x1p40F
-#define ROUGH_EXCESS 1.047
-
-VECTOR_OP rough_sum rough_add(rough_sum sum, vf fixed_point)
-{
-    vi power = vi_truncate(vf_max(fixed_point, vf_set(0x1p24F))); /* so never subnormal */
-    vi half_more = vi_add(power, vi_set(1U << 22));
-    return (rough_sum){vf_add(sum.of_x, vf_from_bits(power)),
-                       vf_add(sum.of_half_more, vf_from_bits(half_more))};
-}
-
-/* At most the sum of the weights before they are rounded. */
-VECTOR_OP double rough_finish(rough_sum one, rough_sum other)
-{
-    vf of_half_more = vf_mul(vf_add(one.of_half_more, other.of_half_more), vf_set(0.70710678F));
-    double total = sum_of_lanes(vf_add(vf_add(one.of_x, other.of_x), of_half_more));
-    return total * (SPL_TOP_WEIGHT / ((double)(2 * ROUGH_UNIT) * ROUGH_EXCESS));
-}
-
-static TARGET void kernel_row_estimate(const spl_row *row, spl_weighing *weighing)
-{
-    vf offset = vf_set((float)spl_float_bits(ROUGH_UNIT) - weighing->top * FIXED_PER_NAT);
-    for (size_t first = 0; first < row->blocks; first += SPL_RUN_BLOCKS) {
-        rough_sum sums[2] = {{vf_set(0), vf_set(0)}, {vf_set(0), vf_set(0)}};
-        uint32_t due = blocks_due(row, weighing->peaks, first, SPL_NEGLIGIBLE_PEAK);
-        for (; due; due &= due - 1) {
-            float buffer[SPL_BLOCK];
-            open_block block = open_at(row, first + spl_lowest_bit(due), buffer);
-            block.scale *= FIXED_PER_NAT;
-            UNROLLED (v, VECTORS)
-                sums[v % 2] = rough_add(sums[v % 2], vf_add(vector_at(block, v), offset));
-        }
-        /* Rounding takes at most a half from each weight. */
-        double least = rough_finish(sums[0], sums[1]) - SPL_RUN_LENGTH;
-        weighing->runs[first / SPL_RUN_BLOCKS].estimated = least > 0 ? (uint64_t)(int64_t)least : 0;
     }
 }

@@ -22,7 +22,7 @@ static TARGET uint64_t kernel_spread(const float *logits, size_t count, spl_rule
             vf offset = vf_sub(distance, vf_set(ruler.centre));
             vf_store(terms + i, vf_mul(offset, squared ? offset : vf_set(SPL_RULER_LENGTH)));
         }
-        total += sum_terms(terms, length);
+        total += kernel_sum(terms, fill_to_block(terms, length, 0));
     }
     return total;
 }

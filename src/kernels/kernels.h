@@ -125,6 +125,16 @@ typedef struct spl_split_totals {
     size_t inside, outside;
 } spl_split_totals;
 
+/* A logit, and how many values reach it. */
+typedef struct spl_level {
+    float logit;
+    size_t count;
+} spl_level;
+
+/* See bisect. This suits a model's logits: it looks 32 nats down, in steps of a sixteenth. */
+#define SPL_BISECTED_RANGE 32.0F
+enum { SPL_BISECTIONS = 9 };
+
 /*
  * Measures how far a logit lies below `top`, in units that make every distance shorter than
  * SPL_RULER_LENGTH. The scale is a power of two, given by its root since a float may not hold it.
@@ -205,7 +215,7 @@ typedef struct spl_kernels {
     /* The weight of one logit. */
     uint64_t (*weight)(float logit, float top);
 
-    /* The sum of the weights. */
+    /* The sum of the weights. No logit may be above `top`. */
     uint64_t (*mass)(const float *logits, size_t count, float top);
 
     /* Replaces each probability by how far the logit's weight exceeds that part of `mass`, or 0. */
@@ -231,6 +241,18 @@ typedef struct spl_kernels {
     /* Of 32 logits for each word, makes those whose bit is 0 -infinity. */
     void (*forbid)(void *logits, sampler_type type, const uint32_t *bits, size_t words);
 
+    /* Moves the pairs whose logit is in `band` to the front, in order, and counts them. */
+    size_t (*filter)(spl_pairs pairs, size_t count, spl_band band);
+
+    /*
+     * The highest level that `wanted` values reach, of those that halving finds below `top`.
+     * Its count is 0 if there is none.
+     */
+    spl_level (*bisect)(const float *values, size_t blocks, size_t wanted, float top);
+
+    /* Writes how many of the values are larger than each. The time is quadratic in `count`. */
+    void (*count_above)(const float *values, size_t count, uint32_t *above);
+
     /* Makes a block owned. NaN becomes -infinity. */
     void (*row_own)(spl_row *row, size_t block);
 
@@ -247,7 +269,7 @@ typedef struct spl_kernels {
     void (*row_scan_owned)(spl_row *row);
 
     /*
-     * The one kernel whose last bits differ between instruction sets, so it serves only for bounds.
+     * The last bits differ between instruction sets, so it serves only for bounds.
      * `top` must be below +infinity.
      */
     spl_depths (*row_depths)(const spl_row *row, float top);
@@ -262,7 +284,7 @@ typedef struct spl_kernels {
     size_t (*row_gather)(const spl_row *row, const sampler_token *tokens, spl_cut cut,
                          spl_pairs out);
 
-    /* Writes the weights of some blocks, before they are rounded. */
+    /* Writes the weights of at most a run of blocks, before they are rounded. */
     void (*row_weights)(const spl_row *row, size_t first, size_t blocks, float top, float *out);
 
     /* Turns the weights of some blocks into their favoured logits. */

@@ -9,6 +9,7 @@
 #define TARGET
 #define VECTOR_OP SPL_INLINE
 #define LANES 4
+#define HAS_FMA
 
 typedef float32x4_t vf;
 typedef uint32x4_t vi;
@@ -45,6 +46,7 @@ VECTOR_OP vf vf_max(vf a, vf b) { return vmaxnmq_f32(a, b); }
 VECTOR_OP float vf_max_lanes(vf a) { return vmaxvq_f32(a); }
 
 VECTOR_OP vi vi_load(const int32_t *from) { return vreinterpretq_u32_s32(vld1q_s32(from)); }
+VECTOR_OP void vi_store(uint32_t *to, vi a) { vst1q_u32(to, a); }
 VECTOR_OP vi vi_set(uint32_t value) { return vdupq_n_u32(value); }
 VECTOR_OP vi vi_add(vi a, vi b) { return vaddq_u32(a, b); }
 VECTOR_OP vi vi_and(vi a, vi b) { return vandq_u32(a, b); }
@@ -53,7 +55,10 @@ VECTOR_OP vi vi_count_from(uint32_t first)
 {
     return vi_add(vi_set(first), vld1q_u32(lane_numbers));
 }
+VECTOR_OP vi vi_high_half(vi a) { return vshrq_n_u32(a, 16); }
+VECTOR_OP vi vi_round(vf a) { return vcvtnq_u32_f32(a); }
 VECTOR_OP vi vi_truncate(vf a) { return vreinterpretq_u32_s32(vcvtq_s32_f32(a)); }
+VECTOR_OP vi vi_count_if(vi count, vm m) { return vsubq_u32(count, m); }
 VECTOR_OP uint32_t vi_sum_lanes(vi a) { return vaddvq_u32(a); }
 
 #include "kernels/four_lanes.h"
@@ -66,6 +71,7 @@ VECTOR_OP size_t vi_compress(void *to, vi a, uint32_t lanes)
 }
 
 VECTOR_OP vm vm_at_least(vf a, vf b) { return vcgeq_f32(a, b); }
+VECTOR_OP vm vm_above(vf a, vf b) { return vcgtq_f32(a, b); }
 VECTOR_OP vm vm_equal(vf a, vf b) { return vceqq_f32(a, b); }
 VECTOR_OP vm vm_and(vm a, vm b) { return vandq_u32(a, b); }
 VECTOR_OP vm vm_or(vm a, vm b) { return vorrq_u32(a, b); }
@@ -77,20 +83,25 @@ VECTOR_OP vm vm_from_bits(uint32_t bits, unsigned first)
     return vtstq_u32(vi_set(bits), vmulq_n_u32(vld1q_u32(lane_bits), 1U << first));
 }
 
-#define KEY_LANES 8
+#define HALF_LANES 8
 
-typedef int16x8_t vk;
+typedef int16x8_t vh;
 
-VECTOR_OP vk vk_set(int16_t key) { return vdupq_n_s16(key); }
-VECTOR_OP vk vk_min(vk a, vk b) { return vminq_s16(a, b); }
-VECTOR_OP vk vk_max(vk a, vk b) { return vmaxq_s16(a, b); }
-VECTOR_OP int16_t vk_min_lanes(vk a) { return vminvq_s16(a); }
-VECTOR_OP int16_t vk_max_lanes(vk a) { return vmaxvq_s16(a); }
+VECTOR_OP vh vh_load(const void *from) { return vreinterpretq_s16_u8(vld1q_u8(from)); }
+VECTOR_OP void vh_store(int16_t *to, vh a) { vst1q_s16(to, a); }
+VECTOR_OP vh vh_set(int16_t bits) { return vdupq_n_s16(bits); }
+VECTOR_OP vh vh_min(vh a, vh b) { return vminq_s16(a, b); }
+VECTOR_OP vh vh_max(vh a, vh b) { return vmaxq_s16(a, b); }
+VECTOR_OP int16_t vh_max_lanes(vh a) { return vmaxvq_s16(a); }
 
-VECTOR_OP vk vk_load(const void *halves)
+VECTOR_OP vh vh_max_unsigned(vh a, vh b)
 {
-    vk bits = vreinterpretq_s16_u8(vld1q_u8(halves));
-    return veorq_s16(bits, vandq_s16(vshrq_n_s16(bits, 15), vk_set(INT16_MAX)));
+    return vreinterpretq_s16_u16(vmaxq_u16(vreinterpretq_u16_s16(a), vreinterpretq_u16_s16(b)));
+}
+
+VECTOR_OP vh vh_flip_if_negative(vh a, vh b)
+{
+    return vbslq_s16(vcltzq_s16(a), veorq_s16(b, vh_set(INT16_MAX)), a);
 }
 
 #include "kernels/body.h"

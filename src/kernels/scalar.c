@@ -45,13 +45,21 @@ VECTOR_OP float vf_max_lanes(vf a) { return a; }
 
 /* Integer lanes wrap around. */
 VECTOR_OP vi vi_load(const int32_t *from) { return (vi)*from; }
+VECTOR_OP void vi_store(uint32_t *to, vi a) { *to = a; }
 VECTOR_OP vi vi_set(uint32_t value) { return value; }
 VECTOR_OP vi vi_count_from(uint32_t first) { return first; }
 VECTOR_OP vi vi_add(vi a, vi b) { return a + b; }
 VECTOR_OP vi vi_and(vi a, vi b) { return a & b; }
 VECTOR_OP vi vi_or(vi a, vi b) { return a | b; }
+VECTOR_OP vi vi_high_half(vi a) { return a >> 16; }
 VECTOR_OP vi vi_truncate(vf a) { return (vi)(int32_t)a; }
 VECTOR_OP uint32_t vi_sum_lanes(vi a) { return a; }
+
+/* To the nearest integer, ties to even, for values from 0 to below 2^31. */
+VECTOR_OP vi vi_round(vf a) { return (vi)spl_round_to_even((double)a); }
+
+/* Adds 1 in the lanes where a comparison held. */
+VECTOR_OP vi vi_count_if(vi count, vm m) { return count + m; }
 
 /* Stores the lanes whose bit is set, side by side, and counts them. It may write a whole vector. */
 VECTOR_OP size_t vi_compress(void *to, vi a, uint32_t lanes)
@@ -61,6 +69,7 @@ VECTOR_OP size_t vi_compress(void *to, vi a, uint32_t lanes)
 }
 
 VECTOR_OP vm vm_at_least(vf a, vf b) { return a >= b; }
+VECTOR_OP vm vm_above(vf a, vf b) { return a > b; }
 VECTOR_OP vm vm_equal(vf a, vf b) { return a == b; }
 VECTOR_OP vm vm_either_nan(vf a, vf b) { return isunordered(a, b); }
 VECTOR_OP vm vm_and(vm a, vm b) { return a & b; }
@@ -70,17 +79,21 @@ VECTOR_OP vm vm_or(vm a, vm b) { return a | b; }
 VECTOR_OP uint32_t vm_bits(vm m) { return m; }
 VECTOR_OP vm vm_from_bits(uint32_t bits, unsigned first) { return bits >> first & 1; }
 
-#define KEY_LANES 1
+#define HALF_LANES 1
 
-typedef int16_t vk;
+typedef int16_t vh;
 
-/* Loads 16-bit floats as their keys. */
-VECTOR_OP vk vk_load(const void *halves) { return spl_half_key((int16_t)spl_load_half(halves)); }
-VECTOR_OP vk vk_set(int16_t key) { return key; }
-VECTOR_OP vk vk_min(vk a, vk b) { return (vk)(a < b ? a : b); }
-VECTOR_OP vk vk_max(vk a, vk b) { return (vk)(a > b ? a : b); }
-VECTOR_OP int16_t vk_min_lanes(vk a) { return a; }
-VECTOR_OP int16_t vk_max_lanes(vk a) { return a; }
+/* The bits of 16-bit floats, which compare as signed integers unless the name says otherwise. */
+VECTOR_OP vh vh_load(const void *from) { return (vh)spl_load_half(from); }
+VECTOR_OP vh vh_set(int16_t bits) { return bits; }
+VECTOR_OP vh vh_min(vh a, vh b) { return (vh)(a < b ? a : b); }
+VECTOR_OP vh vh_max(vh a, vh b) { return (vh)(a > b ? a : b); }
+VECTOR_OP vh vh_max_unsigned(vh a, vh b) { return (vh)((uint16_t)a > (uint16_t)b ? a : b); }
+VECTOR_OP void vh_store(int16_t *to, vh a) { *to = a; }
+VECTOR_OP int16_t vh_max_lanes(vh a) { return a; }
+
+/* In the lanes where `a` is negative, `b` with all but its sign inverted. Elsewhere `a`. */
+VECTOR_OP vh vh_flip_if_negative(vh a, vh b) { return (vh)(a < 0 ? b ^ INT16_MAX : a); }
 #endif
 
 #include "kernels/body.h"

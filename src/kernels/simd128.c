@@ -54,10 +54,14 @@ VECTOR_OP float vf_max_lanes(vf a)
 }
 
 VECTOR_OP vi vi_load(const int32_t *from) { return wasm_v128_load(from); }
+VECTOR_OP void vi_store(uint32_t *to, vi a) { wasm_v128_store(to, a); }
 VECTOR_OP vi vi_set(uint32_t value) { return wasm_i32x4_splat((int32_t)value); }
 VECTOR_OP vi vi_add(vi a, vi b) { return wasm_i32x4_add(a, b); }
 VECTOR_OP vi vi_and(vi a, vi b) { return wasm_v128_and(a, b); }
 VECTOR_OP vi vi_or(vi a, vi b) { return wasm_v128_or(a, b); }
+VECTOR_OP vi vi_count_if(vi count, vm m) { return wasm_i32x4_sub(count, m); }
+VECTOR_OP vi vi_high_half(vi a) { return wasm_u32x4_shr(a, 16); }
+VECTOR_OP vi vi_round(vf a) { return wasm_i32x4_trunc_sat_f32x4(wasm_f32x4_nearest(a)); }
 VECTOR_OP vi vi_truncate(vf a) { return wasm_i32x4_trunc_sat_f32x4(a); }
 
 VECTOR_OP vi vi_count_from(uint32_t first)
@@ -80,6 +84,7 @@ VECTOR_OP size_t vi_compress(void *to, vi a, uint32_t lanes)
 }
 
 VECTOR_OP vm vm_at_least(vf a, vf b) { return wasm_f32x4_ge(a, b); }
+VECTOR_OP vm vm_above(vf a, vf b) { return wasm_f32x4_gt(a, b); }
 VECTOR_OP vm vm_equal(vf a, vf b) { return wasm_f32x4_eq(a, b); }
 VECTOR_OP vm vm_and(vm a, vm b) { return wasm_v128_and(a, b); }
 VECTOR_OP vm vm_or(vm a, vm b) { return wasm_v128_or(a, b); }
@@ -113,29 +118,28 @@ VECTOR_OP vf vf_load_f16(const void *from)
     return vi_or(vf_sub(rebiased, leading_one), sign);
 }
 
-#define KEY_LANES 8
+#define HALF_LANES 8
 
-typedef v128_t vk;
+typedef v128_t vh;
 
-VECTOR_OP vk vk_set(int16_t key) { return wasm_i16x8_splat(key); }
-VECTOR_OP vk vk_min(vk a, vk b) { return wasm_i16x8_min(a, b); }
-VECTOR_OP vk vk_max(vk a, vk b) { return wasm_i16x8_max(a, b); }
+VECTOR_OP vh vh_load(const void *from) { return wasm_v128_load(from); }
+VECTOR_OP void vh_store(int16_t *to, vh a) { wasm_v128_store(to, a); }
+VECTOR_OP vh vh_set(int16_t bits) { return wasm_i16x8_splat(bits); }
+VECTOR_OP vh vh_min(vh a, vh b) { return wasm_i16x8_min(a, b); }
+VECTOR_OP vh vh_max(vh a, vh b) { return wasm_i16x8_max(a, b); }
+VECTOR_OP vh vh_max_unsigned(vh a, vh b) { return wasm_u16x8_max(a, b); }
 
-VECTOR_OP vk vk_load(const void *halves)
+VECTOR_OP vh vh_flip_if_negative(vh a, vh b)
 {
-    vk bits = wasm_v128_load(halves);
-    return wasm_v128_xor(bits, wasm_v128_and(wasm_i16x8_shr(bits, 15), vk_set(INT16_MAX)));
+    return wasm_v128_bitselect(wasm_v128_xor(b, vh_set(INT16_MAX)), a, wasm_i16x8_shr(a, 15));
 }
 
-VECTOR_OP int16_t vk_max_lanes(vk a)
+VECTOR_OP int16_t vh_max_lanes(vh a)
 {
-    vk four = vk_max(a, swap_halves(a));
-    vk two = vk_max(four, swap_neighbours(four));
-    return wasm_i16x8_extract_lane(vk_max(two, wasm_u32x4_shr(two, 16)), 0);
+    vh four = vh_max(a, swap_halves(a));
+    vh two = vh_max(four, swap_neighbours(four));
+    return wasm_i16x8_extract_lane(vh_max(two, wasm_u32x4_shr(two, 16)), 0);
 }
-
-/* Inverting the bits reverses the order. */
-VECTOR_OP int16_t vk_min_lanes(vk a) { return (int16_t)~vk_max_lanes(wasm_v128_not(a)); }
 
 #include "kernels/body.h"
 #endif

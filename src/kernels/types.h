@@ -52,13 +52,4 @@ static inline float spl_logit_in(const void *logits, sampler_type type, size_t i
     return value;
 }
 
-/*
- * Turns the bits of a 16-bit float of either type into an integer that rises with its value, and
- * back. NaNs lie beyond the two infinities.
- */
-static inline int16_t spl_half_key(int16_t bits)
-{
-    return (int16_t)(bits < 0 ? bits ^ INT16_MAX : bits);
-}
-
 #endif

@@ -3,7 +3,7 @@
 #include "base/numeric.h"
 #include "samplers/builtin.h"
 #include "samplers/scratch.h"
-#include "set/radix_sort.h"
+#include "set/sort.h"
 
 /* ---- Bias: ranges of tokens that share an amount, apart and by rising id -------------------- */
 

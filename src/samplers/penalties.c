@@ -27,10 +27,12 @@ static float repetition_update(const void *state, float logit, uint32_t occurren
 
 static sampler_status repetition_sample(void *state, sampler_set *set)
 {
-    if (spl_value(state, REPETITION_PENALTY) != 1) {
-        sampler_history recent = spl_recent_history(set, spl_value(state, REPETITION_LAST_N));
+    double penalty = spl_value(state, REPETITION_PENALTY);
+    sampler_history recent = spl_recent_history(set, spl_value(state, REPETITION_LAST_N));
+    if (penalty > 1)
+        sampler_set_lower(set, recent, true, repetition_update, state);
+    else if (penalty < 1)
         sampler_set_update(set, recent, true, repetition_update, state);
-    }
     return SAMPLER_OK;
 }
 
@@ -49,11 +51,14 @@ static float freq_presence_update(const void *state, float logit, uint32_t occur
 
 static sampler_status freq_presence_sample(void *state, sampler_set *set)
 {
-    if (spl_value(state, FREQUENCY) != 0 || spl_value(state, PRESENCE) != 0) {
-        sampler_history recent = spl_recent_history(set, spl_value(state, FREQUENCY_LAST_N));
-        bool prompt = spl_value(state, COUNTS_PROMPT) != 0;
+    double frequency = spl_value(state, FREQUENCY);
+    double presence = spl_value(state, PRESENCE);
+    sampler_history recent = spl_recent_history(set, spl_value(state, FREQUENCY_LAST_N));
+    bool prompt = spl_value(state, COUNTS_PROMPT) != 0;
+    if (frequency < 0 || presence < 0)
         sampler_set_update(set, recent, prompt, freq_presence_update, state);
-    }
+    else if (frequency > 0 || presence > 0)
+        sampler_set_lower(set, recent, prompt, freq_presence_update, state);
     return SAMPLER_OK;
 }
 

@@ -1,34 +1,35 @@
-/* Finding where a filter cuts the set, by selection and without sorting. */
+/* Finding where a filter cuts the set. All of it needs a scanned set, and overwrites the scratch.
+ */
 #ifndef SPL_SET_CUT_H
 #define SPL_SET_CUT_H
 
-#include "set/set.h"
+#include "set/select.h"
+
+/* A start of the order that should meet a goal, and is cheap to find and to gather. */
+typedef struct spl_contenders {
+    double centre;
+    spl_amount goal;
+    spl_cut cut;   /* SPL_NO_CUT if no bound pays */
+    bool is_guess; /* so it may fall short */
+} spl_contenders;
+
+/* The goal's mass must be within what has been weighed. */
+spl_contenders spl_contenders_for(sampler_set *set, double centre, spl_amount goal);
 
 /*
- * Tokens are ordered by the distance of their logit from a centre; at equal distances the larger
- * logit is first, and then the smaller id. This centre gives rank order.
+ * Writes them to the spare logits, and if wanted their ids to the spare tokens, and counts them. A
+ * guess that falls short is first replaced by a sure bound.
  */
-#define SPL_RANK_ORDER ((double)INFINITY)
+size_t spl_contenders_gather(sampler_set *set, spl_contenders *contenders, bool wants_tokens);
 
-#define SPL_NO_CUT ((spl_cut){.band = {-FLT_MAX, INFINITY}})
+/* The cut among the `count` that were gathered; the whole set if no start meets the goal. */
+spl_selection spl_contenders_select(sampler_set *set, const spl_contenders *contenders,
+                                    size_t count);
 
-/* A number of tokens and a sum of weights. */
-typedef struct spl_amount {
-    uint64_t count;
-    uint64_t mass;
-} spl_amount;
+/* All three in turn. */
+spl_selection spl_cut_find(sampler_set *set, double centre, spl_amount goal);
 
-/*
- * The shortest start of the order that has both parts of `goal`, or the whole set if none has. The
- * goal's mass must be within what has been weighed.
- */
-spl_cut spl_cut_find(sampler_set *set, double centre, spl_amount goal);
-
-/*
- * The two halves of spl_cut_find. The first reads only the block maxima, and gives a wider cut that
- * holds the true one. The second finds the true one within it.
- */
-spl_cut spl_cut_contenders(sampler_set *set, double centre, spl_amount goal);
-spl_cut spl_cut_among(sampler_set *set, spl_cut contenders, double centre, spl_amount goal);
+/* The same without a bound, for a set that holds nothing but contenders. */
+spl_selection spl_cut_among_all(sampler_set *set, double centre, spl_amount goal);
 
 #endif

@@ -16,7 +16,7 @@
  * The doubt that usually serves a draw, as a share of the mass: most targets fall in tokens that
  * are far heavier.
  */
-#define DRAW_TOLERANCE 0.005
+#define DRAW_TOLERANCE 0.015
 
 /*
  * The index at which the running sum of the weights passes `*target`. That is left with how far
@@ -40,37 +40,56 @@ static size_t index_at_mass(const spl_kernels *kernels, const float *weights, si
     return i;
 }
 
-/* The one token that spans all from `target` - `doubt` to `target`, or SAMPLER_NO_TOKEN. */
-static sampler_token token_spanning(sampler_set *set, uint64_t target, uint64_t doubt)
+/*
+ * The token that the exact sums would give, or SAMPLER_NO_TOKEN if the bounds cannot tell.
+ *
+ * Everything is measured along the known sums. Weight in doubt that lies before a run moves its
+ * tokens on by its full amount, but the target only by the random fraction of it, so the target
+ * falls back. Weight from the run on moves the target alone, forwards. A token that spans both
+ * extremes is certain.
+ */
+static sampler_token token_within_bounds(sampler_set *set, uint64_t known, double random)
 {
-    const spl_run_mass *run = set->weighing.runs;
-    for (; target >= run->weighed + run->estimated; run++)
-        target -= run->weighed + run->estimated;
+    const spl_run_mass *runs = set->weighing.runs;
+    uint64_t target = spl_fraction_of(random, known);
+    uint64_t run_start = 0;
+    size_t run = 0;
+    for (; target - run_start >= runs[run].weighed + runs[run].estimated; run++)
+        run_start += runs[run].weighed + runs[run].estimated;
+
+    spl_doubt_sides doubt = spl_set_doubt_around(set, run);
+    uint64_t latest = spl_fraction_of(random, known + doubt.onward) - run_start;
+    uint64_t earliest = spl_fraction_of(random, known + doubt.before) - run_start;
+    if (earliest < doubt.before || latest >= runs[run].weighed + runs[run].estimated)
+        return SAMPLER_NO_TOKEN;
+    uint64_t span = latest - (earliest - doubt.before);
 
     spl_row *row = &set->row;
-    size_t first = (size_t)(run - set->weighing.runs) * SPL_RUN_BLOCKS;
+    size_t first = run * SPL_RUN_BLOCKS;
     size_t blocks = spl_min(row->blocks - first, SPL_RUN_BLOCKS);
     float weights[SPL_RUN_LENGTH];
     set->kernels->row_weights(row, first, blocks, sampler_set_max(set), weights);
-    size_t position = first * SPL_BLOCK + index_at_mass(set->kernels, weights, blocks, &target);
-    return target >= doubt ? spl_set_token_at(set, position) : SAMPLER_NO_TOKEN;
+    size_t position = first * SPL_BLOCK + index_at_mass(set->kernels, weights, blocks, &latest);
+    return latest >= span ? spl_set_token_at(set, position) : SAMPLER_NO_TOKEN;
 }
 
-/*
- * The true target is at most `target`, which takes the mass to be as large as it can be. Weight in
- * doubt that lies before the drawn token is missing from the known sums, so measured along those,
- * the true target may be lower by up to the doubt. A token that spans this whole range is the one
- * that the exact sum would give.
- */
+static sampler_token draw_in_block(sampler_set *set, double random)
+{
+    uint64_t sums[SPL_BLOCK];
+    uint64_t target = spl_fraction_of(random, spl_set_weigh_block(set, sums));
+    size_t position = 0;
+    for (size_t i = 0; i < set->length; i++)
+        position += sums[i] <= target;
+    return set->tokens[position];
+}
+
 static sampler_token draw_by_weight(sampler_set *set, double random)
 {
+    if (spl_set_is_one_block(set))
+        return draw_in_block(set, random);
     sampler_token token = SAMPLER_NO_TOKEN;
-    while (token == SAMPLER_NO_TOKEN) {
-        spl_mass_bounds mass = spl_set_narrow_mass(set, DRAW_TOLERANCE);
-        uint64_t target = spl_fraction_of(random, mass.known + mass.doubt);
-        if (target < mass.known)
-            token = token_spanning(set, target, mass.doubt);
-    }
+    while (token == SAMPLER_NO_TOKEN)
+        token = token_within_bounds(set, spl_set_narrow_mass(set, DRAW_TOLERANCE).known, random);
     return token;
 }
 

@@ -1,7 +1,7 @@
 /* Reading and changing logits: of one token, of a history's tokens, or of all. */
 #include "base/numeric.h"
-#include "set/radix_sort.h"
 #include "set/set.h"
+#include "set/sort.h"
 
 /* The first position whose id is `token` or above. Brings the set into id order. */
 static size_t seek(sampler_set *set, sampler_token token)

@@ -48,6 +48,7 @@ void spl_set_load_row(sampler_set *set, const sampler_row *row)
 {
     set->input = *row;
     set->row_flags = 0;
+    set->lowering_count = 0;
     if (row->tokens)
         copy_sparse_row(set);
     else

@@ -4,31 +4,38 @@
  */
 #include "base/numeric.h"
 #include "set/cut.h"
+#include "set/lower.h"
 #include "set/mass.h"
-#include "set/radix_sort.h"
+#include "set/sort.h"
 
 static void keep_cut(sampler_set *set, spl_cut cut)
 {
-    spl_set_adopt(set, spl_set_gather_cut(set, cut, spl_set_pairs(set)));
+    /* A gathering pays only where there are blocks to skip. */
+    spl_pairs pairs = spl_set_pairs(set);
+    if (set->compact && set->row.blocks <= SPL_FEW_BLOCKS && cut.edge_quota == 0)
+        spl_set_adopt(set, set->kernels->filter(pairs, set->length, cut.band));
+    else
+        spl_set_adopt(set, spl_set_gather_cut(set, cut, pairs));
 }
 
 /* The contenders are kept first, so that the row is read once and the rest works on a few. */
 static void keep_goal(sampler_set *set, double centre, spl_amount goal)
 {
-    spl_cut contenders = spl_cut_contenders(set, centre, goal);
-    if (contenders.band.low > -FLT_MAX)
-        keep_cut(set, contenders);
-    keep_cut(set, spl_cut_among(set, SPL_NO_CUT, centre, goal));
-}
-
-/* `count` must be 1 or more. */
-static spl_cut cut_after_best(sampler_set *set, size_t count)
-{
-    return spl_cut_find(set, SPL_RANK_ORDER, (spl_amount){count, 0});
+    if (set->row.blocks > SPL_FEW_BLOCKS) {
+        spl_contenders contenders = spl_contenders_for(set, centre, goal);
+        if (contenders.cut.band.low > -FLT_MAX)
+            spl_set_adopt_spare(set, spl_contenders_gather(set, &contenders, true));
+    }
+    keep_cut(set, spl_cut_among_all(set, centre, goal).cut);
 }
 
 void sampler_set_keep_best(sampler_set *set, size_t count)
 {
+    spl_amount goal = {count, 0};
+    if (spl_set_lower_contenders(set, count)) {
+        keep_cut(set, spl_cut_among_all(set, SPL_RANK_ORDER, goal).cut);
+        return;
+    }
     spl_set_scan(set);
     if (count >= set->length)
         return;
@@ -36,7 +43,7 @@ void sampler_set_keep_best(sampler_set *set, size_t count)
         spl_set_squeeze(set);
         spl_set_adopt(set, spl_min(count, set->length));
     } else {
-        keep_goal(set, SPL_RANK_ORDER, (spl_amount){count, 0});
+        keep_goal(set, SPL_RANK_ORDER, goal);
     }
 }
 
@@ -54,7 +61,7 @@ void sampler_set_keep_above(sampler_set *set, double threshold, size_t min_keep)
     spl_cut cut = {.band = {low, INFINITY}};
     size_t sure_to_stay = max >= low;
     if (min_keep > sure_to_stay) {
-        spl_cut fewest = cut_after_best(set, min_keep);
+        spl_cut fewest = spl_cut_find(set, SPL_RANK_ORDER, (spl_amount){min_keep, 0}).cut;
         if (fewest.band.low < low)
             cut = fewest;
     }
@@ -74,12 +81,6 @@ static spl_amount goal_for(double share, uint64_t mass, size_t min_keep)
     return (spl_amount){spl_max(min_keep, 1), share >= 0 ? spl_fraction_of(share, mass) + 1 : 0};
 }
 
-static uint64_t mass_of_cut(sampler_set *set, spl_cut cut)
-{
-    size_t count = spl_set_gather_cut(set, cut, (spl_pairs){NULL, set->spare.logits});
-    return set->kernels->mass(set->spare.logits, count, sampler_set_max(set));
-}
-
 /*
  * Keeps `share` of the mass, if possible without knowing the mass exactly. It cuts as if the mass
  * were its lower bound. If what that keeps is also `share` of the upper bound, every mass between
@@ -96,12 +97,14 @@ static void keep_mass_around(sampler_set *set, double centre, double share, size
             keep_goal(set, centre, goal);
             return;
         }
-        spl_cut contenders = spl_cut_contenders(set, centre, goal);
-        if (set->kernels->weight(contenders.band.low, sampler_set_max(set)) < mass.doubt / 4)
+        spl_contenders contenders = spl_contenders_for(set, centre, goal);
+        if (set->kernels->weight(contenders.cut.band.low, sampler_set_max(set)) < mass.doubt / 4)
             continue;
-        spl_cut cut = spl_cut_among(set, contenders, centre, goal);
-        if (mass_of_cut(set, cut) >= goal_for(share, mass.known + mass.doubt, min_keep).mass) {
-            keep_cut(set, cut);
+        size_t count = spl_contenders_gather(set, &contenders, false);
+        spl_selection found = spl_contenders_select(set, &contenders, count);
+        if (found.meets_goal &&
+            found.mass >= goal_for(share, mass.known + mass.doubt, min_keep).mass) {
+            keep_cut(set, found.cut);
             return;
         }
     }
@@ -123,6 +126,20 @@ void sampler_set_keep_typical(sampler_set *set, double mass, size_t min_keep)
         keep_mass_around(set, (double)sampler_set_max(set) - spl_set_mean_gap(set), mass, min_keep);
 }
 
+/*
+ * Gathers the best `count` tokens into the spare pairs, and returns their number. It may bring more
+ * where sorting those is quicker than selecting, but never more than half of `limit`.
+ */
+static size_t gather_best(sampler_set *set, size_t count)
+{
+    spl_contenders contenders = spl_contenders_for(set, SPL_RANK_ORDER, (spl_amount){count, 0});
+    size_t gathered = spl_contenders_gather(set, &contenders, true);
+    if (gathered <= spl_min(2 * count + SPL_BLOCK, set->limit / 2))
+        return gathered;
+    spl_cut cut = spl_contenders_select(set, &contenders, gathered).cut;
+    return spl_set_gather_cut(set, cut, set->spare);
+}
+
 sampler_view sampler_set_peek(sampler_set *set, size_t count)
 {
     spl_set_scan(set);
@@ -134,8 +151,8 @@ sampler_view sampler_set_peek(sampler_set *set, size_t count)
         return all;
     }
     spl_pairs best = set->spare;
-    if (count > 0)
-        count = spl_set_gather_cut(set, cut_after_best(set, count), best);
-    spl_sort_by_rank(best, count, (spl_pairs){best.tokens + count, best.logits + count});
-    return (sampler_view){best.tokens, best.logits, NULL, count, true};
+    size_t gathered = count > 0 ? gather_best(set, count) : 0;
+    spl_sort_by_rank(set->kernels, best, gathered,
+                     (spl_pairs){best.tokens + gathered, best.logits + gathered});
+    return (sampler_view){best.tokens, best.logits, NULL, spl_min(count, gathered), true};
 }

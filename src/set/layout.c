@@ -1,7 +1,7 @@
 /* How a set holds its tokens: moving between dense, compact and sorted. */
 #include "base/error.h"
-#include "set/radix_sort.h"
 #include "set/set.h"
+#include "set/sort.h"
 
 #include <string.h>
 
@@ -15,7 +15,10 @@ static void start_layout(sampler_set *set, size_t length, bool is_owned)
     row->scale = 1;
     row->is_masked = false;
     set->needs_scan = !is_owned;
-    memset(row->owned_bits, is_owned ? 0xFF : 0, spl_divide_up(row->blocks, 64) * sizeof(uint64_t));
+    row->owned_bits[0] = is_owned ? UINT64_MAX : 0;
+    if (row->blocks > 64)
+        memset(row->owned_bits, is_owned ? 0xFF : 0,
+               spl_divide_up(row->blocks, 64) * sizeof(uint64_t));
     spl_pad_to_block(row->block_max, row->blocks);
 }
 
@@ -44,6 +47,15 @@ void spl_set_adopt(sampler_set *set, size_t count)
     set->cache.count = count;
     spl_pad_to_block(row->owned, count);
     set->kernels->scan(row->owned, row->blocks, row->block_max);
+}
+
+void spl_set_adopt_spare(sampler_set *set, size_t count)
+{
+    spl_pairs gathered = set->spare;
+    set->spare = spl_set_pairs(set);
+    set->tokens = gathered.tokens;
+    set->row.owned = gathered.logits;
+    spl_set_adopt(set, count);
 }
 
 void spl_set_clear(sampler_set *set)
@@ -123,10 +135,8 @@ static sampler_status check_tokens(sampler_set *set, size_t count)
     return SAMPLER_OK;
 }
 
-void spl_set_settle(sampler_set *set)
+void spl_set_take_back(sampler_set *set)
 {
-    if (!set->lent)
-        return;
     set->lent = false;
 
     spl_pairs pairs = spl_set_pairs(set);
@@ -147,8 +157,7 @@ void spl_set_take_unchecked(sampler_set *set, size_t count)
 {
     set->length = count;
     set->loan.count = count;
-    set->lent = true;
-    spl_set_settle(set);
+    spl_set_take_back(set);
 }
 
 void spl_set_load_array(sampler_set *set, const sampler_array *array, size_t limit)
@@ -175,7 +184,7 @@ sampler_view sampler_set_sort(sampler_set *set)
 {
     set->sorted_unasked = false;
     if (!sampler_set_read(set).sorted) {
-        spl_sort_by_rank(spl_set_pairs(set), set->length, set->spare);
+        spl_sort_by_rank(set->kernels, spl_set_pairs(set), set->length, set->spare);
         set->sorted = true;
         spl_set_adopt(set, set->length);
     }

@@ -60,25 +60,33 @@ static void weigh_the_rest(sampler_set *set, float least_peak)
     set->cache.weighed = SPL_WEIGHED_ALL;
 }
 
-/* At least the sum of the unweighed peaks. The kernel rounds each, so 1 is added for each. */
-static uint64_t sum_of_peaks(const sampler_set *set)
+/*
+ * At least the sum of the unweighed peaks, from block `first` up to `end`. The kernel rounds each,
+ * so 1 is added for each.
+ */
+static uint64_t sum_of_peaks(const sampler_set *set, size_t first, size_t end)
 {
-    size_t blocks = set->row.blocks;
-    return set->kernels->sum(set->weighing.peaks, spl_divide_up(blocks, SPL_BLOCK)) + blocks;
+    size_t start = first / SPL_BLOCK * SPL_BLOCK;
+    return set->kernels->sum(set->weighing.peaks + start, spl_divide_up(end - start, SPL_BLOCK)) +
+           (end - first);
+}
+
+/*
+ * With a true exponential, no token would outweigh its block's maximum, and SPL_BLOCK peaks would
+ * bound a block. The kernels' polynomial is not quite monotonic, so a smaller logit can weigh a
+ * trace more. One more peak covers that.
+ */
+static uint64_t doubt_of_peaks(uint64_t peak_sum)
+{
+    return (SPL_BLOCK + 1) * peak_sum;
 }
 
 /* Weighs each block whose peak is at least 1 / `parts` of their sum, so at most `parts` blocks. */
 static void weigh_heaviest(sampler_set *set, size_t parts)
 {
     weigh_from(set, (float)set->cache.peak_sum / (float)parts);
-    set->cache.peak_sum = sum_of_peaks(set);
-
-    /*
-     * With a true exponential, no token would outweigh its block's maximum, and SPL_BLOCK peaks
-     * would bound a block. The kernels' polynomial is not quite monotonic, so a smaller logit can
-     * weigh a trace more. One more peak covers that.
-     */
-    set->cache.mass.doubt = (SPL_BLOCK + 1) * set->cache.peak_sum;
+    set->cache.peak_sum = sum_of_peaks(set, 0, set->row.blocks);
+    set->cache.mass.doubt = doubt_of_peaks(set->cache.peak_sum);
 }
 
 /*
@@ -92,14 +100,22 @@ static bool estimate_would_help(const sampler_set *set, double tolerance)
            fabsf(set->weighing.top) < SPL_ESTIMATE_REACH && set->row.scale < SPL_ESTIMATE_REACH;
 }
 
+/* What the estimates of the runs from `first` up to `end` add up to, and may be short by. */
+static spl_mass_bounds sum_of_estimates(const sampler_set *set, size_t first, size_t end)
+{
+    uint64_t estimate = 0;
+    for (size_t run = first; run < end; run++)
+        estimate += set->weighing.runs[run].estimated;
+    uint64_t for_tokens = (uint64_t)2 * SPL_RUN_LENGTH * (end - first);
+    return (spl_mass_bounds){estimate, estimate / SPL_ESTIMATE_PARTS + for_tokens};
+}
+
 static void estimate_the_rest(sampler_set *set)
 {
     set->kernels->row_estimate(&set->row, &set->weighing);
-    uint64_t estimate = 0;
-    for (size_t run = 0; run < run_count(set); run++)
-        estimate += set->weighing.runs[run].estimated;
-    set->cache.mass.known += estimate;
-    set->cache.mass.doubt = estimate / SPL_ESTIMATE_PARTS + 2 * SPL_RUN_LENGTH * run_count(set);
+    spl_mass_bounds rest = sum_of_estimates(set, 0, run_count(set));
+    set->cache.mass.known += rest.known;
+    set->cache.mass.doubt = rest.doubt;
 }
 
 static void weigh_further(sampler_set *set, double tolerance)
@@ -108,7 +124,7 @@ static void weigh_further(sampler_set *set, double tolerance)
     spl_weighed next = blocks < MIN_BLOCKS_TO_NARROW ? SPL_WEIGHED_ALL : set->cache.weighed + 1;
     set->cache.weighed = next;
     if (next == SPL_WEIGHED_HEAVIEST) {
-        set->cache.peak_sum = sum_of_peaks(set);
+        set->cache.peak_sum = sum_of_peaks(set, 0, blocks);
         weigh_heaviest(set, blocks / 8);
     } else if (next == SPL_WEIGHED_HEAVY) {
         weigh_heaviest(set, blocks / 2);
@@ -117,6 +133,30 @@ static void weigh_further(sampler_set *set, double tolerance)
     } else {
         weigh_the_rest(set, SPL_NEGLIGIBLE_PEAK);
     }
+}
+
+uint64_t spl_set_weigh_block(sampler_set *set, uint64_t sums[SPL_BLOCK])
+{
+    float weights[SPL_BLOCK];
+    set->kernels->weights(set->row.owned, set->length, sampler_set_max(set), 1, weights);
+    uint64_t sum = 0;
+    for (size_t i = 0; i < set->length; i++) {
+        sum += spl_round_to_even((double)weights[i]);
+        sums[i] = sum;
+    }
+    set->cache.mass = (spl_mass_bounds){sum, 0};
+    set->cache.weighed = SPL_WEIGHED_ALL;
+    return sum;
+}
+
+/* One block is summed at once. It needs no runs, since a draw weighs it again. */
+static void start_sum(sampler_set *set)
+{
+    uint64_t sums[SPL_BLOCK];
+    if (spl_set_is_one_block(set))
+        spl_set_weigh_block(set, sums);
+    else
+        start_weighing(set);
 }
 
 spl_mass_bounds spl_set_narrow_mass(sampler_set *set, double tolerance)
@@ -128,7 +168,7 @@ spl_mass_bounds spl_set_narrow_mass(sampler_set *set, double tolerance)
     enum { LENIENCE = 32 };
     const spl_mass_bounds *mass = &set->cache.mass;
     if (set->cache.weighed == SPL_UNWEIGHED)
-        start_weighing(set);
+        start_sum(set);
     while (set->cache.weighed != SPL_WEIGHED_ALL) {
         weigh_further(set, tolerance);
         if ((double)mass->doubt <= LENIENCE * tolerance * (double)mass->known)
@@ -137,12 +177,24 @@ spl_mass_bounds spl_set_narrow_mass(sampler_set *set, double tolerance)
     return *mass;
 }
 
+spl_doubt_sides spl_set_doubt_around(const sampler_set *set, size_t run)
+{
+    if (set->cache.weighed == SPL_WEIGHED_ALL)
+        return (spl_doubt_sides){0, 0};
+    if (set->cache.weighed == SPL_WEIGHED_ROUGHLY)
+        return (spl_doubt_sides){sum_of_estimates(set, 0, run).doubt,
+                                 sum_of_estimates(set, run, run_count(set)).doubt};
+    size_t block = run * SPL_RUN_BLOCKS;
+    return (spl_doubt_sides){doubt_of_peaks(sum_of_peaks(set, 0, block)),
+                             doubt_of_peaks(sum_of_peaks(set, block, set->row.blocks))};
+}
+
 uint64_t spl_set_mass(sampler_set *set)
 {
     if (sampler_set_max(set) == -INFINITY)
         return 0;
     if (set->cache.weighed == SPL_UNWEIGHED)
-        start_weighing(set);
+        start_sum(set);
     if (set->cache.weighed != SPL_WEIGHED_ALL)
         weigh_the_rest(set, SPL_NEGLIGIBLE_PEAK);
     return set->cache.mass.known;

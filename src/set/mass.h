@@ -14,11 +14,22 @@
  */
 spl_mass_bounds spl_set_narrow_mass(sampler_set *set, double tolerance);
 
+/* Where the doubt of the latest bounds may lie. The two may add up to more than it. */
+typedef struct spl_doubt_sides {
+    uint64_t before; /* in the runs before one */
+    uint64_t onward; /* in that run and those after it */
+} spl_doubt_sides;
+
+spl_doubt_sides spl_set_doubt_around(const sampler_set *set, size_t run);
+
 /* The exact sum, or 0 if no token is live. */
 uint64_t spl_set_mass(sampler_set *set);
 
 /* The same, and writes the weight at each position of the set's blocks. */
 uint64_t spl_set_write_weights(sampler_set *set, float *weights);
+
+/* The exact sum of a set of one block. It writes the sum up to each position, that one included. */
+uint64_t spl_set_weigh_block(sampler_set *set, uint64_t sums[SPL_BLOCK]);
 
 /* The mean of max - logit, under the set's own distribution. It leaves the exact sum known. */
 double spl_set_mean_gap(sampler_set *set);

@@ -24,7 +24,16 @@ static bool scan_source(sampler_set *set, size_t blocks)
     bool has_nan = row->type == SAMPLER_F32
                        ? kernels->scan(row->source, blocks, row->block_max)
                        : kernels->scan_halves(row->source, row->type, blocks, row->block_max);
-    return has_nan || kernels->max(row->block_max, blocks) == INFINITY;
+    float max = kernels->max(row->block_max, blocks);
+    if (!has_nan && spl_next_owned(row, 0) >= row->blocks)
+        set->cache = (spl_set_cache){.has_max = true, .max = max + 0.0F};
+    if (has_nan || max == INFINITY)
+        return true;
+    if (set->draw_rule.reloads_row) {
+        memcpy(set->raw_maxima, row->block_max, blocks * sizeof(float));
+        set->raw_maxima_of = row->source;
+    }
+    return false;
 }
 
 /* Notes the source's flags, and owns each block with NaN, which no other kernel expects. */
@@ -51,23 +60,34 @@ static bool has_few_live_blocks(const spl_row *row)
     return live <= few;
 }
 
-void spl_set_scan(sampler_set *set)
+static void finish_scan(sampler_set *set)
 {
-    spl_set_settle(set);
-    if (!set->needs_scan)
-        return;
+    set->kernels->row_scan_owned(&set->row);
+    set->needs_scan = false;
+    set->has_row_flags = true;
+}
 
+void spl_set_scan_now(sampler_set *set)
+{
     size_t whole_blocks = set->limit / SPL_BLOCK;
     bool may_deserve_flag = scan_source(set, whole_blocks);
     if (!set->has_row_flags && may_deserve_flag)
         inspect_source(set, whole_blocks);
-    set->kernels->row_scan_owned(&set->row);
-    set->needs_scan = false;
-    set->has_row_flags = true;
+    finish_scan(set);
 
     /* A tight mask leaves few tokens. Gather them, as some operations visit dead blocks too. */
     if (set->row.is_masked && has_few_live_blocks(&set->row))
         spl_set_squeeze(set);
+}
+
+void spl_set_reload_row(sampler_set *set, const sampler_row *row)
+{
+    spl_set_load_row(set, row);
+    if (set->needs_scan && set->raw_maxima_of == row->logits) {
+        memcpy(set->row.block_max, set->raw_maxima, set->limit / SPL_BLOCK * sizeof(float));
+        finish_scan(set);
+    }
+    spl_set_scan(set);
 }
 
 uint32_t spl_set_row_flags(sampler_set *set)
@@ -95,7 +115,13 @@ static bool shows_a_live_token(const sampler_set *set)
 
 bool spl_set_is_empty(sampler_set *set)
 {
-    if (set->needs_scan && shows_a_live_token(set))
-        return false;
-    return sampler_set_max(set) == -INFINITY;
+    /* A lowering removes no token, so it can go on waiting. */
+    if (set->lent)
+        spl_set_take_back(set);
+    if (set->needs_scan) {
+        if (shows_a_live_token(set))
+            return false;
+        spl_set_scan_now(set);
+    }
+    return spl_set_scanned_max(set) == -INFINITY;
 }

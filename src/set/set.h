@@ -4,7 +4,8 @@
  * A row has many tokens and few that matter, so the set avoids copying or even reading most of it.
  * It splits the row into *blocks* of 64 logits and keeps each block's maximum, by which most
  * operations skip most blocks. A block is copied, or *owned*, only when it is edited. A temperature
- * or a mask is noted in the spl_row, and applied when a block is read.
+ * or a mask is noted in the spl_row, and applied when a block is read. A penalty is noted in the
+ * set, and applied by the next operation (lower.c).
  *
  * The set holds its logits in one of two ways:
  *
@@ -25,6 +26,9 @@
 #include <math.h>
 
 #define SPL_LIVE_BAND ((spl_band){-FLT_MAX, INFINITY})
+
+/* With no more blocks than this, skipping some by their maxima costs more than it saves. */
+enum { SPL_FEW_BLOCKS = 7 };
 
 /* How many random numbers the stages of one name have taken in this step. */
 typedef struct spl_stream {
@@ -59,9 +63,20 @@ typedef struct spl_set_cache {
     spl_mass_bounds mass;
 } spl_set_cache;
 
+/* A call of sampler_set_lower that has been put off: see lower.c. */
+typedef struct spl_lowering {
+    sampler_history history;
+    bool prompt;
+    sampler_update_fn *update;
+    const void *context;
+} spl_lowering;
+
+enum { SPL_MAX_LOWERINGS = 4 };
+
 /* How the step's draw is made. All zeros is the ordinary way. */
 typedef struct spl_draw_rule {
     const double *random; /* the caller's number */
+    bool reloads_row;     /* for raw log-probabilities, so the scan should keep its maxima */
 
     /*
      * Set under rejection sampling. The draw then takes its random numbers from streams of its own:
@@ -97,6 +112,12 @@ struct sampler_set {
     uint32_t row_flags;
     spl_set_cache cache;
     spl_weighing weighing;
+    size_t lowering_count;
+    spl_lowering lowerings[SPL_MAX_LOWERINGS];
+
+    /* The block maxima of a row as it came, and that row's logits; NULL if none are kept. */
+    float *raw_maxima;
+    const void *raw_maxima_of;
 
     /*
      * Scratch within one operation. Each array has `capacity` entries and a block to spare. Files
@@ -141,6 +162,9 @@ void spl_set_begin(sampler_set *set, const spl_kernels *kernels, sampler_step st
  */
 void spl_set_load_row(sampler_set *set, const sampler_row *row);
 
+/* Loads the step's row again, and scans it unless its maxima were kept. */
+void spl_set_reload_row(sampler_set *set, const sampler_row *row);
+
 /* The SAMPLER_ROW_* flags of the loaded row. It may scan. */
 uint32_t spl_set_row_flags(sampler_set *set);
 
@@ -156,11 +180,46 @@ bool spl_set_admits(sampler_set *set, sampler_token token);
 /* Writes the input's guidance for every id below `limit`, with -infinity where none is live. */
 void spl_set_expand_guidance(const sampler_set *set, float *by_id);
 
-/* Takes the arrays back from a sampler that edited them. Every public operation starts here. */
-void spl_set_settle(sampler_set *set);
+/* Takes the arrays back from a sampler that edited them. */
+void spl_set_take_back(sampler_set *set);
 
-/* The same, and brings the block maxima up to date, as the kernels that take a row need. */
-void spl_set_scan(sampler_set *set);
+/* Makes the lowerings that were put off. */
+void spl_set_lower_now(sampler_set *set);
+
+/* Does whichever of those two is due. Every public operation starts here. */
+static inline void spl_set_settle(sampler_set *set)
+{
+    if (set->lent)
+        spl_set_take_back(set);
+    else if (set->lowering_count > 0)
+        spl_set_lower_now(set);
+}
+
+/* Works out the block maxima, which `needs_scan` asks for. They know of no pending lowering. */
+void spl_set_scan_now(sampler_set *set);
+
+/* Settles the set and brings the block maxima up to date, as the kernels that take a row need. */
+static inline void spl_set_scan(sampler_set *set)
+{
+    spl_set_settle(set);
+    if (set->needs_scan)
+        spl_set_scan_now(set);
+}
+
+/* The largest of the block maxima. */
+static inline float spl_set_scanned_max(sampler_set *set)
+{
+    if (!set->cache.has_max) {
+        const spl_row *row = &set->row;
+        float max =
+            row->blocks > 1 ? set->kernels->max(row->block_max, row->blocks) : *row->block_max;
+
+        /* Adding 0 hides which of -0 and +0 an instruction set happened to pick. */
+        set->cache.max = max + 0.0F;
+        set->cache.has_max = true;
+    }
+    return set->cache.max;
+}
 
 /* Whether no token is live. It first tries a few tokens, which usually spares the scan. */
 bool spl_set_is_empty(sampler_set *set);
@@ -171,7 +230,11 @@ uint32_t spl_flag_and_clean(const spl_kernels *kernels, float *block);
 /* Makes the set the first `count` entries of its own arrays, all of them live. */
 void spl_set_adopt(sampler_set *set, size_t count);
 
-/* The same for entries in any order, live or not. A repeated or unknown id fails the step. */
+/* The same for the spare pairs, which change places with the set's own arrays. */
+void spl_set_adopt_spare(sampler_set *set, size_t count);
+
+/* As spl_set_adopt, for entries in any order, live or not. A repeated or unknown id fails the step.
+ */
 void spl_set_take_unchecked(sampler_set *set, size_t count);
 
 /* Makes the set a dense view of `limit` logits, not yet scanned. */
@@ -241,6 +304,12 @@ static inline void spl_pad_to_block(float *values, size_t count)
 static inline bool spl_set_has_id(const sampler_set *set, sampler_token token)
 {
     return token >= 0 && (size_t)token < set->limit;
+}
+
+/* As most sets are after their first filter. Such a set is a short array, and needs no blocks. */
+static inline bool spl_set_is_one_block(const sampler_set *set)
+{
+    return set->compact && set->length <= SPL_BLOCK;
 }
 
 static inline spl_pairs spl_set_pairs(const sampler_set *set)

@@ -13,12 +13,7 @@ size_t sampler_set_count(sampler_set *set)
 float sampler_set_max(sampler_set *set)
 {
     spl_set_scan(set);
-    if (!set->cache.has_max) {
-        /* Adding 0 hides which of -0 and +0 an instruction set happened to pick. */
-        set->cache.max = set->kernels->max(set->row.block_max, set->row.blocks) + 0.0F;
-        set->cache.has_max = true;
-    }
-    return set->cache.max;
+    return spl_set_scanned_max(set);
 }
 
 sampler_token sampler_set_best(sampler_set *set)

@@ -11,9 +11,11 @@ void spl_set_begin(sampler_set *set, const spl_kernels *kernels, sampler_step st
     set->seed = seed;
     set->stream_count = 0;
     set->lent = false;
+    set->lowering_count = 0;
     set->sorted_unasked = false;
     set->input = (sampler_row){0};
     set->array = NULL;
+    set->raw_maxima_of = NULL;
     set->draw_rule = (spl_draw_rule){0};
     set->refused_proposal = false;
     set->choice = SAMPLER_NO_TOKEN;

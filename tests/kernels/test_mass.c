@@ -84,6 +84,34 @@ static void the_sum_lies_within_every_bound(void)
     sampler_workspace_free(workspace);
 }
 
+/* Plateaus fill the lanes of a sum to the brim, at each weight near which its method changes. */
+static void sums_equal_those_of_single_weights(void)
+{
+    sampler_workspace *workspace = sampler_workspace_new(VOCAB, NULL, NULL);
+    sampler_set *set = &workspace->set;
+    static struct scene scene = {.scale = 1};
+    for (size_t isa = 0; isa < isa_count(); isa++) {
+        assert_ok(spl_kernels_named(isa_name(isa), &scene.kernels, NULL));
+        for (int sixteenths = 0; sixteenths <= 30 * 16; sixteenths++) {
+            float depth = (float)sixteenths / 16;
+            note_case("%g deep on %s", (double)depth, isa_name(isa));
+            for (size_t i = 0; i < VOCAB; i++)
+                scene.logits[i] = i == 0 ? 0 : -depth;
+            float weights[SPL_BLOCK];
+            scene.kernels->weights(scene.logits + 1, 1, 0, 1, weights);
+            uint64_t mass = (uint64_t)SPL_TOP_WEIGHT + (VOCAB - 1) * (uint64_t)llrintf(*weights);
+
+            load_scene(set, &scene);
+            assert_int_equal(spl_set_mass(set), mass);
+            spl_set_mean_gap(set);
+            assert_int_equal(set->cache.mass.known, mass);
+            assert_int_equal(set->weighing.moment,
+                             (VOCAB - 1) * (uint64_t)llrintf(*weights * depth));
+        }
+    }
+    sampler_workspace_free(workspace);
+}
+
 /* ---- Answers -------------------------------------------------------------------------------- */
 
 /* Its answer rises or falls with `x`, from 0 to 1. Sets `*by_bounds` if it took no exact sum. */
@@ -212,9 +240,8 @@ static void bounds_cut_as_the_deviation_does(void)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST(the_sum_lies_within_every_bound),
-        TEST(bounds_draw_as_the_sum_does),
-        TEST(bounds_cut_as_the_sum_does),
+        TEST(the_sum_lies_within_every_bound),  TEST(sums_equal_those_of_single_weights),
+        TEST(bounds_draw_as_the_sum_does),      TEST(bounds_cut_as_the_sum_does),
         TEST(bounds_cut_as_the_deviation_does),
     };
     return cmocka_run_group_tests(tests, print_isas, NULL);

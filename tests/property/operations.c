@@ -144,6 +144,12 @@ static void update(sampler_set *set, const struct step *step)
                        &each);
 }
 
+static void lower(sampler_set *set, const struct step *step)
+{
+    static const float each = 0.5F;
+    sampler_set_lower(set, sampler_set_step(set)->history, step->flag, subtract_occurrences, &each);
+}
+
 static void expect_update(struct row row, const struct step *step, struct nudge nudge)
 {
     (void)nudge;
@@ -295,6 +301,7 @@ static const struct kind operations[] = {
     {"set_add", .adds_amounts = true, .operate = add, .reference = expect_add},
     {"set_put", .operate = put, .reference = expect_put},
     {"set_update", .edits = true, .operate = update, .reference = expect_update},
+    {"set_lower", .edits = true, .operate = lower, .reference = expect_update},
     {"set_scale", .edits = true, .choose = choose_factor, .operate = scale,
      .reference = expect_scale},
     {"set_edit", .operate = edit, .reference = expect_edit},

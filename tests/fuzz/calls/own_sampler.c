@@ -49,9 +49,12 @@ static void view_set(sampler_set *set, struct choices *script)
         require_consistent_view(CHOOSE_ITEM(script, views)(set));
 }
 
+/* A lowering may be made after its stage has returned. */
+static const float lasting_factors[4] = {0.5F, 2, -INFINITY, NAN};
+
 static void change_logits(sampler_set *set, struct choices *script)
 {
-    size_t operation = choose_below(script, 7);
+    size_t operation = choose_below(script, 8);
     sampler_token token = choose_integer(script);
     float x = choose_float(script);
     float y = choose_float(script);
@@ -73,6 +76,10 @@ static void change_logits(sampler_set *set, struct choices *script)
         break;
     case 5:
         sampler_set_favour(set, x, y, token, choose_float(script));
+        break;
+    case 6:
+        sampler_set_lower(set, sampler_set_step(set)->history, token % 2, times_factor,
+                          &lasting_factors[(uint32_t)token % 4]);
         break;
     default:
         sampler_set_guide(set, x);
