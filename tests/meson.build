@@ -140,6 +140,7 @@ subdir('limits')
 subdir('fuzz')
 if has_tools
   subdir('tools')
+  subdir('agreement')
 endif
 
 add_test_setup('usual', exclude_suites: ['cache', 'large'], is_default: true)

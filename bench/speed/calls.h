@@ -6,6 +6,7 @@
 
 #define EACH_CALL(X)                                                                               \
     X(chain_accept)                                                                                \
+    X(chain_add_mask)                                                                              \
     X(chain_error)                                                                                 \
     X(chain_find)                                                                                  \
     X(chain_free)                                                                                  \

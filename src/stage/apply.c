@@ -5,8 +5,8 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/subnormals.h"
-#include "set/radix_sort.h"
 #include "set/set.h"
+#include "set/sort.h"
 #include "stage/stage.h"
 
 #include <string.h>
