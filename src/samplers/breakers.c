@@ -96,7 +96,8 @@ typedef struct breaker_builder {
     spl_list_home home;
     spl_buffer is_single; /* a bool for each token, up to the last that is one */
     spl_buffer longer;    /* packed */
-    size_t single_count, longer_count;
+    spl_buffer sorted;    /* their starts */
+    size_t single_count;
     size_t longest;
     bool out_of_memory;
 } breaker_builder;
@@ -120,14 +121,15 @@ static void add_single_breaker(breaker_builder *builder, size_t token)
 static void add_longer_breaker(breaker_builder *builder, sampler_sequence breaker)
 {
     size_t used = SPL_BUFFER_COUNT(&builder->longer, int32_t);
+    int32_t start = (int32_t)used;
     if (!spl_buffer_resize(&builder->longer, builder->home.allocator,
-                           used + spl_packed_size(breaker), sizeof(int32_t))) {
+                           used + spl_packed_size(breaker), sizeof(int32_t)) ||
+        !spl_buffer_append(&builder->sorted, builder->home.allocator, &start, sizeof start)) {
         builder->out_of_memory = true;
         return;
     }
     breaker.amount = 0;
     spl_pack_sequence((int32_t *)builder->longer.data + used, breaker);
-    builder->longer_count++;
     builder->longest = spl_max(builder->longest, breaker.count);
 }
 
@@ -156,11 +158,6 @@ static void sift_breaker_down(const int32_t *longer, int32_t *heap, size_t paren
 /* By heapsort, which needs no memory. */
 static void sort_longer_breakers(const int32_t *longer, int32_t *sorted, size_t count)
 {
-    size_t start = 0;
-    for (size_t i = 0; i < count; i++) {
-        sorted[i] = (int32_t)start;
-        start += spl_packed_size(spl_packed_sequence_at(longer + start));
-    }
     for (size_t i = count / 2; i-- > 0;)
         sift_breaker_down(longer, sorted, i, count);
     while (count-- > 1) {
@@ -175,17 +172,18 @@ static void lay_out_breakers(const breaker_builder *builder, size_t pages, int32
 {
     words[PAGE_COUNT_WORD] = (int32_t)pages;
     words[LONGER_SIZE_WORD] = (int32_t)(SPL_BUFFER_COUNT(&builder->longer, int32_t));
-    words[LONGER_COUNT_WORD] = (int32_t)builder->longer_count;
+    words[LONGER_COUNT_WORD] = (int32_t)(SPL_BUFFER_COUNT(&builder->sorted, int32_t));
     words[LONGEST_WORD] = (int32_t)spl_max(builder->longest, 1);
     int32_t *page_starts = words + BREAKER_HEADER_WORDS;
     int32_t *longer = page_starts + pages + 1;
     int32_t *sorted = longer + words[LONGER_SIZE_WORD];
-    if (builder->longer.size > 0)
+    if (builder->longer.size > 0) {
         memcpy(longer, builder->longer.data, builder->longer.size);
-    sort_longer_breakers(longer, sorted, builder->longer_count);
+        memcpy(sorted, builder->sorted.data, builder->sorted.size);
+    }
 
     const uint8_t *is_single = builder->is_single.data;
-    uint8_t *low_bytes = (uint8_t *)(sorted + builder->longer_count);
+    uint8_t *low_bytes = (uint8_t *)sorted + builder->sorted.size;
     int32_t count = 0;
     for (size_t token = 0; token < builder->is_single.size; token++) {
         if (token % BREAKER_PAGE == 0)
@@ -201,8 +199,7 @@ static sampler_status finish_breakers(breaker_builder *builder, sampler_error *e
 {
     spl_list_home home = builder->home;
     size_t pages = spl_divide_up(builder->is_single.size, BREAKER_PAGE);
-    size_t contents =
-        builder->longer.size + builder->longer_count * sizeof(int32_t) + builder->single_count;
+    size_t contents = builder->longer.size + builder->sorted.size + builder->single_count;
     size_t size = contents ? (BREAKER_HEADER_WORDS + pages + 1) * sizeof(int32_t) + contents : 0;
 
     bool ok = !builder->out_of_memory &&
@@ -212,6 +209,7 @@ static sampler_status finish_breakers(breaker_builder *builder, sampler_error *e
     if (ok && size > 0)
         lay_out_breakers(builder, pages, home.buffer->data);
     spl_buffer_free(&builder->is_single, home.allocator);
+    spl_buffer_free(&builder->sorted, home.allocator);
     spl_buffer_free(&builder->longer, home.allocator);
     return ok ? SAMPLER_OK : spl_fail_memory(error);
 }
@@ -228,6 +226,8 @@ sampler_status spl_breakers_add(spl_list_home home, spl_token_test *test, const 
     sampler_sequence breaker;
     while (spl_unpack_sequence(&old.longer, &breaker))
         add_longer_breaker(&builder, breaker);
+    if (builder.sorted.data)
+        memcpy(builder.sorted.data, old.sorted, builder.sorted.size);
     return finish_breakers(&builder, error);
 }
 
@@ -241,6 +241,9 @@ static sampler_status breaker_list_store(spl_list_home home, spl_items items, sa
         else
             add_longer_breaker(&builder, breaker);
     }
+    if (!builder.out_of_memory)
+        sort_longer_breakers(builder.longer.data, builder.sorted.data,
+                             SPL_BUFFER_COUNT(&builder.sorted, int32_t));
     return finish_breakers(&builder, error);
 }
 

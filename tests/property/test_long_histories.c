@@ -128,8 +128,15 @@ static void change_breakers(struct scene *s)
         s->breakers[i] = (sampler_sequence){s->breaker_tokens[i], length, 0};
     }
     s->dry.breaker_count = count;
-    assert_ok(
-        sampler_stage_set_sequences(sampler_chain_find(s->chain, "dry"), s->breakers, count, NULL));
+    sampler_stage *dry = sampler_chain_find(s->chain, "dry");
+    assert_ok(sampler_stage_set_sequences(dry, s->breakers, count, NULL));
+
+    /* Adding a string lays the list out anew, though no token contains this one. */
+    if (random_one_in(&s->random, 2)) {
+        sampler_vocab *vocab = sampler_vocab_new(&(sampler_piece){"a", 1, 0}, 1, NULL, NULL);
+        assert_ok(sampler_stage_add_breakers(dry, vocab, &(sampler_text){"b", 1}, 1, NULL));
+        sampler_vocab_free(vocab);
+    }
 }
 
 /* The spare has an index of an older history. */
