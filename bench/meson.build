@@ -34,13 +34,18 @@ peers = []
 foreach name : ['exllamav2', 'python3-embed']
   peers += dependency(name, method: 'pkg-config', include_type: 'system', required: false, disabler: true)
 endforeach
-if llama.found() and add_languages('cpp', native: false, required: false)
-  executable(
-    'sampler-bench-peers',
-    files('speed/peer_exllamav2.cpp', 'speed/peer_llama.c', 'speed/peer_numpy.c', 'speed/peers_all.c'),
-    dependencies: [speed_dep, translate_dep] + peers,
-    build_by_default: false,
-  )
+if llama.found()
+  # Apart from the others, so that the linter sees it wherever llama.cpp's headers are.
+  llama_peer = static_library('llama-peer', 'speed/peer_llama.c', dependencies: translate_dep, build_by_default: false)
+  if add_languages('cpp', native: false, required: false)
+    executable(
+      'sampler-bench-peers',
+      files('speed/peer_exllamav2.cpp', 'speed/peer_numpy.c', 'speed/peers_all.c'),
+      link_with: llama_peer,
+      dependencies: [speed_dep, llama] + peers,
+      build_by_default: false,
+    )
+  endif
 endif
 
 scaling_program = executable(
