@@ -36,7 +36,15 @@ sampler_status sampler_chain_prompt(sampler_chain *chain, const sampler_token *t
         return SAMPLER_ERROR_INVALID;
     if (count == 0)
         return SAMPLER_OK;
-    return feed(chain, chain->history.count, (sampler_history){tokens, NULL, count}, true);
+    spl_history *history = &chain->history;
+    sampler_status status =
+        feed(chain, history->count, (sampler_history){tokens, NULL, count}, true);
+
+    /* Here it delays no step. But a history that is full would lose its index at the next accept.
+     */
+    if (status == SAMPLER_OK && history->count < history->index.capacity)
+        spl_repeat_index_complete(&history->index, spl_history_view(history));
+    return status;
 }
 
 sampler_status sampler_chain_set_history(sampler_chain *chain, sampler_history history)

@@ -86,6 +86,12 @@ void spl_repeat_index_advance(spl_repeat_index *index, sampler_history history, 
         index_next_token(index, history.tokens);
 }
 
+void spl_repeat_index_complete(spl_repeat_index *index, sampler_history history)
+{
+    while (index->count < history.count)
+        spl_repeat_index_advance(index, history, SPL_LONGEST_KEY);
+}
+
 size_t spl_repeat_index_latest(const spl_repeat_index *index, sampler_history history)
 {
     return *chain_of_key(index, history.tokens, history.count);

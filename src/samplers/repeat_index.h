@@ -15,6 +15,8 @@
  */
 enum { SPL_LONGEST_UNINDEXED = 32768 };
 
+enum { SPL_LONGEST_KEY = 2 };
+
 /* All zeros is no index. */
 typedef struct spl_repeat_index {
     uint32_t *earlier; /* for each position, the end of the previous key with the same hash */
@@ -37,6 +39,9 @@ void spl_repeat_index_retract(spl_repeat_index *index, const sampler_token *toke
 
 /* Catches up with the history, or takes a stride towards it, with keys no longer than this. */
 void spl_repeat_index_advance(spl_repeat_index *index, sampler_history history, size_t key_length);
+
+/* Catches up at once. */
+void spl_repeat_index_complete(spl_repeat_index *index, sampler_history history);
 
 /* The last end that is covered and may have the key with which the history ends. */
 size_t spl_repeat_index_latest(const spl_repeat_index *index, sampler_history history);

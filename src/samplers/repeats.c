@@ -186,7 +186,7 @@ static void step_past_match(repeat_scan *scan)
 
 size_t spl_find_repeats(spl_token_map *map, spl_window window, size_t shortest)
 {
-    size_t key_length = spl_min(shortest, 2);
+    size_t key_length = spl_min(shortest, SPL_LONGEST_KEY);
     size_t longest = 0;
     repeat_scan scan = {.window = window, .shift = 1};
     consult_index(&scan, map->set, key_length);
