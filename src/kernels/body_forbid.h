@@ -11,11 +11,11 @@ VECTOR_OP void forbid_floats(float *logits, uint32_t allowed)
 /* The vector layer has no selection of 16-bit lanes. Compilers make one of this loop. */
 VECTOR_OP void forbid_halves(uint16_t *logits, uint16_t allowed, uint16_t minus_infinity)
 {
-    static const uint16_t lane_bits[HALVES_PER_STEP] = {0x1,    0x2,    0x4,    0x8,   0x10,  0x20,
+    static const uint16_t half_bits[HALVES_PER_STEP] = {0x1,    0x2,    0x4,    0x8,   0x10,  0x20,
                                                         0x40,   0x80,   0x100,  0x200, 0x400, 0x800,
                                                         0x1000, 0x2000, 0x4000, 0x8000};
     for (size_t i = 0; i < HALVES_PER_STEP; i++) {
-        uint16_t forbidden = (allowed & lane_bits[i]) == 0 ? UINT16_MAX : 0;
+        uint16_t forbidden = (allowed & half_bits[i]) == 0 ? UINT16_MAX : 0;
         logits[i] = (uint16_t)(logits[i] ^ ((logits[i] ^ minus_infinity) & forbidden));
     }
 }
