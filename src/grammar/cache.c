@@ -11,8 +11,16 @@
  */
 #include "grammar/grammar.h"
 
-/* The default budget. The states of a large grammar are large too, such as the rest of an enum. */
-enum { DEFAULT_CACHE_BYTES = 16 << 20, DEFAULT_CACHE_PER_COMPILED_BYTE = 4 };
+/*
+ * The default budget grows in two ways. Each member of a schema has many states, so it first rises
+ * steeply, up to a bound. The states of a huge grammar are huge too, such as the rest of an enum.
+ */
+enum {
+    LEAST_DEFAULT_BUDGET = 16 << 20,
+    STEEP_RISE = 512,
+    MOST_STEEP_BYTES = 48 << 20,
+    STEADY_RISE = 2
+};
 
 /*
  * A collection takes time in proportion to all that it keeps. So that a small budget cannot make
@@ -29,9 +37,9 @@ static size_t cache_budget(const sampler_grammar *grammar)
 {
     if (grammar->chosen_budget > 0)
         return grammar->chosen_budget;
-    size_t compiled = spl_min(spl_terms_permanent_bytes(&grammar->terms),
-                              SIZE_MAX / 4 / DEFAULT_CACHE_PER_COMPILED_BYTE);
-    return DEFAULT_CACHE_BYTES + DEFAULT_CACHE_PER_COMPILED_BYTE * compiled;
+    size_t compiled = spl_terms_permanent_bytes(&grammar->terms);
+    return LEAST_DEFAULT_BUDGET + STEEP_RISE * spl_min(compiled, MOST_STEEP_BYTES / STEEP_RISE) +
+           STEADY_RISE * spl_min(compiled, SIZE_MAX / 4 / STEADY_RISE);
 }
 
 static size_t cache_bytes(const sampler_grammar *grammar)

@@ -133,7 +133,7 @@ static void the_default_budget_holds_the_states_of_a_long_list(void)
     }
     sampler_vocab *vocab = new_byte_vocab();
     sampler_grammar *grammar = sampler_grammar_new_choice(vocab, texts, NAMES, NULL, NULL);
-    assert_true(usage_of(grammar).cache_budget > (16 << 20) + usage_of(grammar).bytes);
+    assert_true(usage_of(grammar).cache_budget > (64 << 20) + usage_of(grammar).bytes);
 
     for (size_t i = 0; i < REPLAYED; i++)
         replay(grammar, names[i]);

@@ -6,8 +6,11 @@
 
 enum { THREADS = 4, STEPS = 60, MAX_WORDS = 128 };
 
-static const char source[] = "root ::= \"(\" (item (\",\" \" \"? item)*)? \")\"\n"
-                             "item ::= root | [\"] [^\"]{0,30} [\"] | [a-z]{1,12} | [0-9]{1,6}";
+/* The masks of `nest` are long enough to pause. */
+static const char source[] =
+    "root ::= \"(\" (item (\",\" \" \"? item)*)? \")\"\n"
+    "item ::= root | [\"] [^\"]{0,30} [\"] | [a-z]{1,12} | [0-9]{1,6} | nest\n"
+    "nest ::= ([a-m] nest [n-z] | \" \")*";
 
 /* Only the main thread may assert, so a worker records what it saw. */
 struct worker {
