@@ -181,11 +181,13 @@ static bool leads_to_exit(spl_terms *terms, spl_term term, const spl_trie_node *
                           spl_buckets exits, unsigned depth)
 {
     const spl_memo *memo = spl_memo_of(terms, term);
-    if (!memo || depth == MAX_REMOVED_DEPTH || !spl_terms_work(terms, 1))
+    if (!memo || depth == MAX_REMOVED_DEPTH)
         return true;
     const spl_partition *partition = memo->partition;
     for (unsigned byte = spl_next_byte(partition, 0); byte <= UINT8_MAX;
          byte = spl_next_byte(partition, byte + 1)) {
+        if (!spl_terms_work(terms, 1))
+            return true;
         const spl_trie_node *child = spl_trie_child(node, byte);
         if (!child || child->child_count == 0 ||
             !(spl_vocab_subtree(terms->vocab, child)->buckets & exits))

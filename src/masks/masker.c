@@ -83,11 +83,13 @@ static void leave_subterm(split *s, spl_term subterm)
 /*
  * Whether to split a sequence or choice further. A head should be the largest subterm that other
  * states may have too. So splitting stops once a tail has been cut off, unless the subterm holds a
- * bag or a stack, which seldom recur.
+ * bag or a stack, which seldom recur. Options that hold an intersection are also taken one by one,
+ * since their loops must be found by following derivatives, and would narrow each other.
  */
 static bool comes_apart(const spl_terms *terms, spl_term subterm, spl_term tail)
 {
-    return tail == SPL_EMPTY || spl_term_has(terms, subterm, SPL_HAS_BAG) ||
+    const spl_node *node = spl_node_of(terms, subterm);
+    return tail == SPL_EMPTY || node->flags & SPL_HAS_BAG || (node->kind == SPL_TERM_CHOICE && node->intersection_depth > 0) ||
            spl_holds_stack(terms, subterm);
 }
 

@@ -127,6 +127,9 @@ static void agree_beyond_ascii(spl_slice_choice *choice)
 size_t spl_choose_slices(spl_terms *terms, spl_term state,
                          spl_slice_choice choices[SPL_MAX_SLICE_CHOICES])
 {
+    /* All that follows goes through the classes a few times, though their derivatives are known. */
+    if (!spl_terms_work(terms, spl_node_of(terms, state)->memo->partition->classes))
+        return 0;
     size_t count = collect_choices(terms, state, choices);
     size_t kept = 0;
     for (size_t i = 0; i < count && spl_terms_ok(terms); i++) {

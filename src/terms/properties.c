@@ -48,7 +48,7 @@ static unsigned describe_repeat(const spl_terms *terms, spl_node *node, const fa
 {
     uint64_t min = node->repeat.min;
     uint64_t max = node->repeat.max;
-    set_lengths(node, min * body->shortest_sum, (min ? min : 1) * body->span_sum);
+    set_lengths(node, min * body->shortest_sum, (min - (min > 0)) * body->shortest_sum + body->span_sum);
 
     unsigned flags = max == SPL_UNBOUNDED ? SPL_INFINITE : body->any & (SPL_FINITE | SPL_INFINITE);
     size_t reach = terms->vocab->longest;
@@ -126,6 +126,14 @@ static bool sequence_starts_flat(const spl_terms *terms, const spl_node *sequenc
            tail->flags & SPL_STARTS_FLAT;
 }
 
+/* Either the head is under way and the tail has not begun, or the head is done. */
+static size_t span_of_sequence(const spl_terms *terms, const spl_node *sequence)
+{
+    const spl_node *tail = spl_node_of(terms, sequence->then.tail);
+    return spl_max((size_t)spl_node_of(terms, sequence->then.head)->span + tail->shortest,
+                   tail->span);
+}
+
 static unsigned any_text_in_sequence(const spl_terms *terms, const spl_node *sequence)
 {
     unsigned head = spl_node_of(terms, sequence->then.head)->flags;
@@ -155,7 +163,7 @@ static unsigned describe_kind(const spl_terms *terms, spl_node *node, const fami
         set_lengths(node, 1, 1);
         return SPL_FINITE;
     case SPL_TERM_THEN:
-        set_lengths(node, f->shortest_sum, f->span_sum);
+        set_lengths(node, f->shortest_sum, span_of_sequence(terms, node));
         return from_parts | (f->all & SPL_NULLABLE) | any_text_in_sequence(terms, node) |
                (spl_node_of(terms, node->then.head)->flags & SPL_IS_REASONING) |
                (sequence_starts_flat(terms, node) ? SPL_STARTS_FLAT : 0);
