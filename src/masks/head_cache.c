@@ -28,7 +28,7 @@
  *     x within a bound on length  that of x for short tokens; long ones are walked
  *
  * The conditions stand with match_repeat, match_difference and match_bound. If they fail, the head
- * gets an entry of its own.
+ * gets an entry of its own. If the walk for an entry is overlong, swept_head.c takes over.
  */
 #include "masks/head_cache.h"
 
@@ -151,9 +151,9 @@ static head_match match_repeat(spl_walker *walker, spl_head_cache *cache, spl_wa
     if (max < MIN_SHARED_TURNS)
         return (head_match){0};
     head.state = spl_term_repeat(terms, body, 0, SPL_UNBOUNDED);
-    const head_entry *entry = entry_of(walker, cache, head, follow);
-    if (!entry)
-        return (head_match){0};
+    const head_entry *entry = any_entry_of(walker, cache, head, follow);
+    if (!entry || entry->summary.was_abandoned)
+        return (head_match){.entry = entry && entry->summary.was_overlong ? entry : NULL};
 
     head_match match = {.entry = entry, .hands_over = min <= 1};
     if (match.hands_over ? entry->summary.deepest_handover > max
@@ -272,6 +272,14 @@ static head_match match_head(spl_walker *walker, spl_head_cache *cache, spl_walk
     return (head_match){.entry = any_entry_of(walker, cache, head, follow), .hands_over = true};
 }
 
+/* Such a head changes with each pattern that is found, and all its forms are alike to walk. */
+static bool bounds_many_patterns(const spl_walker *walker, spl_walk_point head)
+{
+    const spl_node *node = spl_node_of(walker->terms, head.state);
+    return node->kind == SPL_TERM_WITHIN && head.node == spl_vocab_root(walker->vocab) &&
+           spl_term_is(walker->terms, node->within.body, SPL_TERM_BOTH);
+}
+
 bool spl_walk_head(spl_walker *walker, spl_head_cache *cache, spl_walk_point head, spl_term tail,
                    const spl_slice **whole_slice)
 {
@@ -280,11 +288,15 @@ bool spl_walk_head(spl_walker *walker, spl_head_cache *cache, spl_walk_point hea
     if (!memo)
         return false;
     const spl_partition *after = memo->partition;
-    if (spl_was_swept(walker, &cache->sweeps, head))
+    bool has_many_patterns = bounds_many_patterns(walker, head);
+    if (spl_was_swept(walker, &cache->sweeps, head) ||
+        (has_many_patterns && cache->sweeps_many_patterns))
         return spl_sweep_head(walker, &cache->sweeps, head, tail);
     head_match match = match_head(walker, cache, head, tail == SPL_EMPTY ? NULL : after);
-    if (match.entry && match.entry->summary.was_overlong)
+    if (match.entry && match.entry->summary.was_overlong) {
+        cache->sweeps_many_patterns |= has_many_patterns;
         return spl_sweep_head(walker, &cache->sweeps, head, tail);
+    }
     if (!match.entry || match.entry->summary.was_abandoned ||
         spl_charsets_meet(match.entry->summary.looped, after->first))
         return false;
@@ -320,4 +332,5 @@ void spl_head_cache_free(spl_head_cache *cache, const sampler_allocator *allocat
 {
     spl_tuple_map_free(&cache->entries, allocator);
     spl_tuple_map_free(&cache->sweeps, allocator);
+    cache->sweeps_many_patterns = false;
 }

@@ -10,7 +10,8 @@
 /* All zeros is empty. */
 typedef struct spl_head_cache {
     spl_tuple_map entries;
-    spl_tuple_map sweeps; /* for swept_head.c */
+    spl_tuple_map sweeps;      /* for swept_head.c */
+    bool sweeps_many_patterns; /* a bound on several patterns has been overlong to walk */
 } spl_head_cache;
 
 /* The memory that its maps hold. */

@@ -22,6 +22,8 @@
  *    only those that leave the loop by a character that may come next, an *exit* (loop_exits.c).
  * 4. A new state is mostly a familiar *head*, such as the rest of a string, before a new *tail*.
  *    The head is walked once for all its tails (head_cache.c).
+ * 5. A walk that proves long in spite of all that gives way to a *sweep* of the whole trie, whose
+ *    cost is fixed (sweep.c). That of a head serves all tails and all bounds (swept_head.c).
  *
  * This file finds the heads. The walk defers each point at which the state is wide and the trie
  * branches widely, as at its root. There the state is split along its choices and sequences. For
@@ -89,7 +91,8 @@ static void leave_subterm(split *s, spl_term subterm)
 static bool comes_apart(const spl_terms *terms, spl_term subterm, spl_term tail)
 {
     const spl_node *node = spl_node_of(terms, subterm);
-    return tail == SPL_EMPTY || node->flags & SPL_HAS_BAG || (node->kind == SPL_TERM_CHOICE && node->intersection_depth > 0) ||
+    return tail == SPL_EMPTY || node->flags & SPL_HAS_BAG ||
+           (node->kind == SPL_TERM_CHOICE && node->intersection_depth > 0) ||
            spl_holds_stack(terms, subterm);
 }
 

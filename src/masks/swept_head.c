@@ -14,12 +14,15 @@
  * If 4 units are left, the mask has those of the first set with up to 4 characters, and those of
  * the second with up to 3. A minimum refuses none of them if the body can always pad its text. Here
  * only characters that are one unit each count as inner, so tokens with escapes are walked too.
+ *
+ * A counted repeat is served likewise, by a sweep of the repeat without its count.
  */
 #include "masks/swept_head.h"
 
 #include "masks/loop.h"
 #include "masks/sweep.h"
 #include "terms/derive.h"
+#include "terms/unfold.h"
 #include "terms/unit_graph.h"
 
 /* One sweep may find the edges of so many states of a body. */
@@ -38,18 +41,50 @@ enum { KEY_WORDS = sizeof(sweep_key) / sizeof(uint32_t) };
 /* Stands in the cache for a sweep that was given up. */
 static const spl_swept given_up = {0};
 
-static sweep_key key_of_head(const spl_walker *walker, spl_walk_point head)
+/* How a head is served by a sweep. */
+typedef struct sweep_plan {
+    sweep_key key;
+    uint32_t max;        /* units, or turns */
+    spl_charset singles; /* characters that are surely one of those each, if they can come at all */
+} sweep_plan;
+
+/* The characters with which a repeat's body starts no text of several characters. */
+static spl_charset single_turns(const spl_terms *terms, spl_term body)
 {
-    sweep_key key = {.place = (uint32_t)(head.node->children - spl_vocab_root(walker->vocab)),
-                     .body = head.state};
-    const spl_node *node = spl_node_of(walker->terms, head.state);
-    if (node->kind == SPL_TERM_WITHIN && node->within.unit_rest == SPL_EMPTY) {
-        const spl_node *units = spl_node_of(walker->terms, node->within.units);
-        key.body = node->within.body;
-        key.unit = units->repeat.body;
-        key.must_pad = units->repeat.min > 1;
+    spl_charset singles = {UINT64_MAX, UINT64_MAX};
+    bool is_choice = spl_term_is(terms, body, SPL_TERM_CHOICE);
+    spl_term option = is_choice ? spl_child_at(terms, body, 0) : body;
+    for (size_t i = 1; option != SPL_UNKNOWN; i++) {
+        const spl_node *node = spl_node_of(terms, option);
+        if (node->kind != SPL_TERM_CHARS)
+            singles = spl_charset_without(singles, node->memo->partition->first);
+        option = is_choice ? spl_child_at(terms, body, i) : SPL_UNKNOWN;
     }
-    return key;
+    return singles;
+}
+
+static sweep_plan plan_sweep(const spl_walker *walker, spl_walk_point head)
+{
+    spl_terms *terms = walker->terms;
+    uint32_t place = (uint32_t)(head.node->children - spl_vocab_root(walker->vocab));
+    sweep_plan plan = {
+        {.place = place, .body = head.state}, SPL_UNBOUNDED, {UINT64_MAX, UINT64_MAX}};
+    spl_node node = *spl_node_of(terms, head.state);
+    if (node.kind == SPL_TERM_WITHIN && node.within.unit_rest == SPL_EMPTY) {
+        spl_node units = *spl_node_of(terms, node.within.units);
+        plan.key = (sweep_key){place, node.within.body, units.repeat.body, units.repeat.min > 1};
+        plan.max = units.repeat.max;
+        plan.singles = spl_single_characters(terms, units.repeat.body);
+    } else if (node.kind == SPL_TERM_REPEAT && !spl_is_folded(terms, node.repeat.body)) {
+        spl_charset singles =
+            node.repeat.max == SPL_UNBOUNDED ? plan.singles : single_turns(terms, node.repeat.body);
+        if (spl_charset_letters(singles) == SPL_LETTERS && singles.low & SPL_NOT_ASCII) {
+            plan.key.body = spl_term_repeat(terms, node.repeat.body, 0, SPL_UNBOUNDED);
+            plan.max = node.repeat.max;
+            plan.singles = singles;
+        }
+    }
+    return plan;
 }
 
 /* A sweep that has shown padding also serves where none is needed. */
@@ -65,7 +100,7 @@ static const spl_swept *known_sweep(const spl_tuple_map *cache, sweep_key key)
 
 bool spl_was_swept(const spl_walker *walker, const spl_tuple_map *cache, spl_walk_point head)
 {
-    const spl_swept *swept = known_sweep(cache, key_of_head(walker, head));
+    const spl_swept *swept = cache->count ? known_sweep(cache, plan_sweep(walker, head).key) : NULL;
     return swept && swept != &given_up;
 }
 
@@ -148,25 +183,20 @@ bool spl_sweep_head(spl_walker *walker, spl_tuple_map *cache, spl_walk_point hea
 {
     spl_terms *terms = walker->terms;
     const spl_partition *after = spl_node_of(terms, tail)->memo->partition;
-    sweep_key key = key_of_head(walker, head);
-    spl_charset inner = spl_charset_complement(after->first);
-    uint32_t max = SPL_UNBOUNDED;
-    if (key.unit != SPL_NOTHING) {
-        inner = spl_charset_and(inner, spl_single_characters(terms, key.unit));
-        max = spl_node_of(terms, spl_node_of(terms, head.state)->within.units)->repeat.max;
-    }
+    sweep_plan plan = plan_sweep(walker, head);
+    spl_charset inner = spl_charset_without(plan.singles, after->first);
     if (after->is_wide || (inner.low & SPL_NOT_ASCII) != SPL_NOT_ASCII)
         return false;
-    const spl_swept *swept = sweep_of(walker, cache, head.node, key);
+    const spl_swept *swept = sweep_of(walker, cache, head.node, plan.key);
     if (!swept)
         return false;
 
-    add_graded_parts(walker, head.node, swept, max);
+    add_graded_parts(walker, head.node, swept, plan.max);
     spl_walk_point whole = {head.node, spl_term_then(terms, head.state, tail)};
     spl_walk_outside(walker, whole, inner);
 
     /* No mask of short tokens tells the longest ones apart. */
-    if (walker->vocab->longest > SPL_SLICE_DEPTH && max != SPL_UNBOUNDED &&
+    if (walker->vocab->longest > SPL_SLICE_DEPTH && plan.max != SPL_UNBOUNDED &&
         !spl_walk_long(walker, whole, SPL_SLICE_DEPTH - 1))
         spl_walk_all(walker, whole);
     return true;

@@ -9,7 +9,7 @@ bool spl_was_swept(const spl_walker *walker, const spl_tuple_map *cache, spl_wal
 
 /*
  * Finds the tokens below a heavy node that `head.state` followed by `tail` can read. Both must have
- * memos. Returns false, having found nothing, if a sweep cannot serve.
+ * memos. Returns false, having found nothing, if a sweep cannot serve. Points may be deferred.
  */
 bool spl_sweep_head(spl_walker *walker, spl_tuple_map *cache, spl_walk_point head, spl_term tail);
 

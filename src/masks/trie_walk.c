@@ -25,6 +25,8 @@
  *   as usual.
  * - If every run of the loop leads to one state, the way to an exit does not matter. The walk then
  *   starts at the exits, in that state, and takes them merged (vocab/suffixes.c).
+ * - A walk from a heavy node has an allowance. Past it, or if its slice is sure to leave it most
+ *   words, it is *overlong*: what it has found is dropped, and the node is swept (sweep.c).
  *
  * So the walk meets three kinds of node: those of the trie and copies of them, passages, and merged
  * nodes. Only the first kind stands for one prefix and all that lies below it, so only there can a
@@ -67,6 +69,9 @@ enum { TOKENS_BELOW_PER_TURN = 12, TOKENS_PER_TURN = 64 };
 /* A loop with so many of the lower-case letters, which the others leave, has most words as exits.
  */
 enum { MANY_LETTERS = 16 };
+
+/* About 50 bytes from the first on can start a character beyond ASCII. */
+enum { FIRST_LEAD_BYTE = 0xC0, MANY_LEAD_BYTES = 32 };
 
 static const spl_charset no_characters = {0, 0};
 
@@ -297,12 +302,21 @@ static spl_charset apply_slice(spl_walker *walker, spl_walk_point at, uint32_t d
     return choice.first;
 }
 
-/* Whether most tokens would go far into the slice's tree of exits. */
-static bool is_leaky(const spl_slice_choice *choice)
+/* Whether the state reads much of what lies beyond ASCII, though not all. */
+static bool reads_many_scripts(const spl_partition *partition)
+{
+    return partition->mixed & 1 << SPL_COMMON &&
+           spl_popcount(~partition->sets[FIRST_LEAD_BYTE / 64]) >= MANY_LEAD_BYTES;
+}
+
+/* Whether most words, or most of those in other scripts, would be left to the walk. */
+static bool is_leaky(const spl_slice_choice *choice, const spl_partition *partition)
 {
     unsigned letters = spl_charset_letters(choice->loop);
-    return letters >= MANY_LETTERS && letters < SPL_LETTERS && choice->length > 1 &&
-           choice->exits & spl_bucket_bit('a');
+    if (letters < MANY_LETTERS || choice->length <= 1)
+        return false;
+    return (letters < SPL_LETTERS && choice->exits & spl_bucket_bit('a')) ||
+           (reads_many_scripts(partition) && choice->exits & spl_bucket_bit(SPL_COMMON));
 }
 
 static spl_charset apply_slices(spl_walker *walker, spl_walk_point at, uint32_t depth)
@@ -311,7 +325,7 @@ static spl_charset apply_slices(spl_walker *walker, spl_walk_point at, uint32_t 
     spl_slice_choice choices[SPL_MAX_SLICE_CHOICES];
     size_t count = spl_choose_slices(walker->terms, at.state, choices);
     for (size_t i = 0; i < count && depth == 0 && walker->turns_left != SIZE_MAX; i++) {
-        if (is_leaky(&choices[i]))
+        if (is_leaky(&choices[i], spl_node_of(walker->terms, at.state)->memo->partition))
             walker->turns_left = 0;
     }
     for (size_t i = 0; i < count && walker->turns_left > 0 && spl_terms_ok(walker->terms); i++)
@@ -483,7 +497,7 @@ void spl_walk_outside(spl_walker *walker, spl_walk_point at, spl_charset charact
     if (!spl_memo_of(walker->terms, at.state))
         return;
     const spl_slice *slice = hold_slice(walker, at.node, &key);
-    begin_walk(walker, NULL, false);
+    begin_walk(walker, NULL, true);
     if (slice) {
         spl_buckets exits = spl_loop_exits(walker->terms, at.state, characters);
         push_frame(walker, &slice->exits, at.state, 0, exits | spl_bucket_bit(SPL_IRREGULAR),

@@ -101,8 +101,8 @@ void spl_walk_summarising(spl_walker *walker, spl_walk_point at, spl_head_summar
 bool spl_walk_long(spl_walker *walker, spl_walk_point at, size_t characters);
 
 /*
- * As spl_walk_all at a heavy node, but it may leave out the inside of the slice of `characters`,
- * which include all beyond ASCII.
+ * As spl_walk_deferring, but `at` itself is heavy and is not deferred. It may leave out the inside
+ * of the slice of `characters`, which include all beyond ASCII.
  */
 void spl_walk_outside(spl_walker *walker, spl_walk_point at, spl_charset characters);
 

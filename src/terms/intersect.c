@@ -12,7 +12,7 @@
  *
  * A bound on length could be an intersection with `unit{min,max}`. It has a kind of its own so that
  * properties.c can often tell without a search that the body fits, and masks can set the bound
- * aside.
+ * aside. For the same reason the front ends' constructors keep a bound outermost.
  */
 #include "terms/intersect.h"
 

@@ -1,7 +1,7 @@
 /*
  * Linking replaces each use of a rule. One that is not recursive vanishes into its uses, so a
  * grammar that is regular leaves no trace of how it was cut into rules. A recursive one becomes a
- * call.
+ * call. A loop with covered options is linked without them (covered_options.c).
  *
  * The terms that have rules in them form a graph, whose strongly connected components are taken
  * with those that they use first. A component without a cycle is rebuilt once from its linked

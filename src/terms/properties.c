@@ -48,7 +48,8 @@ static unsigned describe_repeat(const spl_terms *terms, spl_node *node, const fa
 {
     uint64_t min = node->repeat.min;
     uint64_t max = node->repeat.max;
-    set_lengths(node, min * body->shortest_sum, (min - (min > 0)) * body->shortest_sum + body->span_sum);
+    set_lengths(node, min * body->shortest_sum,
+                (min - (min > 0)) * body->shortest_sum + body->span_sum);
 
     unsigned flags = max == SPL_UNBOUNDED ? SPL_INFINITE : body->any & (SPL_FINITE | SPL_INFINITE);
     size_t reach = terms->vocab->longest;

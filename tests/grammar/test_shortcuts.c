@@ -151,11 +151,17 @@ static void write_schema(struct random *random, struct text *text, unsigned dept
 static void write_regex(struct random *random, struct text *text)
 {
     static const char *const units[] = {
-        "[a-o]",       "[^\"]",
-        "[^\\n]",      "\\s",
-        "\\d",         "\\p{L}",
-        ".",           "([^\"\\\\]|\\\\.)",
-        "(ab|[a-o_])", "(\\\\n|[a-o_1 ])",
+        "[a-o]",
+        "[^\"]",
+        "[^\\n]",
+        "\\s",
+        "\\d",
+        "\\p{L}",
+        ".",
+        "([^\"\\\\]|\\\\.)",
+        "(ab|[a-o_])",
+        "(\\\\n|[a-o_1 ])",
+        "(\\\\n|[\\p{L}1 ])",
     };
     static const char *const joints[] = {"",  "\"",     "\",?",  ":",       "\\n",
                                          " ", "(\"|a)", "\\x01", "\xC3\xA9"};
