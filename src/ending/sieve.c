@@ -19,6 +19,9 @@
 /* So many edges of the trie count as a step of work. */
 enum { EDGES_PER_WORK = 8 };
 
+/* After so many edges or tokens, other threads may have turns. */
+enum { EDGES_BETWEEN_PAUSES = 4096 };
+
 /* Below a node with fewer tokens than this, walking is quicker than finding a state's detours. */
 enum { TOKENS_WORTH_DETOURS = 64 };
 
@@ -28,6 +31,7 @@ typedef struct token_sieve {
     spl_length room;        /* for the plan after a token */
     spl_length most_needed; /* after any token so far */
     bool has_removed;
+    size_t edges_since_pause;
 
     spl_term last_state; /* neighbours in the trie mostly lead to the same */
     bool last_fits;
@@ -44,6 +48,15 @@ static void sieve_out(token_sieve *sieve, sampler_token token)
         return;
     sieve->mask.bits[token / 32] &= ~(UINT32_C(1) << token % 32);
     sieve->has_removed = true;
+}
+
+static void pause_now_and_then(token_sieve *sieve, size_t edges)
+{
+    sieve->edges_since_pause += edges;
+    if (sieve->edges_since_pause >= EDGES_BETWEEN_PAUSES) {
+        sieve->edges_since_pause = 0;
+        spl_terms_yield(sieve->gauge->terms);
+    }
 }
 
 /* After a failure it knows nothing, and removes nothing. */
@@ -68,6 +81,7 @@ static void sieve_token(token_sieve *sieve, spl_term state, sampler_token token)
     spl_term next = spl_state_after_token(SPL_IN_TURN(gauge->grammar), state, token);
     if (next != SPL_NOTHING && !leaves_room(sieve, next))
         sieve_out(sieve, token);
+    pause_now_and_then(sieve, 1);
 }
 
 /* Returns whether it could judge all the tokens below the node at once. */
@@ -132,6 +146,7 @@ static void sieve_by_trie(token_sieve *sieve, spl_term state)
         spl_term reached = spl_scratch_at(terms, top)[1];
         spl_scratch_cut(terms, top);
         sieve_children(sieve, node, reached);
+        pause_now_and_then(sieve, node->child_count);
 
         edges += node->child_count;
         if (edges > UINT8_MAX && spl_terms_work(terms, edges / EDGES_PER_WORK))
@@ -174,6 +189,7 @@ bool spl_sieve_mask(spl_gauge *gauge, spl_term state, spl_length budget, spl_tok
     sieve_all_tokens(&sieve, state);
     bool is_done = spl_terms_ok(terms);
     spl_terms_end_optional(terms, held_back);
+    spl_announce_news(&terms->turns);
 
     /* The ending has been promised, so running out of work must not fail the step. */
     if (is_done)

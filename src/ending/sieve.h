@@ -6,7 +6,8 @@
 
 /*
  * Of the state's mask, keeps the end tokens and those after which a plan fits in what is left. The
- * state's own plan must fit in `budget`. Returns whether it removed a token.
+ * state's own plan must fit in `budget`. Returns whether it removed a token. Other threads may have
+ * turns meanwhile.
  */
 bool spl_sieve_mask(spl_gauge *gauge, spl_term state, spl_length budget, spl_token_mask mask);
 

@@ -111,13 +111,6 @@ static bool serve_next_state(preparation *p)
     return true;
 }
 
-static void let_others_in(spl_terms *terms)
-{
-    size_t work_left = spl_terms_pause(terms);
-    spl_yield_turn(&terms->turns);
-    spl_terms_resume(terms, work_left);
-}
-
 /* Each state may take as much work as a token. One that needs more is left out. */
 static sampler_status search_states(preparation *p, size_t work)
 {
@@ -128,7 +121,7 @@ static sampler_status search_states(preparation *p, size_t work)
         size_t allowed = spl_min(work, grammar->max_work);
         spl_terms_begin(terms, allowed);
         if (since_pause >= PREPARE_WORK_BETWEEN_PAUSES) {
-            let_others_in(terms);
+            spl_terms_yield(terms);
             since_pause = 0;
         }
         if (!spl_cache_has_room_to_spare(grammar) || !spl_terms_work(terms, 1) ||

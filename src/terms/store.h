@@ -113,6 +113,9 @@ static inline bool spl_terms_can_pause(const spl_terms *terms)
 size_t spl_terms_pause(spl_terms *terms);
 void spl_terms_resume(spl_terms *terms, size_t work_left);
 
+/* Pauses, and yields the turn, if that is wanted. The scratch stack may be in use, and is kept. */
+void spl_terms_yield(spl_terms *terms);
+
 /* All these record a failure of their own. */
 
 /* Memory that lasts as long as the memos do, and counts as work. NULL on failure. */

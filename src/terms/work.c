@@ -72,6 +72,25 @@ void spl_terms_resume(spl_terms *terms, size_t work_left)
     spl_terms_begin(terms, work_left);
 }
 
+/* If there is no memory for another scratch stack, the others must wait. */
+void spl_terms_yield(spl_terms *terms)
+{
+    enum { SPARE_SCRATCH_BYTES = 1024 };
+    spl_buffer own = terms->scratch;
+    spl_buffer spare = {0};
+    if (!spl_turn_is_wanted(&terms->turns) ||
+        !spl_buffer_reserve(&spare, &terms->allocator, SPARE_SCRATCH_BYTES))
+        return;
+    terms->scratch = spare;
+    if (spl_terms_can_pause(terms)) {
+        size_t work_left = spl_terms_pause(terms);
+        spl_yield_turn(&terms->turns);
+        spl_terms_resume(terms, work_left);
+    }
+    spl_buffer_free(&terms->scratch, &terms->allocator);
+    terms->scratch = own;
+}
+
 void *spl_terms_remember(spl_terms *terms, size_t size)
 {
     if (!spl_terms_work(terms, size / BYTES_PER_WORK))

@@ -4,7 +4,7 @@
  */
 #define _POSIX_C_SOURCE 200809L /* NOLINT(bugprone-reserved-identifier): for nanosleep */
 
-#include "grammar/grammar.h"
+#include "grammar/matcher.h"
 #include "support/grammar.h"
 
 #include <pthread.h>
@@ -20,7 +20,7 @@ enum {
     END,
     TOKEN_COUNT
 };
-enum { LETTER_A = 0, MASK_WORDS = (TOKEN_COUNT + 31) / 32 };
+enum { LETTER_A = 0, LETTERS_AF = 5, MASK_WORDS = (TOKEN_COUNT + 31) / 32 };
 static const char source[] = "1{3}([a-e][f-j])*";
 
 static sampler_vocab *new_letter_vocab(void)
@@ -228,6 +228,50 @@ static void a_long_mask_pauses_for_another(void)
     assert_slow_mask(scene.slow_bits);
 }
 
+static void narrow_in_turn(sampler_matcher *matcher, spl_term state, void *argument)
+{
+    struct scene *scene = argument;
+    spl_publish_word(&scene->phase, HELD);
+    scene->has_timed_out = !poll_until(may_go_on, scene);
+    matcher->deadline.narrow(matcher, state, 2, (spl_token_mask){scene->slow_bits, MASK_WORDS});
+}
+
+/* Judging the tokens by a budget need not allocate, so this job holds itself. */
+static void *narrow_slow_mask(void *argument)
+{
+    struct scene *scene = argument;
+    spl_publish_word(&scene->phase, BEFORE);
+    make_slow_mask(scene);
+    scene->slow_status = sampler_matcher_finish_within(scene->slow_matcher, 2);
+    if (scene->slow_status == SAMPLER_OK)
+        scene->slow_status = spl_matcher_ask(scene->slow_matcher, narrow_in_turn, scene);
+    return NULL;
+}
+
+static void note_pause(sampler_matcher *matcher, spl_term state, void *is_paused)
+{
+    (void)state;
+    *(bool *)is_paused = matcher->grammar->terms.paused_calls > 0;
+}
+
+static void so_does_narrowing_one_for_a_budget(void)
+{
+    static struct scene scene;
+    set_scene(&scene);
+    sampler_matcher *matcher = new_matcher(scene.grammar);
+    scene.ends_hold_on_arrival = true;
+    start_thread(&scene, narrow_slow_mask);
+    assert_ok(spl_matcher_ask(matcher, note_pause, &scene.guest_came_in_pause));
+    join_thread(&scene);
+
+    assert_true(scene.guest_came_in_pause);
+    assert_true(mask_has(scene.slow_bits, END));
+    assert_false(mask_has(scene.slow_bits, LETTER_A));
+    assert_true(mask_has(scene.slow_bits, LETTERS_AF));
+    sampler_matcher_free(matcher);
+    clear_scene(&scene);
+}
+
 static void *prepare_grammar(void *argument)
 {
     struct scene *scene = argument;
@@ -285,6 +329,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(known_steps_need_no_turn),
         TEST(a_long_mask_pauses_for_another),
+        TEST(so_does_narrowing_one_for_a_budget),
         TEST(so_does_preparing),
         TEST(a_mask_that_two_threads_need_is_made_once),
         TEST(a_collection_waits_for_a_paused_mask),

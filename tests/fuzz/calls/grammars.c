@@ -32,10 +32,10 @@ static void mask_draft(sampler_matcher *matcher, struct token_list draft)
 
 static void mask_batch(sampler_matcher *matcher)
 {
-    sampler_matcher *batch[] = {matcher, NULL, matcher};
-    uint32_t masks[COUNT_OF(batch)][MASK_WORDS];
-    if (sampler_batch_mask(batch, COUNT_OF(batch), (uint32_t *)masks, MASK_WORDS, NULL) ==
-        SAMPLER_OK)
+    enum { ROWS = 3 };
+    sampler_matcher *batch[ROWS] = {matcher, NULL, matcher};
+    uint32_t masks[ROWS][MASK_WORDS];
+    if (sampler_batch_mask(batch, ROWS, (uint32_t *)masks, MASK_WORDS, NULL) == SAMPLER_OK)
         REQUIRE(masks[1][0] == UINT32_MAX && memcmp(masks[0], masks[2], sizeof masks[0]) == 0);
 }
 
