@@ -54,6 +54,7 @@ scaling_program = executable(
   dependencies: tool_dep,
 )
 
+executable('sampler-lists', 'lists.c', '../tools/common/top_list.c', dependencies: tool_dep)
 executable('sampler-replies', 'replies.c', dependencies: tool_dep)
 
 subdir('grammar')

@@ -434,6 +434,11 @@ class Chain : public Handle<sampler_chain, sampler_chain_free>
         return sampler_chain_heal(get(), vocab.get(), prompt.data, prompt.count, &dropped);
     }
 
+    [[nodiscard]] uint64_t seed() const noexcept
+    {
+        return sampler_chain_seed(get());
+    }
+
     [[nodiscard]] sampler_status reseed(uint64_t seed) noexcept
     {
         return sampler_chain_reseed(get(), seed);

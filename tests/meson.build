@@ -1,6 +1,6 @@
 # SAMPLER_TEST_ROUNDS=N in the environment multiplies the rounds of every seeded test by N.
 
-test_include = include_directories('.')
+test_include = include_directories('.', '../tools/common')
 has_guard_pages = host_machine.system() != 'windows'
 
 # With --wrap, the linker puts a test's function in front of the library's.
@@ -8,6 +8,7 @@ can_wrap = cc.has_link_argument('-Wl,--wrap=unused') and not get_option('b_lto')
 
 test_support = static_library(
   'test_support',
+  '../tools/common/top_list.c',
   'property/operations.c',
   'property/samplers.c',
   'property/sequence_samplers.c',
@@ -50,7 +51,10 @@ endif
 
 other_tests = [
   'property/test_long_histories',
+  'property/test_sparse_rows',
   'property/test_stateful_samplers',
+  'serving/test_reports',
+  'serving/test_rest',
   'unit/test_apply',
   'unit/test_arguments',
   'unit/test_chain_history',

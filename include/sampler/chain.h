@@ -104,6 +104,9 @@ SAMPLER_API sampler_status sampler_chain_set_end_tokens(sampler_chain *chain,
 /* Draws from here on as if the chain had been made with `seed` and had just accepted. */
 SAMPLER_API sampler_status sampler_chain_reseed(sampler_chain *chain, uint64_t seed);
 
+/* The seed that the chain draws by, which a request may have chosen. 0 for NULL. */
+SAMPLER_API uint64_t sampler_chain_seed(const sampler_chain *chain);
+
 /* Writes the `count` probabilities that the next sample would draw by. No state changes. */
 SAMPLER_API sampler_status sampler_chain_probs(sampler_chain *chain, const float *logits,
                                                size_t count, float *probs);

@@ -77,6 +77,10 @@ struct sampler_vtable {
  *
  * An operation on a token that is out of range or not live does nothing, unless it says otherwise.
  * A pointer that an operation returns is valid until the next operation.
+ *
+ * Where the engine sent only a list with its sampler_rest, an operation that cannot prove its
+ * answer from that fails the step with SAMPLER_ERROR_NEED_FULL_ROW. A sampler need not check: the
+ * set goes on as if the list were the whole row, and whatever the sampler then returns is ignored.
  */
 
 typedef struct sampler_step {

@@ -14,6 +14,19 @@ extern "C" {
 typedef int32_t sampler_type;
 enum { SAMPLER_F32, SAMPLER_F16, SAMPLER_BF16 };
 
+/*
+ * What an engine knows of the logits that a sparse row leaves out. The whole row has a logit for
+ * each id of the vocabulary. A sum may be off by 2^-16 plus 2^-22 of its size, which a log-sum-exp
+ * in f32 keeps to. In a batch or a draft, row i has rest[i].
+ */
+typedef struct sampler_rest {
+    float max;         /* no logit that the list leaves out is above this */
+    float temperature; /* at which log_sum was taken */
+    double
+        log_sum; /* ln of the sum of exp(logit / temperature) over the whole row; NaN if unknown */
+    double raw_log_sum; /* the same at temperature 1, for raw log-probabilities; NaN if unknown */
+} sampler_rest;
+
 /* A row as the engine holds it. It is read in place, and 16-bit logits act as equal floats do. */
 typedef struct sampler_row {
     size_t size;
@@ -28,7 +41,31 @@ typedef struct sampler_row {
     const sampler_token *tokens;
 
     const void *guidance; /* logits of the negative prompt, laid out as `logits` is; or NULL */
+
+    /*
+     * With this, a sparse row gives the very token that the whole row would, or else
+     * SAMPLER_ERROR_NEED_FULL_ROW. Without, the tokens that it leaves out count as -infinity.
+     */
+    const sampler_rest *rest;
 } sampler_row;
+
+/* The best logits of one part of a row. Its `rest` and the sums in that cover this part alone. */
+typedef struct sampler_shard {
+    const void *logits;
+    const sampler_token *tokens; /* counted from `first` */
+    size_t count;
+    sampler_token first;
+    sampler_rest rest;
+} sampler_shard;
+
+/*
+ * Makes the arrays and the rest of one sparse row of floats from all the shards of a row, whose
+ * logits have this type. `logits` and `tokens` need room for the sum of their counts.
+ */
+SAMPLER_API sampler_status sampler_merge_shards(const sampler_shard *shards, size_t count,
+                                                sampler_type type, float *logits,
+                                                sampler_token *tokens, sampler_rest *rest,
+                                                sampler_error *error);
 
 typedef struct sampler_logprob {
     sampler_token token;
@@ -46,6 +83,12 @@ typedef struct sampler_sample_options {
     sampler_logprob *top_final;      /* likewise; it has no removed token */
     size_t top_count;
     const double *random; /* a number in [0, 1) for the final draw, in place of the chain's own */
+
+    /* Each is NULL, or `named_count` entries whose tokens you set. A dead one gets -INFINITY. */
+    sampler_logprob *named_raw, *named_final;
+    size_t named_count;
+
+    bool entropy, allowed_mass;
 } sampler_sample_options;
 
 typedef struct sampler_result {
@@ -54,6 +97,10 @@ typedef struct sampler_result {
     float raw_logprob, final_logprob; /* NaN unless asked for */
     size_t rank; /* how many raw logits are at least the token's, its own included; or 0 */
     size_t top_raw_count, top_final_count;
+
+    /* Of the model's distribution, and NaN unless asked for. */
+    double entropy;      /* in nats */
+    double allowed_mass; /* the probability of the tokens that the chain's grammars allow */
 } sampler_result;
 
 /* As sampler_chain_sample, _probs and _candidates. `probs` gets a value for each row entry. */
@@ -102,8 +149,9 @@ typedef struct sampler_distribution {
 
 typedef int32_t sampler_verification;
 enum {
-    SAMPLER_VERIFY_REJECTION, /* rejection sampling, which keeps the most */
-    SAMPLER_VERIFY_MATCH      /* draws as usual, while that equals the draft */
+    SAMPLER_VERIFY_REJECTION, /* rejection sampling, token by token */
+    SAMPLER_VERIFY_MATCH,     /* draws as usual, while that equals the draft */
+    SAMPLER_VERIFY_BLOCK      /* judges the draft as a whole, which keeps the most */
 };
 
 typedef struct sampler_draft {
@@ -112,6 +160,14 @@ typedef struct sampler_draft {
     size_t count;
     sampler_verification method;
     const sampler_distribution *drawn_from; /* for each token; NULL if they were not drawn */
+
+    /*
+     * NULL, or room for count + 1 results, of which the first has its `size` set. Result i is for
+     * emitted token i, and has what `options` ask for. Each list there needs room for count + 1
+     * lists, end to end. `random` must be NULL.
+     */
+    sampler_result *results;
+    const sampler_sample_options *options;
 } sampler_draft;
 
 /*

@@ -28,7 +28,7 @@ static sampler_status sample_in_batch(sampler_chain *chain, const batch_layout *
         spl_check_stride(chain, batch->count, batch->stride) != SAMPLER_OK)
         return chain->error.status;
 
-    sampler_row row = spl_row_after(&first, index * batch->stride);
+    sampler_row row = spl_row_at(&first, index, batch->stride);
     sampler_set *set = scratch_in_batch(chain, batch->workspace);
     if (!set || spl_chain_draw(chain, set, &row, (spl_draw_rule){0}) != SAMPLER_OK)
         return chain->error.status;

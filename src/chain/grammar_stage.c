@@ -78,6 +78,7 @@ static sampler_stage *make_grammar_stage(sampler_grammar *grammar,
     sampler_vtable vtable = {
         .size = sizeof vtable,
         .name = "grammar",
+        .flags = SPL_STAGE_GRAMMAR,
         .sample = grammar_sample,
         .reserve = grammar_reserve,
         .check = grammar_check,
@@ -117,5 +118,5 @@ sampler_status sampler_chain_add_grammar(sampler_chain *chain, sampler_grammar *
 
 sampler_matcher *sampler_stage_matcher(sampler_stage *stage)
 {
-    return stage && stage->vtable.sample == grammar_sample ? stage->state : NULL;
+    return stage && spl_stage_is_grammar(stage) ? stage->state : NULL;
 }

@@ -14,10 +14,13 @@ sampler_sources += files(
   'preview.c',
   'probe.c',
   'reasoning_stage.c',
+  'report.c',
   'run.c',
   'sample.c',
   'sequence.c',
+  'shards.c',
   'stages.c',
   'typed_calls.c',
   'verify.c',
+  'verify_block.c',
 )

@@ -4,7 +4,7 @@
 #include "chain/chain.h"
 #include "samplers/phrase_table.h"
 #include "samplers/scratch.h"
-#include "set/set.h"
+#include "set/rest.h"
 
 /* An accepted token, and what it led to. */
 typedef struct phrase_step {
@@ -108,18 +108,26 @@ static void remove_placed_bans(const spl_phrase_stage *self, sampler_set *set)
     spl_token_map_remove_unless_all(&map);
 }
 
-static void mask_completions(const spl_phrase_stage *self, sampler_set *set)
+/* Any token that shows it will do, so the listed ones are tried before the rest matters. */
+static bool mask_would_leave_a_token(const spl_phrase_stage *self, sampler_set *set)
 {
-    /* No operation of the set may come between borrowing the bits and using them. */
-    sampler_token witness = sampler_set_next(set, 0);
-    for (; witness != SAMPLER_NO_TOKEN; witness = sampler_set_next(set, witness + 1)) {
+    sampler_token witness = spl_set_next_listed(set, 0);
+    for (; witness != SAMPLER_NO_TOKEN; witness = spl_set_next_listed(set, witness + 1)) {
         spl_phrase_state state = present_phrase_state(self);
         sampler_piece piece = sampler_vocab_piece(self->table->vocab, witness);
         if (spl_phrase_table_read(self->table, &state, piece) == 0)
-            break;
+            return true;
     }
-    if (witness == SAMPLER_NO_TOKEN)
+    spl_rest_require_none(set, "whether any token is left");
+    return false;
+}
+
+static void mask_completions(const spl_phrase_stage *self, sampler_set *set)
+{
+    if (!mask_would_leave_a_token(self, set))
         return;
+
+    /* No operation of the set may come between borrowing the bits and using them. */
     size_t words = spl_divide_up(set->limit, 32);
     uint32_t *bits = spl_set_borrow_mask(set);
     spl_phrase_table_mask(self->table, present_phrase_state(self), bits, words);

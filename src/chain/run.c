@@ -1,6 +1,7 @@
 #include "chain/run.h"
 
 #include "base/error.h"
+#include "set/rest.h"
 
 sampler_status spl_chain_fail_null(sampler_chain *chain, const char *name)
 {
@@ -19,11 +20,18 @@ sampler_status spl_read_row(sampler_chain *chain, const sampler_row *given, samp
     if (row->type != SAMPLER_F32 && row->type != SAMPLER_F16 && row->type != SAMPLER_BF16)
         return spl_fail(&chain->error, SAMPLER_ERROR_INVALID, "row: unknown type %d",
                         (int)row->type);
+    if (row->count == 0 && row->rest && row->rest->max > -INFINITY) {
+        chain->values.row_flags = 0;
+        return spl_fail(&chain->error, SAMPLER_ERROR_NEED_FULL_ROW,
+                        "the full row is needed: the list is empty");
+    }
     if (row->count == 0) {
         chain->values.row_flags = 0;
         return spl_fail(&chain->error, SAMPLER_ERROR_NO_CANDIDATE,
                         "no candidate: the row is empty");
     }
+    if (row->rest && !row->tokens)
+        return spl_fail(&chain->error, SAMPLER_ERROR_INVALID, "row: only a sparse row has a rest");
     return row->logits ? SAMPLER_OK : spl_chain_fail_null(chain, "logits");
 }
 
@@ -35,9 +43,12 @@ sampler_status spl_check_stride(sampler_chain *chain, size_t count, size_t strid
                     "stride is %zu, too long for %zu rows to fit in memory", stride, count);
 }
 
-sampler_row spl_row_after(const sampler_row *first, size_t entries)
+sampler_row spl_row_at(const sampler_row *first, size_t index, size_t stride)
 {
+    size_t entries = index * stride;
     sampler_row row = *first;
+    if (row.rest)
+        row.rest += index;
     row.logits = spl_logits_from(row.logits, row.type, entries);
     if (row.guidance)
         row.guidance = spl_logits_from(row.guidance, row.type, entries);
@@ -69,12 +80,26 @@ static sampler_status load_and_run(sampler_chain *chain, sampler_set *set, const
     }
     if (chain->values.strict && spl_set_row_flags(set))
         return fail_strict(set, row);
-    if (spl_set_is_empty(set))
+    if (chain->values.strict && set->rest.sum_count == 0)
+        spl_rest_require_none(set, "whether the row holds NaN");
+    if (spl_set_is_empty(set) && !set->lacks_row)
         return spl_fail(&set->error, SAMPLER_ERROR_NO_CANDIDATE,
                         "no candidate: every logit of the row is -infinity%s",
                         spl_set_row_flags(set) & SAMPLER_ROW_NAN ? " or NaN" : "");
-    sampler_status status = spl_stage_sample(chain->body, set);
-    return chain->values.review ? chain->values.review(chain, set, row, status) : status;
+    sampler_status status = set->lacks_row ? set->error.status : spl_stage_sample(chain->body, set);
+    if (chain->values.review && !set->lacks_row)
+        status = chain->values.review(chain, set, row, status);
+    return status;
+}
+
+sampler_status spl_chain_fail_as_set(sampler_chain *chain, const sampler_set *set)
+{
+    chain->error = set->error;
+    if (set->lacks_row || (set->error.status == SAMPLER_ERROR_NO_CANDIDATE && set->input.tokens)) {
+        chain->error.status = SAMPLER_ERROR_NEED_FULL_ROW;
+        spl_error_prefix(&chain->error, "the full row is needed: ");
+    }
+    return chain->error.status;
 }
 
 /* Without a rule, the step is a preview. */
@@ -96,14 +121,11 @@ static sampler_status run_step(sampler_chain *chain, sampler_set *set, const sam
 
     sampler_status status = load_and_run(chain, set, row);
     chain->values.row_flags = spl_set_row_flags(set);
-    if (status == SAMPLER_OK)
-        return status;
-    chain->error = set->error;
-    if (status == SAMPLER_ERROR_NO_CANDIDATE && row->tokens) {
-        chain->error.status = SAMPLER_ERROR_NEED_FULL_ROW;
-        spl_error_prefix(&chain->error, "the full row is needed: ");
-    }
-    return chain->error.status;
+    if (status == SAMPLER_OK && !rule)
+        spl_rest_require_none(set, "every probability");
+    else if (status == SAMPLER_OK && set->choice == SAMPLER_NO_TOKEN)
+        status = sampler_set_draw(set, NULL);
+    return status == SAMPLER_OK && !set->lacks_row ? status : spl_chain_fail_as_set(chain, set);
 }
 
 sampler_status spl_chain_preview(sampler_chain *chain, sampler_set *set, const sampler_row *row)
@@ -117,8 +139,6 @@ sampler_status spl_chain_draw(sampler_chain *chain, sampler_set *set, const samp
     sampler_status status = run_step(chain, set, row, &rule);
     if (status != SAMPLER_OK)
         return status;
-    if (set->choice == SAMPLER_NO_TOKEN)
-        sampler_set_draw(set, NULL);
     chain->values.attempt++;
     chain->values.has_drawn = true;
     return SAMPLER_OK;

@@ -16,11 +16,14 @@ sampler_status spl_read_row(sampler_chain *chain, const sampler_row *given, samp
 /* Checks that `count` rows can lie `stride` entries apart. */
 sampler_status spl_check_stride(sampler_chain *chain, size_t count, size_t stride);
 
-/* The row that lies `entries` after a checked one. */
-sampler_row spl_row_after(const sampler_row *first, size_t entries);
+/* Row `index` of a batch or a draft, whose first row is checked. */
+sampler_row spl_row_at(const sampler_row *first, size_t index, size_t stride);
 
 /* Fails, saying that the argument with this name is NULL. */
 sampler_status spl_chain_fail_null(sampler_chain *chain, const char *name);
+
+/* Makes the failure of a step the chain's. */
+sampler_status spl_chain_fail_as_set(sampler_chain *chain, const sampler_set *set);
 
 /*
  * These take a checked row, and on success leave what the stages made of it in `set`. A preview

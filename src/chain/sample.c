@@ -1,77 +1,7 @@
 /* Drawing a token from one row, with the log-probabilities that the caller asks for. */
 #include "base/error.h"
 #include "base/subnormals.h"
-#include "chain/run.h"
-
-/* ---- Log-probabilities ---------------------------------------------------------------------- */
-
-/* Lists the best tokens, up to the first that has no probability because +infinity has it all. */
-static size_t list_top_logprobs(sampler_set *set, sampler_logprob *top, size_t capacity)
-{
-    if (!top || capacity == 0)
-        return 0;
-    float max = sampler_set_max(set);
-    double log_total = sampler_set_log_total(set);
-    sampler_view best = sampler_set_peek(set, capacity);
-
-    size_t count = 0;
-    for (; count < best.count; count++) {
-        double logprob = spl_logit_gap(best.logits[count], max) - log_total;
-        if (logprob == -(double)INFINITY)
-            break;
-        top[count] = (sampler_logprob){best.tokens[count], spl_saturate(logprob)};
-    }
-    return count;
-}
-
-static void report_final(sampler_set *set, const sampler_sample_options *options,
-                         sampler_result *result)
-{
-    if (options->final_logprob)
-        result->final_logprob = spl_saturate(sampler_set_log_prob(set, result->token));
-    result->top_final_count = list_top_logprobs(set, options->top_final, options->top_count);
-}
-
-static bool wants_raw(const sampler_sample_options *options)
-{
-    return options->raw_logprob || (options->top_raw && options->top_count > 0);
-}
-
-/* The row is loaded again, so that the draw stays just what it is without this. */
-static void report_raw(sampler_set *set, const sampler_row *row,
-                       const sampler_sample_options *options, sampler_result *result)
-{
-    if (!wants_raw(options))
-        return;
-    spl_set_reload_row(set, row);
-    if (options->raw_logprob) {
-        float logit = sampler_set_get(set, result->token);
-        result->raw_logprob = spl_saturate(sampler_set_log_prob(set, result->token));
-        result->rank = logit > -INFINITY ? set->kernels->row_count(&set->row, logit) : set->limit;
-    }
-    result->top_raw_count = list_top_logprobs(set, options->top_raw, options->top_count);
-}
-
-/* ---- The calls ------------------------------------------------------------------------------ */
-
-static sampler_status read_sample_options(sampler_chain *chain, const sampler_sample_options *given,
-                                          sampler_sample_options *options)
-{
-    sampler_status status =
-        spl_read_sized(options, sizeof *options, given, "options", &chain->error);
-    if (status != SAMPLER_OK || !options->random || (*options->random >= 0 && *options->random < 1))
-        return status;
-    return spl_fail(&chain->error, SAMPLER_ERROR_INVALID, "random must be at least 0 and below 1");
-}
-
-static sampler_status check_result(sampler_chain *chain, const sampler_result *result)
-{
-    if (!result)
-        return spl_chain_fail_null(chain, "result");
-    if (result->size < offsetof(sampler_result, token) + sizeof result->token)
-        return spl_fail(&chain->error, SAMPLER_ERROR_INVALID, "result: set size to its sizeof");
-    return SAMPLER_OK;
-}
+#include "chain/report.h"
 
 sampler_status sampler_chain_sample_row(sampler_chain *chain, const sampler_row *row,
                                         const sampler_sample_options *options,
@@ -83,25 +13,20 @@ sampler_status sampler_chain_sample_row(sampler_chain *chain, const sampler_row 
     sampler_row checked;
     sampler_sample_options wanted;
     if (spl_read_row(chain, row, &checked) != SAMPLER_OK ||
-        read_sample_options(chain, options, &wanted) != SAMPLER_OK ||
-        check_result(chain, result) != SAMPLER_OK)
+        spl_read_report_request(chain, options, result, 1, &wanted) != SAMPLER_OK)
         return chain->error.status;
 
+    uint64_t attempt = chain->values.attempt;
     sampler_set *set = spl_chain_scratch(chain);
-    spl_draw_rule rule = {.random = wanted.random, .reloads_row = wants_raw(&wanted)};
+    spl_draw_rule rule = {.random = wanted.random, .reloads_row = spl_report_reloads_row(&wanted)};
     if (!set || spl_chain_draw(chain, set, &checked, rule) != SAMPLER_OK)
         return chain->error.status;
+    if (spl_report_draw(chain, set, &checked, wanted, result, 0) == SAMPLER_OK)
+        return SAMPLER_OK;
 
-    sampler_result found = {
-        .size = result->size,
-        .token = set->choice,
-        .raw_logprob = NAN,
-        .final_logprob = NAN,
-    };
-    report_final(set, &wanted, &found);
-    report_raw(set, &checked, &wanted, &found);
-    memcpy(result, &found, spl_min(found.size, sizeof found));
-    return SAMPLER_OK;
+    /* The full row then gives this very draw again. */
+    chain->values.attempt = attempt;
+    return chain->error.status;
 }
 
 sampler_status sampler_chain_sample(sampler_chain *chain, const float *logits, size_t count,

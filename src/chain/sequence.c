@@ -158,3 +158,8 @@ sampler_status sampler_chain_reseed(sampler_chain *chain, uint64_t seed)
     chain->values.attempt = 0;
     return SAMPLER_OK;
 }
+
+uint64_t sampler_chain_seed(const sampler_chain *chain)
+{
+    return chain ? chain->values.seed : 0;
+}

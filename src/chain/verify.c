@@ -3,15 +3,17 @@
  * what it would see without a draft. Only the draw differs. Under rejection sampling it is told the
  * draft's token (spl_draw_rule), and keeps it as often as the distribution allows (set/draw.c).
  * Under matching it is a plain draw. The steps go on while they give the draft's token, until the
- * draft runs out or the output has ended.
+ * draft runs out or the output has ended. Block verification is in verify_block.c.
  *
  * The call emits all its tokens or none. It first makes room for every accept. If a row then fails,
  * the accepts before it are rolled back, and the stages get back any draw that was waiting for its
  * accept (stage/checkpoint.h).
  */
+#include "chain/verify.h"
+
 #include "base/error.h"
 #include "base/subnormals.h"
-#include "chain/run.h"
+#include "chain/report.h"
 #include "stage/checkpoint.h"
 
 /* An engine's softmax may round a little above 1. */
@@ -55,7 +57,7 @@ static sampler_status check_distribution(sampler_chain *chain, sampler_set *set,
 static sampler_status check_distributions(sampler_chain *chain, sampler_set *set,
                                           const sampler_draft *draft)
 {
-    bool are_read = draft->drawn_from && draft->method == SAMPLER_VERIFY_REJECTION;
+    bool are_read = draft->drawn_from && draft->method != SAMPLER_VERIFY_MATCH;
     for (size_t i = 0; are_read && i < draft->count; i++) {
         if (check_distribution(chain, set, &draft->drawn_from[i]) != SAMPLER_OK) {
             spl_error_prefix(&chain->error, "draft: drawn_from[%zu]: ", i);
@@ -74,7 +76,7 @@ static sampler_status read_draft(sampler_chain *chain, const sampler_draft *give
         return status;
     if (!given)
         return spl_chain_fail_null(chain, "draft");
-    if (draft->method != SAMPLER_VERIFY_REJECTION && draft->method != SAMPLER_VERIFY_MATCH)
+    if (draft->method < SAMPLER_VERIFY_REJECTION || draft->method > SAMPLER_VERIFY_BLOCK)
         return spl_fail(error, SAMPLER_ERROR_INVALID, "draft: unknown method %d",
                         (int)draft->method);
     if (draft->count >= SAMPLER_MAX_HISTORY)
@@ -87,12 +89,27 @@ static sampler_status read_draft(sampler_chain *chain, const sampler_draft *give
     return status;
 }
 
+static sampler_status read_draft_options(spl_verification *job)
+{
+    const sampler_draft *draft = &job->draft;
+    if (!draft->results && !draft->options)
+        return SAMPLER_OK;
+    sampler_status status = spl_read_report_request(job->chain, draft->options, draft->results,
+                                                    draft->count + 1, &job->options);
+    if (status != SAMPLER_OK || !job->options.random)
+        return status;
+    return spl_fail(&job->chain->error, SAMPLER_ERROR_INVALID,
+                    "draft: the options may not have a random number");
+}
+
 /* ---- Emitting ------------------------------------------------------------------------------- */
 
 /* Matching draws just as sampling does, so it also gives the same text for the same seed. */
-static spl_draw_rule rule_for_row(const sampler_draft *draft, size_t index)
+spl_draw_rule spl_verify_rule(const spl_verification *job, size_t index)
 {
-    spl_draw_rule rule = {.verifies = draft->method == SAMPLER_VERIFY_REJECTION};
+    const sampler_draft *draft = &job->draft;
+    spl_draw_rule rule = {.verifies = draft->method != SAMPLER_VERIFY_MATCH,
+                          .reloads_row = spl_report_reloads_row(&job->options)};
     if (rule.verifies && index < draft->count) {
         rule.proposal = &draft->tokens[index];
         rule.drawn_from = draft->drawn_from ? &draft->drawn_from[index] : NULL;
@@ -100,44 +117,58 @@ static spl_draw_rule rule_for_row(const sampler_draft *draft, size_t index)
     return rule;
 }
 
-static sampler_status emit_from_row(sampler_chain *chain, sampler_set *set, const sampler_row *row,
-                                    spl_draw_rule rule)
+static sampler_status blame_row(sampler_chain *chain, size_t index, sampler_status status)
 {
-    sampler_status status = spl_chain_draw(chain, set, row, rule);
     if (status != SAMPLER_OK)
-        return status;
-    status = sampler_chain_accept(chain, set->choice);
-    if (status != SAMPLER_OK)
-        spl_stage_forget_draw(chain->body, set->choice);
+        spl_error_prefix(&chain->error, "row %zu: ", index);
     return status;
 }
 
-/* Appends the emitted tokens to the chain. After a failure, those before it are still there. */
-static sampler_status emit_tokens(sampler_chain *chain, sampler_set *set, const sampler_row *first,
-                                  size_t stride, const sampler_draft *draft)
+sampler_status spl_verify_draw(const spl_verification *job, size_t index, spl_draw_rule rule)
 {
+    sampler_row row = spl_row_at(&job->first, index, job->stride);
+    return blame_row(job->chain, index, spl_chain_draw(job->chain, job->set, &row, rule));
+}
+
+sampler_status spl_verify_accept(const spl_verification *job, size_t index)
+{
+    sampler_chain *chain = job->chain;
+    sampler_row row = spl_row_at(&job->first, index, job->stride);
+    sampler_status status = SAMPLER_OK;
+    if (job->draft.results)
+        status = spl_report_draw(chain, job->set, &row, job->options, job->draft.results, index);
+    if (status == SAMPLER_OK)
+        status = sampler_chain_accept(chain, job->set->choice);
+    if (status != SAMPLER_OK)
+        spl_stage_forget_draw(chain->body, job->set->choice);
+    return blame_row(chain, index, status);
+}
+
+/* Appends the emitted tokens to the chain. After a failure, those before it are still there. */
+static sampler_status verify_by_token(const spl_verification *job)
+{
+    const sampler_draft *draft = &job->draft;
+    const sampler_set *set = job->set;
     for (size_t i = 0;; i++) {
-        sampler_row row = spl_row_after(first, i * stride);
-        if (emit_from_row(chain, set, &row, rule_for_row(draft, i)) != SAMPLER_OK) {
-            spl_error_prefix(&chain->error, "row %zu: ", i);
-            return chain->error.status;
-        }
+        if (spl_verify_draw(job, i, spl_verify_rule(job, i)) != SAMPLER_OK ||
+            spl_verify_accept(job, i) != SAMPLER_OK)
+            return job->chain->error.status;
         bool passed = i < draft->count && set->choice == draft->tokens[i] && !set->refused_proposal;
-        if (!passed || spl_chain_stops_after(chain, set->choice))
+        if (!passed || spl_chain_stops_after(job->chain, set->choice))
             return SAMPLER_OK;
     }
 }
 
-static sampler_status emit_all_or_none(sampler_chain *chain, sampler_set *set,
-                                       const sampler_row *first, size_t stride,
-                                       const sampler_draft *draft)
+static sampler_status emit_all_or_none(const spl_verification *job)
 {
+    sampler_chain *chain = job->chain;
     spl_chain_values before = chain->values;
-    if (spl_chain_make_room(chain, draft->count + 1) != SAMPLER_OK ||
+    if (spl_chain_make_room(chain, job->draft.count + 1) != SAMPLER_OK ||
         (before.has_drawn && spl_stage_save(chain->body, 0, &chain->error) != SAMPLER_OK))
         return chain->error.status;
 
-    sampler_status status = emit_tokens(chain, set, first, stride, draft);
+    sampler_status status =
+        job->draft.method == SAMPLER_VERIFY_BLOCK ? spl_verify_block(job) : verify_by_token(job);
     if (status == SAMPLER_OK)
         return status;
 
@@ -159,18 +190,18 @@ sampler_status sampler_chain_verify(sampler_chain *chain, const sampler_row *fir
         return SAMPLER_ERROR_INVALID;
     if (!emitted || !emitted_count)
         return spl_chain_fail_null(chain, emitted ? "emitted_count" : "emitted");
-    sampler_row row;
-    sampler_draft checked;
-    if (read_draft(chain, draft, &checked) != SAMPLER_OK ||
-        spl_read_row(chain, first, &row) != SAMPLER_OK ||
-        spl_check_stride(chain, checked.count + 1, stride) != SAMPLER_OK ||
+    spl_verification job = {.chain = chain, .stride = stride};
+    if (read_draft(chain, draft, &job.draft) != SAMPLER_OK ||
+        read_draft_options(&job) != SAMPLER_OK ||
+        spl_read_row(chain, first, &job.first) != SAMPLER_OK ||
+        spl_check_stride(chain, job.draft.count + 1, stride) != SAMPLER_OK ||
         spl_stage_require(chain->body, SPL_ROLLBACK, &chain->error) != SAMPLER_OK)
         return chain->error.status;
 
     size_t start = chain->history.count;
-    sampler_set *set = spl_chain_scratch(chain);
-    if (!set || check_distributions(chain, set, &checked) != SAMPLER_OK ||
-        emit_all_or_none(chain, set, &row, stride, &checked) != SAMPLER_OK)
+    job.set = spl_chain_scratch(chain);
+    if (!job.set || check_distributions(chain, job.set, &job.draft) != SAMPLER_OK ||
+        emit_all_or_none(&job) != SAMPLER_OK)
         return chain->error.status;
 
     *emitted_count = chain->history.count - start;

@@ -53,6 +53,14 @@ static inline uint64_t spl_block_bits(const uint32_t *bits, size_t block)
     return (uint64_t)bits[2 * block + 1] << 32 | bits[2 * block];
 }
 
+/* The same of a mask that may end early. */
+static inline uint64_t spl_block_bits_within(const uint32_t *bits, size_t words, size_t block)
+{
+    if (2 * block + 1 < words)
+        return spl_block_bits(bits, block);
+    return 2 * block < words ? bits[2 * block] : 0;
+}
+
 static inline bool spl_is_owned(const spl_row *row, size_t block)
 {
     return row->owned_bits[block / 64] >> block % 64 & 1;
@@ -218,7 +226,7 @@ typedef struct spl_kernels {
     /* The sum of the weights. No logit may be above `top`. */
     uint64_t (*mass)(const float *logits, size_t count, float top);
 
-    /* Replaces each probability by how far the logit's weight exceeds that part of `mass`, or 0. */
+    /* Replaces each probability by how far the logit's weight exceeds that much `mass`, or 0. */
     void (*surplus)(const float *logits, size_t blocks, float top, float mass, float *probs);
 
     /* The sum of such weights, each rounded to an integer. */

@@ -1,5 +1,5 @@
 /* Removing the tokens that a mask forbids. */
-#include "set/set.h"
+#include "set/rest.h"
 
 static void mask_compact(sampler_set *set, const uint32_t *bits, size_t words)
 {
@@ -13,14 +13,6 @@ static void mask_compact(sampler_set *set, const uint32_t *bits, size_t words)
         kept += allowed && pairs.logits[i] > -INFINITY;
     }
     spl_set_adopt(set, kept);
-}
-
-/* A block's bits, of a mask that may end early. */
-static uint64_t bits_of_block(const uint32_t *bits, size_t words, size_t block)
-{
-    if (2 * block + 1 < words)
-        return spl_block_bits(bits, block);
-    return 2 * block < words ? bits[2 * block] : 0;
 }
 
 /*
@@ -41,7 +33,7 @@ static void mask_dense(sampler_set *set, const uint32_t *bits, size_t words)
     row->is_masked = true;
 
     for (size_t b = 0; (b = spl_next_owned(row, b)) < blocks; b++)
-        set->kernels->mask_block(row->owned + b * SPL_BLOCK, bits_of_block(bits, words, b));
+        set->kernels->mask_block(row->owned + b * SPL_BLOCK, spl_block_bits_within(bits, words, b));
     set->needs_scan = true;
     set->cache = (spl_set_cache){0};
 }
@@ -50,6 +42,8 @@ void sampler_set_mask(sampler_set *set, const uint32_t *bits, size_t words)
 {
     spl_set_settle(set);
     words = spl_min(words, spl_divide_up(set->limit, 32));
+    if (spl_rest_exists(set))
+        spl_rest_mask(set, bits, words);
     if (set->compact)
         mask_compact(set, bits, words);
     else

@@ -11,11 +11,12 @@
  * too, and is never computed.
  */
 #include "base/numeric.h"
-#include "set/set.h"
+#include "set/rest.h"
 
 double sampler_set_deviation(sampler_set *set)
 {
     spl_set_scan(set);
+    spl_rest_require_none(set, "the deviation");
     const spl_kernels *kernels = set->kernels;
     float *logits = set->spare.logits;
     size_t count = spl_set_gather(set, (spl_band){-FLT_MAX, FLT_MAX}, (spl_pairs){NULL, logits});
@@ -72,6 +73,7 @@ static size_t count_within(sampler_set *set, double reach)
 static double settle_deviation(sampler_set *set, double deviations)
 {
     deviation_bounds bounds;
+    spl_rest_require_none(set, "the deviation");
     if (sampler_set_max(set) < INFINITY && bound_deviation(set, &bounds) &&
         count_within(set, deviations * bounds.least) == count_within(set, deviations * bounds.most))
         return bounds.least;

@@ -8,9 +8,11 @@
  * 2023). With p the set's distribution and q the draft's, the proposed token passes with
  * probability min(1, p / q). If it fails, a token is drawn in proportion to the *surplus* max(0, p
  * - q). Either way the result follows p, so a selector need not know which kind of draw it makes.
+ * Block verification uses the same surplus, and makes its own test (chain/verify_block.c).
  */
 #include "base/numeric.h"
 #include "set/mass.h"
+#include "set/rest.h"
 
 /*
  * The doubt that usually serves a draw, as a share of the mass: most targets fall in tokens that
@@ -83,8 +85,29 @@ static sampler_token draw_in_block(sampler_set *set, double random)
     return set->tokens[position];
 }
 
+/* Nothing tells where the rest's weight lies, so all of it may come before a token, or all after.
+ */
+static sampler_token draw_beside_rest(sampler_set *set, double random)
+{
+    uint64_t listed = spl_set_mass(set);
+    spl_mass_bounds mass = spl_set_mass_with_rest(set);
+    uint64_t doubt = mass.known + mass.doubt - listed;
+    uint64_t target = spl_fraction_of(random, listed + doubt);
+    if (target < listed) {
+        sampler_view all = spl_set_read_listed(set);
+        spl_set_write_weights(set, set->floats);
+        size_t position = index_at_mass(set->kernels, set->floats, set->row.blocks, &target);
+        if (target >= doubt)
+            return all.tokens[position];
+    }
+    spl_rest_require_none(set, "which token is drawn");
+    return SAMPLER_NO_TOKEN;
+}
+
 static sampler_token draw_by_weight(sampler_set *set, double random)
 {
+    if (spl_rest_exists(set))
+        return draw_beside_rest(set, random);
     if (spl_set_is_one_block(set))
         return draw_in_block(set, random);
     sampler_token token = SAMPLER_NO_TOKEN;
@@ -95,7 +118,7 @@ static sampler_token draw_by_weight(sampler_set *set, double random)
 
 /* ---- Against a draft ------------------------------------------------------------------------ */
 
-static float draft_prob(const sampler_distribution *draft, sampler_token token)
+float spl_draft_prob(const sampler_distribution *draft, sampler_token token)
 {
     if (!draft->tokens)
         return (size_t)token < draft->count ? draft->probs[token] : 0;
@@ -106,6 +129,12 @@ static float draft_prob(const sampler_distribution *draft, sampler_token token)
     return 0;
 }
 
+static uint64_t weight_of_token(sampler_set *set, sampler_token token)
+{
+    float logit = spl_rest_has(set, token) ? -INFINITY : sampler_set_get(set, token);
+    return set->kernels->weight(logit, sampler_set_max(set));
+}
+
 /*
  * Tests random * q < p, both in units of weight. The comparison is strict, so that a token without
  * weight never passes.
@@ -113,8 +142,8 @@ static float draft_prob(const sampler_distribution *draft, sampler_token token)
 static bool proposal_passes(sampler_set *set, sampler_token token,
                             const sampler_distribution *draft)
 {
-    double weight = (double)set->kernels->weight(sampler_set_get(set, token), sampler_set_max(set));
-    double draft_weight = (double)draft_prob(draft, token) * (double)spl_set_mass(set);
+    double weight = (double)weight_of_token(set, token);
+    double draft_weight = (double)spl_draft_prob(draft, token) * (double)spl_set_mass(set);
     return draft_weight > 0 && spl_set_take_random(set, "verify.test") * draft_weight < weight;
 }
 
@@ -131,7 +160,7 @@ static float *align_draft(sampler_set *set, const sampler_distribution *draft)
     memset(aligned, 0, set->row.blocks * SPL_BLOCK * sizeof *aligned);
     if (!draft->tokens) {
         for (size_t i = 0; i < set->length; i++)
-            aligned[i] = draft_prob(draft, set->tokens[i]);
+            aligned[i] = spl_draft_prob(draft, set->tokens[i]);
         return aligned;
     }
     for (size_t i = 0; i < draft->count; i++) {
@@ -142,21 +171,39 @@ static float *align_draft(sampler_set *set, const sampler_distribution *draft)
     return aligned;
 }
 
-/* Draws by what each token has beyond its share in the draft, and leaves the set as it is. */
-static sampler_token draw_by_surplus(sampler_set *set, const sampler_distribution *draft,
-                                     double random)
+/*
+ * Writes max(0, p - q / credit) to the floats, in units of weight, and returns the sum. It leaves
+ * the set as it is.
+ */
+static uint64_t find_surplus(sampler_set *set, const sampler_distribution *draft, double credit)
 {
-    const spl_kernels *kernels = set->kernels;
     float *surplus = align_draft(set, draft);
     spl_set_own_all(set);
-    kernels->surplus(set->row.owned, set->row.blocks, sampler_set_max(set),
-                     (float)spl_set_mass(set), surplus);
-    uint64_t total = kernels->sum(surplus, set->row.blocks);
+    set->kernels->surplus(set->row.owned, set->row.blocks, sampler_set_max(set),
+                          spl_saturate((double)(float)spl_set_mass(set) / credit), surplus);
+    return set->kernels->sum(surplus, set->row.blocks);
+}
+
+static sampler_token draw_by_surplus(sampler_set *set, const sampler_distribution *draft,
+                                     double credit, double random)
+{
+    uint64_t total = find_surplus(set, draft, credit);
     if (total == 0)
         return draw_by_weight(set, random);
-
     uint64_t target = spl_fraction_of(random, total);
-    return spl_set_token_at(set, index_at_mass(kernels, surplus, set->row.blocks, &target));
+    return spl_set_token_at(set,
+                            index_at_mass(set->kernels, set->floats, set->row.blocks, &target));
+}
+
+/* Returns the proposal, or some other live token if that one has no weight. */
+static sampler_token score_proposal(sampler_set *set, spl_draw_rule rule,
+                                    const sampler_distribution *draft)
+{
+    double mass = (double)spl_set_mass(set);
+    uint64_t weight = weight_of_token(set, *rule.proposal);
+    rule.score->prob = (double)weight / mass;
+    rule.score->surplus = rule.credit * (double)find_surplus(set, draft, rule.credit) / mass;
+    return weight > 0 ? *rule.proposal : sampler_set_best(set);
 }
 
 static sampler_token judge_proposal(sampler_set *set, spl_draw_rule rule, double random)
@@ -165,8 +212,13 @@ static sampler_token judge_proposal(sampler_set *set, spl_draw_rule rule, double
     sampler_distribution draft = {&certain, rule.proposal, 1};
     if (rule.drawn_from)
         draft = *rule.drawn_from;
-    set->refused_proposal = !proposal_passes(set, *rule.proposal, &draft);
-    return set->refused_proposal ? draw_by_surplus(set, &draft, random) : *rule.proposal;
+    spl_rest_require_weightless(set, "the exact sum");
+    if (rule.score)
+        return score_proposal(set, rule, &draft);
+    set->refused_proposal = rule.is_block || !proposal_passes(set, *rule.proposal, &draft);
+    if (!set->refused_proposal)
+        return *rule.proposal;
+    return draw_by_surplus(set, &draft, rule.is_block ? rule.credit : 1, random);
 }
 
 /* ---- The operation -------------------------------------------------------------------------- */
@@ -184,8 +236,12 @@ sampler_status sampler_set_draw(sampler_set *set, sampler_token *token)
     double random = spl_set_take_random(set, rule.verifies ? "verify.draw" : "dist");
     if (rule.random)
         random = *rule.random;
-    set->choice = rule.proposal ? judge_proposal(set, rule, random) : draw_by_weight(set, random);
+    sampler_token drawn =
+        rule.proposal ? judge_proposal(set, rule, random) : draw_by_weight(set, random);
+    if (set->lacks_row)
+        return SAMPLER_ERROR_NEED_FULL_ROW;
+    set->choice = drawn;
     if (token)
-        *token = set->choice;
+        *token = drawn;
     return SAMPLER_OK;
 }

@@ -1,6 +1,6 @@
 /* Reading and changing logits: of one token, of a history's tokens, or of all. */
 #include "base/numeric.h"
-#include "set/set.h"
+#include "set/rest.h"
 #include "set/sort.h"
 
 /* The first position whose id is `token` or above. Brings the set into id order. */
@@ -66,20 +66,43 @@ static void write_logit(sampler_set *set, size_t position, float logit)
 
 float sampler_set_get(sampler_set *set, sampler_token token)
 {
+    if (spl_rest_has(set, token))
+        spl_rest_ask(set, "the logit of a token that a stage reads");
     return read_logit(set, spl_set_position_of(set, token));
 }
 
-sampler_token sampler_set_next(sampler_set *set, sampler_token token)
+sampler_token spl_set_next_listed(sampler_set *set, sampler_token token)
 {
-    for (size_t position = seek(set, token < 0 ? 0 : token); position < set->length; position++) {
+    for (size_t position = seek(set, token); position < set->length; position++) {
         if (spl_set_logit_at(set, position) > -INFINITY)
             return spl_set_token_at(set, position);
     }
     return SAMPLER_NO_TOKEN;
 }
 
+sampler_token sampler_set_next(sampler_set *set, sampler_token token)
+{
+    token = token < 0 ? 0 : token;
+    sampler_token next = spl_set_next_listed(set, token);
+    if (spl_rest_exists(set))
+        spl_rest_require_none_among(set, (size_t)token, next < 0 ? set->limit : (size_t)next);
+    return next;
+}
+
+static void add_within_rest(sampler_set *set, sampler_token token, float amount)
+{
+    if (amount > 0)
+        spl_rest_ask(set, "the logit of a token that a stage raises");
+    else if (amount == -INFINITY)
+        spl_rest_remove(set, token);
+    else
+        set->rest.touched += amount != 0;
+}
+
 void sampler_set_add(sampler_set *set, sampler_token token, float amount)
 {
+    if (spl_rest_has(set, token))
+        add_within_rest(set, token, amount);
     size_t position = spl_set_position_of(set, token);
     float logit = read_logit(set, position);
     if (logit > -INFINITY)
@@ -98,6 +121,8 @@ static void make_dense(sampler_set *set)
 void sampler_set_put(sampler_set *set, sampler_token token, float logit)
 {
     size_t position = spl_set_position_of(set, token);
+    if (spl_rest_has(set, token))
+        spl_rest_remove(set, token);
     if (set->array && logit > -INFINITY && read_logit(set, position) == -INFINITY &&
         !spl_set_admits(set, token))
         return;
@@ -110,8 +135,8 @@ void sampler_set_put(sampler_set *set, sampler_token token, float logit)
     write_logit(set, position, logit);
 }
 
-void sampler_set_update(sampler_set *set, sampler_history history, bool prompt,
-                        sampler_update_fn *update, const void *context)
+void spl_set_update_listed(sampler_set *set, sampler_history history, bool prompt,
+                           sampler_update_fn *update, const void *context)
 {
     spl_set_settle(set);
     spl_set_order_by_id(set);
@@ -140,6 +165,14 @@ void sampler_set_update(sampler_set *set, sampler_history history, bool prompt,
     }
 }
 
+void sampler_set_update(sampler_set *set, sampler_history history, bool prompt,
+                        sampler_update_fn *update, const void *context)
+{
+    if (spl_rest_count_in(set, history, prompt) > 0)
+        spl_rest_ask(set, "the logit of a token that a stage may raise");
+    spl_set_update_listed(set, history, prompt, update, context);
+}
+
 /* ---- Scaling -------------------------------------------------------------------------------- */
 
 static void multiply_block(float *values, float factor)
@@ -160,6 +193,8 @@ static void scale_lazily(sampler_set *set, float factor)
     if (row->scale != 1)
         spl_set_own_all(set);
     row->scale = factor;
+    if (spl_rest_exists(set))
+        spl_rest_scale(set, factor);
 
     for (size_t b = 0; (b = spl_next_owned(row, b)) < row->blocks; b++)
         multiply_block(row->owned + b * SPL_BLOCK, factor);

@@ -1,6 +1,6 @@
 /* Loading an engine's row: dense or sparse, and of any type. */
 #include "base/error.h"
-#include "set/set.h"
+#include "set/rest.h"
 
 static void view_dense_row(sampler_set *set)
 {
@@ -42,6 +42,8 @@ static void copy_sparse_row(sampler_set *set)
     }
     spl_set_take_unchecked(set, count);
     set->has_row_flags = true;
+    if (input->rest && set->error.status == SAMPLER_OK)
+        spl_rest_load(set, input->rest);
 }
 
 void spl_set_load_row(sampler_set *set, const sampler_row *row)
@@ -49,6 +51,7 @@ void spl_set_load_row(sampler_set *set, const sampler_row *row)
     set->input = *row;
     set->row_flags = 0;
     set->lowering_count = 0;
+    set->rest.count = 0;
     if (row->tokens)
         copy_sparse_row(set);
     else

@@ -6,10 +6,13 @@
 #include "set/cut.h"
 #include "set/lower.h"
 #include "set/mass.h"
+#include "set/rest.h"
 #include "set/sort.h"
 
 static void keep_cut(sampler_set *set, spl_cut cut)
 {
+    spl_rest_cut(set, cut.band.low);
+
     /* A gathering pays only where there are blocks to skip. */
     spl_pairs pairs = spl_set_pairs(set);
     if (set->compact && set->row.blocks <= SPL_FEW_BLOCKS && cut.edge_quota == 0)
@@ -37,9 +40,10 @@ void sampler_set_keep_best(sampler_set *set, size_t count)
         return;
     }
     spl_set_scan(set);
-    if (count >= set->length)
+    if (count >= set->limit || (count >= set->length && !spl_rest_exists(set)))
         return;
-    if (set->sorted || count == 0) {
+    if (count == 0 || (set->sorted && !spl_rest_exists(set))) {
+        set->rest.count = 0;
         spl_set_squeeze(set);
         spl_set_adopt(set, spl_min(count, set->length));
     } else {
@@ -81,6 +85,22 @@ static spl_amount goal_for(double share, uint64_t mass, size_t min_keep)
     return (spl_amount){spl_max(min_keep, 1), share >= 0 ? spl_fraction_of(share, mass) + 1 : 0};
 }
 
+/* The listed tokens are few, so only the rest's mass is in doubt, and that cannot be narrowed. */
+static void keep_mass_beside_rest(sampler_set *set, double centre, double share, size_t min_keep)
+{
+    uint64_t listed = spl_set_mass(set);
+    spl_mass_bounds mass = spl_set_mass_with_rest(set);
+    uint64_t needed = goal_for(share, mass.known + mass.doubt, min_keep).mass;
+    if (needed <= listed) {
+        spl_selection found = spl_cut_find(set, centre, goal_for(share, mass.known, min_keep));
+        if (found.meets_goal && found.mass >= needed) {
+            keep_cut(set, found.cut);
+            return;
+        }
+    }
+    spl_rest_ask(set, "where a filter cuts");
+}
+
 /*
  * Keeps `share` of the mass, if possible without knowing the mass exactly. It cuts as if the mass
  * were its lower bound. If what that keeps is also `share` of the upper bound, every mass between
@@ -89,6 +109,10 @@ static spl_amount goal_for(double share, uint64_t mass, size_t min_keep)
  */
 static void keep_mass_around(sampler_set *set, double centre, double share, size_t min_keep)
 {
+    if (spl_rest_exists(set)) {
+        keep_mass_beside_rest(set, centre, share, min_keep);
+        return;
+    }
     double tolerance = (1 - share) / 32;
     for (;;) {
         spl_mass_bounds mass = spl_set_narrow_mass(set, tolerance);
@@ -122,8 +146,10 @@ void sampler_set_keep_mass(sampler_set *set, double mass, size_t min_keep)
  */
 void sampler_set_keep_typical(sampler_set *set, double mass, size_t min_keep)
 {
-    if (mass_can_cut(set, mass))
-        keep_mass_around(set, (double)sampler_set_max(set) - spl_set_mean_gap(set), mass, min_keep);
+    if (!mass_can_cut(set, mass))
+        return;
+    spl_rest_require_weightless(set, "the entropy");
+    keep_mass_around(set, (double)sampler_set_max(set) - spl_set_mean_gap(set), mass, min_keep);
 }
 
 /*
@@ -140,12 +166,12 @@ static size_t gather_best(sampler_set *set, size_t count)
     return spl_set_gather_cut(set, cut, set->spare);
 }
 
-sampler_view sampler_set_peek(sampler_set *set, size_t count)
+static sampler_view peek_listed(sampler_set *set, size_t count)
 {
     spl_set_scan(set);
     if (set->sorted || count > set->limit / 2) {
         bool is_unasked = !set->sorted || set->sorted_unasked;
-        sampler_view all = sampler_set_sort(set);
+        sampler_view all = spl_set_sort_listed(set);
         set->sorted_unasked = is_unasked;
         all.count = spl_min(all.count, count);
         return all;
@@ -155,4 +181,13 @@ sampler_view sampler_set_peek(sampler_set *set, size_t count)
     spl_sort_by_rank(set->kernels, best, gathered,
                      (spl_pairs){best.tokens + gathered, best.logits + gathered});
     return (sampler_view){best.tokens, best.logits, NULL, spl_min(count, gathered), true};
+}
+
+sampler_view sampler_set_peek(sampler_set *set, size_t count)
+{
+    sampler_view best = peek_listed(set, count);
+    if (count > 0)
+        spl_rest_require_below(set, best.count == count ? best.logits[count - 1] : -INFINITY,
+                               "the best tokens");
+    return best;
 }

@@ -1,6 +1,6 @@
 /* How a set holds its tokens: moving between dense, compact and sorted. */
 #include "base/error.h"
-#include "set/set.h"
+#include "set/rest.h"
 #include "set/sort.h"
 
 #include <string.h>
@@ -97,7 +97,7 @@ bool spl_set_admits(sampler_set *set, sampler_token token)
     if (!array)
         return true;
 
-    uint64_t *bits = set->array_bits;
+    uint64_t *bits = set->id_bits;
     if (!set->has_array_bits) {
         memset(bits, 0, spl_divide_up(set->limit, 64) * sizeof *bits);
         for (size_t i = 0; i < array->count; i++)
@@ -173,22 +173,34 @@ void spl_set_load_array(sampler_set *set, const sampler_array *array, size_t lim
 
 /* ---- The plain arrays ----------------------------------------------------------------------- */
 
-sampler_view sampler_set_read(sampler_set *set)
+sampler_view spl_set_read_listed(sampler_set *set)
 {
     spl_set_scan(set);
     spl_set_squeeze(set);
     return (sampler_view){set->tokens, set->row.owned, NULL, set->length, set->sorted};
 }
 
-sampler_view sampler_set_sort(sampler_set *set)
+sampler_view spl_set_sort_listed(sampler_set *set)
 {
     set->sorted_unasked = false;
-    if (!sampler_set_read(set).sorted) {
+    if (!spl_set_read_listed(set).sorted) {
         spl_sort_by_rank(set->kernels, spl_set_pairs(set), set->length, set->spare);
         set->sorted = true;
         spl_set_adopt(set, set->length);
     }
-    return sampler_set_read(set);
+    return spl_set_read_listed(set);
+}
+
+sampler_view sampler_set_read(sampler_set *set)
+{
+    spl_rest_require_none(set, "every logit");
+    return spl_set_read_listed(set);
+}
+
+sampler_view sampler_set_sort(sampler_set *set)
+{
+    spl_rest_require_none(set, "every logit");
+    return spl_set_sort_listed(set);
 }
 
 sampler_array *sampler_set_edit(sampler_set *set)

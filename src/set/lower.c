@@ -11,6 +11,7 @@
 
 #include "base/numeric.h"
 #include "set/cut.h"
+#include "set/rest.h"
 
 /* A sampler_update_fn, which holds the lowering's own to its promise. */
 static float lowered(const void *context, float logit, uint32_t occurrences)
@@ -25,7 +26,7 @@ void spl_set_lower_now(sampler_set *set)
     size_t count = set->lowering_count;
     set->lowering_count = 0;
     for (const spl_lowering *next = set->lowerings; next < set->lowerings + count; next++)
-        sampler_set_update(set, next->history, next->prompt, lowered, next);
+        spl_set_update_listed(set, next->history, next->prompt, lowered, next);
 }
 
 void sampler_set_lower(sampler_set *set, sampler_history history, bool prompt,
@@ -33,6 +34,7 @@ void sampler_set_lower(sampler_set *set, sampler_history history, bool prompt,
 {
     if (set->lent || set->lowering_count == SPL_MAX_LOWERINGS)
         spl_set_settle(set);
+    set->rest.touched += spl_rest_count_in(set, history, prompt);
     set->lowerings[set->lowering_count++] = (spl_lowering){history, prompt, update, context};
     if (set->compact)
         spl_set_lower_now(set);

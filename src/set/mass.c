@@ -18,6 +18,7 @@
 #include "set/mass.h"
 
 #include "base/numeric.h"
+#include "set/rest.h"
 
 /* With fewer blocks than this, bounds cost more than they save. */
 enum { MIN_BLOCKS_TO_NARROW = 32 };
@@ -198,6 +199,13 @@ uint64_t spl_set_mass(sampler_set *set)
     if (set->cache.weighed != SPL_WEIGHED_ALL)
         weigh_the_rest(set, SPL_NEGLIGIBLE_PEAK);
     return set->cache.mass.known;
+}
+
+spl_mass_bounds spl_set_mass_with_rest(sampler_set *set)
+{
+    uint64_t listed = spl_set_mass(set);
+    spl_mass_bounds rest = spl_rest_mass(set, sampler_set_max(set));
+    return (spl_mass_bounds){listed + rest.known, rest.doubt};
 }
 
 uint64_t spl_set_write_weights(sampler_set *set, float *weights)

@@ -25,7 +25,10 @@ spl_doubt_sides spl_set_doubt_around(const sampler_set *set, size_t run);
 /* The exact sum, or 0 if no token is live. */
 uint64_t spl_set_mass(sampler_set *set);
 
-/* The same, and writes the weight at each position of the set's blocks. */
+/* Bounds on that sum and the rest's (rest.h) together. Some token must be live. */
+spl_mass_bounds spl_set_mass_with_rest(sampler_set *set);
+
+/* The exact sum again. It writes the weight at each position of the set's blocks. */
 uint64_t spl_set_write_weights(sampler_set *set, float *weights);
 
 /* The exact sum of a set of one block. It writes the sum up to each position, that one included. */

@@ -11,6 +11,7 @@ sampler_sources += files(
   'mass.c',
   'probable.c',
   'reshape.c',
+  'rest.c',
   'scan.c',
   'select.c',
   'sort.c',

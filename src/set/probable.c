@@ -13,6 +13,7 @@
  */
 #include "base/numeric.h"
 #include "set/mass.h"
+#include "set/rest.h"
 
 /* More than spl_log can err by. */
 #define LOG_ERROR 1e-12
@@ -42,7 +43,11 @@ static float logit_at_height(sampler_set *set, double height)
 
 static size_t count_from_height(sampler_set *set, double height)
 {
-    return height > 0 ? 0 : set->kernels->row_count(&set->row, logit_at_height(set, height));
+    if (height > 0)
+        return 0;
+    float low = logit_at_height(set, height);
+    spl_rest_require_below(set, low, "which tokens are probable");
+    return set->kernels->row_count(&set->row, low);
 }
 
 /* The height of the floor, or another that has the same tokens above it. */
@@ -54,7 +59,8 @@ static double settle_height(sampler_set *set, probability_floor level)
      */
     double tolerance = 4 * spl_exp(fmin(level.log_factor, -4));
     for (;;) {
-        spl_mass_bounds mass = spl_set_narrow_mass(set, tolerance);
+        spl_mass_bounds mass = spl_rest_exists(set) ? spl_set_mass_with_rest(set)
+                                                    : spl_set_narrow_mass(set, tolerance);
         double least_total = spl_log_total_of(mass.known);
         if (mass.doubt == 0)
             return height_of(level, least_total);
@@ -63,6 +69,7 @@ static double settle_height(sampler_set *set, probability_floor level)
         double other_end = height_of(level, spl_log_total_of(mass.known + mass.doubt) + LOG_ERROR);
         if (count_from_height(set, one_end) == count_from_height(set, other_end))
             return one_end;
+        spl_rest_require_none(set, "which tokens are probable");
     }
 }
 

@@ -1,6 +1,7 @@
 /* Formulas that give every live token a new logit. */
 #include "base/numeric.h"
 #include "set/mass.h"
+#include "set/rest.h"
 
 /* Blocks that are copied, reshaped and scanned together, while they lie in the nearest cache. */
 enum { RESHAPE_BLOCKS = 32 };
@@ -39,6 +40,8 @@ void sampler_set_bend(sampler_set *set, double square, double cube)
         sampler_set_fail(set, SAMPLER_ERROR_INVALID, "the terms of a bend must be finite");
         return;
     }
+    spl_rest_require_none(set, "every logit");
+
     /* Beside +infinity, no finite logit has any probability to change. */
     spl_bend bend = {sampler_set_max(set), spl_saturate(square), spl_saturate(cube)};
     if (!isfinite(bend.top))
@@ -55,6 +58,7 @@ double sampler_set_favour(sampler_set *set, double target, double width, double 
                          "favouring needs finite numbers and a width above 0");
         return -(double)INFINITY;
     }
+    spl_rest_require_none(set, "every logit");
     if (sampler_set_max(set) == -INFINITY)
         return -(double)INFINITY;
     spl_set_order_by_id(set);
@@ -110,6 +114,7 @@ void sampler_set_guide(sampler_set *set, double scale)
                          isfinite(scale) ? "the row has no guidance" : "the scale must be finite");
         return;
     }
+    spl_rest_require_none(set, "every logit");
     if (sampler_set_max(set) == -INFINITY)
         return;
     spl_guide guide = {

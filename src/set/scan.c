@@ -1,5 +1,5 @@
 /* The one read of a dense row, which finds its block maxima and notices NaN and +infinity. */
-#include "set/set.h"
+#include "set/rest.h"
 
 uint32_t spl_flag_and_clean(const spl_kernels *kernels, float *block)
 {
@@ -123,5 +123,8 @@ bool spl_set_is_empty(sampler_set *set)
             return false;
         spl_set_scan_now(set);
     }
-    return spl_set_scanned_max(set) == -INFINITY;
+    if (spl_set_scanned_max(set) > -INFINITY)
+        return false;
+    spl_rest_require_none(set, "whether any token is left");
+    return true;
 }

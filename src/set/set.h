@@ -73,6 +73,32 @@ typedef struct spl_lowering {
 
 enum { SPL_MAX_LOWERINGS = 4 };
 
+/* The logarithm of a sum of exp(logit * scale) lies from `least` to `most`. */
+typedef struct spl_log_sum_bounds {
+    double scale, least, most;
+} spl_log_sum_bounds;
+
+/* The tokens that a sparse row left out, and that may be live: see rest.c. */
+typedef struct spl_rest {
+    size_t count; /* 0 if there are none, and then no other member counts */
+    float max;    /* none is above this, as the set now stands */
+    double scale; /* what the logits have been multiplied by, in so many steps: */
+    size_t scalings;
+    size_t touched; /* at most so many have been lowered, removed or listed */
+
+    /* As the row came. */
+    size_t raw_count;
+    float raw_max;
+    spl_log_sum_bounds sums[2];
+    size_t sum_count;
+} spl_rest;
+
+/* What block verification needs to know of one row: see chain/verify_block.c. */
+typedef struct spl_block_score {
+    double prob;    /* of the proposal */
+    double surplus; /* the sum of max(0, credit * p - q) */
+} spl_block_score;
+
 /* How the step's draw is made. All zeros is the ordinary way. */
 typedef struct spl_draw_rule {
     const double *random; /* the caller's number */
@@ -88,6 +114,14 @@ typedef struct spl_draw_rule {
     /* A token to keep as often as the distribution allows, and where it came from if not NULL. */
     const sampler_token *proposal;
     const sampler_distribution *drawn_from;
+
+    /*
+     * Under block verification the proposal is not tested, and p counts `credit` times in the
+     * surplus. The draw either takes the proposal and fills `score`, or if that is NULL refuses it.
+     */
+    bool is_block;
+    double credit;
+    spl_block_score *score;
 } spl_draw_rule;
 
 struct sampler_set {
@@ -98,8 +132,13 @@ struct sampler_set {
 
     /* The caller's array if the set came from one. No other token may then become live. */
     const sampler_array *array;
-    uint64_t *array_bits; /* a bit for each id in `array`, once `has_array_bits` is set */
     bool has_array_bits;
+
+    spl_rest rest;
+    bool lacks_row; /* an operation could not do without the rest, so the step must fail */
+
+    /* A bit for each id in `array`, once `has_array_bits` is set; or for each in `rest`. */
+    uint64_t *id_bits;
 
     spl_row row;
     size_t length; /* positions in use */
@@ -183,6 +222,10 @@ void spl_set_expand_guidance(const sampler_set *set, float *by_id);
 /* Takes the arrays back from a sampler that edited them. */
 void spl_set_take_back(sampler_set *set);
 
+/* As sampler_set_update, for the tokens that the set holds. */
+void spl_set_update_listed(sampler_set *set, sampler_history history, bool prompt,
+                           sampler_update_fn *update, const void *context);
+
 /* Makes the lowerings that were put off. */
 void spl_set_lower_now(sampler_set *set);
 
@@ -255,8 +298,16 @@ void spl_set_order_by_id(sampler_set *set);
 #define SPL_NOWHERE SIZE_MAX
 size_t spl_set_position_of(sampler_set *set, sampler_token token);
 
+/* 0 for a token that it does not list. */
+float spl_draft_prob(const sampler_distribution *draft, sampler_token token);
+
 /* The next number of the stream with this name. */
 double spl_set_take_random(sampler_set *set, const char *name);
+
+/* As sampler_set_next, _read and _sort, for the tokens that the set holds. */
+sampler_token spl_set_next_listed(sampler_set *set, sampler_token token);
+sampler_view spl_set_read_listed(sampler_set *set);
+sampler_view spl_set_sort_listed(sampler_set *set);
 
 /* Adds the probabilities to a view of the set or of a part of it. */
 sampler_view spl_set_with_probs(sampler_set *set, sampler_view view);

@@ -1,10 +1,12 @@
 /* Figures of the whole set. */
 #include "base/numeric.h"
 #include "set/mass.h"
+#include "set/rest.h"
 
 size_t sampler_set_count(sampler_set *set)
 {
     spl_set_scan(set);
+    spl_rest_require_none(set, "how many tokens there are");
     if (set->cache.count == 0)
         set->cache.count = set->kernels->row_count(&set->row, -FLT_MAX);
     return set->cache.count;
@@ -13,12 +15,16 @@ size_t sampler_set_count(sampler_set *set)
 float sampler_set_max(sampler_set *set)
 {
     spl_set_scan(set);
-    return spl_set_scanned_max(set);
+    float max = spl_set_scanned_max(set);
+    if (spl_rest_exists(set) && max < set->rest.max)
+        spl_rest_ask(set, "the largest logit");
+    return max;
 }
 
 sampler_token sampler_set_best(sampler_set *set)
 {
     float max = sampler_set_max(set);
+    spl_rest_require_below(set, max, "the best token");
     if (max == -INFINITY)
         return SAMPLER_NO_TOKEN;
 
@@ -30,7 +36,9 @@ sampler_token sampler_set_best(sampler_set *set)
 
 double sampler_set_log_total(sampler_set *set)
 {
-    return spl_log_total_of(spl_set_mass(set));
+    uint64_t mass = spl_set_mass(set);
+    spl_rest_require_weightless(set, "the exact sum");
+    return spl_log_total_of(mass);
 }
 
 double sampler_set_log_prob(sampler_set *set, sampler_token token)

@@ -1,7 +1,7 @@
 /* The step around the candidates: its facts, its random numbers, and the choice that ends it. */
 #include "base/error.h"
 #include "base/random.h"
-#include "set/set.h"
+#include "set/rest.h"
 
 void spl_set_begin(sampler_set *set, const spl_kernels *kernels, sampler_step step, uint64_t seed)
 {
@@ -12,6 +12,8 @@ void spl_set_begin(sampler_set *set, const spl_kernels *kernels, sampler_step st
     set->stream_count = 0;
     set->lent = false;
     set->lowering_count = 0;
+    set->rest.count = 0;
+    set->lacks_row = false;
     set->sorted_unasked = false;
     set->input = (sampler_row){0};
     set->array = NULL;
@@ -29,6 +31,8 @@ const sampler_step *sampler_set_step(const sampler_set *set)
 
 sampler_status sampler_set_fail(sampler_set *set, sampler_status status, const char *message)
 {
+    if (set->lacks_row)
+        return SAMPLER_ERROR_NEED_FULL_ROW;
     return spl_fail(&set->error, status, "%s", message ? message : sampler_status_name(status));
 }
 
@@ -62,9 +66,12 @@ sampler_status sampler_set_select(sampler_set *set, sampler_token token)
 {
     spl_set_scan(set); /* for the flags of the row, which is about to go */
     float logit = sampler_set_get(set, token);
-    if (logit == -INFINITY)
+    if (logit == -INFINITY && !set->lacks_row)
         return spl_fail(&set->error, SAMPLER_ERROR_NO_CANDIDATE,
                         "no candidate: the selected token %d is not live", (int)token);
+    if (set->lacks_row)
+        return SAMPLER_ERROR_NEED_FULL_ROW;
+    set->rest.count = 0;
     set->tokens[0] = token;
     set->row.owned[0] = logit;
     spl_set_adopt(set, 1);

@@ -33,7 +33,7 @@ static size_t lay_out(sampler_set *set, char *memory, size_t vocab_size)
     set->floats = carve(&from, entries, sizeof(float));
     set->row.owned_bits = carve(&from, spl_divide_up(blocks, 64), sizeof(uint64_t));
     set->row.allowed = carve(&from, blocks, sizeof(uint64_t));
-    set->array_bits = carve(&from, spl_divide_up(vocab_size, 64), sizeof(uint64_t));
+    set->id_bits = carve(&from, spl_divide_up(vocab_size, 64), sizeof(uint64_t));
     set->row.block_max = carve(&from, blocks + SPL_BLOCK, sizeof(float));
     set->raw_maxima = carve(&from, blocks, sizeof(float));
     set->weighing.peaks = carve(&from, spl_round_up(blocks, SPL_BLOCK), sizeof(float));

@@ -5,8 +5,8 @@
 #include "base/writer.h"
 #include "sampler.h"
 
-/* A vtable flag that users cannot set: the state is an spl_group. */
-enum { SPL_STAGE_GROUP = 1 << 30 };
+/* Vtable flags that users cannot set: the state is an spl_group, or a sampler_matcher. */
+enum { SPL_STAGE_GROUP = 1 << 30, SPL_STAGE_GRAMMAR = 1 << 29 };
 
 struct sampler_stage {
     sampler_vtable vtable; /* a copy, at full size, with a name */
@@ -27,6 +27,12 @@ void spl_stage_unwrap(sampler_stage *stage);
 static inline bool spl_stage_selects(const sampler_stage *stage)
 {
     return stage->vtable.flags & SAMPLER_STAGE_SELECTOR;
+}
+
+/* Unlike sampler_stage_matcher, this links no code of grammars. */
+static inline bool spl_stage_is_grammar(const sampler_stage *stage)
+{
+    return stage->vtable.flags & SPL_STAGE_GRAMMAR;
 }
 
 /* NULL if memory runs out. The stage must support cloning. */

@@ -8,3 +8,6 @@ const sampler_distribution *probs;
 size_t width, stride, begin, end;
 sampler_matcher **matchers;
 uint32_t *masks;
+const float *best;
+const sampler_token *best_ids;
+double log_sum;

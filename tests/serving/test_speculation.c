@@ -4,6 +4,7 @@
  * The draft has the target's seed, which would bias a verifier that shared its random numbers.
  */
 #include "support/grammar.h"
+#include "support/random.h"
 #include "support/serving.h"
 
 enum { LETTERS = 4, VOCAB = LETTERS + 1, LENGTH = 3, TEXTS = 64, DRAFT_LENGTH = 2 };
@@ -184,12 +185,84 @@ static void rejection_follows_a_selector_with_state(void)
     check_target(PENALTIES " | adaptive_p(0.3, 0.2)", SAMPLER_VERIFY_REJECTION);
 }
 
+static void blocks_follow_the_target(void)
+{
+    check_target(PENALTIES " | temperature(0.9)", SAMPLER_VERIFY_BLOCK);
+    check_target(PENALTIES " | top_k(3) | mirostat_v2(1.4, 0.9)", SAMPLER_VERIFY_BLOCK);
+}
+
+/* ---- With one distribution at every step ---------------------------------------------------- */
+
+enum { COIN_DRAFT = 2, COIN_TEXTS = 8 };
+
+/*
+ * Writes three tokens under a row of (1/4, 3/4), from drafts drawn by (3/4, 1/4). Returns the mean
+ * number of tokens kept of the first draft.
+ */
+static double toss_coins(const char *text, sampler_verification method, size_t runs, double *seen)
+{
+    static const float row[] = {0, 1.0986123F};
+    static const float probs[] = {0.75F, 0.25F};
+    static const sampler_distribution drawn_from[] = {{probs, NULL, 2}, {probs, NULL, 2}};
+    sampler_chain *chain = new_chain(2, 0, text);
+    struct random random = {1};
+    size_t kept = 0;
+    for (uint64_t seed = 0; seed < runs; seed++) {
+        assert_ok(sampler_chain_reset(chain));
+        assert_ok(sampler_chain_reseed(chain, seed));
+        for (size_t length = 0, count; length < LENGTH; length += count) {
+            sampler_token tokens[] = {random_one_in(&random, 4), random_one_in(&random, 4)};
+            sampler_token emitted[COIN_DRAFT + 1];
+            sampler_draft *draft = DRAFT(.tokens = tokens, .count = COIN_DRAFT, .method = method,
+                                         .drawn_from = drawn_from);
+            assert_ok(sampler_chain_verify(chain, ROW(.logits = row, .count = 2), 0, draft, emitted,
+                                           &count));
+            kept += length == 0 ? count - 1 : 0;
+        }
+        const sampler_token *written = sampler_chain_history(chain).tokens;
+        seen[written[0] + 2 * written[1] + 4 * written[2]]++;
+    }
+    sampler_chain_free(chain);
+    return (double)kept / (double)runs;
+}
+
+static void check_coins(const char *text, sampler_verification method, double heads, double kept)
+{
+    size_t runs = 20000 + test_rounds(80000);
+    double seen[TEXTS] = {0};
+    double expected[TEXTS] = {0};
+    for (size_t i = 0; i < COIN_TEXTS; i++) {
+        expected[i] = (double)runs;
+        for (size_t bit = 0; bit < LENGTH; bit++)
+            expected[i] *= i >> bit & 1 ? heads : 1 - heads;
+    }
+    double mean_kept = toss_coins(text, method, runs, seen);
+    check_frequencies(seen, expected);
+    if (!isnan(kept))
+        assert_near(mean_kept, kept, 5 / sqrt((double)runs));
+}
+
+static void blocks_keep_more_than_rejection_does(void)
+{
+    check_coins("dist", SAMPLER_VERIFY_REJECTION, 0.75, 3.0 / 4);
+    check_coins("dist", SAMPLER_VERIFY_BLOCK, 0.75, 7.0 / 8);
+}
+
+/* A row that the walk saw and did not emit must meet new random numbers in the next call. */
+static void blocks_follow_a_stage_that_uses_chance(void)
+{
+    check_coins("xtc(0.5, threshold=0.2)", SAMPLER_VERIFY_BLOCK, 0.375, NAN);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(rejection_follows_the_target),
         TEST(matching_follows_the_target),
         TEST(rejection_follows_a_selector_with_state),
+        TEST(blocks_follow_the_target),
+        TEST(blocks_keep_more_than_rejection_does),
+        TEST(blocks_follow_a_stage_that_uses_chance),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

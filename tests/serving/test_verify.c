@@ -47,7 +47,7 @@ static double mu_of(sampler_chain *chain)
 static void a_greedy_target_keeps_exactly_its_own_tokens(void)
 {
     static const float rows[] = {0, 9, 0, NAN, 0, 0, 9, NAN, 9, 0, 0, NAN};
-    for (sampler_verification method = 0; method < 2; method++) {
+    for (sampler_verification method = 0; method <= SAMPLER_VERIFY_BLOCK; method++) {
         sampler_chain *chain = new_chain(3, 0, "greedy");
         sampler_draft *right = DRAFT(PROPOSING(1, 2), .method = method);
         sampler_draft *wrong = DRAFT(PROPOSING(1, 0), .method = method);
@@ -278,7 +278,11 @@ static void a_bad_draft_is_refused_by_name(void)
     check_invalid(DRAFT(.count = 1), 0, "tokens is NULL");
     check_invalid(DRAFT(PROPOSING(0, 4)), 0, "token 4");
     check_invalid(DRAFT(PROPOSING(-1)), 0, "token -1");
-    check_invalid(DRAFT(.method = 2), 0, "method");
+    check_invalid(DRAFT(.method = 3), 0, "method");
+    check_invalid(DRAFT(.options = ASKING(.raw_logprob = true)), 0, "result is NULL");
+    check_invalid(DRAFT(.results = SIZED(sampler_result, .token = 0),
+                        .options = ASKING(.random = &(double){0})),
+                  0, "random");
     check_invalid(DRAFT(PROPOSING(0)), SIZE_MAX, "stride");
 
     const float halves[] = {0.5F, 0.5F};

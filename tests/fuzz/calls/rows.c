@@ -3,13 +3,24 @@
 
 #include <math.h>
 
-/* `row` points into the rest. */
+/* `row` points into the other members. */
 struct any_row {
     sampler_row row;
     float logits[VOCAB_SIZE];
     float guidance[VOCAB_SIZE];
     struct token_list sparse;
+    sampler_rest rest;
 };
+
+static sampler_rest choose_rest(struct choices *choices)
+{
+    sampler_rest rest;
+    rest.max = choose_float(choices);
+    rest.temperature = choose_float(choices);
+    rest.log_sum = choose_flag(choices) ? choose_float(choices) : NAN;
+    rest.raw_log_sum = choose_flag(choices) ? choose_float(choices) : NAN;
+    return rest;
+}
 
 static void choose_row(struct choices *choices, struct any_row *any)
 {
@@ -24,6 +35,8 @@ static void choose_row(struct choices *choices, struct any_row *any)
     if (any->sparse.count > 0) {
         any->row.tokens = any->sparse.tokens;
         any->row.count = any->sparse.count;
+        any->rest = choose_rest(choices);
+        any->row.rest = choose_flag(choices) ? &any->rest : NULL;
     }
 }
 
@@ -35,6 +48,7 @@ static void sample_any_row(struct objects *objects)
 
     sampler_logprob top_raw[MOST_TOKENS];
     sampler_logprob top_final[MOST_TOKENS];
+    sampler_logprob named[] = {{0, 0}, {VOCAB_SIZE - 1, 0}};
     double random = choose_float(choices);
     sampler_sample_options options = {
         .size = sizeof options,
@@ -44,6 +58,11 @@ static void sample_any_row(struct objects *objects)
         .top_final = top_final,
         .top_count = MOST_TOKENS,
         .random = choose_flag(choices) ? &random : NULL,
+        .named_raw = named,
+        .named_final = named + 1,
+        .named_count = 1,
+        .entropy = true,
+        .allowed_mass = true,
     };
     sampler_result result = {.size = sizeof result};
     if (sampler_chain_sample_row(objects->chain, &any.row, &options, &result) != SAMPLER_OK)
@@ -51,6 +70,8 @@ static void sample_any_row(struct objects *objects)
     REQUIRE(result.token >= 0 && result.token < VOCAB_SIZE);
     REQUIRE(result.raw_logprob <= 0);
     REQUIRE(result.final_logprob <= 0);
+    REQUIRE(named[0].logprob <= 0 && named[1].logprob <= 0);
+    REQUIRE(result.entropy >= 0 && result.allowed_mass >= 0 && result.allowed_mass <= 1);
 }
 
 static void verify_draft(struct objects *objects)
@@ -64,7 +85,11 @@ static void verify_draft(struct objects *objects)
         drawn_from[i] = (sampler_distribution){list.amounts, list.tokens, list.count};
 
     sampler_draft draft = {.size = sizeof draft, .tokens = list.tokens, .count = list.count};
-    draft.method = choose_flag(objects->choices) ? SAMPLER_VERIFY_MATCH : SAMPLER_VERIFY_REJECTION;
+    sampler_result results[MOST_TOKENS + 1] = {{.size = sizeof *results}};
+    sampler_sample_options options = {.size = sizeof options, .raw_logprob = true};
+    draft.method = (sampler_verification)choose_below(objects->choices, 3);
+    draft.results = results;
+    draft.options = choose_flag(objects->choices) ? &options : NULL;
     draft.drawn_from = choose_flag(objects->choices) ? drawn_from : NULL;
     size_t before = sampler_chain_history(objects->chain).count;
     sampler_token emitted[MOST_TOKENS + 1];
@@ -72,6 +97,8 @@ static void verify_draft(struct objects *objects)
     if (sampler_chain_verify(objects->chain, &row, 0, &draft, emitted, &count) != SAMPLER_OK)
         count = 0;
     REQUIRE(sampler_chain_history(objects->chain).count == before + count);
+    for (size_t i = 0; i < count; i++)
+        REQUIRE(results[i].token == emitted[i]);
 }
 
 static void preview_any_row(struct objects *objects)
@@ -112,6 +139,8 @@ static void sample_batch(struct objects *objects)
 {
     struct any_row any;
     choose_row(objects->choices, &any);
+    sampler_rest rests[] = {choose_rest(objects->choices), choose_rest(objects->choices)};
+    any.row.rest = any.row.rest ? rests : NULL;
     sampler_chain *chains[] = {objects->chain, objects->spare};
     sampler_token tokens[] = {SAMPLER_NO_TOKEN, SAMPLER_NO_TOKEN};
     sampler_status statuses[] = {SAMPLER_ERROR_INVALID, SAMPLER_ERROR_INVALID};
@@ -151,9 +180,27 @@ static void mask_in_place(struct objects *objects)
     }
 }
 
+static void merge_shards(struct objects *objects)
+{
+    struct token_list lists[2];
+    sampler_shard shards[2];
+    for (size_t i = 0; i < 2; i++) {
+        lists[i] = choose_tokens(objects->choices);
+        sampler_token first = choose_integer(objects->choices);
+        shards[i] = (sampler_shard){lists[i].amounts, lists[i].tokens, lists[i].count, first,
+                                    choose_rest(objects->choices)};
+    }
+    float logits[2 * MOST_TOKENS];
+    sampler_token tokens[2 * MOST_TOKENS];
+    sampler_rest rest;
+    sampler_type type = (sampler_type)choose_below(objects->choices, 4);
+    if (sampler_merge_shards(shards, 2, type, logits, tokens, &rest, NULL) == SAMPLER_OK)
+        REQUIRE(rest.max >= shards[0].rest.max && rest.max >= shards[1].rest.max);
+}
+
 void call_with_row(struct objects *objects)
 {
     static call_fn *const calls[] = {sample_any_row, verify_draft, preview_any_row, list_candidates,
-                                     sample_batch,   take_softmax, mask_in_place};
+                                     sample_batch,   take_softmax, mask_in_place,   merge_shards};
     CHOOSE_ITEM(objects->choices, calls)(objects);
 }

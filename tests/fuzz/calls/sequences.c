@@ -32,6 +32,7 @@ static void move_chain(struct objects *objects)
         break;
     case 5:
         sampler_chain_reseed(chain, (uint64_t)list.tokens[0]);
+        REQUIRE(!chain || sampler_chain_seed(chain) == (uint64_t)list.tokens[0]);
         break;
     case 6:
         sampler_chain_reserve(chain, 100 * list.count);
