@@ -20,7 +20,8 @@ SYLLABLES = [start + vowel for start in "bcdfghklmnprstvz" for vowel in ("a", "e
 EMPHASIS = r"""root ::= t "\n"
 t ::= (x | "*" t "*" | "_" t "_" | "**" t "**")*
 x ::= [^\n]"""
-EMPHASISED = "The *night train* left **the _snowy_ valley** before 2*3 of the_roads had closed.\n"
+STRICT_EMPHASIS = EMPHASIS.replace("[^", "[^*_")
+EMPHASISED = "The *night train* left **the _snowy_ valley** before the roads had closed.\n"
 
 SQL = r"""root ::= query ws ";"
 query ::= "SELECT" ws list ws "FROM" ws name (ws "WHERE" ws expr)? (ws "ORDER BY" ws list)?
@@ -88,6 +89,7 @@ def patterns() -> list[Case]:
 def ambiguities() -> list[Case]:
     return [
         Case("ambiguous/emphasis", HARD, EMPHASIS, [EMPHASISED]),
+        Case("ambiguous/strict-emphasis", HARD, STRICT_EMPHASIS, [EMPHASISED]),
         Case("ambiguous/sql", HARD, SQL + RULE_FOR_EACH_FORM, QUERIES),
         Case("ambiguous/sql-gaps", HARD, SQL + GAPS_ON_ALL_SIDES, QUERIES),
     ]

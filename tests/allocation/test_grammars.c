@@ -415,6 +415,30 @@ static void a_wide_class_survives(void)
     vocabulary_free(&wordy);
 }
 
+static void follow_swept_pattern(struct trial *trial, const void *argument)
+{
+    const struct vocabulary *wordy = argument;
+    sampler_vocab *vocab;
+    MAKE(trial, vocab,
+         sampler_vocab_new(wordy->pieces, wordy->count, &trial->heap.allocator, &trial->error));
+    compile_and_follow(trial, vocab,
+                       &(struct example){SAMPLER_REGEX, "(?!.*te).{3,9}", "q,t!", NULL});
+}
+
+static void the_hard_kinds_survive(void)
+{
+    struct vocabulary wordy = wordy_vocabulary(&(struct random){1});
+    fail_each_allocation("a sweep", follow_swept_pattern, &wordy);
+    vocabulary_free(&wordy);
+
+    check_example(SAMPLER_REGEX, "a|b|ab|abc|ac|ad|ae|af|ag|ah|ai|aj", "abc", NULL);
+    check_example(SAMPLER_REGEX, "(?=.*a)(?=.*b)(?=.*c)(?=a)(?=.b)(?=..c).{3,4}", "abc", NULL);
+    check_example(SAMPLER_GBNF, "root ::= ([a*] | '*' root '*' | '(' root ')')*", "*(a)*", NULL);
+    check_example(SAMPLER_JSON_SCHEMA,
+                  "{'uniqueItems':true,'items':{'enum':[1,12,13,2,21,3,'a','ab','abc','b']}}",
+                  "[12,'ab',1,'abc']", NULL);
+}
+
 static void run_a_constrained_chain(struct trial *trial, const void *unused)
 {
     (void)unused;
@@ -507,6 +531,7 @@ int main(void)
         TEST(the_other_compilers_survive),
         TEST(end_tokens_survive),
         TEST(a_wide_class_survives),
+        TEST(the_hard_kinds_survive),
         TEST(a_chain_under_a_grammar_survives),
         TEST(a_budget_survives),
     };

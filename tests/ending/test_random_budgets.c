@@ -263,6 +263,11 @@ static const char *const schemas[] = {
     "{'type': 'object', 'minProperties': 2, 'properties': {'': {'const': 'taken'}, 'a': {}}}",
     ("{'type': 'object', 'required': ['z'], 'additionalProperties': false, "
      "'properties': {'k': {'$ref': '#'}, 'z': {'type': 'boolean'}}}"),
+    ("{'type': 'array', 'uniqueItems': true, 'minItems': 3, "
+     "'items': {'enum': [1, 12, 123, 2, 21, 'a', 'ab', 'abcdefgh', 'b', null]}}"),
+    ("{'type': 'object', 'minProperties': 2, 'required': ['k'], 'additionalProperties': false, "
+     "'properties': {'a': {}, 'ab': {'const': 'far away'}, 'abc': {}, 'ac': {}, 'b': {}, 'ba': {}, "
+     "'c': {}, 'cd': {'$ref': '#'}, 'e': {}, 'k': {'const': 1}}}"),
 };
 
 static void walk_schema(struct walk *walk, const char *schema, uint64_t round)
