@@ -303,11 +303,8 @@ bool spl_walk_head(spl_walker *walker, spl_head_cache *cache, spl_walk_point hea
     if (after->is_wide && spl_charset_is_empty(match.entry->summary.slice_characters) &&
         match.entry->handover_count > MAX_HANDOVERS_INTO_LOOP)
         return false;
-    if (match.serves_up_to) {
-        spl_walk_point whole = {head.node, spl_term_then(terms, head.state, tail)};
-        if (!spl_walk_long(walker, whole, match.serves_up_to))
-            return false;
-    }
+    if (match.serves_up_to && !spl_walk_long(walker, head, match.serves_up_to))
+        return false;
 
     for (size_t i = 0; i < match.entry->part_count; i++) {
         /* The masks of short tokens lie in one array, by rising length: the lower is stricter. */

@@ -197,7 +197,7 @@ bool spl_sweep_head(spl_walker *walker, spl_tuple_map *cache, spl_walk_point hea
 
     /* No mask of short tokens tells the longest ones apart. */
     if (walker->vocab->longest > SPL_SLICE_DEPTH && plan.max != SPL_UNBOUNDED &&
-        !spl_walk_long(walker, whole, SPL_SLICE_DEPTH - 1))
+        !spl_walk_long(walker, head, SPL_SLICE_DEPTH - 1))
         spl_walk_all(walker, whole);
     return true;
 }

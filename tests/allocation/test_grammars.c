@@ -422,7 +422,7 @@ static void follow_swept_pattern(struct trial *trial, const void *argument)
     MAKE(trial, vocab,
          sampler_vocab_new(wordy->pieces, wordy->count, &trial->heap.allocator, &trial->error));
     compile_and_follow(trial, vocab,
-                       &(struct example){SAMPLER_REGEX, "(?!.*te).{3,9}", "q,t!", NULL});
+                       &(struct example){SAMPLER_REGEX, "(?!.*te).{3,9}", "q,!,", NULL});
 }
 
 static void the_hard_kinds_survive(void)

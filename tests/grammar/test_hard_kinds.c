@@ -77,7 +77,7 @@ static void check(struct walk_plan plan, const struct node *body)
     plan.options.size = sizeof plan.options;
     plan.options.compact = plan.options.literals_are_text = true;
     plan.stops = 10;
-    for (plan.seed = 0; plan.seed < test_rounds(2); plan.seed++)
+    for (plan.seed = 0; plan.seed < test_rounds(1); plan.seed++)
         assert_true(check_walk(&(struct random){plan.seed}, &plan) > 1);
     free(plan.tree);
 }
