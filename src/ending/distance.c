@@ -100,7 +100,7 @@ static spl_length measure_term(measurement *m, spl_term term)
     case SPL_TERM_BAG:
         return distance_of_bag(m, term);
     case SPL_TERM_BAG_PICK:
-        return distance_of_part(m, spl_pick_unfold(m->gauge->terms, term));
+        return distance_of_part(m, spl_pick_unfold(m->gauge->terms, &node));
     case SPL_TERM_THEN_RESUME:
         return distance_of_part(m, node.wrapper.inner);
     case SPL_TERM_CHARS:

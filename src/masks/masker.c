@@ -121,6 +121,10 @@ static void split_subterm(split *s, spl_term subterm, spl_term tail, unsigned de
     if (!node.memo->partition->is_wide || depth == MAX_SPLIT_DEPTH ||
         masker->walker.heads_left == 0) {
         leave_subterm(s, subterm);
+    } else if (node.kind == SPL_TERM_BAG_PICK) {
+        /* It is no head, and is wide only as a choice of narrow options is. */
+        s->left = spl_charset_or(s->left, node.memo->partition->first);
+        s->needs_whole_walk = !node.memo->partition->is_plain;
     } else if (spl_is_folded(terms, subterm)) {
         split_subterm(s, node.memo->unfolded, tail, depth + 1);
     } else if (node.kind == SPL_TERM_THEN && comes_apart(terms, subterm, tail)) {

@@ -17,15 +17,17 @@
  * *pick* is a term for the rest of an entry whose item lies on one branch of that trie, and for all
  * that follows in the bag. With the items ab, ac and d:
  *
- *     bag{}  =  a pick{a}  |  d pick{d}          pick{a}  =  b bag{ab used}  |  c bag{ac used}
+ *     bag{}  =  a pick{a}  |  d bag{d used}      pick{a}  =  b bag{ab used}  |  c bag{ac used}
  *
- * A pick is made only if one of its items may come next.
+ * A pick is made only if one of its items may come next. It is not even unfolded to be derived,
+ * since a mask enters few of its branches. Its front is just the choice of their heads.
  */
 #include "terms/bag.h"
 
 #include "terms/bag_table.h"
+#include "terms/derive.h"
 #include "terms/item_trie.h"
-#include "terms/rebuild.h"
+#include "terms/normal_form.h"
 
 #include <string.h>
 
@@ -261,28 +263,29 @@ static bool any_may_come_next(spl_terms *terms, const open_bag *bag, const spl_i
     size_t tried = 0;
     while (tried < branch->count && !may_come_next(terms, bag, branch->items[tried].number))
         tried++;
-    return spl_terms_work(terms, tried / ITEMS_PER_WORK) && tried < branch->count;
+    return spl_terms_work(terms, 1 + tried / ITEMS_PER_WORK) && tried < branch->count;
 }
 
-/* What is left of an item that may come next, and then the rest of the bag. */
-static spl_term finish_item(spl_terms *terms, const open_bag *bag, const spl_option *item)
+/* What follows the head of a branch with an item that may come next. */
+static spl_term after_head(spl_terms *terms, const open_bag *bag, const spl_item_branch *branch)
 {
-    spl_term rest = spl_term_then(terms, item->front, item->after);
-    return spl_term_then(terms, rest, bag_after_item(terms, bag, item->number));
+    if (branch->count > 1)
+        return spl_intern(terms, SPL_TERM_BAG_PICK, bag->term, branch->name.depth,
+                          branch->name.item);
+    spl_term rest = spl_term_then(terms, branch->items->front, branch->items->after);
+    return spl_term_then(terms, rest, bag_after_item(terms, bag, branch->items->number));
 }
 
-/* Pushes a head and a pick for each child of the branch that has an item that may come next. */
-static void push_picks(spl_terms *terms, const open_bag *bag, const spl_item_branch *branch)
+static spl_term from_head_on(spl_terms *terms, const open_bag *bag, const spl_item_branch *branch)
 {
-    for (size_t i = 0; branch && i < branch->child_count && spl_terms_ok(terms); i++) {
-        const spl_item_branch *child = &branch->children[i];
-        if (!any_may_come_next(terms, bag, child))
-            continue;
-        spl_term rest = child->count == 1 && spl_may_be_complete(terms, child->items)
-                            ? finish_item(terms, bag, child->items)
-                            : spl_intern(terms, SPL_TERM_BAG_PICK, bag->term, child->name.depth,
-                                         child->name.item);
-        spl_push(terms, spl_term_then(terms, child->head, rest));
+    return spl_term_then(terms, branch->head, after_head(terms, bag, branch));
+}
+
+static void push_branches(spl_terms *terms, const open_bag *bag, const spl_item_branch *parent)
+{
+    for (size_t i = 0; parent && i < parent->child_count && spl_terms_ok(terms); i++) {
+        if (any_may_come_next(terms, bag, &parent->children[i]))
+            spl_push(terms, from_head_on(terms, bag, &parent->children[i]));
     }
 }
 
@@ -293,7 +296,7 @@ static void push_items(spl_terms *terms, const open_bag *bag)
     if (order_of(bag->state) == SPL_ALL_IN_ORDER)
         end = spl_min(end, (size_t)bag->state.awaited + 1);
     if (end - bag->state.next_item > FEW_ITEMS) {
-        push_picks(terms, bag, spl_item_branch_of(terms, (spl_branch_name){.table = items}));
+        push_branches(terms, bag, spl_item_branch_of(terms, (spl_branch_name){.table = items}));
         return;
     }
     for (uint32_t item = bag->state.next_item; item < end; item++) {
@@ -328,16 +331,62 @@ spl_term spl_bag_unfold(spl_terms *terms, spl_term term)
     return spl_term_then(terms, separator, entries);
 }
 
-spl_term spl_pick_unfold(spl_terms *terms, spl_term term)
+/* ---- Picks ---------------------------------------------------------------------------------- */
+
+/* NULL on failure. */
+static const spl_item_branch *open_pick(spl_terms *terms, const spl_node *pick, open_bag *bag)
 {
-    spl_node node = *spl_node_of(terms, term);
-    open_bag bag = open_bag_of(terms, node.pick.bag);
-    spl_branch_name name = {bag.node.bag.items, node.pick.depth, node.pick.item};
-    const spl_item_branch *branch = spl_item_branch_of(terms, name);
-    if (branch && branch->count == 1)
-        return finish_item(terms, &bag, branch->items);
+    *bag = open_bag_of(terms, pick->pick.bag);
+    return spl_item_branch_of(
+        terms, (spl_branch_name){bag->node.bag.items, pick->pick.depth, pick->pick.item});
+}
+
+/* The term that reads a branch's next symbol. Mostly that is its head, and no term need be made. */
+static spl_term front_of_branch(spl_terms *terms, const open_bag *bag,
+                                const spl_item_branch *branch)
+{
+    bool may_skip_head = spl_term_is_nullable(terms, branch->head);
+    return may_skip_head ? from_head_on(terms, bag, branch) : branch->head;
+}
+
+spl_term spl_pick_front(spl_terms *terms, const spl_node *pick)
+{
+    open_bag bag;
+    const spl_item_branch *parent = open_pick(terms, pick, &bag);
     size_t base = spl_scratch_top(terms);
-    push_picks(terms, &bag, branch);
+    for (size_t i = 0; parent && i < parent->child_count; i++) {
+        if (any_may_come_next(terms, &bag, &parent->children[i]))
+            spl_push(terms, front_of_branch(terms, &bag, &parent->children[i]));
+    }
+    return spl_choose(terms, base);
+}
+
+spl_term spl_pick_next(spl_terms *terms, const spl_node *pick, unsigned symbol)
+{
+    open_bag bag;
+    const spl_item_branch *parent = open_pick(terms, pick, &bag);
+    size_t count = parent && spl_terms_work(terms, parent->child_count / ITEMS_PER_WORK)
+                       ? parent->child_count
+                       : 0;
+    size_t base = spl_scratch_top(terms);
+    for (size_t i = 0; i < count; i++) {
+        const spl_item_branch *child = &parent->children[i];
+        bool may_skip_head = spl_term_is_nullable(terms, child->head);
+        spl_term rest = spl_derive(terms, child->head, symbol);
+        if ((rest == SPL_NOTHING && !may_skip_head) || !any_may_come_next(terms, &bag, child))
+            continue;
+        spl_push(terms, may_skip_head ? spl_derive(terms, from_head_on(terms, &bag, child), symbol)
+                                      : spl_continue(terms, rest, after_head(terms, &bag, child)));
+    }
+    return spl_unite(terms, base);
+}
+
+spl_term spl_pick_unfold(spl_terms *terms, const spl_node *pick)
+{
+    open_bag bag;
+    size_t base = spl_scratch_top(terms);
+    const spl_item_branch *parent = open_pick(terms, pick, &bag);
+    push_branches(terms, &bag, parent);
     return spl_choose(terms, base);
 }
 

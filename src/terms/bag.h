@@ -1,4 +1,4 @@
-/* The terms of spl_term_bag, which are folded. */
+/* The terms of spl_term_bag, which are folded, and the picks into which large ones unfold. */
 #ifndef SPL_TERMS_BAG_H
 #define SPL_TERMS_BAG_H
 
@@ -7,8 +7,10 @@
 /* A choice of each entry that may come next, followed by the state of the bag after it. */
 spl_term spl_bag_unfold(spl_terms *terms, spl_term term);
 
-/* The same for a pick, from which only some entries are left, and those without their start. */
-spl_term spl_pick_unfold(spl_terms *terms, spl_term term);
+/* For a pick: a term that tells symbols apart as it does, its derivative, and it as a choice. */
+spl_term spl_pick_front(spl_terms *terms, const spl_node *pick);
+spl_term spl_pick_next(spl_terms *terms, const spl_node *pick, unsigned symbol);
+spl_term spl_pick_unfold(spl_terms *terms, const spl_node *pick);
 
 /* How many more entries the bag needs. */
 size_t spl_bag_entries_due(const spl_terms *terms, const spl_node *node);

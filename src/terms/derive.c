@@ -22,6 +22,7 @@
  */
 #include "terms/derive.h"
 
+#include "terms/bag.h"
 #include "terms/evaluate.h"
 #include "terms/free_text.h"
 #include "terms/intersect.h"
@@ -60,6 +61,10 @@ SPL_INLINE spl_term front_at(spl_terms *terms, spl_term term, size_t index)
         return spl_node_of(terms, node->within.units)->repeat.body;
     case SPL_TERM_CALL:
         return index == 0 ? spl_rule_of(terms, node)->body : SPL_UNKNOWN;
+    case SPL_TERM_BAG_PICK:
+        if (index > 0)
+            return SPL_UNKNOWN;
+        return node->memo ? node->memo->unfolded : spl_pick_front(terms, node);
     case SPL_TERM_LEADING_SPACE:
         return index == 1 ? spl_term_char(terms, ' ') : spl_child_at(terms, term, index);
     case SPL_TERM_REPEAT:
@@ -71,7 +76,6 @@ SPL_INLINE spl_term front_at(spl_terms *terms, spl_term term, size_t index)
     case SPL_TERM_CHARS:
     case SPL_TERM_TOKENS: /* these read the symbol themselves */
     case SPL_TERM_MULTIPLES:
-    case SPL_TERM_BAG_PICK:
     case SPL_TERM_BAG: /* these are folded */
     case SPL_TERM_RULE:
     case SPL_TERM_BAG_ITEMS:
@@ -247,8 +251,9 @@ static spl_term join_derivatives(spl_terms *terms, const spl_node *node, unsigne
     case SPL_TERM_CALL:
     case SPL_TERM_MULTIPLES:
     case SPL_TERM_BAG:
-    case SPL_TERM_BAG_PICK:
         return first;
+    case SPL_TERM_BAG_PICK:
+        return spl_pick_next(terms, node, symbol);
     case SPL_TERM_FREE_TEXT:
         return spl_free_text_next(terms, node, base);
     case SPL_TERM_THEN_RESUME:

@@ -15,7 +15,7 @@ enum { NAME_WORDS = sizeof(spl_branch_name) / sizeof(uint32_t) };
 /* Looking through so many items is a step of work. */
 enum { ITEMS_PER_WORK = 16 };
 
-bool spl_may_be_complete(const spl_terms *terms, const spl_option *item)
+static bool may_be_complete(const spl_terms *terms, const spl_option *item)
 {
     return spl_term_is_nullable(terms, item->front) && spl_term_is_nullable(terms, item->after);
 }
@@ -54,7 +54,7 @@ static size_t set_complete_apart(const spl_terms *terms, spl_option *items, size
     size_t others = 0;
     for (size_t i = 0; i < count; i++) {
         spl_option item = items[i];
-        if (!spl_may_be_complete(terms, &item)) {
+        if (!may_be_complete(terms, &item)) {
             items[i] = items[others];
             items[others++] = item;
         }
@@ -87,8 +87,7 @@ static bool add_children(spl_terms *terms, spl_item_branch *branch)
 {
     size_t base = spl_scratch_top(terms);
     size_t size = branch->count * sizeof *branch->items;
-    if (branch->children || branch->count == 1 ||
-        !spl_terms_append(terms, &terms->scratch, branch->items, size))
+    if (branch->children || !spl_terms_append(terms, &terms->scratch, branch->items, size))
         return spl_terms_ok(terms);
 
     spl_option *sorted = (spl_option *)spl_scratch_at(terms, base);
@@ -101,8 +100,10 @@ static bool add_children(spl_terms *terms, spl_item_branch *branch)
         branch->children = kept;
         branch->child_count = SPL_BUFFER_COUNT(&children, spl_item_branch);
     }
-    for (size_t i = 0; i < branch->child_count; i++)
-        note_branch(terms, &branch->children[i]);
+    for (size_t i = 0; i < branch->child_count; i++) {
+        if (branch->children[i].count > 1)
+            note_branch(terms, &branch->children[i]);
+    }
     spl_buffer_free(&children, &terms->allocator);
     spl_scratch_cut(terms, base);
     return spl_terms_ok(terms);

@@ -25,10 +25,7 @@ typedef struct spl_item_branch {
     size_t child_count;
 } spl_item_branch;
 
-/* The branch, with its children if it has several items. NULL on failure. */
+/* A branch of several items, with its children. NULL on failure. */
 const spl_item_branch *spl_item_branch_of(spl_terms *terms, spl_branch_name name);
-
-/* Whether what is left of an item matches the empty text. */
-bool spl_may_be_complete(const spl_terms *terms, const spl_option *item);
 
 #endif

@@ -22,7 +22,7 @@ typedef struct spl_memo {
     bool is_being_masked;   /* by a call that may have paused */
     bool was_followed;      /* its derivatives were followed in search of a loop */
 
-    spl_term unfolded; /* only for a folded term */
+    spl_term unfolded; /* only for a folded term, or a pick's front */
     spl_term next[];   /* SPL_UNKNOWN until it is needed, and then published */
 } spl_memo;
 

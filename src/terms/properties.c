@@ -195,7 +195,7 @@ static unsigned describe_kind(const spl_terms *terms, spl_node *node, const fami
     case SPL_TERM_BAG:
         return describe_folded(node, spl_bag_entries_due(terms, node));
     case SPL_TERM_BAG_PICK:
-        return describe_folded(node, spl_max(f->shortest_sum, 1));
+        return describe_folded(node, spl_max(f->shortest_sum, 1)) | SPL_STARTS_FLAT;
     case SPL_TERM_BAG_ITEMS:
         return SPL_HAS_BAG;
     case SPL_TERM_FREE_TEXT:

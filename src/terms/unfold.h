@@ -20,8 +20,7 @@ static inline bool spl_is_folded(const spl_terms *terms, spl_term term)
     if (node->kind == SPL_TERM_CHOICE)
         return !node->choice.is_closure && !(node->flags & SPL_STARTS_FLAT) &&
                spl_holds_stack(terms, term);
-    return node->kind == SPL_TERM_BAG || node->kind == SPL_TERM_BAG_PICK ||
-           node->kind == SPL_TERM_MULTIPLES;
+    return node->kind == SPL_TERM_BAG || node->kind == SPL_TERM_MULTIPLES;
 }
 
 /* The unfolded form of a folded term. */
