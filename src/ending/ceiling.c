@@ -244,6 +244,7 @@ static ceilings bound_term(bounding *b, spl_term term)
     case SPL_TERM_BOTH:
     case SPL_TERM_EXCEPT:
     case SPL_TERM_MULTIPLES:
+    case SPL_TERM_JUMP:
         if (node.flags & SPL_HAS_CALL) /* only the empty text is taken from it */
             return higher_ceilings(ceilings_of_part(b, node.except.kept),
                                    (ceilings){spl_distance(gauge, term), 0});

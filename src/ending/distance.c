@@ -109,6 +109,7 @@ static spl_length measure_term(measurement *m, spl_term term)
     case SPL_TERM_EXCEPT:
     case SPL_TERM_WITHIN:
     case SPL_TERM_MULTIPLES:
+    case SPL_TERM_JUMP:
     case SPL_TERM_FREE_TEXT:
     case SPL_TERM_LEADING_SPACE:
         return spl_search_distance(m->gauge, term);

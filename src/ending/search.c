@@ -39,6 +39,8 @@ bool spl_same_automaton(const spl_terms *terms, spl_term start, spl_term state)
                node->intersection_depth == first->intersection_depth;
     if (first->kind == SPL_TERM_FREE_TEXT)
         return spl_triggers_of(terms, state) == spl_triggers_of(terms, start);
+    if (first->kind == SPL_TERM_JUMP) /* any state that it leads to may lead back */
+        return state != SPL_NOTHING;
     return first->kind == SPL_TERM_MULTIPLES && node->kind == SPL_TERM_MULTIPLES;
 }
 

@@ -332,6 +332,7 @@ static const spl_loop *find_loop(spl_job *job, spl_term term)
     case SPL_TERM_TOKENS:
     case SPL_TERM_RULE:
     case SPL_TERM_MULTIPLES:
+    case SPL_TERM_JUMP:
     case SPL_TERM_BAG:
     case SPL_TERM_BAG_PICK:
     case SPL_TERM_BAG_ITEMS:

@@ -65,6 +65,7 @@ static bool exits_of_subterms(spl_job *job, spl_term term, uint32_t *exits)
     case SPL_TERM_RULE:
     case SPL_TERM_CALL:
     case SPL_TERM_MULTIPLES:
+    case SPL_TERM_JUMP:
     case SPL_TERM_BAG:
     case SPL_TERM_BAG_PICK:
     case SPL_TERM_BAG_ITEMS:

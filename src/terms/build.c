@@ -261,16 +261,26 @@ spl_term spl_term_either(spl_terms *terms, spl_term one, spl_term other)
     return spl_term_choice(terms, (spl_term[]){one, other}, 2);
 }
 
-spl_term spl_term_rule(spl_terms *terms)
+static uint32_t add_undefined_rule(spl_terms *terms)
 {
     uint32_t number = (uint32_t)(SPL_BUFFER_COUNT(&terms->rules, spl_rule));
     spl_terms_append(terms, &terms->rules, &(spl_rule){SPL_NOTHING, SPL_NOTHING}, sizeof(spl_rule));
-    return spl_intern(terms, SPL_TERM_RULE, number, 0, 0);
+    return number;
+}
+
+spl_term spl_term_rule(spl_terms *terms)
+{
+    return spl_intern(terms, SPL_TERM_RULE, add_undefined_rule(terms), 0, 0);
+}
+
+spl_term spl_term_jump(spl_terms *terms, uint32_t due)
+{
+    return spl_intern(terms, SPL_TERM_JUMP, add_undefined_rule(terms), due, 0);
 }
 
 void spl_term_define(spl_terms *terms, spl_term rule, spl_term body)
 {
-    if (spl_term_is(terms, rule, SPL_TERM_RULE))
+    if (spl_term_is(terms, rule, SPL_TERM_RULE) || spl_term_is(terms, rule, SPL_TERM_JUMP))
         spl_rule_of(terms, spl_node_of(terms, rule))->body = body;
 }
 
@@ -319,6 +329,7 @@ spl_term spl_rebuild(spl_terms *terms, spl_term term, size_t base)
     case SPL_TERM_RULE:
     case SPL_TERM_CALL:
     case SPL_TERM_MULTIPLES:
+    case SPL_TERM_JUMP:
     case SPL_TERM_BAG_PICK:
         break;
     }

@@ -126,6 +126,14 @@ spl_term spl_term_bag(spl_terms *terms, const spl_bag *bag);
 spl_term spl_term_rule(spl_terms *terms);
 void spl_term_define(spl_terms *terms, spl_term rule, spl_term body);
 
+/*
+ * Stands for a state of an automaton whose term is not made yet, and must get that term from
+ * spl_term_define before anything reads it. Unlike a rule it may lie in an intersection. The term
+ * must match some text, hold no rule, token or intersection, and read a character before it comes
+ * back to the jump. `due` is about the length of its shortest text, and 0 exactly if that is empty.
+ */
+spl_term spl_term_jump(spl_terms *terms, uint32_t due);
+
 /* What follows a trigger's target. */
 typedef enum spl_after_target {
     SPL_AFTER_TARGET_END,   /* nothing: the target is the rest of the term */

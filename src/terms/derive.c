@@ -76,6 +76,7 @@ SPL_INLINE spl_term front_at(spl_terms *terms, spl_term term, size_t index)
     case SPL_TERM_CHARS:
     case SPL_TERM_TOKENS: /* these read the symbol themselves */
     case SPL_TERM_MULTIPLES:
+    case SPL_TERM_JUMP:
     case SPL_TERM_BAG: /* these are folded */
     case SPL_TERM_RULE:
     case SPL_TERM_BAG_ITEMS:
@@ -120,6 +121,7 @@ static spl_refinement refinement_for(spl_term_kind kind)
     case SPL_TERM_RULE:
     case SPL_TERM_CALL:
     case SPL_TERM_MULTIPLES:
+    case SPL_TERM_JUMP:
     case SPL_TERM_BAG:
     case SPL_TERM_BAG_PICK:
     case SPL_TERM_BAG_ITEMS:
@@ -250,6 +252,7 @@ static spl_term join_derivatives(spl_terms *terms, const spl_node *node, unsigne
         return spl_if_nonempty(terms, spl_intersection_next(terms, node, first, second));
     case SPL_TERM_CALL:
     case SPL_TERM_MULTIPLES:
+    case SPL_TERM_JUMP:
     case SPL_TERM_BAG:
         return first;
     case SPL_TERM_BAG_PICK:

@@ -35,6 +35,7 @@ typedef enum spl_term_kind {
     SPL_TERM_WITHIN,        /* the texts of a term whose length lies within bounds */
     SPL_TERM_RULE,          /* a use of a rule, which linking replaces */
     SPL_TERM_CALL,          /* a use of a recursive rule, after linking */
+    SPL_TERM_JUMP,          /* a term that is made later, and closes a cycle of an automaton */
     SPL_TERM_MULTIPLES,     /* the digits of the multiples of a number: see multiples.c */
     SPL_TERM_BAG,           /* an unordered list, part of which may have been read: see bag.c */
     SPL_TERM_BAG_PICK,      /* a large bag, part of whose next item has been read */
@@ -120,6 +121,10 @@ typedef struct spl_node {
             uint32_t number;
             uint32_t is_nullable; /* for a call */
         } rule;
+        struct {
+            uint32_t number; /* among the rules, where its target is kept */
+            uint32_t due;
+        } jump;
         struct {
             uint32_t divisor, remainder, places_and_point;
         } multiples;

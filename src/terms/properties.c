@@ -190,6 +190,8 @@ static unsigned describe_kind(const spl_terms *terms, spl_node *node, const fami
     case SPL_TERM_CALL:
         set_lengths(node, !node->rule.is_nullable, 0);
         return SPL_HAS_CALL | SPL_IS_OPAQUE | (node->rule.is_nullable ? SPL_NULLABLE : 0);
+    case SPL_TERM_JUMP:
+        return describe_folded(node, node->jump.due);
     case SPL_TERM_MULTIPLES:
         return describe_folded(node, spl_multiples_digits_due(node));
     case SPL_TERM_BAG:

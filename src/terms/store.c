@@ -60,6 +60,7 @@ static inline operand_layout layout_of(const spl_node *node)
     case SPL_TERM_RULE:
     case SPL_TERM_CALL:
     case SPL_TERM_MULTIPLES:
+    case SPL_TERM_JUMP:
         break;
     }
     return (operand_layout){0, NO_LIST};
