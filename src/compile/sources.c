@@ -16,14 +16,25 @@ static sampler_status from_gbnf(const spl_front_end *front, const void *input, s
     return spl_gbnf_compile(front, *text, &result->start, &result->at);
 }
 
-static sampler_status from_regex(const spl_front_end *front, const void *input,
-                                 spl_compiled *result)
+static sampler_status from_regex_in(spl_regex_dialect dialect, const spl_front_end *front,
+                                    const sampler_text *text, spl_compiled *result)
 {
-    const sampler_text *text = input;
     result->if_empty = "the regex matches nothing";
     result->text = text->bytes;
     result->at = text->bytes;
-    return spl_regex_compile(front, *text, (spl_regex_mode){.search = false}, &result->start);
+    return spl_regex_compile(front, *text, (spl_regex_mode){.dialect = dialect}, &result->start);
+}
+
+static sampler_status from_regex(const spl_front_end *front, const void *input,
+                                 spl_compiled *result)
+{
+    return from_regex_in(SPL_ECMASCRIPT, front, input, result);
+}
+
+static sampler_status from_rust_regex(const spl_front_end *front, const void *input,
+                                      spl_compiled *result)
+{
+    return from_regex_in(SPL_RUST, front, input, result);
 }
 
 static sampler_status from_schema_in(spl_schema_mode mode, const spl_front_end *front,
@@ -59,6 +70,7 @@ static spl_front_end_fn *front_end_for(sampler_syntax syntax, sampler_error *err
 {
     static spl_front_end_fn *const front_ends[] = {[SAMPLER_GBNF] = from_gbnf,
                                                    [SAMPLER_REGEX] = from_regex,
+                                                   [SAMPLER_REGEX_RUST] = from_rust_regex,
                                                    [SAMPLER_JSON_SCHEMA] = from_schema,
                                                    [SAMPLER_JSON_OUTPUT] = from_output_schema,
                                                    [SAMPLER_STRUCTURAL_TAG] = from_tags};
@@ -225,7 +237,8 @@ sampler_status spl_from_source(const spl_front_end *front, const void *input, sp
     sampler_text text = spl_source_text(*source->texts);
     spl_front_end_fn *front_end =
         source->syntax == SAMPLER_GBNF ? from_gbnf_with_rules : front_end_for(source->syntax, NULL);
-    result->explain = source->syntax == SAMPLER_REGEX ? NULL : spl_from_source;
+    bool is_regex = source->syntax == SAMPLER_REGEX || source->syntax == SAMPLER_REGEX_RUST;
+    result->explain = is_regex ? NULL : spl_from_source;
     return front_end(front, &text, result);
 }
 

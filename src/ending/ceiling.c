@@ -54,7 +54,8 @@ static spl_length unfinished_character(const spl_gauge *gauge)
 /* ---- Surveys -------------------------------------------------------------------------------- */
 
 /* Pushes the state's new successors in its automaton, and bounds those outside an intersection. */
-static spl_length survey_successors(spl_gauge *gauge, spl_term state, uint32_t survey)
+static spl_length survey_successors(spl_gauge *gauge, spl_term start, spl_term state,
+                                    uint32_t survey)
 {
     spl_terms *terms = gauge->terms;
     const spl_memo *memo = spl_memo_of(terms, state);
@@ -68,7 +69,7 @@ static spl_length survey_successors(spl_gauge *gauge, spl_term state, uint32_t s
 
         spl_term next = spl_derive(terms, state, symbol);
         spl_note *note = spl_note_of(gauge, next);
-        if (spl_same_automaton(terms, state, next) && (is_free_text || !note->has_ceiling)) {
+        if (spl_same_automaton(terms, start, next) && (is_free_text || !note->has_ceiling)) {
             if (note->survey != survey)
                 spl_push(terms, next);
             note->survey = survey;
@@ -92,7 +93,8 @@ static spl_length survey_states(spl_gauge *gauge, spl_term start)
     for (size_t i = base; i < spl_scratch_top(terms) && worst != SPL_ENDLESS; i++) {
         if (spl_scratch_top(terms) - base > MOST_SURVEYED_STATES)
             return SPL_ENDLESS;
-        worst = spl_longer(worst, survey_successors(gauge, *spl_scratch_at(terms, i), survey));
+        worst =
+            spl_longer(worst, survey_successors(gauge, start, *spl_scratch_at(terms, i), survey));
     }
     /* The later states are nearer an end, and once measured they cut the others' searches short. */
     for (size_t i = spl_scratch_top(terms); i-- > base && worst != SPL_ENDLESS;)

@@ -115,12 +115,12 @@ sampler_status spl_read_gbnf(spl_request *request, spl_setting *setting)
 
 sampler_status spl_read_regex(spl_request *request, spl_setting *setting)
 {
-    return read_source(request, SAMPLER_REGEX, setting);
+    return read_source(request, SAMPLER_REGEX_RUST, setting);
 }
 
 sampler_status spl_read_filled_regex(spl_request *request, spl_setting *setting)
 {
-    return read_filled_source(request, SAMPLER_REGEX, setting);
+    return read_filled_source(request, SAMPLER_REGEX_RUST, setting);
 }
 
 sampler_status spl_read_schema(spl_request *request, spl_setting *setting)
@@ -208,7 +208,7 @@ static sampler_status read_output_format(spl_request *request, const spl_json *f
     if (spl_json_is_text(type, "structural_tag"))
         return status_of(request, set_source(request, format, SAMPLER_STRUCTURAL_TAG, setting));
     if (spl_json_is_text(type, "regex"))
-        return read_typed_source(request, format, "regex", SAMPLER_REGEX, setting);
+        return read_typed_source(request, format, "regex", SAMPLER_REGEX_RUST, setting);
     if (spl_json_is_text(type, "grammar"))
         return read_typed_source(request, format, "grammar", SAMPLER_GBNF, setting);
     return spl_request_expected(request, type,

@@ -229,6 +229,8 @@ static void gbnf_survives(void)
 static void a_regex_survives(void)
 {
     check_example(SAMPLER_REGEX, "(?!ab)(^a|\\p{Lu}){1,3}[^\\W\\d]$", "aÉb", NULL);
+    check_example(SAMPLER_REGEX_RUST, "(?i-u)(?=a)([[a-c]--b](?!b)|-)*(?<=c-)\\b\\d", "aC-1", NULL);
+    check_example(SAMPLER_REGEX, "(?i)\\p{scx=Ogham}|[^é]", "a", NULL);
     check_example(SAMPLER_REGEX, "[ab]*a[ab]{5}",
                   "abbabaaabbbbababbaabbbaaaabababbbbbaabaabbabbbabaaabbabbbaaababbaabbbabbbab",
                   NULL);

@@ -1,4 +1,4 @@
-/* Regexes, as a whole grammar or as the trigger of one. */
+/* Regexes in either dialect, as a whole grammar or as the trigger of one. */
 #include "grammar_options.h"
 #include "grammar_walk.h"
 #include "vocabulary.h"
@@ -26,7 +26,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (choose_flag(&input.choices))
         walk_as_trigger(&input);
     else
-        compile_and_walk(SAMPLER_REGEX, &input);
+        compile_and_walk(choose_flag(&input.choices) ? SAMPLER_REGEX_RUST : SAMPLER_REGEX, &input);
     input_free(&input);
     return 0;
 }

@@ -19,6 +19,7 @@ grammar_tests = [
   'refusal',
   'gbnf',
   'regex',
+  'assertions',
   'spelling',
   'tokenizer',
   'tools',

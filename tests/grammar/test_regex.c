@@ -9,11 +9,12 @@ struct mistake {
     const char *cause;
 };
 
-static void check_mistakes(sampler_status status, const struct mistake *mistakes, size_t count)
+static void check_mistakes(sampler_syntax syntax, sampler_status status,
+                           const struct mistake *mistakes, size_t count)
 {
     for (const struct mistake *mistake = mistakes; mistake < mistakes + count; mistake++) {
         note_case("%s", mistake->regex);
-        sampler_error error = compile_error(NULL, SAMPLER_REGEX, mistake->regex, NULL);
+        sampler_error error = compile_error(NULL, syntax, mistake->regex, NULL);
         assert_contains(error.message, mistake->cause);
         assert_status(error.status, status);
         assert_int_equal(error.line, 1);
@@ -103,6 +104,101 @@ static void categories_go_by_short_and_long_names(void)
     check_samples(SAMPLER_REGEX, samples, COUNT_OF(samples));
 }
 
+static void scripts_and_binary_properties_are_known(void)
+{
+    static const struct sample samples[] = {
+        {"\\p{Han}\\p{Script=Greek}\\p{sc=Cyrl}", {"中Ωж", "𠀀αЖ"}, {"あΩж", "中ažж"}},
+        {"\\p{scx=Hira}", {"あ", "ー"}, {"ア"}},
+        {"\\p{Hiragana}|\\p{sc=Adlam}", {"あ", "𞤀"}, {"ー"}},
+        {"\\p{sc=Common}\\P{scx=Common}", {"ーー", "1a"}, {"11"}},
+        {"\\pL\\PL\\p{ lowercase-LETTER }", {"é1a"}, {"éaa", "é1A"}},
+        {"\\p{Alphabetic}", {"a", "Ⅷ", "Ⓐ"}, {"1", "_"}},
+        {"\\p{Emoji}\\p{EPres}", {"1😀"}, {"😀1", "a😀"}},
+        {"\\p{White_Space}", {"\xC2\x85", " "}, {"\xEF\xBB\xBF"}},
+        {"\\p{XID_Start}\\p{XIDC}*", {"é_1"}, {"_a", "a-"}},
+        {"\\x{4e2d}\\U0001F600\\a", {"中😀\a"}, {"中😀a"}},
+    };
+    check_samples(SAMPLER_REGEX, samples, COUNT_OF(samples));
+    check_samples(SAMPLER_REGEX_RUST, samples, COUNT_OF(samples));
+}
+
+static void flags_hold_to_the_end_of_their_group(void)
+{
+    static const struct sample samples[] = {
+        {"(?i)\\Ayes(?s:.)\\z", {"YeS\n"}, {"yes"}},
+        {"a(?i)b|c", {"aB", "C"}, {"Ab"}},
+        {"((?i)a)b(?i:c(?-i)d)e", {"AbCde"}, {"aBcde", "abcDe", "abcdE"}},
+        {"(?s).(?i-s:.a)\\Z", {"\nbA"}, {"\n\na", "\nba\n"}},
+        {"(?x) a +  # then\n \\  \\# b {2}", {"aa #bb"}, {"a#bb", "a  #bb"}},
+        {"(?m)a$\\n^b\\z", {"a\nb"}, {"ab"}},
+        {"(?ms)a.^b$.*", {"a\nb", "a\nb\nc"}, {"a b", "a\nbc"}},
+    };
+    check_samples(SAMPLER_REGEX, samples, COUNT_OF(samples));
+    check_samples(SAMPLER_REGEX_RUST, samples, COUNT_OF(samples));
+}
+
+static void cases_fold_as_unicode_says(void)
+{
+    static const struct sample samples[] = {
+        {"(?i)éσß𐐀", {"ÉΣẞ𐐨", "éςß𐐀"}, {"éσss𐐀", "eσß𐐀"}},
+        {"(?i)[j-l]s", {"\xE2\x84\xAAſ", "JS"}, {"ms"}},
+        {"(?i)i", {"i", "I"}, {"İ", "ı"}},
+        {"(?i)ǅ", {"Ǆ", "ǅ", "ǆ"}, {"Ǉ"}},
+        {"(?i)ā", {"Ā"}, {"Ă", "ÿ"}},
+        {"(?i)[^a]", {"b"}, {"a", "A"}},
+        {"(?i)\\W", {"-"}, {"s", "ſ"}},
+        {"(?i)\\p{Lu}", {"a", "A"}, {"1"}},
+    };
+    check_samples(SAMPLER_REGEX, samples, COUNT_OF(samples));
+    check_samples(SAMPLER_REGEX_RUST, samples, COUNT_OF(samples));
+}
+
+static void the_dialects_differ(void)
+{
+    static const struct sample ecmascript[] = {
+        {"[[:digit:]]", {"d]"}, {"1"}},       {"[a&&b]", {"&", "a"}, {"c"}},
+        {"(?i)\\P{Lu}", {"a", "A"}, {""}},    {"(?x)[a b]", {" "}, {"c"}},
+        {"(?ms)a$.", {"a\r", "a\n"}, {"ab"}}, {"a\\b.", {"aé"}, {"ab"}},
+    };
+    static const struct sample rust[] = {
+        {".", {"\r", "\xE2\x80\xA8"}, {"\n"}},
+        {"\\w+", {"été", "e\xCC\x81_٣"}, {"a b", "½"}},
+        {"\\d\\s\\S", {"٣\xC2\x85\xEF\xBB\xBF"}, {"a a"}},
+        {"(?a)\\w\\D(?-u:\\d)", {"a٣1"}, {"é٣1", "aa٣"}},
+        {"(?i-u)ké", {"Ké"}, {"\xE2\x84\xAAé", "kÉ"}},
+        {"(?i)\\P{Lu}", {"1"}, {"a", "A"}},
+        {"(?x)[a - c # ]\n]", {"b"}, {" ", "#"}},
+        {"(?ms)a$.", {"a\n"}, {"a\r"}},
+        {"a\\b.", {"a-"}, {"aé"}},
+        {".\\b{start}..\\b{end}.?", {"-ab", "-ab-"}, {"a-b", "-abc"}},
+        {".\\b{start-half}.\\b{end-half}", {"--", "-a"}, {"a-"}},
+        {"a{,2}b{ 1, 2 }", {"b", "aabb"}, {"aaab", "a{,2}b"}},
+        {"(?U)a{2}{2}b?+^*", {"aaaa", "aaaabb"}, {"aa"}},
+        {"(?<a.b[0]>{\"\\<\\>})", {"{\"<>}"}, {"{\"}"}},
+    };
+    check_samples(SAMPLER_REGEX, ecmascript, COUNT_OF(ecmascript));
+    check_samples(SAMPLER_REGEX_RUST, rust, COUNT_OF(rust));
+}
+
+static void rusts_classes_nest_and_combine(void)
+{
+    static const struct sample samples[] = {
+        {"[[:digit:]]+", {"12"}, {"d]", "٣"}},
+        {"[[:^alpha:][:upper:]]", {"1", "A", "é"}, {"a"}},
+        {"[[:punct:][:cntrl:]]+", {"!/:@[`{~\x7F\x1F"}, {" ", "a"}},
+        {"(?i)[[:^lower:]]", {"1"}, {"a", "A"}},
+        {"[]a][^]a]", {"]b", "ab"}, {"a]", "aa"}},
+        {"[--a][a-]", {"--", "aa"}, {"0a"}},
+        {"[a-z&&[^x]]", {"b"}, {"x", "x]", "&"}},
+        {"[a-f--bc]", {"a", "d"}, {"b", "c", "-"}},
+        {"[a-c~~b-d]", {"a", "d"}, {"b", "~"}},
+        {"[^a-f--b&&a-c]", {"b", "d"}, {"a", "c"}},
+        {"[x[^\\w]]|[a&&]", {"x", "-"}, {"a"}},
+        {"(?i)[a-z--K]", {"A"}, {"k", "K"}},
+    };
+    check_samples(SAMPLER_REGEX_RUST, samples, COUNT_OF(samples));
+}
+
 static void anchors_are_exact_anywhere(void)
 {
     static const struct sample samples[] = {
@@ -177,6 +273,8 @@ static void a_trigger_replays_from_its_first_group(void)
     check_replays("a(b)|c(d)|ef", "cd", "d");
     check_replays("a(b)|c(d)|ef", "ef", "ef");
     check_replays("a(b*)(c)", "ac", "c");
+    check_replays("(?i)a(b)", "xAB", "B");
+    check_replays("(?x) a b (c d)", "abcd", "cd");
     check_replays("a(b)?c", "xac", "ac");
     check_replays("a(b)+c", "abbbc", "bc");
     check_replays("[\\s\\S]*?(<f>)[\\s\\S]*", "x\n<f>", "<f>");
@@ -213,60 +311,101 @@ static void mistakes_are_located(void)
         {"\\u{110000}", 1, "10FFFF"},
         {"\\u{100000041}", 1, "10FFFF"},
         {"\\c1", 1, "needs a letter"},
-        {"\\pL", 3, "category in braces"},
+        {"\\p1", 3, "property in braces"},
+        {"\\x{110000}", 1, "10FFFF"},
+        {"\\U00110000", 1, "8 hexadecimal digits"},
+        {"(?i", 4, "expected a flag, ':' or ')'"},
+        {"(?i-)", 5, "expected a flag"},
+        {"(?i)*", 5, "'*' has nothing to repeat"},
+        {"\\b+", 3, "'+' has nothing to repeat"},
+        {"a(?<=b", 2, "this '(' is never closed"},
         {"\\p{L", 3, "this '{' is never closed"},
         {"(?<1>a)", 4, "expected a group name"},
         {"(?<a b>c)", 5, "expected '>'"},
         {"(?#a)", 3, "after '(?'"},
     };
-    check_mistakes(SAMPLER_ERROR_SYNTAX, mistakes, COUNT_OF(mistakes));
-    check_mistakes(SAMPLER_ERROR_LIMIT, &(struct mistake){"a{0,2147483649}", 2, "2147483648"}, 1);
+    check_mistakes(SAMPLER_REGEX, SAMPLER_ERROR_SYNTAX, mistakes, COUNT_OF(mistakes));
+    check_mistakes(SAMPLER_REGEX, SAMPLER_ERROR_LIMIT,
+                   &(struct mistake){"a{0,2147483649}", 2, "2147483648"}, 1);
 }
 
 static void what_is_not_supported_is_named(void)
 {
     static const struct mistake mistakes[] = {
-        {"a(?=b)", 2, "look-ahead"},
-        {"((?!a).)*", 2, "look-ahead"},
-        {"(?<=a)b", 1, "look-behind"},
-        {"(?<!a)b", 1, "look-behind"},
         {"(a)\\1", 4, "back-reference"},
         {"(?<n>a)\\k<n>", 8, "back-reference"},
-        {"a\\b", 2, "word boundary"},
-        {"a\\B", 2, "word boundary"},
-        {"(?i)a", 1, "inline flag"},
+        {"(?P<n>a)(?P=n)", 9, "back-reference"},
         {"(?>a)", 1, "atomic group"},
-        {"\\Aa\\z", 1, "another dialect's escape '\\A'"},
-        {"\\p{Script=Greek}", 1, "'\\p{Script=Greek}' is not supported"},
-        {"\\p{letter}", 1, "general categories"},
+        {"(a)?(?(1)b)", 5, "the condition"},
+        {"a(?R)", 2, "recursion"},
+        {"(?|a)", 1, "branch reset"},
+        {"(?iu)a", 4, "the flag 'u'"},
+        {"\\Qa\\E", 1, "another dialect's escape '\\Q'"},
+        {"[\\B]", 2, "in a class, the assertion '\\B'"},
+        {"\\p{Block=Greek}", 1, "'\\p{Block=Greek}' is not supported"},
+        {"\\p{gc=Greek}", 1, "general categories"},
+        {"\\p{sc=Lu}", 1, "general categories"},
         {"\\p{}", 1, "general categories"},
     };
-    check_mistakes(SAMPLER_ERROR_UNSUPPORTED, mistakes, COUNT_OF(mistakes));
+    check_mistakes(SAMPLER_REGEX, SAMPLER_ERROR_UNSUPPORTED, mistakes, COUNT_OF(mistakes));
 
-    sampler_trigger trigger = {.kind = SAMPLER_TRIGGER_REGEX, .text = TEXT("(?!a)b")};
-    sampler_error error =
-        compile_error(NULL, SAMPLER_REGEX, "b", OPTIONS(.triggers = &trigger, .trigger_count = 1));
-    assert_status(error.status, SAMPLER_ERROR_UNSUPPORTED);
-    assert_contains(error.message, "look-ahead");
+    static const char *const triggers[] = {"(?!a)b", "(?<=a)b", "a\\b", "(?m)^a"};
+    for (size_t i = 0; i < COUNT_OF(triggers); i++) {
+        sampler_trigger trigger = {.kind = SAMPLER_TRIGGER_REGEX,
+                                   .text = {triggers[i], strlen(triggers[i])}};
+        sampler_error error = compile_error(NULL, SAMPLER_REGEX, "b",
+                                            OPTIONS(.triggers = &trigger, .trigger_count = 1));
+        assert_status(error.status, SAMPLER_ERROR_UNSUPPORTED);
+        assert_contains(error.message, "not supported in a trigger");
+    }
 }
 
-static void nothing_past_the_length_is_read(void)
+static void mistakes_in_rusts_dialect_are_located(void)
 {
-    static const char regex[] = "(?<n>[^a-\\x7A\\p{Lu}]{1,2}?|\\uD83D\\uDE00\\u{41}\\cA\\012)é";
+    static const struct mistake mistakes[] = {
+        {"[]", 1, "this '[' is never closed"},
+        {"[a[b]", 1, "this '[' is never closed"},
+        {"[a&&", 1, "this '[' is never closed"},
+        {"[[:digits:]]", 2, "'[:digits:]' is no POSIX class"},
+        {"a\\y", 2, "'\\y' is no escape"},
+        {"a{3, 2}", 2, "reversed"},
+        {"{,2}", 1, "nothing to repeat"},
+    };
+    static const struct mistake refusals[] = {
+        {"(?R:a)", 3, "the flag 'R'"},
+        {"(?-u).", 6, "'.' matches a part of a character"},
+        {"(?-u:\\xFF)", 6, "a part of a character"},
+        {"\\p{sc!=Greek}", 1, "is not supported"},
+    };
+    check_mistakes(SAMPLER_REGEX_RUST, SAMPLER_ERROR_SYNTAX, mistakes, COUNT_OF(mistakes));
+    check_mistakes(SAMPLER_REGEX_RUST, SAMPLER_ERROR_UNSUPPORTED, refusals, COUNT_OF(refusals));
+
+    sampler_error error = compile_error(NULL, SAMPLER_REGEX_RUST, "(?x) a # one\r\n  (b", NULL);
+    assert_int_equal(error.line, 2);
+    assert_int_equal(error.column, 3);
+}
+
+static void check_each_cut(sampler_syntax syntax, const char *regex)
+{
     sampler_vocab *vocab = new_byte_vocab();
-    for (size_t length = 1; length < sizeof regex; length++) {
+    for (size_t length = 1; length <= strlen(regex); length++) {
         note_case("%.*s", (int)length, regex);
         char *cut = memcpy(new_array(length, 1), regex, length);
         sampler_error error;
-        sampler_grammar *grammar =
-            sampler_grammar_new(vocab, SAMPLER_REGEX, cut, length, NULL, &error);
+        sampler_grammar *grammar = sampler_grammar_new(vocab, syntax, cut, length, NULL, &error);
         if (!grammar)
             assert_status(error.status, SAMPLER_ERROR_SYNTAX);
-        assert_true(grammar || length + 1 < sizeof regex);
+        assert_true(grammar || length < strlen(regex));
         sampler_grammar_free(grammar);
         free(cut);
     }
     sampler_vocab_free(vocab);
+}
+
+static void nothing_past_the_length_is_read(void)
+{
+    check_each_cut(SAMPLER_REGEX, "(?<n>[^a-\\x7A\\p{Lu}]{1,2}?|\\uD83D\\uDE00\\u{41}\\cA\\012)é");
+    check_each_cut(SAMPLER_REGEX_RUST, "(?x-s:[ [:^digit:]--[a- c]]{ 1, 2}\\pL\\b{end}#\n(?<!a))");
 }
 
 int main(void)
@@ -277,6 +416,11 @@ int main(void)
         TEST(escapes_give_their_characters),
         TEST(loose_spellings_are_literal),
         TEST(categories_go_by_short_and_long_names),
+        TEST(scripts_and_binary_properties_are_known),
+        TEST(flags_hold_to_the_end_of_their_group),
+        TEST(cases_fold_as_unicode_says),
+        TEST(the_dialects_differ),
+        TEST(rusts_classes_nest_and_combine),
         TEST(anchors_are_exact_anywhere),
         TEST(leading_look_aheads_narrow_the_text),
         TEST(nested_look_aheads_may_meet_in_one_state),
@@ -284,6 +428,7 @@ int main(void)
         TEST(a_caret_anchors_a_trigger),
         TEST(mistakes_are_located),
         TEST(what_is_not_supported_is_named),
+        TEST(mistakes_in_rusts_dialect_are_located),
         TEST(nothing_past_the_length_is_read),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -73,6 +73,23 @@ static const struct hostile hostile_regexes[] = {
     {"anchors within nested counted repeats", "`(`a|^b`|c$){2,9}`", 250, "`aaa`"},
     {"a loop over many counters of different lengths", "(`a{@}|`b)*c", 3000, "`a`"},
     {"a long run of optional groups, which a derivative must look past", "`(a)?`b", 20000, "`a`"},
+    {"many large classes in any case", "(?i)`\\p{Ll}`", 100000, NULL},
+    {"a look-behind with exponentially many pasts", "[ab]*(?<=a[ab]{40})", 1, NULL},
+    {"a look-ahead that leaves exponentially many conditions", "((?=a.{40}b|b).)*", 1, NULL},
+    {"a long count before a word boundary", ".{0,@}\\b``", 2000000, NULL},
+    {"a count before a word boundary that just fits", "a{0,@}\\b``", 4000, "`a`"},
+    {"many different look-behinds", ".*`(?<!&)`", 20000, NULL},
+    {"look-arounds within each other", "a`(?=(?<=`a`))`", 120, NULL},
+    {"assertions within nested repeats that may be empty", "`(`\\b|a`){2}`", 250, NULL},
+    {"a look-ahead with many ways open at once", "a(?!`aa@|`b).*", 20000, "aaa"},
+};
+
+static const struct hostile hostile_rust_regexes[] = {
+    {"a long run of Unicode's word boundaries", "`\\b`", 100000, NULL},
+    {"repeats stacked on an assertion", "(a\\b)`{1,2}`", 100000, NULL},
+    {"many operations on one large class", "[\\w`~~a`]", 100000, NULL},
+    {"classes within each other", "(?i)`[^`\\w`]`", 250, NULL},
+    {"white space and comments without end", "(?x)a` #\n`", 1000000, NULL},
 };
 
 /* Many small schemas that each use one large one. */
@@ -305,6 +322,8 @@ void check_hostile_texts(size_t max_work)
         check_hostile(SAMPLER_GBNF, &hostile_gbnf[i], max_work);
     for (size_t i = 0; i < COUNT_OF(hostile_regexes); i++)
         check_hostile(SAMPLER_REGEX, &hostile_regexes[i], max_work);
+    for (size_t i = 0; i < COUNT_OF(hostile_rust_regexes); i++)
+        check_hostile(SAMPLER_REGEX_RUST, &hostile_rust_regexes[i], max_work);
     for (size_t i = 0; i < COUNT_OF(hostile_schemas); i++)
         check_hostile(SAMPLER_JSON_SCHEMA, &hostile_schemas[i], max_work);
     for (size_t i = 0; i < COUNT_OF(hostile_tools); i++)

@@ -10,7 +10,9 @@ from .tokenizer import Tokenizer, as_callback
 from .vocab import Vocab
 
 Syntax = IntEnum(
-    "Syntax", ["GBNF", "REGEX", "JSON_SCHEMA", "JSON_OUTPUT", "STRUCTURAL_TAG"], start=0
+    "Syntax",
+    ["GBNF", "REGEX", "JSON_SCHEMA", "JSON_OUTPUT", "STRUCTURAL_TAG", "LARK", "EBNF", "REGEX_RUST"],
+    start=0,
 )
 OutputRule = IntFlag(
     "OutputRule", ["DECLARED_KEYS", "KEY_ORDER", "SHORT_NUMBERS", "PATTERN_WINS", "NULLABLE"]

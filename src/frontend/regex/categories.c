@@ -8,86 +8,77 @@
 /* ---- Names ---------------------------------------------------------------------------------- */
 
 static const struct {
-    char name[22];
+    char name[21];
     char code[3];
 } category_aliases[] = {
-    {"Letter", "L"},
-    {"Uppercase_Letter", "Lu"},
-    {"Lowercase_Letter", "Ll"},
-    {"Titlecase_Letter", "Lt"},
-    {"Modifier_Letter", "Lm"},
-    {"Other_Letter", "Lo"},
-    {"Mark", "M"},
-    {"Combining_Mark", "M"},
-    {"Nonspacing_Mark", "Mn"},
-    {"Spacing_Mark", "Mc"},
-    {"Enclosing_Mark", "Me"},
-    {"Number", "N"},
-    {"Decimal_Number", "Nd"},
-    {"digit", "Nd"},
-    {"Letter_Number", "Nl"},
-    {"Other_Number", "No"},
-    {"Punctuation", "P"},
-    {"punct", "P"},
-    {"Connector_Punctuation", "Pc"},
-    {"Dash_Punctuation", "Pd"},
-    {"Open_Punctuation", "Ps"},
-    {"Close_Punctuation", "Pe"},
-    {"Initial_Punctuation", "Pi"},
-    {"Final_Punctuation", "Pf"},
-    {"Other_Punctuation", "Po"},
-    {"Symbol", "S"},
-    {"Math_Symbol", "Sm"},
-    {"Currency_Symbol", "Sc"},
-    {"Modifier_Symbol", "Sk"},
-    {"Other_Symbol", "So"},
-    {"Separator", "Z"},
-    {"Space_Separator", "Zs"},
-    {"Line_Separator", "Zl"},
-    {"Paragraph_Separator", "Zp"},
-    {"Other", "C"},
-    {"Control", "Cc"},
-    {"cntrl", "Cc"},
-    {"Format", "Cf"},
-    {"Surrogate", "Cs"},
-    {"Private_Use", "Co"},
-    {"Unassigned", "Cn"},
+    {"letter", "l"},
+    {"uppercaseletter", "lu"},
+    {"lowercaseletter", "ll"},
+    {"titlecaseletter", "lt"},
+    {"modifierletter", "lm"},
+    {"otherletter", "lo"},
+    {"mark", "m"},
+    {"combiningmark", "m"},
+    {"nonspacingmark", "mn"},
+    {"spacingmark", "mc"},
+    {"enclosingmark", "me"},
+    {"number", "n"},
+    {"decimalnumber", "nd"},
+    {"digit", "nd"},
+    {"letternumber", "nl"},
+    {"othernumber", "no"},
+    {"punctuation", "p"},
+    {"punct", "p"},
+    {"connectorpunctuation", "pc"},
+    {"dashpunctuation", "pd"},
+    {"openpunctuation", "ps"},
+    {"closepunctuation", "pe"},
+    {"initialpunctuation", "pi"},
+    {"finalpunctuation", "pf"},
+    {"otherpunctuation", "po"},
+    {"symbol", "s"},
+    {"mathsymbol", "sm"},
+    {"currencysymbol", "sc"},
+    {"modifiersymbol", "sk"},
+    {"othersymbol", "so"},
+    {"separator", "z"},
+    {"spaceseparator", "zs"},
+    {"lineseparator", "zl"},
+    {"paragraphseparator", "zp"},
+    {"other", "c"},
+    {"control", "cc"},
+    {"cntrl", "cc"},
+    {"format", "cf"},
+    {"surrogate", "cs"},
+    {"privateuse", "co"},
+    {"unassigned", "cn"},
 };
 
-static bool is_category_name(const char *name, size_t length, const char *known)
-{
-    return strlen(known) == length && memcmp(name, known, length) == 0;
-}
-
 /* A code of one letter covers all codes of two that start with it. */
-static spl_categories categories_with_code(const char *code, size_t length)
+static spl_categories categories_with_code(const char *code)
 {
     spl_categories found = 0;
-    if (length != 1 && length != 2)
-        return found;
     for (size_t i = 0; i < SPL_COUNT_OF(category_codes); i++) {
-        if (memcmp(category_codes[i], code, length) == 0)
+        const char *known = category_codes[i];
+        if (code[0] == (known[0] | 0x20) && (!code[1] || strcmp(code + 1, known + 1) == 0))
             found |= UINT32_C(1) << i;
     }
     return found;
 }
 
-spl_categories spl_categories_named(const char *name, size_t length)
+spl_categories spl_categories_named(const char *name)
 {
-    if (is_category_name(name, length, "Any"))
+    if (strcmp(name, "any") == 0)
         return UINT32_MAX;
-    if (is_category_name(name, length, "Assigned"))
-        return ~categories_with_code("Cn", 2);
-    if (is_category_name(name, length, "LC") || is_category_name(name, length, "Cased_Letter")) {
-        return categories_with_code("Lu", 2) | categories_with_code("Ll", 2) |
-               categories_with_code("Lt", 2);
-    }
+    if (strcmp(name, "assigned") == 0)
+        return ~categories_with_code("cn");
+    if (strcmp(name, "lc") == 0 || strcmp(name, "casedletter") == 0)
+        return categories_with_code("lu") | categories_with_code("ll") | categories_with_code("lt");
     for (size_t i = 0; i < SPL_COUNT_OF(category_aliases); i++) {
-        const char *code = category_aliases[i].code;
-        if (is_category_name(name, length, category_aliases[i].name))
-            return categories_with_code(code, strlen(code));
+        if (strcmp(name, category_aliases[i].name) == 0)
+            return categories_with_code(category_aliases[i].code);
     }
-    return categories_with_code(name, length);
+    return categories_with_code(name);
 }
 
 /* ---- Ranges --------------------------------------------------------------------------------- */

@@ -7,8 +7,8 @@
 /* A set of categories, one bit each. Every code point is in one category, so ~ negates a set. */
 typedef uint32_t spl_categories;
 
-/* By the exact names that ECMAScript knows, such as "Lu", "L" or "Letter". 0 if it is none. */
-spl_categories spl_categories_named(const char *name, size_t length);
+/* By a name in lower case and without underscores, such as "lu" or "letter". 0 if it is none. */
+spl_categories spl_categories_named(const char *name);
 
 /* Start with `wanted` set and all else zero. */
 typedef struct spl_category_walk {

@@ -1,76 +1,126 @@
 #include "frontend/regex/characters.h"
 
-#include "frontend/regex/categories.h"
+#include "base/text.h"
+#include "frontend/regex/properties.h"
 
 #include <string.h>
 
-/* What stands for the code point of an escape such as \d, which has put its own ranges in. */
-#define SPL_WHOLE_SET UINT32_MAX
-
 /* ---- Sets ----------------------------------------------------------------------------------- */
 
-static const spl_range regex_digits[] = {{'0', '9'}};
-static const spl_range regex_word_chars[] = {{'0', '9'}, {'A', 'Z'}, {'_', '_'}, {'a', 'z'}};
-static const spl_range regex_line_ends[] = {{'\n', '\n'}, {'\r', '\r'}, {0x2028, 0x2029}};
-static const spl_range regex_spaces[] = {
-    {'\t', '\r'},     {' ', ' '},       {0x00A0, 0x00A0}, {0x1680, 0x1680}, {0x2000, 0x200A},
-    {0x2028, 0x2029}, {0x202F, 0x202F}, {0x205F, 0x205F}, {0x3000, 0x3000}, {0xFEFF, 0xFEFF},
-};
-
-/* Appends a set of `size` bytes or, if `negated`, all other characters. */
-static bool append_regex_set(const spl_cursor *cursor, spl_buffer *ranges, const spl_range *set,
-                             size_t size, bool negated)
+bool spl_regex_push_ascii(spl_set_stack sets, const char *pairs)
 {
-    spl_range copy[SPL_COUNT_OF(regex_spaces) + 1];
-    memcpy(copy, set, size);
-    size_t count = size / sizeof *set;
-    if (negated)
-        count = spl_ranges_invert(copy, count, SPL_MAX_CODE_POINT);
-    return spl_cursor_work(cursor, count) &&
-           spl_cursor_append(cursor, ranges, copy, count * sizeof *copy);
-}
-
-static bool append_categories(const spl_cursor *cursor, spl_buffer *ranges, spl_categories wanted)
-{
-    size_t earlier = SPL_BUFFER_COUNT(ranges, spl_range);
-    spl_category_walk walk = {.wanted = wanted};
-    spl_range range;
-    while (spl_category_walk_next(&walk, &range)) {
-        if (!spl_cursor_append(cursor, ranges, &range, sizeof range))
+    for (; *pairs; pairs += 2) {
+        if (!spl_set_push(sets, (uint8_t)pairs[0], (uint8_t)pairs[1]))
             return false;
     }
-
-    /* A walk reads the whole table, however little it finds. */
-    enum { WALK_STEPS = 256 };
-    return spl_cursor_work(cursor, WALK_STEPS + SPL_BUFFER_COUNT(ranges, spl_range) - earlier);
+    return true;
 }
 
-/* What follows \p or \P. */
-static bool parse_property_escape(spl_cursor *cursor, const char *escape, spl_buffer *ranges)
+static bool add_other_ascii_cases(spl_set_stack sets, size_t base)
 {
-    bool negated = escape[1] == 'P';
+    for (size_t i = spl_set_top(sets); i-- > base;) {
+        spl_range range = ((const spl_range *)sets.ranges->data)[i];
+        for (uint32_t point = range.first; point <= range.last && point <= 'z'; point++) {
+            if (spl_is_letter((int)point) && !spl_set_push(sets, point ^ 0x20, point ^ 0x20))
+                return false;
+        }
+    }
+    return true;
+}
+
+bool spl_regex_finish_set(const spl_regex_reader *reader, spl_set_stack sets, size_t base,
+                          bool negated)
+{
+    if (reader->flags & SPL_REGEX_IGNORE_CASE) {
+        bool is_added = reader->flags & SPL_REGEX_ASCII
+                            ? spl_set_normalize(sets, base) && add_other_ascii_cases(sets, base)
+                            : spl_add_other_cases(sets, base);
+        if (!is_added)
+            return false;
+    }
+    return negated ? spl_set_invert(sets, base) : spl_set_normalize(sets, base);
+}
+
+static bool push_ecmascript_spaces(spl_set_stack sets)
+{
+    static const spl_range spaces[] = {
+        {'\t', '\r'},     {' ', ' '},       {0x00A0, 0x00A0}, {0x1680, 0x1680}, {0x2000, 0x200A},
+        {0x2028, 0x2029}, {0x202F, 0x202F}, {0x205F, 0x205F}, {0x3000, 0x3000}, {0xFEFF, 0xFEFF},
+    };
+    return spl_cursor_append(sets.cursor, sets.ranges, spaces, sizeof spaces);
+}
+
+/* The set of \d, \s or \w, or for a capital letter all other characters. */
+static bool push_lettered_set(const spl_regex_reader *reader, spl_set_stack sets, int letter)
+{
+    static const struct {
+        char ascii[9], property[6];
+    } named[] = {{"09", "Nd"}, {"\t\r  ", "space"}, {"09AZ__az", "Word"}};
+    int small = letter | 0x20;
+    size_t index = small == 'd' ? 0 : small == 's' ? 1 : 2;
+    size_t base = spl_set_top(sets);
+    bool is_pushed, is_known;
+    if (reader->dialect == SPL_RUST && !(reader->flags & SPL_REGEX_ASCII))
+        is_pushed = spl_push_property(sets, spl_text_of(named[index].property), &is_known);
+    else if (reader->dialect == SPL_ECMASCRIPT && small == 's')
+        is_pushed = push_ecmascript_spaces(sets);
+    else
+        is_pushed = spl_regex_push_ascii(sets, named[index].ascii);
+    return is_pushed && spl_regex_finish_set(reader, sets, base, letter != small);
+}
+
+bool spl_regex_push_word_chars(const spl_regex_reader *reader, spl_set_stack sets)
+{
+    return push_lettered_set(reader, sets, 'w');
+}
+
+bool spl_regex_push_line_chars(const spl_regex_reader *reader, spl_set_stack sets)
+{
+    size_t base = spl_set_top(sets);
+    if (reader->dialect == SPL_ECMASCRIPT &&
+        !(spl_set_push(sets, '\r', '\r') && spl_set_push(sets, 0x2028, 0x2029)))
+        return false;
+    return spl_set_push(sets, '\n', '\n') && spl_set_invert(sets, base);
+}
+
+/* What follows \p or \P: one letter, or a name in braces. */
+static bool take_property_name(spl_cursor *cursor, sampler_text *name)
+{
+    if (spl_is_letter(spl_cursor_peek(cursor, 0))) {
+        *name = (sampler_text){cursor->at++, 1};
+        return true;
+    }
     if (!spl_cursor_take(cursor, "{"))
-        return spl_cursor_expected(cursor, "a Unicode category in braces");
-    if (spl_cursor_take(cursor, "ASCII}"))
-        return append_regex_set(cursor, ranges, &(spl_range){0, 0x7F}, sizeof(spl_range), negated);
-    if (!spl_cursor_take(cursor, "gc="))
-        spl_cursor_take(cursor, "General_Category=");
-
-    const char *name = cursor->at;
-    const char *closing = memchr(name, '}', (size_t)(cursor->end - name));
+        return spl_cursor_expected(cursor, "a Unicode property in braces");
+    const char *closing = memchr(cursor->at, '}', (size_t)(cursor->end - cursor->at));
     if (!closing)
-        return spl_cursor_fail(cursor, escape + 2, SAMPLER_ERROR_SYNTAX,
+        return spl_cursor_fail(cursor, cursor->at - 1, SAMPLER_ERROR_SYNTAX,
                                "this '{' is never closed");
+    *name = (sampler_text){cursor->at, (size_t)(closing - cursor->at)};
     cursor->at = closing + 1;
+    return true;
+}
 
-    spl_categories wanted = spl_categories_named(name, (size_t)(closing - name));
-    if (!wanted) {
+static bool parse_property_escape(spl_regex_reader *reader, spl_set_stack sets, const char *escape)
+{
+    spl_cursor *cursor = &reader->cursor;
+    size_t base = spl_set_top(sets);
+    sampler_text name = {0};
+    bool is_known;
+    if (!take_property_name(cursor, &name) || !spl_push_property(sets, name, &is_known))
+        return false;
+    if (!is_known) {
         return spl_cursor_fail(cursor, escape, SAMPLER_ERROR_UNSUPPORTED,
-                               "the property '%.*s' is not supported; general categories such as "
-                               "\\p{Lu} and \\p{Letter} are",
+                               "the property '%.*s' is not supported; general categories, scripts "
+                               "and the common binary properties are",
                                spl_cursor_quoted_since(cursor, escape), escape);
     }
-    return append_categories(cursor, ranges, negated ? ~wanted : wanted);
+
+    /* ECMAScript adds the other cases only after it has negated, so (?i)\P{Lu} matches "A". */
+    bool negated = escape[1] == 'P';
+    if (reader->dialect == SPL_ECMASCRIPT)
+        return !negated || spl_set_invert(sets, base);
+    return spl_regex_finish_set(reader, sets, base, negated);
 }
 
 /* ---- Escapes for one character -------------------------------------------------------------- */
@@ -87,7 +137,7 @@ static bool refuse_regex_escape(const spl_cursor *cursor, const char *escape, co
                            what, escape);
 }
 
-/* What follows "\u{". */
+/* What follows the brace of \u{...}. */
 static bool take_braced_code_point(spl_cursor *cursor, uint32_t *code_point)
 {
     if (!spl_cursor_take_hex(cursor, 1, code_point))
@@ -139,44 +189,61 @@ static bool is_one_of_ascii(uint32_t code_point, const char *set)
     return code_point > 0 && code_point < 0x80 && strchr(set, (int)code_point);
 }
 
+/* What follows "\x", "\u" or "\U". */
+static bool parse_hex_escape(spl_cursor *cursor, const char *escape, uint32_t *code_point)
+{
+    if (escape[1] == 'u') {
+        return take_unicode_escape(cursor, code_point) ||
+               fail_regex_escape(cursor, escape, "4 hexadecimal digits, or {0} to {10FFFF}");
+    }
+    bool is_short = escape[1] == 'x';
+    bool is_taken = spl_cursor_take(cursor, "{")
+                        ? take_braced_code_point(cursor, code_point)
+                        : spl_cursor_take_hex(cursor, is_short ? 2 : 8, code_point);
+    return (is_taken && *code_point <= SPL_MAX_CODE_POINT) ||
+           fail_regex_escape(cursor, escape,
+                             is_short ? "2 hexadecimal digits, or {0} to {10FFFF}"
+                                      : "8 hexadecimal digits, up to 0010FFFF");
+}
+
 /* `*code_point` holds the character after the backslash, and gets the one that is meant. */
-static bool parse_char_escape(spl_cursor *cursor, const char *escape, bool in_class,
+static bool parse_char_escape(spl_regex_reader *reader, const char *escape, bool in_class,
                               uint32_t *code_point)
 {
-    static const char control_names[] = "btnvfr"; /* in the order of their codes */
+    static const char control_names[] = "abtnvfr"; /* in the order of their codes */
+    spl_cursor *cursor = &reader->cursor;
     uint32_t letter = *code_point;
 
-    if (letter == 'B' || (letter == 'b' && !in_class))
-        return refuse_regex_escape(cursor, escape, "the word boundary");
     if (!in_class && is_one_of_ascii(letter, "123456789k"))
         return refuse_regex_escape(cursor, escape, "the back-reference");
+    if (is_one_of_ascii(letter, "ABZz"))
+        return refuse_regex_escape(cursor, escape, "in a class, the assertion");
 
     /* Old ECMAScript reads these as plain letters, which is never what the author meant. */
-    if (is_one_of_ascii(letter, "AEGHKNQRUVXZaehz"))
+    if (is_one_of_ascii(letter, "EGHKNQRVXeh"))
         return refuse_regex_escape(cursor, escape, "another dialect's escape");
 
+    if (is_one_of_ascii(letter, "xuU"))
+        return parse_hex_escape(cursor, escape, code_point);
     if (is_one_of_ascii(letter, control_names)) {
-        *code_point = '\b' + (uint32_t)(strchr(control_names, (int)letter) - control_names);
+        *code_point = '\a' + (uint32_t)(strchr(control_names, (int)letter) - control_names);
     } else if (is_one_of_ascii(letter, "01234567")) {
         *code_point = take_octal_escape(cursor, letter);
     } else if (letter == 'c') {
         if (!spl_is_letter(spl_cursor_peek(cursor, 0)))
             return fail_regex_escape(cursor, escape, "a letter");
         *code_point = (uint32_t)*cursor->at++ % 32;
-    } else if (letter == 'x' && !spl_cursor_take_hex(cursor, 2, code_point)) {
-        return fail_regex_escape(cursor, escape, "2 hexadecimal digits");
-    } else if (letter == 'u' && !take_unicode_escape(cursor, code_point)) {
-        return fail_regex_escape(cursor, escape, "4 hexadecimal digits, or {0} to {10FFFF}");
+    } else if (reader->dialect == SPL_RUST &&
+               (spl_is_letter(escape[1]) || spl_is_digit(escape[1]))) {
+        return spl_cursor_fail(cursor, escape, SAMPLER_ERROR_SYNTAX, "'%.2s' is no escape", escape);
     }
     return true;
 }
 
-/* ---- Characters and classes ----------------------------------------------------------------- */
-
-/* A character or an escape. A set goes straight into `ranges`, and gives SPL_WHOLE_SET. */
-static bool parse_regex_char(spl_cursor *cursor, bool in_class, spl_buffer *ranges,
-                             uint32_t *code_point)
+bool spl_regex_parse_char(spl_regex_reader *reader, spl_set_stack sets, bool in_class,
+                          uint32_t *code_point)
 {
+    spl_cursor *cursor = &reader->cursor;
     const char *escape = cursor->at;
     bool is_escape = spl_cursor_take(cursor, "\\");
     if (!spl_cursor_take_char(cursor, code_point))
@@ -184,72 +251,9 @@ static bool parse_regex_char(spl_cursor *cursor, bool in_class, spl_buffer *rang
     if (!is_escape)
         return true;
     if (!is_one_of_ascii(*code_point, "dDwWsSpP"))
-        return parse_char_escape(cursor, escape, in_class, code_point);
+        return parse_char_escape(reader, escape, in_class, code_point);
 
     *code_point = SPL_WHOLE_SET;
-    bool negated = escape[1] < 'a';
-    switch (escape[1] | 0x20) {
-    case 'd':
-        return append_regex_set(cursor, ranges, regex_digits, sizeof regex_digits, negated);
-    case 'w':
-        return append_regex_set(cursor, ranges, regex_word_chars, sizeof regex_word_chars, negated);
-    case 's':
-        return append_regex_set(cursor, ranges, regex_spaces, sizeof regex_spaces, negated);
-    default:
-        return parse_property_escape(cursor, escape, ranges);
-    }
-}
-
-static bool append_regex_char(const spl_cursor *cursor, spl_buffer *ranges, uint32_t code_point)
-{
-    spl_range range = {code_point, code_point};
-    return code_point == SPL_WHOLE_SET || spl_cursor_append(cursor, ranges, &range, sizeof range);
-}
-
-static bool parse_regex_range(spl_cursor *cursor, spl_buffer *ranges)
-{
-    const char *from = cursor->at;
-    spl_range range = {0};
-    if (!parse_regex_char(cursor, true, ranges, &range.first))
-        return false;
-    int after_dash = spl_cursor_peek(cursor, 1);
-    if (after_dash == ']' || after_dash == SPL_END_OF_TEXT || !spl_cursor_take(cursor, "-"))
-        return append_regex_char(cursor, ranges, range.first);
-
-    if (!parse_regex_char(cursor, true, ranges, &range.last))
-        return false;
-    if (range.first != SPL_WHOLE_SET && range.last != SPL_WHOLE_SET)
-        return spl_cursor_append_range(cursor, from, ranges, range);
-
-    /* Beside a set, as in [\w-.], a dash is itself. */
-    return append_regex_char(cursor, ranges, range.first) &&
-           append_regex_char(cursor, ranges, '-') && append_regex_char(cursor, ranges, range.last);
-}
-
-static bool parse_regex_class(spl_cursor *cursor, spl_buffer *ranges)
-{
-    const char *opening = cursor->at++;
-    bool negated = spl_cursor_take(cursor, "^");
-    while (!spl_cursor_take(cursor, "]")) {
-        if (cursor->at == cursor->end) {
-            return spl_cursor_fail(cursor, opening, SAMPLER_ERROR_SYNTAX,
-                                   "this '[' is never closed");
-        }
-        if (!parse_regex_range(cursor, ranges))
-            return false;
-    }
-    return spl_cursor_finish_class(cursor, ranges, negated);
-}
-
-bool spl_regex_parse_chars(spl_cursor *cursor, spl_buffer *ranges)
-{
-    ranges->size = 0;
-    if (spl_cursor_peek(cursor, 0) == '[')
-        return parse_regex_class(cursor, ranges);
-    if (spl_cursor_take(cursor, "."))
-        return append_regex_set(cursor, ranges, regex_line_ends, sizeof regex_line_ends, true);
-
-    uint32_t code_point = 0;
-    return parse_regex_char(cursor, false, ranges, &code_point) &&
-           append_regex_char(cursor, ranges, code_point);
+    return (escape[1] | 0x20) == 'p' ? parse_property_escape(reader, sets, escape)
+                                     : push_lettered_set(reader, sets, escape[1]);
 }

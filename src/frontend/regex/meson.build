@@ -1,8 +1,18 @@
 sampler_sources += files(
+  'alphabet.c',
   'anchored.c',
+  'automaton.c',
   'categories.c',
   'characters.c',
+  'classes.c',
+  'conditions.c',
+  'graph.c',
+  'marks.c',
+  'paths.c',
+  'properties.c',
+  'records.c',
   'regex.c',
+  'sets.c',
   'tree.c',
   'trigger.c',
 )

@@ -6,9 +6,10 @@
 
 #include "frontend/literal.h"
 #include "frontend/regex/characters.h"
+#include "frontend/regex/classes.h"
 
 typedef struct regex_parser {
-    spl_cursor cursor;
+    spl_regex_reader reader;
     spl_terms *terms;
     spl_regex_mode mode;
     spl_regex_tree *tree;
@@ -39,16 +40,28 @@ static spl_regex_node *newest_regex_node(const regex_parser *parser)
     return &nodes[newest_regex_number(parser) - 1];
 }
 
-static bool add_regex_node(regex_parser *parser, const spl_regex_node *node)
+static bool add_regex_node(regex_parser *parser, spl_regex_node node)
 {
-    return spl_cursor_work(&parser->cursor, 1) &&
-           spl_cursor_append(&parser->cursor, &parser->tree->nodes, node, sizeof *node);
+    const spl_regex_node *child = spl_regex_node_at(parser->tree, node.last_child);
+    for (; child; child = spl_regex_node_at(parser->tree, child->previous))
+        node.looks_around |= child->looks_around;
+    return spl_cursor_work(&parser->reader.cursor, 1) &&
+           spl_cursor_append(&parser->reader.cursor, &parser->tree->nodes, &node, sizeof node);
 }
 
-static bool add_regex_leaf(regex_parser *parser, spl_term term, unsigned anchoring)
+/* The node gets the set that lies in `scratch`. */
+static bool add_node_with_set(regex_parser *parser, spl_regex_node node)
 {
-    spl_regex_node leaf = {.kind = SPL_REGEX_LEAF, .texts = spl_anchored_term(term, anchoring)};
-    return add_regex_node(parser, &leaf);
+    spl_buffer *ranges = &parser->tree->ranges;
+    node.set.first = (uint32_t)SPL_BUFFER_COUNT(ranges, spl_range);
+    node.set.count = (uint32_t)SPL_BUFFER_COUNT(&parser->scratch, spl_range);
+    if (node.set.count > UINT32_MAX / sizeof(spl_range) - node.set.first) {
+        return spl_cursor_fail(&parser->reader.cursor, parser->reader.cursor.at,
+                               SAMPLER_ERROR_LIMIT, "the classes have too many ranges");
+    }
+    return spl_cursor_append(&parser->reader.cursor, ranges, parser->scratch.data,
+                             parser->scratch.size) &&
+           add_regex_node(parser, node);
 }
 
 /* Makes the newest node the last child of a list that so far ends in `*last_child`. */
@@ -58,15 +71,6 @@ static void link_regex_child(regex_parser *parser, uint32_t *last_child)
     *last_child = newest_regex_number(parser);
 }
 
-/* Gives the newest node a parent: a capture or a look-ahead. */
-static bool wrap_regex_node(regex_parser *parser, spl_regex_kind kind)
-{
-    spl_regex_node parent = {.kind = kind, .last_child = newest_regex_number(parser)};
-    parent.texts = kind == SPL_REGEX_CAPTURE ? newest_regex_node(parser)->texts
-                                             : spl_anchored_term(SPL_EMPTY, SPL_ANYWHERE);
-    return add_regex_node(parser, &parent);
-}
-
 static bool add_regex_sequence(regex_parser *parser, uint32_t last_child)
 {
     spl_regex_node sequence = {.kind = SPL_REGEX_SEQUENCE, .last_child = last_child};
@@ -74,7 +78,7 @@ static bool add_regex_sequence(regex_parser *parser, uint32_t last_child)
     const spl_regex_node *child = spl_regex_node_at(parser->tree, last_child);
     for (; child; child = spl_regex_node_at(parser->tree, child->previous))
         sequence.texts = spl_anchored_then(parser->terms, child->texts, sequence.texts);
-    return add_regex_node(parser, &sequence);
+    return add_regex_node(parser, sequence);
 }
 
 /* Joins all options at once, since one by one would take quadratic time. */
@@ -89,193 +93,188 @@ static bool add_regex_choice(regex_parser *parser, uint32_t last_child)
             spl_term option = child->texts.only[i];
             if (option == SPL_NOTHING)
                 continue;
-            if (!spl_cursor_append(&parser->cursor, options, &option, sizeof option))
+            if (!spl_cursor_append(&parser->reader.cursor, options, &option, sizeof option))
                 return false;
         }
         size_t count = SPL_BUFFER_COUNT(options, spl_term);
         if (count > 0)
             choice.texts.only[i] = spl_term_choice(parser->terms, options->data, count);
     }
-    return add_regex_node(parser, &choice);
+    return add_regex_node(parser, choice);
 }
 
-/* ---- Repeats -------------------------------------------------------------------------------- */
-
-/* A brace that does not open {m}, {m,} or {m,n} is an ordinary character. */
-static bool take_regex_counts(spl_cursor *cursor, uint64_t *min, uint64_t *max)
+/* Applies a repeat to the newest node, if one is next. Rust can repeat that again. */
+static bool parse_regex_repeats(regex_parser *parser)
 {
-    spl_cursor ahead = *cursor;
-    if (!spl_cursor_take(&ahead, "{") || !spl_cursor_take_decimal(&ahead, min))
-        return false;
-    *max = *min;
-    if (spl_cursor_take(&ahead, ",") && !spl_cursor_take_decimal(&ahead, max))
-        *max = UINT64_MAX;
-    if (!spl_cursor_take(&ahead, "}"))
-        return false;
-    *cursor = ahead;
+    spl_regex_reader *reader = &parser->reader;
+    do {
+        spl_regex_skip_blanks(reader);
+        if (!spl_regex_is_at_repeat(*reader))
+            break;
+        spl_regex_node repeat = {.kind = SPL_REGEX_REPEAT,
+                                 .last_child = newest_regex_number(parser)};
+        if (!spl_regex_parse_bounds(reader, &repeat.bounds))
+            return false;
+        repeat.texts = spl_anchored_repeat(parser->terms, newest_regex_node(parser)->texts,
+                                           repeat.bounds.min, repeat.bounds.max);
+        if (!add_regex_node(parser, repeat))
+            return false;
+    } while (reader->dialect == SPL_RUST);
     return true;
 }
 
-static bool starts_with_repeat_mark(spl_cursor cursor)
-{
-    spl_bounds bounds;
-    uint64_t min, max;
-    return spl_cursor_take_repeat_mark(&cursor, &bounds) || take_regex_counts(&cursor, &min, &max);
-}
+/* ---- Boundaries ----------------------------------------------------------------------------- */
 
-static bool check_no_stray_repeat(const spl_cursor *cursor)
-{
-    spl_cursor ahead = *cursor;
-    spl_bounds bounds;
-    uint64_t min, max;
-    if (!spl_cursor_take_repeat_mark(&ahead, &bounds) && !take_regex_counts(&ahead, &min, &max))
-        return true;
-    return spl_cursor_fail(cursor, cursor->at, SAMPLER_ERROR_SYNTAX, "'%.*s' has nothing to repeat",
-                           spl_cursor_quoted_since(&ahead, cursor->at), cursor->at);
-}
+enum {
+    LEFT_OUT = SPL_NEITHER_IN | SPL_RIGHT_IN,
+    RIGHT_OUT = SPL_NEITHER_IN | SPL_LEFT_IN,
+};
 
-/* Applies a repeat to the newest node, if one is next. */
-static bool parse_regex_repeat(regex_parser *parser)
+typedef struct regex_boundary {
+    char mark[15];
+    enum { OF_TEXT, OF_LINE, OF_WORD } extent;
+    uint8_t holds_if;
+    bool is_only_rust;
+} regex_boundary;
+
+static const regex_boundary *take_regex_boundary(spl_regex_reader *reader)
 {
-    spl_cursor *cursor = &parser->cursor;
-    const char *from = cursor->at;
-    spl_regex_node repeat = {.kind = SPL_REGEX_REPEAT, .last_child = newest_regex_number(parser)};
-    uint64_t min, max;
-    if (take_regex_counts(cursor, &min, &max)) {
-        if (!spl_cursor_check_bounds(cursor, from, min, max, &repeat.bounds))
-            return false;
-    } else if (!spl_cursor_take_repeat_mark(cursor, &repeat.bounds)) {
-        return true;
+    static const regex_boundary boundaries[] = {
+        {"^", OF_LINE, LEFT_OUT, false},
+        {"$", OF_LINE, RIGHT_OUT, false},
+        {"\\A", OF_TEXT, LEFT_OUT, false},
+        {"\\z", OF_TEXT, RIGHT_OUT, false},
+        {"\\Z", OF_TEXT, RIGHT_OUT, false},
+        {"\\b{start}", OF_WORD, SPL_RIGHT_IN, true},
+        {"\\b{end}", OF_WORD, SPL_LEFT_IN, true},
+        {"\\b{start-half}", OF_WORD, LEFT_OUT, true},
+        {"\\b{end-half}", OF_WORD, RIGHT_OUT, true},
+        {"\\b", OF_WORD, SPL_LEFT_IN | SPL_RIGHT_IN, false},
+        {"\\B", OF_WORD, SPL_NEITHER_IN | SPL_BOTH_IN, false},
+    };
+    int byte = spl_cursor_peek(&reader->cursor, 0);
+    if (byte != '^' && byte != '$' && byte != '\\')
+        return NULL;
+    for (size_t i = 0; i < SPL_COUNT_OF(boundaries); i++) {
+        if ((reader->dialect == SPL_RUST || !boundaries[i].is_only_rust) &&
+            spl_cursor_take(&reader->cursor, boundaries[i].mark))
+            return &boundaries[i];
     }
+    return NULL;
+}
 
-    /* A lazy repeat matches the same texts. */
-    spl_cursor_take(cursor, "?");
-    repeat.texts = spl_anchored_repeat(parser->terms, newest_regex_node(parser)->texts,
-                                       repeat.bounds.min, repeat.bounds.max);
-    return add_regex_node(parser, &repeat);
+static void note_regex_assertion(regex_parser *parser, const char *at)
+{
+    if (!parser->tree->assertion_at)
+        parser->tree->assertion_at = at;
+}
+
+static bool add_regex_boundary(regex_parser *parser, const regex_boundary *boundary, const char *at)
+{
+    spl_regex_reader *reader = &parser->reader;
+    spl_set_stack sets = {&reader->cursor, &parser->scratch};
+    spl_regex_node node = {.kind = SPL_REGEX_BOUNDARY, .holds_if = boundary->holds_if};
+    node.looks_around = boundary->extent == OF_WORD ||
+                        (boundary->extent == OF_LINE && reader->flags & SPL_REGEX_MULTILINE);
+    parser->scratch.size = 0;
+    bool has_set;
+    if (node.looks_around) {
+        note_regex_assertion(parser, at);
+        node.texts = spl_anchored_term(SPL_EMPTY, SPL_ANYWHERE);
+        has_set = boundary->extent == OF_WORD ? spl_regex_push_word_chars(reader, sets)
+                                              : spl_regex_push_line_chars(reader, sets);
+    } else {
+        node.texts =
+            spl_anchored_term(SPL_EMPTY, node.holds_if == LEFT_OUT ? SPL_AT_START : SPL_AT_END);
+        has_set = spl_set_push(sets, 0, SPL_MAX_CODE_POINT);
+    }
+    return has_set && add_node_with_set(parser, node) &&
+           (reader->dialect != SPL_RUST || parse_regex_repeats(parser));
 }
 
 /* ---- Groups --------------------------------------------------------------------------------- */
 
 static bool parse_regex_choice(regex_parser *parser);
 
-static bool refuse_regex_group(const spl_cursor *cursor, const char *opening, const char *what)
+static bool parse_group_body(regex_parser *parser, const char *from)
 {
-    return spl_cursor_fail(cursor, opening, SAMPLER_ERROR_UNSUPPORTED, "%s '%.*s' is not supported",
-                           what, spl_cursor_quoted_since(cursor, opening), opening);
-}
-
-static bool is_in_group_name(int byte)
-{
-    return spl_is_letter(byte) || spl_is_digit(byte) || byte == '_' || byte == '$' || byte >= 0x80;
-}
-
-/* Nothing can refer to a name, so it is only checked. */
-static bool parse_group_name(spl_cursor *cursor)
-{
-    int first = spl_cursor_peek(cursor, 0);
-    if (!is_in_group_name(first) || spl_is_digit(first))
-        return spl_cursor_expected(cursor, "a group name");
-    while (is_in_group_name(spl_cursor_peek(cursor, 0)))
-        cursor->at++;
-    return spl_cursor_take(cursor, ">") || spl_cursor_expected(cursor, "'>'");
-}
-
-/* Reads from a group's parenthesis to its body. A group that only groups is a plain choice. */
-static bool parse_group_opening(spl_cursor *cursor, spl_regex_kind *kind)
-{
-    const char *opening = cursor->at++;
-    *kind = SPL_REGEX_CAPTURE;
-    if (!spl_cursor_take(cursor, "?"))
-        return true;
-    if (spl_cursor_take(cursor, "<=") || spl_cursor_take(cursor, "<!"))
-        return refuse_regex_group(cursor, opening, "the look-behind");
-    if (spl_cursor_take(cursor, "<") || spl_cursor_take(cursor, "P<"))
-        return parse_group_name(cursor);
-    if (spl_cursor_take(cursor, "P="))
-        return refuse_regex_group(cursor, opening, "the back-reference");
-    if (spl_cursor_take(cursor, ">"))
-        return refuse_regex_group(cursor, opening, "the atomic group");
-    if (spl_is_letter(spl_cursor_peek(cursor, 0)) || spl_cursor_peek(cursor, 0) == '-') {
-        cursor->at++;
-        return refuse_regex_group(cursor, opening, "the inline flag");
-    }
-
-    if (spl_cursor_take(cursor, ":"))
-        *kind = SPL_REGEX_CHOICE;
-    else if (spl_cursor_take(cursor, "="))
-        *kind = SPL_REGEX_AHEAD;
-    else if (spl_cursor_take(cursor, "!"))
-        *kind = SPL_REGEX_NOT_AHEAD;
-    else
-        return spl_cursor_expected(cursor, "':', '=', '!' or '<' after '(?'");
-    return true;
-}
-
-static bool parse_group_body(regex_parser *parser, const char *opening)
-{
-    if (!spl_cursor_check_nesting(&parser->cursor, opening, parser->depth))
+    spl_cursor *cursor = &parser->reader.cursor;
+    if (!spl_cursor_check_nesting(cursor, from, parser->depth))
         return false;
     parser->depth++;
     if (!parse_regex_choice(parser))
         return false;
     parser->depth--;
-
-    if (spl_cursor_take(&parser->cursor, ")"))
-        return true;
-    return spl_cursor_fail(&parser->cursor, opening, SAMPLER_ERROR_SYNTAX,
-                           "this '(' is never closed");
+    return spl_cursor_take(cursor, ")") ||
+           spl_cursor_fail(cursor, from, SAMPLER_ERROR_SYNTAX, "this '(' is never closed");
 }
 
-/* `*leading` says that only anchors and look-aheads come before, in a sequence of the root. */
+/* Gives the newest node, which is the body of a group, the parent that its opening calls for. */
+static bool wrap_group_body(regex_parser *parser, spl_regex_opening opening, bool *leading)
+{
+    spl_regex_node parent = {.kind = SPL_REGEX_CAPTURE, .last_child = newest_regex_number(parser)};
+    if (opening == SPL_OPENS_GROUP || opening == SPL_OPENS_CAPTURE) {
+        *leading = false;
+        parent.texts = newest_regex_node(parser)->texts;
+        return opening == SPL_OPENS_GROUP || add_regex_node(parser, parent);
+    }
+    bool is_ahead = opening == SPL_OPENS_AHEAD || opening == SPL_OPENS_NOT_AHEAD;
+    spl_regex_skip_blanks(&parser->reader);
+    parent.kind = is_ahead ? SPL_REGEX_AHEAD : SPL_REGEX_BEHIND;
+    parent.is_negative = opening == SPL_OPENS_NOT_AHEAD || opening == SPL_OPENS_NOT_BEHIND;
+    parent.is_leading = is_ahead && *leading && !spl_regex_is_at_repeat(parser->reader);
+    parent.looks_around = !parent.is_leading;
+    parent.texts = spl_anchored_term(SPL_EMPTY, SPL_ANYWHERE);
+    parser->tree->has_leading_look_ahead |= parent.is_leading;
+    return add_regex_node(parser, parent);
+}
+
+/* `*leading` says that only assertions come before, in a sequence of the root. */
 static bool parse_regex_group(regex_parser *parser, bool *leading)
 {
-    spl_cursor *cursor = &parser->cursor;
-    const char *opening = cursor->at;
-    spl_regex_kind kind;
-    if (!parse_group_opening(cursor, &kind))
+    const char *from = parser->reader.cursor.at;
+    unsigned outer_flags = parser->reader.flags;
+    spl_regex_opening opening;
+    if (!spl_regex_parse_opening(&parser->reader, &opening))
         return false;
-
-    if (kind == SPL_REGEX_AHEAD || kind == SPL_REGEX_NOT_AHEAD) {
-        if (!*leading) {
-            return spl_cursor_fail(cursor, opening, SAMPLER_ERROR_UNSUPPORTED,
-                                   "a look-ahead is supported only at the start, outside groups");
-        }
-        if (!parser->tree->look_ahead_at)
-            parser->tree->look_ahead_at = opening;
-        return parse_group_body(parser, opening) && wrap_regex_node(parser, kind);
-    }
-
-    *leading = false;
-    if (!parse_group_body(parser, opening))
+    if (opening == SPL_OPENS_NOTHING)
+        return true;
+    if (opening != SPL_OPENS_GROUP && opening != SPL_OPENS_CAPTURE)
+        note_regex_assertion(parser, from);
+    if (!parse_group_body(parser, from))
         return false;
-    if (kind == SPL_REGEX_CAPTURE && !wrap_regex_node(parser, kind))
-        return false;
-    return parse_regex_repeat(parser);
+    parser->reader.flags = outer_flags;
+    return wrap_group_body(parser, opening, leading) && parse_regex_repeats(parser);
 }
 
 /* ---- Sequences and choices ------------------------------------------------------------------ */
 
-static bool ends_regex_sequence(int byte)
+static bool ends_regex_sequence(spl_regex_reader *reader)
 {
+    spl_regex_skip_blanks(reader);
+    int byte = spl_cursor_peek(&reader->cursor, 0);
     return byte == '|' || byte == ')' || byte == SPL_END_OF_TEXT;
 }
 
 /* Takes one plain or escaped character that is not repeated. If not, it leaves the cursor. */
 static bool take_plain_character(regex_parser *parser, uint32_t *code_point)
 {
-    spl_cursor ahead = parser->cursor;
-    int byte = spl_cursor_peek(&ahead, 0);
-    if (ends_regex_sequence(byte) || byte == '^' || byte == '$' || byte == '(' || byte == '[' ||
-        starts_with_repeat_mark(ahead) || !spl_regex_parse_chars(&ahead, &parser->scratch) ||
-        starts_with_repeat_mark(ahead) || parser->scratch.size != sizeof(spl_range))
+    spl_regex_reader ahead = parser->reader;
+    if (ends_regex_sequence(&ahead))
+        return false;
+    int byte = spl_cursor_peek(&ahead.cursor, 0);
+    if (byte == '(' || byte == '[' || take_regex_boundary(&ahead) ||
+        spl_regex_is_at_repeat(ahead) || !spl_regex_parse_chars(&ahead, &parser->scratch))
+        return false;
+    spl_regex_skip_blanks(&ahead);
+    if (spl_regex_is_at_repeat(ahead) || parser->scratch.size != sizeof(spl_range))
         return false;
     const spl_range *range = parser->scratch.data;
     bool is_surrogate = range->first >= SPL_FIRST_SURROGATE && range->first <= SPL_LAST_SURROGATE;
     if (range->first != range->last || is_surrogate)
         return false;
     *code_point = range->first;
-    parser->cursor = ahead;
+    parser->reader = ahead;
     return true;
 }
 
@@ -285,49 +284,58 @@ static bool take_regex_literal(regex_parser *parser)
     parser->literal.size = 0;
     for (uint32_t code_point; take_plain_character(parser, &code_point);) {
         char bytes[4];
-        if (!spl_cursor_append(&parser->cursor, &parser->literal, bytes,
+        if (!spl_cursor_append(&parser->reader.cursor, &parser->literal, bytes,
                                spl_utf8_encode(code_point, bytes)))
             return false;
     }
     return true;
 }
 
-static bool parse_regex_item(regex_parser *parser, bool *leading)
+static bool parse_regex_characters(regex_parser *parser)
 {
-    spl_cursor *cursor = &parser->cursor;
-    if (spl_cursor_take(cursor, "^"))
-        return add_regex_leaf(parser, SPL_EMPTY, SPL_AT_START);
-    if (spl_cursor_take(cursor, "$"))
-        return add_regex_leaf(parser, SPL_EMPTY, SPL_AT_END);
-    if (spl_cursor_peek(cursor, 0) == '(')
-        return parse_regex_group(parser, leading);
-
-    *leading = false;
+    spl_regex_reader *reader = &parser->reader;
     if (parser->mode.has_literals && !take_regex_literal(parser))
         return false;
     if (parser->literal.size > 0) {
         sampler_text text = {parser->literal.data, parser->literal.size};
-        return add_regex_leaf(parser, spl_literal(cursor->front, text), SPL_ANYWHERE);
+        spl_anchored texts =
+            spl_anchored_term(spl_literal(reader->cursor.front, text), SPL_ANYWHERE);
+        return add_regex_node(parser, (spl_regex_node){.kind = SPL_REGEX_LITERAL, .texts = texts});
     }
 
     spl_buffer *ranges = &parser->scratch;
-    if (!check_no_stray_repeat(cursor) || !spl_regex_parse_chars(cursor, ranges))
+    if (!spl_regex_check_no_repeat(*reader) || !spl_regex_parse_chars(reader, ranges))
         return false;
     size_t count = SPL_BUFFER_COUNT(ranges, spl_range);
     spl_term term = spl_regex_encode(parser->terms, parser->mode, ranges->data, count);
     spl_regex_node character = {.kind = SPL_REGEX_CHARACTER,
                                 .texts = spl_anchored_term(term, SPL_ANYWHERE)};
-    return add_regex_node(parser, &character) && parse_regex_repeat(parser);
+    return add_node_with_set(parser, character) && parse_regex_repeats(parser);
+}
+
+/* Adds no node for a group of flags alone. */
+static bool parse_regex_item(regex_parser *parser, bool *leading)
+{
+    const char *from = parser->reader.cursor.at;
+    const regex_boundary *boundary = take_regex_boundary(&parser->reader);
+    if (boundary)
+        return add_regex_boundary(parser, boundary, from);
+    if (*from == '(')
+        return parse_regex_group(parser, leading);
+    *leading = false;
+    return parse_regex_characters(parser);
 }
 
 static bool parse_regex_sequence(regex_parser *parser)
 {
     uint32_t last_child = 0;
     bool leading = parser->depth == 0;
-    while (!ends_regex_sequence(spl_cursor_peek(&parser->cursor, 0))) {
+    while (!ends_regex_sequence(&parser->reader)) {
+        uint32_t earlier = newest_regex_number(parser);
         if (!parse_regex_item(parser, &leading))
             return false;
-        link_regex_child(parser, &last_child);
+        if (newest_regex_number(parser) > earlier)
+            link_regex_child(parser, &last_child);
     }
     return add_regex_sequence(parser, last_child);
 }
@@ -339,7 +347,7 @@ static bool parse_regex_choice(regex_parser *parser)
         if (!parse_regex_sequence(parser))
             return false;
         link_regex_child(parser, &last_child);
-    } while (spl_cursor_take(&parser->cursor, "|"));
+    } while (spl_cursor_take(&parser->reader.cursor, "|"));
     return add_regex_choice(parser, last_child);
 }
 
@@ -347,7 +355,7 @@ bool spl_regex_parse(spl_cursor cursor, spl_regex_mode mode, spl_regex_tree *tre
 {
     *tree = (spl_regex_tree){.root = 0};
     regex_parser parser = {
-        .cursor = cursor,
+        .reader = {cursor, mode.dialect, mode.flags},
         .terms = cursor.front->terms,
         .mode = mode,
         .tree = tree,
@@ -357,8 +365,14 @@ bool spl_regex_parse(spl_cursor cursor, spl_regex_mode mode, spl_regex_tree *tre
     spl_buffer_free(&parser.literal, cursor.front->allocator);
     tree->root = newest_regex_number(&parser);
 
-    const char *rest = parser.cursor.at;
+    const char *rest = parser.reader.cursor.at;
     if (parsed && rest < cursor.end)
         return spl_cursor_fail(&cursor, rest, SAMPLER_ERROR_SYNTAX, "this ')' closes nothing");
     return parsed;
+}
+
+void spl_regex_tree_free(spl_regex_tree *tree, const sampler_allocator *allocator)
+{
+    spl_buffer_free(&tree->nodes, allocator);
+    spl_buffer_free(&tree->ranges, allocator);
 }

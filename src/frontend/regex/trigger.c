@@ -193,9 +193,10 @@ static bool add_trigger_patterns(const trigger_splitter *splitter, const trigger
 static bool split_trigger_regex(trigger_splitter *splitter, spl_buffer *patterns)
 {
     const spl_regex_tree *tree = &splitter->tree;
-    if (tree->look_ahead_at) {
-        return spl_cursor_fail(&splitter->cursor, tree->look_ahead_at, SAMPLER_ERROR_UNSUPPORTED,
-                               "a look-ahead is not supported in a trigger");
+    if (tree->assertion_at) {
+        return spl_cursor_fail(&splitter->cursor, tree->assertion_at, SAMPLER_ERROR_UNSUPPORTED,
+                               "a look-ahead, a look-behind, or the boundary of a word or a line "
+                               "is not supported in a trigger");
     }
     for (uint32_t number = 1; number <= tree->root; number++) {
         if (!split_trigger_node(splitter, spl_regex_node_at(tree, number)))
@@ -221,7 +222,7 @@ sampler_status spl_regex_compile_trigger(const spl_front_end *front, sampler_tex
     bool split = spl_regex_parse(splitter.cursor, mode, &splitter.tree) &&
                  split_trigger_regex(&splitter, patterns);
 
-    spl_buffer_free(&splitter.tree.nodes, front->allocator);
+    spl_regex_tree_free(&splitter.tree, front->allocator);
     spl_buffer_free(&splitter.parts, front->allocator);
     spl_buffer_free(&splitter.splits, front->allocator);
     return split ? spl_terms_status(front->terms, front->error) : front->error->status;
