@@ -24,6 +24,7 @@ static void a_regex_has_its_limits(void)
         {"`(a`c`|b$)?`", SAMPLER_MAX_NESTING, "`a`c", too_deep},
         {"a{0,@}", 1U << 31, "aa", "above 2147483648"},
         {"`(?=[a&])`.", 100, "a", "more than 100 constraints"},
+        {"`(`\\ba`){1}`", 149, "a", "more than 600 deep"},
     };
     check_edges(SAMPLER_REGEX, SAMPLER_ERROR_LIMIT, edges, COUNT_OF(edges));
 }

@@ -76,6 +76,10 @@ static void every_spelling_constrains_the_output(void)
         {VLLM, "{'guided_decoding': {'regex': 'a+'}}", "aa", "ab"},
         {VLLM, "{'guided_json': {'const': 1}, 'response_format': {'type': 'text'}}", "1", "2"},
         {VLLM, "{'guided_regex': 'a+'}", "aa", "ab"},
+        {VLLM, "{'guided_regex': '(?i)yes|no'}", "YES", "y"},
+        {VLLM, "{'guided_regex': '[[:digit:]]+'}", "12", "d]"},
+        {VLLM, "{'guided_regex': '\\\\w+'}", "été", "a b"},
+        {OPENAI, "{'regex': '[^]a]'}", "b", "ba]"},
         {VLLM, "{'guided_choice': ['yes', 'no']}", "yes", "n"},
         {VLLM, "{'guided_grammar': 'root ::= [ab]'}", "a", "ab"},
     };
