@@ -179,7 +179,7 @@ static void all_that_is_dropped_far_into_an_array_is_listed(void)
 {
     enum { COUNT = 20000 };
     sampler_grammar *grammar = compile_template(
-        SAMPLER_JSON_SCHEMA, "{'$ref':'#/x/@','x':[`0,`{'allOf':[`{'pattern':'(?<=a)'},`{}]}]}",
+        SAMPLER_JSON_SCHEMA, "{'$ref':'#/x/@','x':[`0,`{'allOf':[`{'pattern':'(?>a)'},`{}]}]}",
         COUNT, OPTIONS(.lenient = true));
     for (size_t i = 0; i < COUNT; i++) {
         char *pointer = expand("/x/20000/allOf/@/pattern: ", i);

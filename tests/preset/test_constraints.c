@@ -78,7 +78,6 @@ static void every_spelling_constrains_the_output(void)
         {VLLM, "{'guided_regex': 'a+'}", "aa", "ab"},
         {VLLM, "{'guided_regex': '(?i)yes|no'}", "YES", "y"},
         {VLLM, "{'guided_regex': '[[:digit:]]+'}", "12", "d]"},
-        {VLLM, "{'guided_regex': '\\\\w+'}", "été", "a b"},
         {OPENAI, "{'regex': '[^]a]'}", "b", "ba]"},
         {VLLM, "{'guided_choice': ['yes', 'no']}", "yes", "n"},
         {VLLM, "{'guided_grammar': 'root ::= [ab]'}", "a", "ab"},

@@ -44,11 +44,11 @@ static void keywords_apply_to_the_raw_text(void)
 
 static void a_keyword_that_cannot_be_enforced_is_refused_in_raw_text_too(void)
 {
-#define LOOKING_BEHIND(style)                                                                      \
+#define ATOMIC_GROUP(style)                                                                        \
     "{'format': {'type': 'json_schema', 'style': '" style                                          \
-    "', 'json_schema': " WITH_A("{'pattern': '(?<=a)'}") "}}"
-    static const char *const tags[] = {LOOKING_BEHIND("qwen_xml"), LOOKING_BEHIND("deepseek_xml"),
-                                       LOOKING_BEHIND("gemma")};
+    "', 'json_schema': " WITH_A("{'pattern': '(?>a)'}") "}}"
+    static const char *const tags[] = {ATOMIC_GROUP("qwen_xml"), ATOMIC_GROUP("deepseek_xml"),
+                                       ATOMIC_GROUP("gemma")};
     for (size_t i = 0; i < COUNT_OF(tags); i++)
         assert_contains(source_error(SAMPLER_STRUCTURAL_TAG, tags[i]).message, "/a/pattern: ");
 }
