@@ -29,7 +29,7 @@ static void counts_have_their_limits(void)
         /* Each pattern doubles the states, and 11 make 2,048 besides the one that has all. */
         {"{'type':'string','maxLength':99,'allOf':[`{'pattern':'&'},`{}]}", 10, "'`&`'",
          "more than 2048 states"},
-        {"{'type':'integer','allOf':[`{'multipleOf':1},`{}]}", 100, "7",
+        {"{'type':'integer','minimum':0,'allOf':[`{'enum':[0,%]},`{}]}", 100, "0",
          "more than 100 constraints"},
     };
     check_edges(SAMPLER_JSON_SCHEMA, SAMPLER_ERROR_LIMIT, edges, COUNT_OF(edges));
@@ -45,9 +45,11 @@ static void what_can_be_enforced_has_its_limits(void)
         {"{'type':'string','minLength':@}", 1U << 31, NULL, "above 2^31"},
         {"{'type':'object','allOf':[`{'not':{'patternProperties':{'^@':false}}},`{}]}", 4,
          "{'3':0,'2':0,'1':0,'0':0}", "must fail for the same object"},
-        {"{'type':'object','allOf':[`{'not':{'patternProperties':{'^@':{'const':1}}}},`{}]}", 1,
-         "{'0':0}", "must fail for the same object"},
+        {"{'type':'object','allOf':[`{'not':{'patternProperties':{'^@':{'const':1}}}},`{}]}", 4,
+         "{'0':0,'1':0,'2':0,'3':0}", "must fail for the same object"},
         {"{'allOf':[`{},`true],'unevaluatedProperties':false}", 63, "{}", "what is evaluated"},
+        {"{'allOf':[`{'if':{'properties':{'@':true}}},`{}],'unevaluatedProperties':false}", 8,
+         "{'7':1}", "what is evaluated"},
     };
     check_edges(SAMPLER_JSON_SCHEMA, SAMPLER_ERROR_UNSUPPORTED, edges, COUNT_OF(edges));
 }

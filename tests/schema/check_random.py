@@ -64,7 +64,8 @@ class Generator:
         def inner() -> Any:
             return {"$ref": "#"} if self.random.random() < 0.1 else one()
 
-        inside = ["items", "contains", "additionalProperties", "unevaluatedProperties"]
+        inside = ["items", "contains", "additionalProperties"]
+        inside += ["unevaluatedProperties", "unevaluatedItems"]
         return {
             "properties": lambda: {key: inner() for key in self.some(KEYS, 3)},
             "patternProperties": lambda: {key: inner() for key in self.some(PATTERNS, 2)},

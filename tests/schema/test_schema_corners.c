@@ -40,6 +40,68 @@ static void negative_numbers_and_control_characters_are_spelled(void)
     check_schema("{'type':'number','maximum':-1}", NULL, "-1|-1.5|-20", "0|-0.5|1");
 }
 
+static void what_is_evaluated_follows_choices(void)
+{
+#define HAS(key) "{'properties':{'" key "':{'const':1}},'required':['" key "']}"
+#define NO_OTHERS ",'unevaluatedProperties':false}"
+    const sampler_grammar_options *options = OPTIONS(.any_key_order = true);
+    check_schema("{'anyOf':[" HAS("a") "," HAS("b") "]" NO_OTHERS, options,
+                 "{'a':1}|{'b':1}|{'a':1,'b':1}", "{}|{'a':1,'b':2}|{'a':1,'c':1}");
+    check_schema("{'oneOf':[" HAS("a") ",{'anyOf':[" HAS("b") "," HAS("c") "]}]" NO_OTHERS, options,
+                 "{'a':1}|{'b':1,'c':1}", "{'a':1,'b':1}|{'a':1,'b':2}");
+    check_schema("{'if':" HAS("a") ",'then':" HAS("b") ",'else':" HAS("c") NO_OTHERS, options,
+                 "{'a':1,'b':1}|{'c':1}", "{'a':2,'c':1}|{'b':1,'c':1}|{'a':1,'b':1,'c':1}");
+    check_schema("{'properties':{'a':{}},'dependentSchemas':{'a':" HAS("b") "}" NO_OTHERS, options,
+                 "{}|{'a':0,'b':1}", "{'b':1}");
+    check_schema("{'type':'object','not':{'anyOf':[" HAS("a") ",true]" NO_OTHERS "}", options,
+                 "{'a':2}|{'a':1,'b':1}", "{}|{'a':1}");
+
+    check_schema("{'anyOf':[{'prefixItems':[{'const':1}]},{'prefixItems':[true,{'const':2}]}],"
+                 "'unevaluatedItems':false}",
+                 NULL, "[]|[1]|[0,2]", "[1,3]|[1,2,3]");
+#define CONTAINS "'contains':{'const':1},'unevaluatedItems':{'type':'null'}}"
+    check_schema("{" CONTAINS, NULL, "[1]|[null,1,1]", "[null]|[1,2]");
+    check_schema(
+        "{'$schema':'https://json-schema.org/draft/2019-09/schema','minContains':0," CONTAINS, NULL,
+        "[null]", "[1]");
+}
+
+static void several_members_can_fail_by_their_values(void)
+{
+#define FAILS(pattern, type) "{'not':{'patternProperties':{'" pattern "':{'type':'" type "'}}}}"
+    check_schema("{'maxProperties':3,'allOf':[" FAILS("^a", "null") "," FAILS("^b", "null") "]}",
+                 NULL, "{'a':1,'b':1}|{'c':1,'b':1,'a':1}",
+                 "{'a':1}|{'a':1,'b':null}|"
+                 "{'c':1,'d':1,'a':1,'b':1}");
+
+    /* One member cannot be at fault twice here, and a second with its key would replace it. */
+    check_schema("{'additionalProperties':{'type':['null','string']},"
+                 "'allOf':[" FAILS("a", "null") "," FAILS("a", "string") "]}",
+                 NULL, "{'a':'','aa':null}", "{'a':'','a':null}|{'aa':'','aa':null}|{'a':''}");
+}
+
+static void choices_of_patterns_and_multiples_stay_small(void)
+{
+#define ANY(a, b, c) "{'anyOf':[{'pattern':'" a "'},{'pattern':'" b "'},{'pattern':'" c "'}]}"
+    check_schema(
+        "{'allOf':[" ANY("a", "b", "c") "," ANY("a", "d", "e") "," ANY("a", "f", "g") "," ANY(
+            "h", "i", "j") "," ANY("h", "k", "l") "," ANY("h", "m", "n") "]}",
+        NULL, "'ah'|'gecjln'|1", "'a'|'bdh'");
+    check_schema("{'type':'number','allOf':[{'multipleOf':0.25},{'multipleOf':0.1}],"
+                 "'not':{'multipleOf':1.5}}",
+                 NULL, "0.5|-2|2.50", "0.25|0.2|3|0");
+    check_schema("{'type':'number','oneOf':[{'multipleOf':9973},{'multipleOf':19946}],"
+                 "'allOf':[{'multipleOf':11},{'multipleOf':13}]}",
+                 OPTIONS(.max_work = 1000000), "1426139", "0|9973|2852278");
+}
+
+static void a_regex_as_a_format_has_counts_in_order(void)
+{
+    check_schema("{'format':'regex'}", NULL,
+                 "'a{2,5}'|'[2-7]{3,16}'|'(a{12,15}){25,64}'|'.{100,255}?'|'\\\\ba{8,}'",
+                 "'a{5,2}'|'a{15,12}'|'a{64,25}'|'a{255,100}'|'a{10,9}'|'[7-2]'");
+}
+
 static void what_is_evaluated_follows_references(void)
 {
     check_schema("{'$defs':{'a':{'properties':{'a':{}}}},'$ref':'#/$defs/a','allOf':[true],"
@@ -108,6 +170,10 @@ int main(void)
         TEST(keywords_about_items_can_be_denied),
         TEST(sizes_that_cannot_be_met_leave_the_other_types),
         TEST(negative_numbers_and_control_characters_are_spelled),
+        TEST(what_is_evaluated_follows_choices),
+        TEST(several_members_can_fail_by_their_values),
+        TEST(choices_of_patterns_and_multiples_stay_small),
+        TEST(a_regex_as_a_format_has_counts_in_order),
         TEST(what_is_evaluated_follows_references),
         TEST(references_resolve_as_uris_do),
         TEST(keywords_that_say_nothing_allow_all),

@@ -42,8 +42,10 @@ static void what_cannot_be_enforced_is_refused(void)
     check_error(SAMPLER_ERROR_UNSUPPORTED, "{'multipleOf':999983,'maximum':1e9}", "/multipleOf: ");
     check_error(SAMPLER_ERROR_UNSUPPORTED, "{'minProperties':2}", "/minProperties: ");
     check_error(SAMPLER_ERROR_UNSUPPORTED, "{'multipleOf':0.12345678912345}", "/multipleOf: ");
-    check_error(SAMPLER_ERROR_UNSUPPORTED, "{'anyOf':[{},{}],'unevaluatedProperties':false}",
-                "/unevaluatedProperties: ");
+    check_error(SAMPLER_ERROR_UNSUPPORTED,
+                "{'type':'object','allOf':[{'not':{'patternProperties':{'^a$':{'const':1}}}},"
+                "{'not':{'patternProperties':{'^a$':{'const':2}}}}]}",
+                "with too few keys");
 }
 
 static void a_schema_that_nothing_satisfies_is_refused(void)

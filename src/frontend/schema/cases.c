@@ -99,6 +99,32 @@ static void deny_parts(spl_schema *schema, spl_branch *self, spl_claim one_of, s
     }
 }
 
+/*
+ * One test for the patterns among the parts of an "anyOf", so that several such choices on one
+ * string do not multiply. NULL if there are not two, or raw strings need the text of each.
+ */
+static spl_formula *unite_patterns(spl_schema *schema, const spl_formula *choice)
+{
+    if (choice->kind != SPL_ANY_OF || schema->mode.style)
+        return NULL;
+    spl_term *patterns =
+        spl_schema_take(schema, &schema->scratch, choice->parts.count, sizeof *patterns);
+    size_t count = 0;
+    for (size_t i = 0; patterns && i < choice->parts.count; i++) {
+        const spl_formula *part = spl_formula_unwrap(schema, choice->parts.items[i]);
+        if (part->kind == SPL_PATTERN)
+            patterns[count++] = part->pattern;
+    }
+    spl_formula *test =
+        count > 1 ? spl_schema_take(schema, &schema->scratch, 1, sizeof *test) : NULL;
+    if (test) {
+        *test = (spl_formula){.kind = SPL_PATTERN, .types = SPL_TYPE_STRING};
+        test->source = choice->source;
+        test->pattern = spl_term_choice(schema->terms, patterns, count);
+    }
+    return test;
+}
+
 /* The functions that choose return true if forks have taken the place of the branch. */
 static bool choose_part(case_search *search, spl_branch *self, spl_claim choice)
 {
@@ -108,7 +134,12 @@ static bool choose_part(case_search *search, spl_branch *self, spl_claim choice)
         return false;
     bool exclusive = choice.formula->kind == SPL_ONE_OF && schema->probe_depth == 0 &&
                      !spl_has_discriminator(schema, choice.formula);
+    spl_formula *patterns = unite_patterns(schema, choice.formula);
+    if (patterns)
+        search_assume(search, self, spl_claim_of(patterns, choice.origin, false));
     for (size_t i = parts->count; i-- > 0;) {
+        if (patterns && spl_formula_unwrap(schema, parts->items[i])->kind == SPL_PATTERN)
+            continue;
         spl_claim part = spl_claim_of(parts->items[i], choice.origin, false);
         spl_branch *fork = search_assume(search, self, part);
         if (fork && exclusive)

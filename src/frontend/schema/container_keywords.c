@@ -23,17 +23,23 @@ static void read_tuple(spl_reading *reading, const spl_json *value)
 }
 
 /* All items from `position` on satisfy the schema if not even one of them fails it. */
-static void read_later_items(spl_reading *reading, const spl_json *value, uint64_t position)
+void spl_add_later_items(spl_reading *reading, const spl_json *value, spl_formula *inner,
+                         uint64_t position)
 {
     spl_formula test = {.kind = SPL_CONTAINS, .types = SPL_TYPE_ARRAY, .source = value};
-    test.inner = spl_formula_not(reading->schema, spl_subschema(reading->schema, value));
+    test.inner = spl_formula_not(reading->schema, inner);
     test.position = position;
     test.count = 1;
     test.flipped = true;
     spl_add_test(reading, &test);
 }
 
-static uint64_t tuple_length(const spl_json *tuple)
+static void read_later_items(spl_reading *reading, const spl_json *value, uint64_t position)
+{
+    spl_add_later_items(reading, value, spl_subschema(reading->schema, value), position);
+}
+
+uint64_t spl_tuple_length(const spl_json *tuple)
 {
     return spl_json_is(tuple, SPL_JSON_ARRAY) ? tuple->length : 0;
 }
@@ -76,6 +82,11 @@ static spl_formula *new_key_test(spl_schema *schema, const spl_json *source, sam
     test.inner = inner;
     test.name = spl_name_of(schema, key);
     return test.name ? spl_formula_new(schema, &test) : schema->never;
+}
+
+spl_formula *spl_has_key_test(spl_schema *schema, const spl_json *member)
+{
+    return new_key_test(schema, member, spl_json_key(member), NULL);
 }
 
 static void list_required(spl_schema *schema, const spl_json *names, spl_formulas *tests)
@@ -142,8 +153,7 @@ static void read_empty_declaration(spl_reading *reading, const spl_json *value)
         spl_add_formula(reading, new_members_test(schema, value, no_keys, schema->always));
 }
 
-/* The schema `value` applies to the keys that none of the tests in `covered` is about. */
-static void read_other_properties(spl_reading *reading, const spl_json *value, spl_formulas covered)
+void spl_read_other_properties(spl_reading *reading, const spl_json *value, spl_formulas covered)
 {
     spl_schema *schema = reading->schema;
     spl_formula *inner = spl_subschema(schema, value);
@@ -159,7 +169,7 @@ static void read_other_properties(spl_reading *reading, const spl_json *value, s
     spl_formulas_add(schema, &schema->lasting, &reading->tests, test);
 }
 
-static void list_covered_keys(spl_schema *schema, const spl_keywords *keywords, spl_formulas *tests)
+void spl_list_covered_keys(spl_schema *schema, const spl_keywords *keywords, spl_formulas *tests)
 {
     list_properties(schema, keywords->at[SPL_KEY_PROPERTIES], tests);
     list_pattern_properties(schema, keywords->at[SPL_KEY_PATTERN_PROPERTIES], tests);
@@ -168,8 +178,8 @@ static void list_covered_keys(spl_schema *schema, const spl_keywords *keywords, 
 static void read_additional_properties(spl_reading *reading, const spl_json *value)
 {
     spl_formulas covered = {0};
-    list_covered_keys(reading->schema, &reading->keywords, &covered);
-    read_other_properties(reading, value, covered);
+    spl_list_covered_keys(reading->schema, &reading->keywords, &covered);
+    spl_read_other_properties(reading, value, covered);
 }
 
 static void read_property_names(spl_reading *reading, const spl_json *value)
@@ -183,7 +193,7 @@ static void read_property_names(spl_reading *reading, const spl_json *value)
 static void read_dependency(spl_reading *reading, spl_keyword keyword, const spl_json *value)
 {
     spl_schema *schema = reading->schema;
-    spl_formula *required = new_key_test(schema, value, spl_json_key(value), NULL);
+    spl_formula *required = spl_has_key_test(schema, value);
     spl_formula absent = *required;
     absent.flipped = true;
 
@@ -211,103 +221,6 @@ static void read_dependencies(spl_reading *reading, spl_keyword keyword, const s
     }
 }
 
-/* ---- Unevaluated items and members ---------------------------------------------------------- */
-
-enum { MAX_EVALUATING_SCHEMAS = 64 };
-
-/*
- * "unevaluatedProperties" and "unevaluatedItems" apply to what no other keyword has looked at. This
- * gathers what a schema looks at, with those that it includes through "allOf" and "$ref".
- */
-typedef struct evaluation {
-    const spl_json *keyword;
-    bool of_items;
-    const spl_json *schemas[MAX_EVALUATING_SCHEMAS];
-    size_t count;
-
-    spl_formulas keys;
-    uint64_t items;
-    bool everything;
-    bool uncertain; /* it depends on the value, or is too much to follow */
-} evaluation;
-
-static void evaluation_include(evaluation *found, const spl_json *included)
-{
-    if (!spl_json_is(included, SPL_JSON_OBJECT))
-        return;
-    if (found->count == MAX_EVALUATING_SCHEMAS)
-        found->uncertain = true;
-    else
-        found->schemas[found->count++] = included;
-}
-
-/* The steps of going once more through the value of a keyword, which may be NULL. */
-static size_t rereading_steps(const spl_json *value)
-{
-    size_t steps = value ? value->length : 0;
-    for (const spl_json *each = spl_json_first(value); each; each = spl_json_next(each))
-        steps += each->key ? 16 + each->key_length / 4 : 0;
-    return steps;
-}
-
-static void evaluation_visit(spl_schema *schema, evaluation *found, const spl_json *object)
-{
-    spl_keywords keywords;
-    spl_keywords_of(schema, object, &keywords);
-    const spl_json *const *at = keywords.at;
-
-    size_t steps = object->length + rereading_steps(at[SPL_KEY_ALL_OF]) +
-                   rereading_steps(at[SPL_KEY_REF]) + rereading_steps(at[SPL_KEY_PROPERTIES]) +
-                   rereading_steps(at[SPL_KEY_PATTERN_PROPERTIES]);
-    if (!spl_schema_work(schema, steps))
-        return;
-
-    const spl_json *rest = at[spl_keyword_of(schema, found->keyword)];
-    found->everything |= rest && rest != found->keyword;
-    if (found->of_items) {
-        bool is_tuple = spl_json_is(at[SPL_KEY_ITEMS], SPL_JSON_ARRAY);
-        uint64_t length = tuple_length(at[is_tuple ? SPL_KEY_ITEMS : SPL_KEY_PREFIX_ITEMS]);
-        found->items = length > found->items ? length : found->items;
-        found->everything |= at[is_tuple ? SPL_KEY_ADDITIONAL_ITEMS : SPL_KEY_ITEMS] != NULL;
-        found->uncertain |= at[SPL_KEY_CONTAINS] != NULL;
-    } else {
-        list_covered_keys(schema, &keywords, &found->keys);
-        found->everything |= at[SPL_KEY_ADDITIONAL_PROPERTIES] != NULL;
-        found->uncertain |= at[SPL_KEY_DEPENDENT_SCHEMAS] || at[SPL_KEY_DEPENDENCIES];
-    }
-    found->uncertain |= at[SPL_KEY_ANY_OF] || at[SPL_KEY_ONE_OF] || at[SPL_KEY_IF] ||
-                        at[SPL_KEY_DYNAMIC_REF] || at[SPL_KEY_RECURSIVE_REF];
-
-    const spl_json *part = spl_json_first(at[SPL_KEY_ALL_OF]);
-    for (; part; part = spl_json_next(part))
-        evaluation_include(found, part);
-    if (spl_json_is(at[SPL_KEY_REF], SPL_JSON_STRING)) {
-        const char *obstacle = NULL;
-        evaluation_include(found, spl_follow_reference(schema, at[SPL_KEY_REF], &obstacle));
-        found->uncertain |= obstacle != NULL;
-    }
-}
-
-static void read_unevaluated(spl_reading *reading, const spl_json *value, bool of_items)
-{
-    spl_schema *schema = reading->schema;
-    evaluation found = {.keyword = value, .of_items = of_items};
-    evaluation_include(&found, spl_json_parent(value));
-    for (size_t i = 0; i < found.count && spl_schema_work(schema, 1 + 4 * found.keys.count); i++)
-        evaluation_visit(schema, &found, found.schemas[i]);
-
-    /* The schema `true` tests nothing, so what it covers need not be known. */
-    if (found.everything)
-        return;
-    if (found.uncertain && value->type != SPL_JSON_TRUE)
-        spl_add_unenforceable(reading, value, of_items ? SPL_TYPE_ARRAY : SPL_TYPE_OBJECT,
-                              "not supported where what is evaluated depends on the value");
-    else if (of_items)
-        read_later_items(reading, value, found.items);
-    else
-        read_other_properties(reading, value, found.keys);
-}
-
 /* ---- Entry points --------------------------------------------------------------------------- */
 
 void spl_read_container_keyword(spl_reading *reading, spl_keyword keyword, const spl_json *value)
@@ -321,11 +234,11 @@ void spl_read_container_keyword(spl_reading *reading, spl_keyword keyword, const
         if (value->type == SPL_JSON_ARRAY)
             read_tuple(reading, value);
         else
-            read_later_items(reading, value, tuple_length(at[SPL_KEY_PREFIX_ITEMS]));
+            read_later_items(reading, value, spl_tuple_length(at[SPL_KEY_PREFIX_ITEMS]));
         break;
     case SPL_KEY_ADDITIONAL_ITEMS:
         if (spl_json_is(at[SPL_KEY_ITEMS], SPL_JSON_ARRAY))
-            read_later_items(reading, value, tuple_length(at[SPL_KEY_ITEMS]));
+            read_later_items(reading, value, spl_tuple_length(at[SPL_KEY_ITEMS]));
         break;
     case SPL_KEY_CONTAINS:
         read_contains(reading, value);
@@ -354,10 +267,6 @@ void spl_read_container_keyword(spl_reading *reading, spl_keyword keyword, const
     case SPL_KEY_DEPENDENT_REQUIRED:
     case SPL_KEY_DEPENDENT_SCHEMAS:
         read_dependencies(reading, keyword, value);
-        break;
-    case SPL_KEY_UNEVALUATED_ITEMS:
-    case SPL_KEY_UNEVALUATED_PROPERTIES:
-        read_unevaluated(reading, value, keyword == SPL_KEY_UNEVALUATED_ITEMS);
         break;
     default:
         break;

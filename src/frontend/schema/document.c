@@ -359,6 +359,11 @@ static void index_resources(spl_schema *schema)
     schema->resources_indexed = true;
 }
 
+spl_dialect spl_dialect_at(const spl_schema *schema, const spl_json *value)
+{
+    return place_of(schema, value)->resource->dialect;
+}
+
 const spl_json *spl_follow_reference(spl_schema *schema, const spl_json *reference,
                                      const char **obstacle)
 {

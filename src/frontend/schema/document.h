@@ -13,6 +13,8 @@ typedef enum spl_dialect {
     SPL_DIALECT_2020
 } spl_dialect;
 
+spl_dialect spl_dialect_at(const spl_schema *schema, const spl_json *value);
+
 typedef enum spl_keyword {
     SPL_KEY_NONE, /* an annotation, or no keyword of the dialect */
     SPL_KEY_TYPE,

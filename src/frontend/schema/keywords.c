@@ -1,6 +1,7 @@
 #include "frontend/schema/keywords.h"
 
 #include "frontend/schema/container_keywords.h"
+#include "frontend/schema/unevaluated.h"
 #include "frontend/schema/value_keywords.h"
 
 /* ---- Logic ---------------------------------------------------------------------------------- */
@@ -82,6 +83,10 @@ static void read_keyword(spl_reading *reading, spl_keyword keyword, const spl_js
         break;
     case SPL_KEY_IF:
         read_condition(reading, value);
+        break;
+    case SPL_KEY_UNEVALUATED_ITEMS:
+    case SPL_KEY_UNEVALUATED_PROPERTIES:
+        spl_read_unevaluated(reading, value, keyword == SPL_KEY_UNEVALUATED_ITEMS);
         break;
     default:
         spl_read_value_keyword(reading, keyword, value);

@@ -22,6 +22,7 @@ sampler_sources += files(
   'strings.c',
   'styled_terms.c',
   'styles.c',
+  'unevaluated.c',
   'uri.c',
   'value_keywords.c',
   'value_terms.c',

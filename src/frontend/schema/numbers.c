@@ -233,27 +233,95 @@ static spl_term listed_numbers(spl_schema *schema, spl_fact fact, spl_types type
 }
 
 /* A factor such as 0.25 is the divisor 25 with two places after the point. */
-static spl_term apply_multiple(spl_schema *schema, spl_term numbers, const number_range *range,
-                               spl_fact fact)
+typedef struct number_factor {
+    uint64_t divisor; /* above UINT32_MAX if it is too large to tell */
+    uint32_t places;
+} number_factor;
+
+static number_factor factor_of_fact(spl_fact fact)
+{
+    spl_decimal value = spl_json_decimal(fact.test->bound);
+    int64_t last = value.bottom < 0 ? value.bottom : 0;
+    number_factor factor = {0, (uint32_t)-last};
+    for (int64_t place = value.top; place >= last && factor.divisor <= UINT32_MAX; place--)
+        factor.divisor = factor.divisor * 10 + spl_decimal_digit(&value, place);
+    return factor;
+}
+
+/* Writes two factors with the same places. False if a divisor is then too large. */
+static bool align_factors(number_factor *one, number_factor *other)
+{
+    number_factor *coarser = one->places < other->places ? one : other;
+    for (; one->places != other->places && coarser->divisor <= UINT32_MAX; coarser->places++)
+        coarser->divisor *= 10;
+    return one->divisor <= UINT32_MAX && other->divisor <= UINT32_MAX;
+}
+
+/* False if it is not, or if that cannot be told. */
+static bool is_multiple_of(number_factor multiple, number_factor factor)
+{
+    return align_factors(&multiple, &factor) && multiple.divisor % factor.divisor == 0;
+}
+
+static number_factor least_common_multiple(number_factor one, number_factor other)
+{
+    if (!align_factors(&one, &other))
+        return (number_factor){UINT64_MAX, 0};
+    uint64_t common = one.divisor;
+    for (uint64_t rest = other.divisor; rest > 0;) {
+        uint64_t next = common % rest;
+        common = rest;
+        rest = next;
+    }
+    return (number_factor){one.divisor / common * other.divisor, one.places};
+}
+
+static spl_term multiples_of_factor(spl_terms *terms, number_factor factor)
+{
+    return optional_minus(terms,
+                          spl_term_multiples(terms, (uint32_t)factor.divisor, factor.places));
+}
+
+/*
+ * To find an intersection of multiples empty takes a search through all its remainders. So the
+ * factors that hold become one, and arithmetic tells whether one that fails leaves anything.
+ */
+static spl_term apply_multiples(spl_schema *schema, const spl_case *each, spl_term numbers,
+                                const number_range *range)
 {
     spl_terms *terms = schema->terms;
-    spl_decimal factor = spl_json_decimal(fact.test->bound);
-    int64_t last = factor.bottom < 0 ? factor.bottom : 0;
-    uint64_t divisor = 0;
-    for (int64_t place = factor.top; place >= last && divisor <= UINT32_MAX; place--)
-        divisor = divisor * 10 + spl_decimal_digit(&factor, place);
     bool is_bounded =
         (range->high.exists && !range->high.value.negative) || range->low.value.negative;
-    if (divisor > (is_bounded ? MAX_BOUNDED_DIVISOR : UINT32_MAX)) {
-        spl_schema_refuse(
-            schema, SAMPLER_ERROR_UNSUPPORTED, fact.test->source,
-            "without its point, the divisor must be below 2^32, and at most 100000 beside a bound");
-        return numbers;
+    uint64_t most = is_bounded ? MAX_BOUNDED_DIVISOR : UINT32_MAX;
+    number_factor common = {0, 0};
+    spl_term removed = SPL_NOTHING;
+    for (int holds = 1; holds >= 0; holds--) {
+        for (const spl_fact *fact = each->facts; fact < each->facts + each->count; fact++) {
+            if (fact->test->kind != SPL_MULTIPLE || fact->holds != holds ||
+                !spl_scalar_work(schema, fact->test->bound))
+                continue;
+            number_factor factor = factor_of_fact(*fact);
+            if (factor.divisor > most) {
+                spl_schema_refuse(schema, SAMPLER_ERROR_UNSUPPORTED, fact->test->source,
+                                  "without its point, the divisor must be below 2^32, and at most "
+                                  "100000 beside a bound");
+            } else if (holds) {
+                number_factor both =
+                    common.divisor ? least_common_multiple(common, factor) : factor;
+                if (both.divisor <= most)
+                    common = both;
+                else
+                    numbers = spl_term_both(terms, numbers, multiples_of_factor(terms, factor));
+            } else if (common.divisor && is_multiple_of(common, factor)) {
+                return SPL_NOTHING;
+            } else {
+                removed = spl_term_either(terms, removed, multiples_of_factor(terms, factor));
+            }
+        }
     }
-    spl_term multiples =
-        optional_minus(terms, spl_term_multiples(terms, (uint32_t)divisor, (uint32_t)-last));
-    return fact.holds ? spl_term_both(terms, numbers, multiples)
-                      : spl_term_except(terms, numbers, multiples);
+    if (common.divisor)
+        numbers = spl_term_both(terms, numbers, multiples_of_factor(terms, common));
+    return removed == SPL_NOTHING ? numbers : spl_term_except(terms, numbers, removed);
 }
 
 static spl_term any_fraction(spl_terms *terms)
@@ -342,8 +410,6 @@ spl_term spl_number_term(spl_schema *schema, const spl_case *each)
         numbers = spl_term_both(terms, numbers, any_fraction(terms));
 
     for (const spl_fact *fact = each->facts; fact < end; fact++) {
-        if (fact->test->kind == SPL_MULTIPLE && spl_scalar_work(schema, fact->test->bound))
-            numbers = apply_multiple(schema, numbers, &range, *fact);
         if (!is_listed_number(*fact))
             continue;
         spl_term listed = listed_numbers(schema, *fact, types, range.decimals);
@@ -353,6 +419,7 @@ spl_term spl_number_term(spl_schema *schema, const spl_case *each)
             numbers = is_open ? listed : spl_term_both(terms, numbers, listed);
         is_open = false;
     }
+    numbers = apply_multiples(schema, each, numbers, &range);
     bool is_limited =
         numbers == SPL_NOTHING || (range.is_short && spl_term_is_finite(terms, numbers));
     return narrows && !is_limited ? limit_digits(schema, each, numbers) : numbers;

@@ -209,6 +209,39 @@ static spl_term keys_for_witness(spl_schema *schema, spl_term keys, const spl_fo
                            spl_term_choice(schema->terms, excepted, exceptions->count));
 }
 
+static bool subset_needs_value(const object_plan *plan, unsigned subset)
+{
+    for (; subset; subset &= subset - 1) {
+        if (!spl_fails_by_key(plan->schema, plan->witnesses[spl_lowest_bit(subset)]))
+            return true;
+    }
+    return false;
+}
+
+/*
+ * Two members that fail by their values must have different keys. So of the keys that could serve
+ * another such test too, each keeps only a share of its own.
+ */
+static spl_term uncontested_keys(const object_plan *plan, spl_term keys, unsigned subset)
+{
+    spl_schema *schema = plan->schema;
+    spl_term kept = keys;
+    for (size_t i = 0; i < plan->witness_count && subset_needs_value(plan, subset); i++) {
+        if (subset >> i & 1 || !subset_needs_value(plan, 1U << i))
+            continue;
+        const spl_formula *rival = plan->witnesses[i];
+        spl_term contested = keys_for_witness(schema, keys, rival);
+        spl_term share = spl_share_of_keys(schema, (uint32_t)spl_lowest_bit(subset),
+                                           (uint32_t)plan->witness_count);
+        kept =
+            spl_term_except(schema->terms, kept, spl_term_except(schema->terms, contested, share));
+        if (kept == SPL_NOTHING && keys != SPL_NOTHING)
+            spl_schema_refuse(schema, SAMPLER_ERROR_UNSUPPORTED, rival->source,
+                              "it must fail for the same object as another, with too few keys");
+    }
+    return kept;
+}
+
 /* One member that fails all the tests in `subset`, a set of bits. */
 static spl_term witness_member(const object_plan *plan, unsigned subset)
 {
@@ -225,36 +258,46 @@ static spl_term witness_member(const object_plan *plan, unsigned subset)
                 formulas =
                     spl_formulas_with(schema, &formulas, spl_formula_not(schema, test->inner));
         }
+        keys = uncontested_keys(plan, keys, subset);
         member = spl_term_either(schema->terms, member, unnamed_member(plan, keys, &formulas));
     }
     return member;
 }
 
-static bool subset_needs_value(const object_plan *plan, unsigned subset)
+/* The members that end an object, in any order. */
+typedef struct last_members {
+    spl_term members[MAX_WITNESSES];
+    uint32_t count;
+} last_members;
+
+static spl_term last_members_term(const object_plan *plan, const last_members *last)
 {
-    for (; subset; subset &= subset - 1) {
-        if (!spl_fails_by_key(plan->schema, plan->witnesses[spl_lowest_bit(subset)]))
-            return true;
-    }
-    return false;
+    static const bool required[MAX_WITNESSES] = {true, true, true, true};
+    spl_bag bag = {.items = last->members,
+                   .required = required,
+                   .count = last->count,
+                   .separator = plan->bag.separator,
+                   .max = SPL_UNBOUNDED,
+                   .order = SPL_ANY_ORDER};
+    return last->count == 1 ? last->members[0] : spl_term_bag(plan->schema->terms, &bag);
 }
 
-/* The entries of the bag and then `last`, if that is not SPL_EMPTY. */
-static spl_term bag_before(const object_plan *plan, spl_bag bag, spl_term last)
+static spl_term bag_before(const object_plan *plan, spl_bag bag, last_members last)
 {
     spl_terms *terms = plan->schema->terms;
-    if (last == SPL_EMPTY)
+    if (last.count == 0)
         return spl_term_bag(terms, &bag);
-    if (bag.max == 0)
+    if (bag.max < last.count)
         return SPL_NOTHING;
 
-    bool may_be_alone = bag.min <= 1 && plan->required_count == 0 && bag.count == plan->bag.count;
-    bag.min = bag.min > 1 ? bag.min - 1 : 1;
-    bag.max -= bag.max != SPL_UNBOUNDED;
+    bool may_be_alone =
+        bag.min <= last.count && plan->required_count == 0 && bag.count == plan->bag.count;
+    bag.min = bag.min > last.count ? bag.min - last.count : 1;
+    bag.max -= bag.max != SPL_UNBOUNDED ? last.count : 0;
     spl_term others = bag.max > 0 ? spl_term_bag(terms, &bag) : SPL_NOTHING;
     others = spl_term_then(terms, others, bag.separator);
     return spl_term_then(terms, may_be_alone ? spl_term_either(terms, SPL_EMPTY, others) : others,
-                         last);
+                         last_members_term(plan, &last));
 }
 
 /*
@@ -262,7 +305,7 @@ static spl_term bag_before(const object_plan *plan, spl_bag bag, spl_term last)
  * member that fails by its value comes last, where no repeat of its key can replace that value.
  */
 static spl_term entries_with_witnesses(const object_plan *plan, spl_bag bag, unsigned left,
-                                       spl_term last)
+                                       last_members last)
 {
     if (left == 0)
         return bag_before(plan, bag, last);
@@ -272,13 +315,15 @@ static spl_term entries_with_witnesses(const object_plan *plan, spl_bag bag, uns
         spl_term member = subset & first ? witness_member(plan, subset) : SPL_NOTHING;
         if (member == SPL_NOTHING)
             continue;
-        bool is_last = subset_needs_value(plan, subset);
         spl_bag grown = bag;
-        if (!is_last) {
+        last_members longer = last;
+        if (subset_needs_value(plan, subset)) {
+            longer.members[longer.count++] = member;
+        } else {
             plan->items[grown.count] = member;
             plan->required[grown.count++] = true;
         }
-        spl_term way = entries_with_witnesses(plan, grown, left & ~subset, is_last ? member : last);
+        spl_term way = entries_with_witnesses(plan, grown, left & ~subset, longer);
         entries = spl_term_either(plan->schema->terms, entries, way);
     }
     return entries;
@@ -286,18 +331,15 @@ static spl_term entries_with_witnesses(const object_plan *plan, spl_bag bag, uns
 
 static void plan_witnesses(object_plan *plan, const spl_case *each)
 {
-    bool has_value = false;
     for (const spl_fact *fact = each->facts; fact < each->facts + each->count; fact++) {
         const spl_formula *test = fact->test;
         if (fact->holds || (test->kind != SPL_MEMBERS && test->kind != SPL_NAMES))
             continue;
-        bool needs_value = !spl_fails_by_key(plan->schema, test);
-        if (plan->witness_count == MAX_WITNESSES || (has_value && needs_value)) {
+        if (plan->witness_count == MAX_WITNESSES) {
             spl_schema_refuse(plan->schema, SAMPLER_ERROR_UNSUPPORTED, test->source,
                               "too many keywords like this one must fail for the same object");
             continue;
         }
-        has_value |= needs_value;
         plan->witnesses[plan->witness_count++] = test;
     }
 }
@@ -401,7 +443,8 @@ static spl_term planned_object(object_plan plan, const spl_case *each, spl_sizes
     check_minimum(&plan, each);
 
     unsigned all_witnesses = (1U << plan.witness_count) - 1;
-    spl_term entries = entries_with_witnesses(&plan, plan.bag, all_witnesses, SPL_EMPTY);
+    spl_term entries =
+        entries_with_witnesses(&plan, plan.bag, all_witnesses, (last_members){.count = 0});
     return plan.is_flat ? entries : spl_container_term(schema, '{', entries, '}');
 }
 

@@ -75,9 +75,17 @@
 
 /* Regexes that every engine takes, with groups two deep. */
 #define RX_LITERAL "[^\\\\^$.*+?()\\[\\]{}|]|\\\\[dDwWsSnrt\\\\^$.*+?()\\[\\]{}|/]"
-#define RX_CLASS "\\[\\^?(?:a-z|A-Z|[01]-9|a-f|A-F|[\\w .,:;/@+*?!#$%=]|\\\\[dwsnrt.\\\\/\\[\\]-])+-?\\]"
-#define RX_TIMES "(?:(?:[*+?]|\\{\\d{1,3},?\\}|\\{[01],[1-9]\\d{0,2}\\})[?]?)?"
-#define RX_REGEX(group) "(?:[\\^$|]|(?:\\.|" RX_LITERAL "|" RX_CLASS group ")" RX_TIMES ")*"
+#define RX_RISING(between) "0" between "\\d|1" between "[1-9]|2" between "[2-9]|3" between "[3-9]" \
+                           "|4" between "[4-9]|5" between "[5-9]|6" between "[6-9]" \
+                           "|7" between "[7-9]|8" between "[89]|9" between "9"
+#define RX_HIGHER(between) "(?:1" between "[2-9]|2" between "[3-9]|3" between "[4-9]" \
+                           "|4" between "[5-9]|5" between "[6-9]|6" between "[7-9]" \
+                           "|7" between "[89]|8" between "9)"
+#define RX_COUNTS "\\d{1,4},?|\\d,[1-9]\\d{1,3}|\\d\\d,[1-9]\\d{2,3}|\\d{3},[1-9]\\d{3}|" RX_RISING(",") \
+                  "|1(?:" RX_RISING(",1") ")|" RX_HIGHER("\\d,") "\\d|" RX_HIGHER("\\d\\d,") "\\d\\d"
+#define RX_CLASS "\\[\\^?(?:a-z|A-Z|" RX_RISING("-") "|a-f|A-F|[\\w .,:;/@+*?!#$%=]|\\\\[dwsnrt.\\\\/\\[\\]-])+-?\\]"
+#define RX_TIMES "(?:(?:[*+?]|\\{(?:" RX_COUNTS ")\\})[?]?)?"
+#define RX_REGEX(group) "(?:[\\^$|]|\\\\b|(?:\\.|" RX_LITERAL "|" RX_CLASS group ")" RX_TIMES ")*"
 #define RX_GROUP(inside) "|\\((?:\\?:)?" inside "\\)"
 
 /* clang-format on */

@@ -188,3 +188,21 @@ spl_term spl_key_term(spl_schema *schema, spl_formula *formula)
     spl_pool_rewind(&schema->scratch, earlier);
     return keys;
 }
+
+/* A key's share is the number of its odd letters and digits, modulo `count`. */
+spl_term spl_share_of_keys(spl_schema *schema, uint32_t index, uint32_t count)
+{
+    static const char odd[] = "13579ACEGIKMOQSUWYacegikmoqsuwy";
+    spl_terms *terms = schema->terms;
+    spl_range ranges[sizeof odd - 1];
+    for (size_t i = 0; i < SPL_COUNT_OF(ranges); i++)
+        ranges[i] = (spl_range){(uint32_t)odd[i], (uint32_t)odd[i]};
+    spl_term counted = spl_term_chars(terms, ranges, SPL_COUNT_OF(ranges));
+    spl_term other = spl_term_except(terms, spl_plain_char(schema), counted);
+    spl_term others = spl_term_repeat(terms, other, 0, SPL_UNBOUNDED);
+    spl_term step = spl_term_then(terms, counted, others);
+    spl_term round = spl_term_repeat(terms, step, count, count);
+    spl_term parts[] = {others, spl_term_repeat(terms, step, index, index),
+                        spl_term_repeat(terms, round, 0, SPL_UNBOUNDED)};
+    return spl_term_sequence(terms, parts, SPL_COUNT_OF(parts));
+}

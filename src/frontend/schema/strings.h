@@ -17,4 +17,7 @@ spl_term spl_key_term(spl_schema *schema, spl_formula *formula);
 /* Those of some texts that hold nothing which the caller has excluded. */
 spl_term spl_without_excluded(spl_schema *schema, spl_term texts);
 
+/* One of `count` sets that divide all keys, such that most patterns have keys in each. */
+spl_term spl_share_of_keys(spl_schema *schema, uint32_t index, uint32_t count);
+
 #endif
