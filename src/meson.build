@@ -16,6 +16,7 @@ folders = [
   'frontend/regex',
   'frontend/gbnf',
   'frontend/schema',
+  'frontend/lark',
   'frontend/tags',
   'frontend/turn',
   'compile',

@@ -20,6 +20,7 @@ test_support = static_library(
   'reference/sequences.c',
   'support/grammar.c',
   'support/heap.c',
+  'support/mistakes.c',
   'support/random.c',
   'support/rows.c',
   'support/stages.c',

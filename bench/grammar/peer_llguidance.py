@@ -12,7 +12,12 @@ from llguidance import _lib, gbnf_to_lark  # type: ignore[import-not-found]
 from vocabularies import Vocabulary
 
 SPECIAL_PREFIX = b"\xff"
-KINDS = {Syntax.GBNF: b"lark", Syntax.REGEX: b"regex", Syntax.JSON_SCHEMA: b"json_schema"}
+KINDS = {
+    Syntax.GBNF: b"lark",
+    Syntax.LARK: b"lark",
+    Syntax.REGEX: b"regex",
+    Syntax.JSON_SCHEMA: b"json_schema",
+}
 
 SIGNATURES: Signatures = {
     "llg_new_tokenizer": (c_void_p, c_void_p, c_char_p, c_size_t),

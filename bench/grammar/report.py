@@ -5,7 +5,7 @@ from collections import defaultdict
 import library
 from command_line import Record, figure, print_heading, print_table
 from measure import PASS
-from workloads import HARD, LONG, PLAIN_JSON, REALISTIC, RESPELT, TURN, WEAK_SPOT
+from workloads import HARD, LARK, LONG, PLAIN_JSON, REALISTIC, RESPELT, TURN, WEAK_SPOT
 
 
 def value(result: Record, phase: str, key: str, engine: str = library.NAME) -> float | None:
@@ -162,7 +162,7 @@ def print_report(record: Record) -> None:
     results = record["results"]
     print_heading(record)
     print_set_up(record)
-    for kind in (REALISTIC, WEAK_SPOT, RESPELT, LONG, TURN, HARD):
+    for kind in (REALISTIC, WEAK_SPOT, RESPELT, LONG, TURN, LARK, HARD):
         print_ours(record, [result for result in results if result["kind"] == kind], kind)
     for peer in peers_of(record):
         print_peer(results, peer)

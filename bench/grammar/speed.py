@@ -8,6 +8,7 @@ import library
 from arguments import matches, positive, words
 from command_line import Bench, Record, new_parser, show_progress
 from hard_workloads import hard_cases
+from lark_workloads import lark_cases
 from measure import (
     PASS,
     Document,
@@ -21,7 +22,7 @@ from measure import (
     summarise,
 )
 from report import print_report
-from workloads import HARD, LONG, TURN, Case, all_cases
+from workloads import HARD, LARK, LONG, TURN, Case, all_cases
 
 PEERS = ["llguidance", "llama.cpp", "XGrammar"]
 PHASES = ["fresh", "cold", "warm"]
@@ -102,8 +103,9 @@ def run_case(bench: Bench, case: Case, options: argparse.Namespace) -> Record:
     documents = [Document(bench.tokenise(text)) for text in case.texts]
     workload = Workload(case.name, case.kind, case.syntax, case.source, documents)
     engines, budget_us = bench.engines, options.time * 1e3
-    if case.kind == LONG:
+    if case.kind in (LONG, LARK):
         engines = [engine for engine in engines if engine.name in (library.NAME, "llguidance")]
+    if case.kind == LONG:
         budget_us *= LONG_BUDGET_FACTOR
     if case.kind == HARD:
         engines = [bench.ours]
@@ -133,7 +135,7 @@ def run_case(bench: Bench, case: Case, options: argparse.Namespace) -> Record:
 
 def main() -> None:
     options = parse_options()
-    cases = select_cases(hard_cases() if options.hard else all_cases(), options.only)
+    cases = select_cases(hard_cases() if options.hard else all_cases() + lark_cases(), options.only)
     if options.list:
         for case in cases:
             print(f"{case.name:28}{case.kind:12}{case.syntax.name}")

@@ -10,7 +10,7 @@ from libsampler import Syntax
 from turns import hermes_reply, qwen_coder_reply, random_tools
 
 REALISTIC, WEAK_SPOT, RESPELT, LONG, TURN = "realistic", "weak-spot", "respelt", "long", "turn"
-HARD = "hard"
+HARD, LARK = "hard", "lark"
 PLAIN_JSON = "json"  # the workload that the hard ones are set beside
 
 FOLDER = Path(__file__).resolve().parent / "workloads"

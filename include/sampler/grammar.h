@@ -33,8 +33,8 @@ enum {
     SAMPLER_JSON_SCHEMA,    /* every valid text, which suits checking */
     SAMPLER_JSON_OUTPUT,    /* a JSON Schema, narrowed by the rules below for a model to write */
     SAMPLER_STRUCTURAL_TAG, /* XGrammar's JSON for free text with tags: docs/structural-tags.md */
-    SAMPLER_LARK,           /* llguidance's */
-    SAMPLER_EBNF,           /* XGrammar's */
+    SAMPLER_LARK,           /* llguidance's: docs/lark.md */
+    SAMPLER_EBNF,           /* XGrammar's dialect of GBNF */
     SAMPLER_REGEX_RUST      /* the dialect of Rust's regex crate, which vLLM and Lark take */
 };
 
@@ -84,7 +84,7 @@ typedef struct sampler_grammar_options {
     size_t cache_bytes;                 /* for what the grammar learns; 0 is the default */
     size_t max_work;                    /* bounds time and memory; see above */
 
-    /* Read only by sampler_grammar_new with SAMPLER_GBNF. */
+    /* Read only by sampler_grammar_new with SAMPLER_GBNF or SAMPLER_EBNF. */
     const char *start_rule; /* of the main text; NULL is "root", where named GBNF always starts */
     const sampler_rule *rules; /* that GBNF may name */
     size_t rule_count;

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#define PLACE_FORMAT "line %u, column %u: "
+
 const char *sampler_status_name(sampler_status status)
 {
     static const char names[][20] = {
@@ -74,7 +76,26 @@ void spl_error_locate(sampler_error *error, const char *text, const char *at)
             column++;
         }
     }
-    spl_error_prefix(error, "line %u, column %u: ", line, column);
+    spl_error_prefix(error, PLACE_FORMAT, line, column);
+    error->line = line;
+    error->column = column;
+}
+
+void spl_error_relocate(sampler_error *error, const char *text, const char *part)
+{
+    if (!error)
+        return;
+    sampler_error inner = *error;
+    spl_error_locate(error, text, part);
+    char place[48];
+    int length =
+        snprintf(place, sizeof place, PLACE_FORMAT, (unsigned)inner.line, (unsigned)inner.column);
+    if (strncmp(inner.message, place, (size_t)length) != 0)
+        return;
+
+    unsigned line = error->line + inner.line - 1;
+    unsigned column = inner.line > 1 ? inner.column : error->column + inner.column - 1;
+    spl_fail(error, inner.status, PLACE_FORMAT "%s", line, column, inner.message + length);
     error->line = line;
     error->column = column;
 }

@@ -20,4 +20,7 @@ void spl_error_prefix(sampler_error *error, const char *format, ...) SPL_PRINTF(
 /* Gives a recorded failure the line and column of `at` within `text`. Columns count characters. */
 void spl_error_locate(sampler_error *error, const char *text, const char *at);
 
+/* The same for a failure that may have a place already, within the part that starts at `part`. */
+void spl_error_relocate(sampler_error *error, const char *text, const char *part);
+
 #endif

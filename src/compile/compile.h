@@ -43,6 +43,7 @@ typedef struct spl_source {
     size_t count;
     sampler_syntax syntax;
     bool is_choice;
+    bool is_forgiving; /* as for a front end */
 } spl_source;
 
 /* Checks a source, and gives the length for spl_compile. */

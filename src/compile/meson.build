@@ -2,6 +2,7 @@ sampler_sources += files(
   'compile.c',
   'dropped.c',
   'sources.c',
+  'syntax_hint.c',
   'tools.c',
   'turns.c',
 )

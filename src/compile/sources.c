@@ -1,19 +1,42 @@
 /* Grammars from a text in one of the syntaxes, or from a list of strings. */
 #include "base/error.h"
 #include "compile/compile.h"
+#include "compile/syntax_hint.h"
 #include "frontend/index.h"
+#include "frontend/lark/lark.h"
 #include "frontend/schema/schema.h"
 #include "frontend/tags/tags.h"
 
 #include <string.h>
 
+static const char start_derives_nothing[] =
+    "the start rule derives nothing: every way through it goes on for ever, or needs what cannot "
+    "match";
+
+static sampler_status from_gbnf_in(spl_gbnf_dialect dialect, const spl_front_end *front,
+                                   const sampler_text *text, spl_compiled *result)
+{
+    result->if_empty = start_derives_nothing;
+    result->text = text->bytes;
+    return spl_gbnf_compile(front, dialect, *text, &result->start, &result->at);
+}
+
 static sampler_status from_gbnf(const spl_front_end *front, const void *input, spl_compiled *result)
 {
+    return from_gbnf_in(SPL_GBNF, front, input, result);
+}
+
+static sampler_status from_ebnf(const spl_front_end *front, const void *input, spl_compiled *result)
+{
+    return from_gbnf_in(SPL_EBNF, front, input, result);
+}
+
+static sampler_status from_lark(const spl_front_end *front, const void *input, spl_compiled *result)
+{
     const sampler_text *text = input;
-    result->if_empty = "the start rule derives nothing: every way through it goes on for ever, or "
-                       "needs what cannot match";
+    result->if_empty = start_derives_nothing;
     result->text = text->bytes;
-    return spl_gbnf_compile(front, *text, &result->start, &result->at);
+    return spl_lark_compile(front, *text, result->dropped, &result->start, &result->at);
 }
 
 static sampler_status from_regex_in(spl_regex_dialect dialect, const spl_front_end *front,
@@ -73,11 +96,28 @@ static spl_front_end_fn *front_end_for(sampler_syntax syntax, sampler_error *err
                                                    [SAMPLER_REGEX_RUST] = from_rust_regex,
                                                    [SAMPLER_JSON_SCHEMA] = from_schema,
                                                    [SAMPLER_JSON_OUTPUT] = from_output_schema,
-                                                   [SAMPLER_STRUCTURAL_TAG] = from_tags};
+                                                   [SAMPLER_STRUCTURAL_TAG] = from_tags,
+                                                   [SAMPLER_LARK] = from_lark,
+                                                   [SAMPLER_EBNF] = from_ebnf};
     if (syntax >= 0 && (size_t)syntax < SPL_COUNT_OF(front_ends))
         return front_ends[syntax];
     spl_fail(error, SAMPLER_ERROR_INVALID, "unknown syntax %d", (int)syntax);
     return NULL;
+}
+
+/* The syntax is a known one. */
+static sampler_status from_text(sampler_syntax syntax, const spl_front_end *front,
+                                sampler_text text, spl_compiled *result)
+{
+    sampler_status status = front_end_for(syntax, NULL)(front, &text, result);
+    if (status != SAMPLER_OK)
+        spl_hint_at_syntax(front, syntax, text);
+    return status;
+}
+
+static bool takes_named_rules(sampler_syntax syntax)
+{
+    return syntax == SAMPLER_GBNF || syntax == SAMPLER_EBNF;
 }
 
 /* Compiles a rule, which may use those that are in `named`, and adds it to them. */
@@ -88,12 +128,12 @@ static sampler_status add_rule(const spl_front_end *front, const sampler_rule *r
     if (spl_index_get(named, front, NULL, name))
         return spl_fail(front->error, SAMPLER_ERROR_INVALID, "the name is given twice");
     sampler_text text = rule->text;
-    spl_front_end_fn *front_end = front_end_for(rule->syntax, front->error);
-    if (!front_end || spl_check_source(&text, front->error) != SAMPLER_OK)
+    if (!front_end_for(rule->syntax, front->error) ||
+        spl_check_source(&text, front->error) != SAMPLER_OK)
         return front->error->status;
 
     spl_compiled result = {.dropped = dropped};
-    sampler_status status = front_end(front, &text, &result);
+    sampler_status status = from_text(rule->syntax, front, text, &result);
     if (status != SAMPLER_OK)
         return status;
     if (result.start == SPL_NOTHING)
@@ -119,8 +159,8 @@ static sampler_status explain_rules(const spl_front_end *front, spl_compiled *re
     return status;
 }
 
-static sampler_status from_gbnf_with_rules(const spl_front_end *front, const void *input,
-                                           spl_compiled *result)
+static sampler_status from_text_with_rules(sampler_syntax syntax, const spl_front_end *front,
+                                           sampler_text text, spl_compiled *result)
 {
     const sampler_grammar_options *options = front->options;
     spl_buffer terms = {0};
@@ -133,6 +173,7 @@ static sampler_status from_gbnf_with_rules(const spl_front_end *front, const voi
     spl_front_end inner = *front;
     inner.options = &from_root;
     inner.rules = &named;
+    inner.is_forgiving = false;
 
     sampler_status status = SAMPLER_OK;
     for (size_t i = 0; status == SAMPLER_OK && i < options->rule_count; i++) {
@@ -142,8 +183,9 @@ static sampler_status from_gbnf_with_rules(const spl_front_end *front, const voi
             spl_error_prefix(front->error, "rule %.60s: ", rule->name);
     }
     inner.options = options;
+    inner.is_forgiving = front->is_forgiving;
     if (status == SAMPLER_OK)
-        status = from_gbnf(&inner, input, result);
+        status = from_text(syntax, &inner, text, result);
     spl_index_free(&named, front);
     spl_buffer_free(&terms, front->allocator);
     return status;
@@ -222,7 +264,7 @@ sampler_status spl_measure_source(const spl_source *source, const sampler_gramma
     sampler_text text = spl_source_text(*source->texts);
     sampler_status status = spl_check_text(&text, error);
     *length = text.length;
-    bool has_rules = status == SAMPLER_OK && source->syntax == SAMPLER_GBNF;
+    bool has_rules = status == SAMPLER_OK && takes_named_rules(source->syntax);
     return has_rules ? measure_rules(options, length, error) : status;
 }
 
@@ -231,15 +273,17 @@ sampler_status spl_from_source(const spl_front_end *front, const void *input, sp
     const spl_source *source = input;
     if (source->is_choice)
         return from_choice(front, source, result);
-    if (front->is_explaining && source->syntax == SAMPLER_GBNF)
+    if (front->is_explaining && takes_named_rules(source->syntax))
         return explain_rules(front, result);
 
     sampler_text text = spl_source_text(*source->texts);
-    spl_front_end_fn *front_end =
-        source->syntax == SAMPLER_GBNF ? from_gbnf_with_rules : front_end_for(source->syntax, NULL);
+    spl_front_end reader = *front;
+    reader.is_forgiving = source->is_forgiving;
     bool is_regex = source->syntax == SAMPLER_REGEX || source->syntax == SAMPLER_REGEX_RUST;
     result->explain = is_regex ? NULL : spl_from_source;
-    return front_end(front, &text, result);
+    if (takes_named_rules(source->syntax))
+        return from_text_with_rules(source->syntax, &reader, text, result);
+    return from_text(source->syntax, &reader, text, result);
 }
 
 static sampler_grammar *compile_source(const sampler_vocab *vocab, spl_source source,
@@ -255,7 +299,7 @@ sampler_grammar *sampler_grammar_new(const sampler_vocab *vocab, sampler_syntax 
                                      const char *text, size_t length,
                                      const sampler_grammar_options *options, sampler_error *error)
 {
-    spl_source source = {&(sampler_text){text, length}, 1, syntax, false};
+    spl_source source = {&(sampler_text){text, length}, 1, .syntax = syntax};
     return compile_source(vocab, source, options, error);
 }
 

@@ -129,6 +129,13 @@ bool spl_cursor_work(const spl_cursor *cursor, size_t steps)
     return false;
 }
 
+bool spl_cursor_take_status(const spl_cursor *cursor, sampler_text part, sampler_status status)
+{
+    if (status != SAMPLER_OK && status != SAMPLER_ERROR_NO_MEMORY)
+        spl_error_relocate(cursor->front->error, cursor->text, part.bytes);
+    return status == SAMPLER_OK;
+}
+
 bool spl_cursor_append(const spl_cursor *cursor, spl_buffer *buffer, const void *data, size_t size)
 {
     if (spl_buffer_append(buffer, cursor->front->allocator, data, size))

@@ -56,6 +56,12 @@ int spl_cursor_quoted_since(const spl_cursor *cursor, const char *from);
 /* Counts work, and passes on any failure to build a term. */
 bool spl_cursor_work(const spl_cursor *cursor, size_t steps);
 
+/*
+ * Takes the status of another reader that was given a `part` of the text. A mistake's line and
+ * column within that part become those within the whole.
+ */
+bool spl_cursor_take_status(const spl_cursor *cursor, sampler_text part, sampler_status status);
+
 bool spl_cursor_append(const spl_cursor *cursor, spl_buffer *buffer, const void *data, size_t size);
 
 /* Whether the group that opens at `at` may lie inside `depth` others. */

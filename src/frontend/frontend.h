@@ -2,7 +2,7 @@
  * A front end turns a text in some syntax into a term, the language of that text, by calling the
  * constructors of terms/build.h. It knows nothing of masks or matchers. src/compile checks the text
  * and the options, runs the front end within the limits on work and memory, adds the triggers and
- * links the result. GBNF and regexes are declared here, and JSON Schema in schema/schema.h.
+ * links the result. GBNF and regexes are declared here, and the others in their folders.
  *
  * To add a front end:
  *
@@ -30,14 +30,28 @@ typedef struct spl_front_end {
     sampler_error *error;
     const spl_index *rules; /* the spl_term of each name that GBNF may use and need not define */
     bool is_explaining;     /* linking left nothing, and this run only asks a schema why */
+    bool is_forgiving;      /* GBNF may have what llama.cpp lets pass, and Lark what vLLM does */
 } spl_front_end;
+
+static inline spl_term spl_any_char(spl_terms *terms)
+{
+    return spl_term_chars(terms, &(spl_range){0, SPL_MAX_CODE_POINT}, 1);
+}
+
+/* Any text at all, as plain UTF-8. */
+static inline spl_term spl_any_chars(spl_terms *terms)
+{
+    return spl_term_any_text(terms, spl_any_char(terms));
+}
+
+typedef enum spl_gbnf_dialect { SPL_GBNF, SPL_EBNF /* XGrammar's */ } spl_gbnf_dialect;
 
 /*
  * Whether the start rule derives anything is known only later, so `*start_at` gets the place of
  * its definition, for the message.
  */
-sampler_status spl_gbnf_compile(const spl_front_end *front, sampler_text text, spl_term *start,
-                                const char **start_at);
+sampler_status spl_gbnf_compile(const spl_front_end *front, spl_gbnf_dialect dialect,
+                                sampler_text text, spl_term *start, const char **start_at);
 
 typedef enum spl_regex_dialect { SPL_ECMASCRIPT, SPL_RUST } spl_regex_dialect;
 

@@ -3,4 +3,5 @@ sampler_sources += files(
   'index.c',
   'json_input.c',
   'literal.c',
+  'substrings.c',
 )

@@ -1,6 +1,7 @@
 #include "preset/constraint.h"
 
 #include "base/text.h"
+#include "compile/syntax_hint.h"
 #include "preset/plain_fields.h"
 
 void spl_apply_constraint(const spl_constraint *constraint, sampler_grammar_options *options)
@@ -70,7 +71,7 @@ static spl_constraint *set_source_text(spl_request *request, const spl_json *jso
     if (!kept)
         return NULL;
     *kept = text;
-    return set_constraint(request, json, (spl_source){kept, 1, syntax, false}, setting);
+    return set_constraint(request, json, (spl_source){kept, 1, .syntax = syntax}, setting);
 }
 
 /* A value that is a string or, if the syntax is written in JSON, may also stand as it is. */
@@ -81,7 +82,7 @@ static spl_constraint *set_source(spl_request *request, const spl_json *value,
     bool is_json = is_schema || syntax == SAMPLER_STRUCTURAL_TAG;
     if (value->type == SPL_JSON_STRING)
         return set_source_text(request, value, syntax, spl_json_text(value), setting);
-    if (value->type == SPL_JSON_OBJECT && is_json)
+    if (value->type == SPL_JSON_OBJECT && (is_json || syntax == SAMPLER_LARK))
         return set_source_text(request, value, syntax, spl_json_source(value), setting);
     if (value->type == SPL_JSON_TRUE && is_schema)
         return set_source_text(request, value, syntax, spl_text_of("true"), setting);
@@ -111,6 +112,30 @@ static sampler_status read_filled_source(spl_request *request, sampler_syntax sy
 sampler_status spl_read_gbnf(spl_request *request, spl_setting *setting)
 {
     return read_filled_source(request, SAMPLER_GBNF, setting);
+}
+
+sampler_status spl_read_ebnf(spl_request *request, spl_setting *setting)
+{
+    return read_filled_source(request, SAMPLER_EBNF, setting);
+}
+
+/* A string, for an engine whose parser lets more pass than the syntax does. */
+static sampler_status read_forgiven_source(spl_request *request, sampler_syntax syntax,
+                                           spl_setting *setting)
+{
+    spl_constraint *constraint = set_source(request, setting->json, syntax, setting);
+    if (constraint)
+        constraint->source.is_forgiving = true;
+    return status_of(request, constraint);
+}
+
+/* vLLM takes Lark or XGrammar's EBNF, and tells them apart by the text. */
+sampler_status spl_read_vllm_grammar(spl_request *request, spl_setting *setting)
+{
+    bool is_lark = setting->json->type == SPL_JSON_STRING &&
+                   spl_look_of(spl_json_text(setting->json)) == SPL_LOOKS_LIKE_LARK;
+    return is_lark ? read_forgiven_source(request, SAMPLER_LARK, setting)
+                   : spl_read_ebnf(request, setting);
 }
 
 sampler_status spl_read_regex(spl_request *request, spl_setting *setting)
@@ -211,6 +236,10 @@ static sampler_status read_output_format(spl_request *request, const spl_json *f
         return read_typed_source(request, format, "regex", SAMPLER_REGEX_RUST, setting);
     if (spl_json_is_text(type, "grammar"))
         return read_typed_source(request, format, "grammar", SAMPLER_GBNF, setting);
+    if (spl_json_is_text(type, "lark"))
+        return read_typed_source(request, format, "lark", SAMPLER_LARK, setting);
+    if (spl_json_is_text(type, "llguidance"))
+        return read_typed_source(request, format, "llguidance", SAMPLER_LARK, setting);
     return spl_request_expected(request, type,
                                 "\"text\", \"json_object\", \"json_schema\" or \"structural_tag\"");
 }
@@ -234,11 +263,20 @@ sampler_status spl_read_text_format(spl_request *request, spl_setting *setting)
     return format ? read_output_format(request, format, setting) : SAMPLER_OK;
 }
 
-/* llama.cpp's is GBNF, and TGI's an object with a type and a value. */
+/*
+ * llama.cpp's is GBNF, unless it starts with "%llguidance". TGI's and mistral.rs's is an object
+ * with a type and a value.
+ */
 sampler_status spl_read_grammar_field(spl_request *request, spl_setting *setting)
 {
-    return spl_json_given(setting->json, "type") ? spl_read_response_format(request, setting)
-                                                 : spl_read_gbnf(request, setting);
+    const spl_json *grammar = setting->json;
+    if (spl_json_given(grammar, "type"))
+        return spl_read_response_format(request, setting);
+    if (grammar->type != SPL_JSON_STRING || grammar->length == 0)
+        return spl_read_gbnf(request, setting);
+    if (spl_text_starts_with(spl_json_text(grammar), spl_text_of("%llguidance")))
+        return read_source(request, SAMPLER_LARK, setting);
+    return read_forgiven_source(request, SAMPLER_GBNF, setting);
 }
 
 /* "json", or a schema. Any other word is some other server's, such as "markdown". */
@@ -271,7 +309,7 @@ static sampler_status read_sole_constraint(spl_request *request, const spl_json 
         {"json", .read = spl_read_schema},
         {"regex", .read = spl_read_regex},
         {"choice", .read = spl_read_choice},
-        {"grammar", .read = spl_read_gbnf},
+        {"grammar", .read = spl_read_vllm_grammar},
         {"json_object", .read = read_json_object_flag},
         {"structural_tag", .read = spl_read_structural_tag},
     };

@@ -25,6 +25,7 @@ spl_field_reader spl_read_gbnf, spl_read_regex, spl_read_schema, spl_read_choice
 spl_field_reader spl_read_structural_tag, spl_read_filled_regex, spl_read_grammar_field;
 spl_field_reader spl_read_response_format, spl_read_text_format, spl_read_format_object;
 spl_field_reader spl_read_structured_outputs, spl_read_ollama_format;
+spl_field_reader spl_read_ebnf, spl_read_vllm_grammar;
 
 /* llama.cpp's grammar_triggers. */
 spl_field_reader spl_read_triggers;

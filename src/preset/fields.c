@@ -120,7 +120,7 @@ const spl_field spl_vllm_fields[] = {
     {"guided_json", SPL_SETTING_CONSTRAINT, .read = spl_read_schema},
     {"guided_regex", SPL_SETTING_CONSTRAINT, .read = spl_read_regex},
     {"guided_choice", SPL_SETTING_CONSTRAINT, .read = spl_read_choice},
-    {"guided_grammar", SPL_SETTING_CONSTRAINT, .read = spl_read_gbnf},
+    {"guided_grammar", SPL_SETTING_CONSTRAINT, .read = spl_read_vllm_grammar},
     {"guided_whitespace_pattern", SPL_SETTING_WHITESPACE_PATTERN, .read = spl_read_string},
     {"structural_tag", SPL_SETTING_CONSTRAINT, .read = spl_read_structural_tag},
     /* vLLM still draws end tokens then, and just does not stop at them. */
@@ -174,7 +174,7 @@ const spl_field spl_other_fields[] = {
     {"banned_strings", SPL_SETTING_BANNED_PHRASES, .read = spl_read_one_or_more_strings},
     {"regex", SPL_SETTING_CONSTRAINT, .read = spl_read_filled_regex},
     {"regex_pattern", SPL_SETTING_CONSTRAINT, .read = spl_read_filled_regex},
-    {"ebnf", SPL_SETTING_CONSTRAINT, .read = spl_read_gbnf},
+    {"ebnf", SPL_SETTING_CONSTRAINT, .read = spl_read_ebnf},
     {"grammar_string", SPL_SETTING_CONSTRAINT, .read = spl_read_gbnf},
     {"format", SPL_SETTING_CONSTRAINT, .read = spl_read_ollama_format},
     {"output_format", SPL_SETTING_CONSTRAINT, .read = spl_read_format_object},

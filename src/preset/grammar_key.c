@@ -108,6 +108,7 @@ bool spl_write_grammar_key(spl_buffer *key, const sampler_allocator *allocator,
     if (turn->answer) {
         put_key_number(&writer, (uint32_t)turn->answer->syntax);
         put_key_number(&writer, turn->answer->is_choice);
+        put_key_number(&writer, turn->answer->is_forgiving);
         put_key_texts(&writer, turn->answer->texts, turn->answer->count);
     }
     return writer.has_room;

@@ -80,7 +80,8 @@ static sampler_status plan_without_format(spl_request *request, turn_plan *plan)
     bool is_late = plan->options.trigger_count > 0;
     const spl_setting *prompt = &request->settings[SPL_SETTING_GENERATION_PROMPT];
     if (!is_late && prompt->count > 0 && !source->answer->is_choice &&
-        source->answer->syntax == SAMPLER_GBNF)
+        (source->answer->syntax == SAMPLER_GBNF || source->answer->syntax == SAMPLER_EBNF ||
+         source->answer->syntax == SAMPLER_LARK))
         plan->prefill = *(const sampler_text *)prompt->items;
     if (plan->prefill.length > 0)
         return SAMPLER_OK;

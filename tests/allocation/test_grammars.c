@@ -226,6 +226,32 @@ static void gbnf_survives(void)
     check_example(SAMPLER_GBNF, source, "accb", NULL);
 }
 
+static void ebnf_survives(void)
+{
+    check_example(SAMPLER_EBNF,
+                  "root ::= head Token(0)? TagDispatch(('(', a), excludes=('!',))\n"
+                  "  | TokenTagDispatch((1, a))\nhead[lazy, capture='c'] ::= a* 'x'\n"
+                  "a ::= Regex('[ab]', flags='i') Substring('1', '2') (= 'x')",
+                  "a1x (b2", NULL);
+}
+
+static void lark_survives(void)
+{
+    check_example(SAMPLER_LARK,
+                  "%llguidance {'ignore_once': true}\n%import common (WS, INT)\n%ignore WS\n"
+                  "start: list ['n'i] W? <t>? %lark { start: %regex {'substring_words': 'a b'} }\n"
+                  "list: list ',' INT | '0'..'9'\nW: /[a-c]+/ & ~'b'",
+                  "1 , 23", NULL);
+    check_example(SAMPLER_LARK,
+                  "start: calls TEXT\ncalls: calls call~1..2 |\nTEXT: /(?s:.*)/\n"
+                  "call: head %json {'type': 'array', 'x-guidance': {'item_separator': ', '}}\n"
+                  "head[suffix='<t>']: TEXT",
+                  "a<t>[1, 2]b", NULL);
+    check_example(SAMPLER_LARK,
+                  "{'grammars': [{'lark_grammar': 'start: @a'}, {'name': 'a', 'json_schema': {}}]}",
+                  "[1]", NULL);
+}
+
 static void a_regex_survives(void)
 {
     check_example(SAMPLER_REGEX, "(?!ab)(^a|\\p{Lu}){1,3}[^\\W\\d]$", "aÉb", NULL);
@@ -524,6 +550,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(every_kind_of_vocabulary_survives),
         TEST(gbnf_survives),
+        TEST(ebnf_survives),
+        TEST(lark_survives),
         TEST(a_regex_survives),
         TEST(a_late_start_survives),
         TEST(a_schema_survives),

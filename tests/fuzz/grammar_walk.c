@@ -203,7 +203,10 @@ void compile_and_walk(sampler_syntax syntax, struct input *input)
     sampler_error error = {0};
     sampler_grammar *grammar =
         sampler_grammar_new(small_vocab(), syntax, input->text, input->length, &options, &error);
+    bool is_dialect = syntax == SAMPLER_EBNF || syntax == SAMPLER_LARK;
     bool may_name_tokens = (syntax == SAMPLER_GBNF && holds_word(input, "<")) ||
+                           (is_dialect && (holds_word(input, "<") || holds_word(input, "Token") ||
+                                           holds_word(input, "\\"))) ||
                            (syntax == SAMPLER_STRUCTURAL_TAG && json_may_name_tokens(input));
     walk_grammar(grammar, &error, may_name_tokens, &input->choices);
     faulty_heap_require_empty(&heap);

@@ -25,8 +25,10 @@ fuzz_calls = files(
 fuzz_targets = [
   'calls',
   'chain_text',
+  'ebnf',
   'gbnf',
   'json',
+  'lark',
   'regex',
   'reply',
   'request',

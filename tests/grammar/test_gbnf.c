@@ -1,23 +1,5 @@
 /* GBNF: what each construct matches, and what a mistake is told. */
-#include "support/grammar.h"
-
-struct mistake {
-    const char *source;
-    uint32_t line, column;
-    const char *cause;
-};
-
-static void check_mistakes(sampler_status status, const struct mistake *mistakes, size_t count)
-{
-    for (const struct mistake *mistake = mistakes; mistake < mistakes + count; mistake++) {
-        note_case("%s", mistake->source);
-        sampler_error error = compile_error(NULL, SAMPLER_GBNF, mistake->source, NULL);
-        assert_contains(error.message, mistake->cause);
-        assert_status(error.status, status);
-        assert_int_equal(error.line, mistake->line);
-        assert_int_equal(error.column, mistake->column);
-    }
-}
+#include "support/mistakes.h"
 
 /* ---- What matches --------------------------------------------------------------------------- */
 
@@ -208,7 +190,7 @@ static void mistakes_in_rules_are_located(void)
         {"root ::= \"a\"{,2}", 1, 14, "expected a number"},
         {"root ::= \"a\"{2", 1, 15, "expected '}', but the text ends"},
     };
-    check_mistakes(SAMPLER_ERROR_SYNTAX, mistakes, COUNT_OF(mistakes));
+    check_mistakes(SAMPLER_GBNF, SAMPLER_ERROR_SYNTAX, mistakes, COUNT_OF(mistakes));
 }
 
 static void mistakes_in_terminals_are_located(void)
@@ -232,7 +214,7 @@ static void mistakes_in_terminals_are_located(void)
         {"root ::= <think", 1, 10, "this '<' is never closed"},
         {"root ::= !\"a\"", 1, 11, "after '!'"},
     };
-    check_mistakes(SAMPLER_ERROR_SYNTAX, mistakes, COUNT_OF(mistakes));
+    check_mistakes(SAMPLER_GBNF, SAMPLER_ERROR_SYNTAX, mistakes, COUNT_OF(mistakes));
 }
 
 static void end_tokens_alone_are_refused(void)
@@ -241,7 +223,7 @@ static void end_tokens_alone_are_refused(void)
         {"root ::= \"a\" </s>", 1, 14, "'</s>' names only end tokens"},
         {"root ::= <[256]>", 1, 10, "'<[256]>' names only end tokens"},
     };
-    check_mistakes(SAMPLER_ERROR_UNSUPPORTED, mistakes, COUNT_OF(mistakes));
+    check_mistakes(SAMPLER_GBNF, SAMPLER_ERROR_UNSUPPORTED, mistakes, COUNT_OF(mistakes));
 }
 
 static void a_bound_is_never_widened(void)
@@ -251,7 +233,7 @@ static void a_bound_is_never_widened(void)
         {"root ::= \"a\"{0,4294967295}", 1, 13, "above 2147483648"},
         {"root ::= \"a\"{0,18446744073709551615}", 1, 13, "above 2147483648"},
     };
-    check_mistakes(SAMPLER_ERROR_LIMIT, mistakes, COUNT_OF(mistakes));
+    check_mistakes(SAMPLER_GBNF, SAMPLER_ERROR_LIMIT, mistakes, COUNT_OF(mistakes));
 }
 
 int main(void)

@@ -47,7 +47,7 @@ static void a_mistake_in_a_rule_names_the_rule(void)
         {{"b", SAMPLER_REGEX, TEXT("x(")}, "rule b: line 1, column"},
         {{"b", SAMPLER_JSON_SCHEMA, TEXT("{\"minLength\": []}")}, "/minLength"},
         {{"b", SAMPLER_REGEX, TEXT("[]")}, "rule b: the regex matches nothing"},
-        {{"b", 7, TEXT("x")}, "rule b: unknown syntax"},
+        {{"b", 99, TEXT("x")}, "rule b: unknown syntax"},
         {{"a", SAMPLER_REGEX, TEXT("x")}, "rule a: the name is given twice"},
         {{NULL, SAMPLER_REGEX, TEXT("x")}, "rule 1 has no name"},
         {{"root", SAMPLER_REGEX, TEXT("x")}, "root"},

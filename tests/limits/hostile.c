@@ -55,6 +55,26 @@ static const struct hostile hostile_gbnf[] = {
      "`\x05xxxxx`"},
 };
 
+static const struct hostile hostile_ebnf[] = {
+    {"lines that each might start a rule", "root ::= a\n`a[a] a[a]\n`a ::= 'a'", 200000, NULL},
+    {"a lazy rule that doubles at each level",
+     "root[lazy] ::= r0\n`r@ ::= r% r%\n`r@ ::= 'a' | 'b'?", 200, "`ab`"},
+    {"runs of many equal chunks", "root ::= Substring(`'a', `'b')", 20000, "`a`"},
+    {"a dispatch with many triggers", "root ::= TagDispatch(`('<@>', root), `)", 5000, "`<@>`"},
+};
+
+static const struct hostile hostile_lark[] = {
+    {"a long chain of terminals", "start: T0\n`T@: T% 'a'?\n`T@: 'b'", 50000, "b`a`"},
+    {"a cycle of rules that turn out to be nullable one by one",
+     "start: r0\n`r%: r@ | r0 'a'\n`r0: r@ |", 5000, "`a`"},
+    {"rules that double before a lazy one",
+     "start: r0 h\nh[lazy]: /.*x/\n`r@: r% r% | 'b'\n`r@: 'a'?", 60, "`a`"},
+    {"a counter over a lazy rule", "start: h~0..2000000000\nh[lazy]: /.*x/", 1, NULL},
+    {"many lazy rivals", "start: (`h@ | `/.*/)*\n`h@[lazy]: /.*/ '<@>'\n`", 2000, "`a<@>`"},
+    {"rivals whose states are all the subsets", "start: ('a' | h)* 'a'` ('a' | h)`\nh[lazy]: /b+/",
+     40, "`ab`"},
+};
+
 static const struct hostile hostile_regexes[] = {
     {"one huge literal", "`a`", 4000000, NULL},
     {"a choice of very many empty alternatives", "`|`", 4000000, NULL},
@@ -320,6 +340,10 @@ void check_hostile_texts(size_t max_work)
 {
     for (size_t i = 0; i < COUNT_OF(hostile_gbnf); i++)
         check_hostile(SAMPLER_GBNF, &hostile_gbnf[i], max_work);
+    for (size_t i = 0; i < COUNT_OF(hostile_ebnf); i++)
+        check_hostile(SAMPLER_EBNF, &hostile_ebnf[i], max_work);
+    for (size_t i = 0; i < COUNT_OF(hostile_lark); i++)
+        check_hostile(SAMPLER_LARK, &hostile_lark[i], max_work);
     for (size_t i = 0; i < COUNT_OF(hostile_regexes); i++)
         check_hostile(SAMPLER_REGEX, &hostile_regexes[i], max_work);
     for (size_t i = 0; i < COUNT_OF(hostile_rust_regexes); i++)

@@ -18,6 +18,18 @@ static void gbnf_has_its_limits(void)
     check_edges(SAMPLER_GBNF, SAMPLER_ERROR_LIMIT, edges, COUNT_OF(edges));
 }
 
+static void lark_and_ebnf_have_their_limits(void)
+{
+    static const struct edge lark[] = {
+        {"start: `('a' `'c'` | 'b')?`", 32, "`a`c", "nest more than 32 deep"},
+        {"start: 'a'~0..@", 1U << 31, "aa", "above 2147483648"},
+    };
+    check_edges(SAMPLER_LARK, SAMPLER_ERROR_LIMIT, lark, COUNT_OF(lark));
+    static const struct edge inlined = {"root[lazy] ::= r0\n`r@ ::= r%\n`r@ ::= 'a'",
+                                        SAMPLER_MAX_NESTING - 2, "a", too_deep};
+    check_edges(SAMPLER_EBNF, SAMPLER_ERROR_LIMIT, &inlined, 1);
+}
+
 static void a_regex_has_its_limits(void)
 {
     static const struct edge edges[] = {
@@ -173,6 +185,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(gbnf_has_its_limits),
+        TEST(lark_and_ebnf_have_their_limits),
         TEST(a_regex_has_its_limits),
         TEST(a_list_of_tools_has_a_limit_on_its_length),
         TEST(far_too_deep_is_refused_as_well),

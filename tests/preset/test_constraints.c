@@ -16,6 +16,40 @@ static bool may_output(sampler_preset preset, const char *json,
     return fits;
 }
 
+static void a_grammar_is_in_the_dialect_of_its_engine(void)
+{
+    static const struct {
+        sampler_preset preset;
+        const char *json, *good, *bad;
+    } cases[] = {
+        {VLLM, "{'guided_grammar': 'start: \\'#\\' n\\nn: \\'1\\' | \\'2\\''}", "#1", "#3"},
+        {VLLM, "{'structured_outputs': {'grammar': '// ::=\\nstart: \\'::=\\''}}", "::=", "a"},
+        {VLLM, "{'guided_grammar': 'first: \\u0027a\\u0027 b\\nb: /b/'}", "ab", "b"},
+        {VLLM, "{'guided_grammar': '# a: b\\nroot ::= [^]\\n [a]'}", "xa", "a"},
+        {VLLM, "{'guided_grammar': '{\\'grammars\\': [{\\'json_schema\\': {}}]}'}", "1", "a"},
+        {OPENAI, "{'ebnf': 'root ::= [^]'}", "x", ""},
+        {OPENAI, "{'grammar': {'type': 'lark', 'value': 'start: /a/'}}", "a", "b"},
+        {OPENAI,
+         "{'grammar': {'type': 'llguidance', 'value': {'grammars': [{'json_schema': {}}]}}}", "1",
+         "a"},
+        {LLAMA, "{'grammar': '%llguidance {}\\nstart: /a/'}", "a", "b"},
+        {LLAMA, "{'grammar': 'root ::= [^]'}", "", "x"},
+        {LLAMA, "{'grammar': 'root ::= [a-z_- ]+'}", "ab", "A"},
+        {LLAMA, "{'grammar': 'root ::= [a]\\nroot ::= [b]'}", "b", "a"},
+        {LLAMA, "{'grammar': 'root ::= [a]{2,1} [b]{0,9999999999}'}", "aabb", "a"},
+        {LLAMA, "{'grammar': 'root ::= [a] | \\'\\\\uD800\\' | <[999]> | <[131]>'}", "a", ""},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        note_case("%s", cases[i].json);
+        assert_true(may_output(cases[i].preset, cases[i].json, NULL, cases[i].good));
+        assert_false(may_output(cases[i].preset, cases[i].json, NULL, cases[i].bad));
+    }
+    assert_request_fails(LLAMA, "{'grammar': 'start: /a/'}", NULL, SAMPLER_ERROR_SYNTAX,
+                         "looks like Lark");
+    assert_request_fails(VLLM, "{'guided_grammar': 'root ::= [z-a]'}", NULL, SAMPLER_ERROR_SYNTAX,
+                         "reversed");
+}
+
 static void every_spelling_constrains_the_output(void)
 {
     static const struct {
@@ -343,6 +377,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(every_spelling_constrains_the_output),
+        TEST(a_grammar_is_in_the_dialect_of_its_engine),
         TEST(the_grammar_comes_before_the_filters),
         TEST(strict_decides_about_extra_keys_and_what_cannot_be_enforced),
         TEST(a_request_replaces_a_default_grammar),

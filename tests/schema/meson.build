@@ -1,5 +1,14 @@
 # The check_*.py scripts here need jsonschema, and .ci/run runs them.
-foreach name : ['schema_keywords', 'schema_options', 'schema_corners', 'schema_errors', 'json']
+schema_tests = [
+  'schema_keywords',
+  'schema_options',
+  'schema_guidance',
+  'schema_corners',
+  'schema_errors',
+  'json',
+]
+
+foreach name : schema_tests
   program = executable(
     'test_' + name,
     'test_' + name + '.c',

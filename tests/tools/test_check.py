@@ -104,6 +104,17 @@ class Check(CommandTest):
         self.assertIn("fits", self.output("--tags", tag, "--text", "yes"))
         self.assertIn("offset 4", self.misfit("--tags", tag, "--text", "oh no"))
 
+    def test_lark_and_ebnf(self) -> None:
+        lark = self.write(b'start: "a"~2\n', "g.lark")
+        self.assertIn("fits", self.output(lark, "--text", "aa"))
+        self.assertIn("offset 2", self.misfit("--lark", lark, "--text", "aaa"))
+        self.assert_trouble("looks like Lark", "--ebnf", lark)
+        self.assertIn("fits", self.output(self.write(b"root ::= [^]", "g.ebnf"), "--text", "x"))
+
+    def test_a_regex_in_rusts_dialect(self) -> None:
+        regex = self.write(b"[[:digit:]]+\n", "g.regex")
+        self.assertIn("fits", self.output("--rust-regex", regex, "--text", "12"))
+
     def test_mistakes_are_named(self) -> None:
         self.assertIn("Usage:", self.output("--help"))
         self.assert_trouble("GRAMMAR")

@@ -19,10 +19,12 @@ static const char usage[] =
     "first byte that does not fit. Exits with 0 if the text fits, 1 if not, and 2 on an error.\n"
     "\n"
     "  --gbnf, --regex, --schema  the syntax (default: by the ending .gbnf, .regex or .json)\n"
+    "  --lark, --ebnf             llguidance's Lark, or XGrammar's EBNF (endings .lark and .ebnf)\n"
+    "  --rust-regex               a regex in Rust's dialect, as vLLM reads it\n"
     "  --output                   a schema, under the output profile: what a model may write\n"
     "  --tags                     a structural tag\n"
     "  --spaced, --compact        JSON has one space after each comma and colon, or none at all\n"
-    "  --start RULE               the start rule of GBNF (default: root)\n"
+    "  --start RULE               the start rule of GBNF or EBNF (default: root)\n"
     "  --text TEXT                check TEXT in place of a file\n"
     "  --exact                    do not overlook a last line end that the grammar has no use for\n"
     "  --help                     show this text\n";
@@ -33,7 +35,8 @@ static const struct syntax {
 } syntaxes[] = {
     {"--gbnf", ".gbnf", SAMPLER_GBNF},          {"--regex", ".regex", SAMPLER_REGEX},
     {"--schema", ".json", SAMPLER_JSON_SCHEMA}, {"--output", NULL, SAMPLER_JSON_OUTPUT},
-    {"--tags", NULL, SAMPLER_STRUCTURAL_TAG},
+    {"--tags", NULL, SAMPLER_STRUCTURAL_TAG},   {"--lark", ".lark", SAMPLER_LARK},
+    {"--ebnf", ".ebnf", SAMPLER_EBNF},          {"--rust-regex", NULL, SAMPLER_REGEX_RUST},
 };
 
 struct options {
@@ -114,7 +117,7 @@ static struct options parse_options(int argc, char **argv)
         options.syntax = find_syntax(options.grammar_path, true);
     if (!options.syntax)
         give_up(options.grammar_path,
-                "unknown ending; add --gbnf, --regex, --schema, --output or --tags");
+                "unknown ending; name the syntax, as with --gbnf; see --help");
     return options;
 }
 
@@ -172,7 +175,7 @@ static sampler_matcher *new_matcher(const struct options *options)
 {
     struct file source = read_file(options->grammar_path);
     sampler_syntax syntax = options->syntax->syntax;
-    if (syntax == SAMPLER_REGEX)
+    if (syntax == SAMPLER_REGEX || syntax == SAMPLER_REGEX_RUST)
         source.length = without_line_end((sampler_text){source.bytes, source.length});
 
     sampler_vocab *vocab = new_byte_vocab();

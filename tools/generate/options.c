@@ -28,6 +28,8 @@ static const char usage[] =
     "  --seed N         default: from the clock\n"
     "\n"
     "  --grammar FILE   keep to a GBNF grammar\n"
+    "  --lark FILE      keep to a Lark grammar\n"
+    "  --ebnf FILE      keep to a grammar in XGrammar's EBNF\n"
     "  --regex FILE     keep to a regular expression\n"
     "  --output FILE    keep to a JSON Schema, narrowed by the output profile\n"
     "  --schema FILE    keep to a JSON Schema by the letter\n"
@@ -65,7 +67,8 @@ static const char *const preset_names[] = {
 static const char *const syntax_flags[] = {
     [SAMPLER_GBNF] = "--grammar",        [SAMPLER_REGEX] = "--regex",
     [SAMPLER_JSON_SCHEMA] = "--schema",  [SAMPLER_JSON_OUTPUT] = "--output",
-    [SAMPLER_STRUCTURAL_TAG] = "--tags", NULL,
+    [SAMPLER_STRUCTURAL_TAG] = "--tags", [SAMPLER_LARK] = "--lark",
+    [SAMPLER_EBNF] = "--ebnf",           NULL,
 };
 
 enum { NOT_FOUND = -1 };
@@ -125,7 +128,7 @@ static void set_prompt(struct options *options, const char *argument)
 static void set_grammar(struct options *options, sampler_syntax syntax, const char *path)
 {
     if (options->grammar.path)
-        die("give only one of --grammar, --regex, --output, --schema and --tags");
+        die("give only one of --grammar, --lark, --ebnf, --regex, --output, --schema and --tags");
     options->syntax = syntax;
     options->grammar.path = path;
 }
@@ -187,9 +190,10 @@ static void refuse_conflicts(const struct options *options)
         die("llama.cpp's samplers have no --finish");
     if (options->format && options->preset == NOT_FOUND)
         die("--format needs --preset");
-    bool has_json = options->syntax >= SAMPLER_JSON_SCHEMA || options->request.path;
+    bool has_json = (options->syntax >= SAMPLER_JSON_SCHEMA && options->syntax != SAMPLER_EBNF) ||
+                    options->request.path;
     if ((options->compact || options->spaced) && !has_json)
-        die("--compact and --spaced need --output, --schema, --tags or --request");
+        die("--compact and --spaced need --output, --schema, --tags, --lark or --request");
 }
 
 static int32_t default_threads(void)

@@ -1,5 +1,7 @@
 sampler_sources += files(
+  'attributes.c',
   'gbnf.c',
+  'macros.c',
   'names.c',
   'terminals.c',
 )

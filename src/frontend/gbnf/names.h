@@ -7,18 +7,24 @@
 #include "frontend/index.h"
 
 typedef struct spl_gbnf_name {
-    const struct spl_gbnf_name *previous; /* in order of first appearance */
-    sampler_text text;                    /* where it first appears */
-    const char *defined_at;               /* NULL if the grammar has not defined it yet */
+    struct spl_gbnf_name *previous; /* in order of first appearance */
+    sampler_text text;              /* where it first appears */
+    const char *defined_at;         /* NULL if the grammar has not defined it yet */
     spl_term term;
     bool predefined; /* by the front end's named rules */
+
+    /* For EBNF's lazy rules, which are read again with the rules that they use put in. */
+    const char *body_at;
+    bool is_lazy;
+    bool is_being_inlined, is_inlined;
+    spl_term inlined;
 } spl_gbnf_name;
 
 /* All zeros is an empty table. */
 typedef struct spl_gbnf_names {
     spl_index index;
     spl_arena entries;
-    const spl_gbnf_name *last;
+    spl_gbnf_name *last;
 } spl_gbnf_names;
 
 /*

@@ -48,6 +48,13 @@ typedef struct spl_closing {
     bool keeps_every_case;
 } spl_closing;
 
+/* What "x-guidance" asks for, beside a layout. All zeros is nothing. */
+typedef struct spl_x_guidance {
+    bool coerces_one_of;        /* into anyOf */
+    bool numbers_only_controls; /* no other character may be written with \u */
+    char banned_escapes[10];    /* a string of the letters that may not follow a backslash */
+} spl_x_guidance;
+
 typedef struct spl_schema {
     const spl_front_end *front;
     const sampler_grammar_options *options;
@@ -87,6 +94,7 @@ typedef struct spl_schema {
     bool has_rule;            /* which may hide until linking that no value is left */
 
     spl_layout layout;
+    spl_x_guidance guidance;
     spl_common_terms common;
 } spl_schema;
 

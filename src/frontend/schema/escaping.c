@@ -131,25 +131,27 @@ static size_t clip_ranges(const spl_range *ranges, size_t count, const spl_range
     return kept;
 }
 
-static spl_term escapes_by_letter(spl_terms *terms, const spl_range *ranges, size_t count,
+static spl_term escapes_by_letter(spl_schema *schema, const spl_range *ranges, size_t count,
                                   bool is_free)
 {
     spl_range letters[sizeof escape_letters];
     size_t found = 0;
     for (size_t i = 0; escaped_chars[i]; i++) {
         spl_range meaning = {(uint32_t)escaped_chars[i], (uint32_t)escaped_chars[i]};
-        if ((is_free || escaped_chars[i] != '/') && spl_ranges_touch(ranges, count, meaning))
+        if ((is_free || escaped_chars[i] != '/') &&
+            !strchr(schema->guidance.banned_escapes, escape_letters[i]) &&
+            spl_ranges_touch(ranges, count, meaning))
             letters[found++] =
                 (spl_range){(uint32_t)escape_letters[i], (uint32_t)escape_letters[i]};
     }
-    return found ? spl_term_chars(terms, letters, found) : SPL_NOTHING;
+    return found ? spl_term_chars(schema->terms, letters, found) : SPL_NOTHING;
 }
 
 static spl_term escapes_by_number(spl_schema *schema, const spl_range *ranges, size_t count)
 {
     spl_terms *terms = schema->terms;
     spl_term *options = spl_schema_take(schema, &schema->scratch, count, sizeof *options);
-    if (!options || count == 0)
+    if (!options || count == 0 || strchr(schema->guidance.banned_escapes, 'u'))
         return SPL_NOTHING;
     for (size_t i = 0; i < count; i++) {
         options[i] = ranges[i].first < FIRST_PAIRED
@@ -163,6 +165,7 @@ static spl_term encode_chars(spl_schema *schema, const spl_range *ranges, size_t
                              bool is_free)
 {
     static const spl_range unescaped[] = {{' ', '!'}, {'#', '['}, {']', SPL_MAX_CODE_POINT}};
+    static const spl_range controls[] = {{0, ' ' - 1}, {'~' + 1, '~' + 1}};
     const spl_range numbered[] = {{0, is_free ? '~' : ' ' - 1},
                                   {'~' + 1, SPL_FIRST_SURROGATE - 1},
                                   {SPL_LAST_SURROGATE + 1, FIRST_PAIRED - 1},
@@ -176,8 +179,10 @@ static spl_term encode_chars(spl_schema *schema, const spl_range *ranges, size_t
 
     size_t kept = clip_ranges(ranges, count, unescaped, SPL_COUNT_OF(unescaped), part);
     spl_term bare = spl_term_chars(terms, part, kept);
-    kept = clip_ranges(ranges, count, numbered, SPL_COUNT_OF(numbered), part);
-    spl_term escape = spl_term_either(terms, escapes_by_letter(terms, ranges, count, is_free),
+    kept = schema->guidance.numbers_only_controls
+               ? clip_ranges(ranges, count, controls, SPL_COUNT_OF(controls), part)
+               : clip_ranges(ranges, count, numbered, SPL_COUNT_OF(numbered), part);
+    spl_term escape = spl_term_either(terms, escapes_by_letter(schema, ranges, count, is_free),
                                       escapes_by_number(schema, part, kept));
     spl_pool_rewind(&schema->scratch, earlier);
     if (escape == SPL_NOTHING)

@@ -76,7 +76,8 @@ static void read_keyword(spl_reading *reading, spl_keyword keyword, const spl_js
         read_combination(reading, value, SPL_ANY_OF);
         break;
     case SPL_KEY_ONE_OF:
-        read_combination(reading, value, SPL_ONE_OF);
+        read_combination(reading, value,
+                         reading->schema->guidance.coerces_one_of ? SPL_ANY_OF : SPL_ONE_OF);
         break;
     case SPL_KEY_NOT:
         read_not(reading, value);

@@ -10,6 +10,7 @@ sampler_sources += files(
   'escaping.c',
   'facts.c',
   'formula.c',
+  'guidance.c',
   'keywords.c',
   'layout.c',
   'magnitudes.c',

@@ -4,6 +4,7 @@
 #include "frontend/json_input.h"
 #include "frontend/schema/conflicts.h"
 #include "frontend/schema/document.h"
+#include "frontend/schema/guidance.h"
 #include "frontend/schema/keywords.h"
 #include "frontend/schema/value_terms.h"
 
@@ -67,6 +68,7 @@ static sampler_status run_schema(schema_run *run, bool is_explaining)
     schema.always = &always;
     schema.never = &never;
     schema.is_explaining = is_explaining;
+    spl_read_guidance(&schema, &run->options);
 
     spl_formula *root = spl_schema_work(&schema, 0) ? read_root(&schema) : &never;
     if (!spl_schema_work(&schema, 0))

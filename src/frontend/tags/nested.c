@@ -1,5 +1,6 @@
 /* The nodes of a structural tag that hold a text for another front end. */
 #include "base/text.h"
+#include "frontend/lark/lark.h"
 #include "frontend/schema/schema.h"
 #include "frontend/tags/nodes.h"
 
@@ -106,9 +107,8 @@ spl_term spl_read_grammar_node(spl_tags *tags, const spl_json *node, spl_tag_sco
 {
     (void)scope;
     const spl_json *syntax = spl_json_given(node, "syntax");
-    if (spl_json_is_text(syntax, "lark"))
-        spl_input_fail(&tags->input, SAMPLER_ERROR_UNSUPPORTED, syntax, "Lark is not supported");
-    else if (syntax && !spl_json_is_text(syntax, "ebnf"))
+    bool is_lark = spl_json_is_text(syntax, "lark");
+    if (syntax && !is_lark && !spl_json_is_text(syntax, "ebnf"))
         spl_input_fail(&tags->input, SAMPLER_ERROR_INVALID, syntax,
                        "expected \"ebnf\" or \"lark\"");
 
@@ -121,8 +121,11 @@ spl_term spl_read_grammar_node(spl_tags *tags, const spl_json *node, spl_tag_sco
     spl_term term = SPL_NOTHING;
     const char *start_at = NULL;
     const spl_json *text = spl_input_member(&tags->input, node, "grammar", SPL_JSON_STRING);
-    if (text && spl_tags_go_on(tags))
-        spl_input_take(&tags->input,
-                       spl_gbnf_compile(&front, spl_json_text(text), &term, &start_at), text);
+    if (!text || !spl_tags_go_on(tags))
+        return term;
+    sampler_status status =
+        is_lark ? spl_lark_compile(&front, spl_json_text(text), tags->dropped, &term, &start_at)
+                : spl_gbnf_compile(&front, SPL_EBNF, spl_json_text(text), &term, &start_at);
+    spl_input_take(&tags->input, status, text);
     return term;
 }
