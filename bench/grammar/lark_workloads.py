@@ -64,6 +64,13 @@ def with_schemas(source: str) -> str:
     return source
 
 
+def head_for_each_tool(count: int) -> str:
+    """The same kind of grammar, but with a lazy lexeme for each tool."""
+    calls = " | ".join(f'head{n} %json {{"type": "object"}} "</function>"' for n in range(count))
+    heads = "".join(f'head{n}[lazy]: TEXT "<function=tool_{n}>"\n' for n in range(count))
+    return f"start: ({calls})* TEXT\n{heads}TEXT: /(.|\\n)*/"
+
+
 def lark_cases() -> list[Case]:
     person, invoice = read_documents("person")[0], read_documents("invoice")[0]
     added = "".join(f"+{line}\n" for line in read_documents("c")[0].splitlines())
@@ -74,6 +81,7 @@ def lark_cases() -> list[Case]:
         "sql": (SQL, QUERIES),
         "patch": (PATCH, [f"*** Begin Patch\n*** Add File: src/main.c\n{added}*** End Patch\n"]),
         "tools": (with_schemas(TOOLS), [f"{PROSE} {calls} {PROSE}", PROSE]),
+        "64-heads": (head_for_each_tool(64), [f"{PROSE} <function=tool_17>{person}</function>"]),
         "reasoning": (with_schemas(REASONING), [thought + person, thought + PROSE]),
     }
     return [
