@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import libsampler
-import llguidance
+import llguidance  # type: ignore[import-not-found]
 import regex_cases
 from libsampler import Error, Grammar, Matcher, Syntax, Vocab
 from regex_cases import COMMON_CHARACTERS, RARE_CHARACTERS, Dialect, RandomRegexes

@@ -60,6 +60,7 @@ static void mistakes_in_expressions_are_located(void)
         {"start: @other", 1, 8, "has the name 'other'"},
         {"start: <nothing>", 1, 8, "has no token"},
         {"start: <[999]>", 1, 10, "outside the vocabulary"},
+        {"start: %regex {}", 1, 8, "has no chunks"},
         {"start: %yaml", 1, 8, "expected %json"},
     };
     check_mistakes(SAMPLER_LARK, SAMPLER_ERROR_SYNTAX, mistakes, COUNT_OF(mistakes));

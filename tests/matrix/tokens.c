@@ -362,6 +362,12 @@ static void print_all(void)
     generate(in_a_turn(), SAMPLER_F32, PEAKED);
     generate(constrained(SAMPLER_STRUCTURAL_TAG, tag), SAMPLER_F32, PEAKED);
     generate(hurried_past_phrases(), SAMPLER_F32, PEAKED);
+    generate(constrained(SAMPLER_LARK,
+                         "start: (head /[a-f]{3}/)* TEXT\nhead[lazy]: TEXT \" \"\nTEXT: /.*/"),
+             SAMPLER_F32, PEAKED);
+    generate(constrained(SAMPLER_EBNF,
+                         "root ::= (word Substring(\"a\", \"b\"))+\nword[lazy] ::= [^]* \" \""),
+             SAMPLER_F32, PEAKED);
 }
 
 int main(int argc, char **argv)

@@ -145,6 +145,10 @@ spl_lark_node *spl_lark_parse_substrings(spl_lark_grammar *lark, const char *at)
     chunks->size = 0;
     if (!parse_lark_object(lark, read_chunks))
         return NULL;
+    if (chunks->size == 0) {
+        spl_cursor_fail(&lark->cursor, at, SAMPLER_ERROR_SYNTAX, "this %%regex has no chunks");
+        return NULL;
+    }
     spl_term runs =
         spl_runs_of_chunks(lark->terms, chunks->data, SPL_BUFFER_COUNT(chunks, spl_term));
     return spl_lark_add_text(lark, at, runs);
