@@ -89,7 +89,8 @@ void spl_alphabet_init(spl_alphabet *alphabet, spl_records *records, const spl_r
         push_alphabet_word(records, &alphabet->symbols, is_surrogate ? NO_SYMBOL : 0);
         spl_records_append(records, &room, (uint32_t[2]){0}, sizeof(uint32_t[2]));
     }
-    for (size_t i = 0; i < SPL_BUFFER_COUNT(&owners, uint32_t) && !records->has_failed; i++) {
+    for (size_t i = 0; i < SPL_BUFFER_COUNT(&owners, uint32_t) && room.data && !records->has_failed;
+         i++) {
         const spl_regex_node *node = spl_regex_node_at(tree, ((const uint32_t *)owners.data)[i]);
         split_symbols(alphabet, records, spl_regex_set_of(tree, node), node->set.count, room.data);
     }
