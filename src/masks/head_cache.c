@@ -272,12 +272,19 @@ static head_match match_head(spl_walker *walker, spl_head_cache *cache, spl_walk
     return (head_match){.entry = any_entry_of(walker, cache, head, follow), .hands_over = true};
 }
 
-/* Such a head changes with each pattern that is found, and all its forms are alike to walk. */
-static bool bounds_many_patterns(const spl_walker *walker, spl_walk_point head)
+/*
+ * Whether the head is a bound on several patterns that together take runs of most letters. Its walk
+ * would be overlong, and would first search for a text in each of hundreds of new states.
+ */
+static bool bounds_broad_patterns(const spl_walker *walker, spl_walk_point head)
 {
     const spl_node *node = spl_node_of(walker->terms, head.state);
-    return node->kind == SPL_TERM_WITHIN && head.node == spl_vocab_root(walker->vocab) &&
-           spl_term_is(walker->terms, node->within.body, SPL_TERM_BOTH);
+    if (node->kind != SPL_TERM_WITHIN || head.node != spl_vocab_root(walker->vocab) ||
+        !spl_term_is(walker->terms, node->within.body, SPL_TERM_BOTH))
+        return false;
+    const spl_loop *loop = spl_loop_of(walker->terms, node->within.body);
+    return loop && loop->length == SPL_UNBOUNDED &&
+           spl_charset_letters(loop->characters) >= SPL_MANY_LETTERS;
 }
 
 bool spl_walk_head(spl_walker *walker, spl_head_cache *cache, spl_walk_point head, spl_term tail,
@@ -288,15 +295,11 @@ bool spl_walk_head(spl_walker *walker, spl_head_cache *cache, spl_walk_point hea
     if (!memo)
         return false;
     const spl_partition *after = memo->partition;
-    bool has_many_patterns = bounds_many_patterns(walker, head);
-    if (spl_was_swept(walker, &cache->sweeps, head) ||
-        (has_many_patterns && cache->sweeps_many_patterns))
+    if (spl_was_swept(walker, &cache->sweeps, head) || bounds_broad_patterns(walker, head))
         return spl_sweep_head(walker, &cache->sweeps, head, tail);
     head_match match = match_head(walker, cache, head, tail == SPL_EMPTY ? NULL : after);
-    if (match.entry && match.entry->summary.was_overlong) {
-        cache->sweeps_many_patterns |= has_many_patterns;
+    if (match.entry && match.entry->summary.was_overlong)
         return spl_sweep_head(walker, &cache->sweeps, head, tail);
-    }
     if (!match.entry || match.entry->summary.was_abandoned ||
         spl_charsets_meet(match.entry->summary.looped, after->first))
         return false;
@@ -329,5 +332,4 @@ void spl_head_cache_free(spl_head_cache *cache, const sampler_allocator *allocat
 {
     spl_tuple_map_free(&cache->entries, allocator);
     spl_tuple_map_free(&cache->sweeps, allocator);
-    cache->sweeps_many_patterns = false;
 }

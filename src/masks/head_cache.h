@@ -10,8 +10,7 @@
 /* All zeros is empty. */
 typedef struct spl_head_cache {
     spl_tuple_map entries;
-    spl_tuple_map sweeps;      /* for swept_head.c */
-    bool sweeps_many_patterns; /* a bound on several patterns has been overlong to walk */
+    spl_tuple_map sweeps; /* for swept_head.c */
 } spl_head_cache;
 
 /* The memory that its maps hold. */

@@ -38,8 +38,9 @@ typedef struct sweep_key {
 
 enum { KEY_WORDS = sizeof(sweep_key) / sizeof(uint32_t) };
 
-/* Stands in the cache for a sweep that was given up. */
-static const spl_swept given_up = {0};
+typedef struct sweep_entry {
+    const spl_swept *swept; /* NULL if it was given up */
+} sweep_entry;
 
 /* How a head is served by a sweep. */
 typedef struct sweep_plan {
@@ -87,21 +88,22 @@ static sweep_plan plan_sweep(const spl_walker *walker, spl_walk_point head)
     return plan;
 }
 
-/* A sweep that has shown padding also serves where none is needed. */
-static const spl_swept *known_sweep(const spl_tuple_map *cache, sweep_key key)
+/* NULL if there is none. A sweep that has shown padding also serves where none is needed. */
+static const sweep_entry *known_sweep(const spl_tuple_map *cache, sweep_key key)
 {
     uint32_t padded[KEY_WORDS] = {key.place, key.body, key.unit, true};
-    const spl_swept *swept = spl_tuple_map_get(cache, padded, KEY_WORDS);
-    if (key.must_pad || (swept && swept != &given_up))
-        return swept;
+    const sweep_entry *entry = spl_tuple_map_get(cache, padded, KEY_WORDS);
+    if (key.must_pad || (entry && entry->swept))
+        return entry;
     uint32_t plain[KEY_WORDS] = {key.place, key.body, key.unit, false};
     return spl_tuple_map_get(cache, plain, KEY_WORDS);
 }
 
 bool spl_was_swept(const spl_walker *walker, const spl_tuple_map *cache, spl_walk_point head)
 {
-    const spl_swept *swept = cache->count ? known_sweep(cache, plan_sweep(walker, head).key) : NULL;
-    return swept && swept != &given_up;
+    const sweep_entry *entry =
+        cache->count ? known_sweep(cache, plan_sweep(walker, head).key) : NULL;
+    return entry && entry->swept;
 }
 
 /* ---- The body of a bound, as an automaton --------------------------------------------------- */
@@ -144,18 +146,18 @@ static const spl_swept *sweep_of(spl_walker *walker, spl_tuple_map *cache,
                                  const spl_trie_node *node, sweep_key key)
 {
     spl_terms *terms = walker->terms;
-    const spl_swept *swept = known_sweep(cache, key);
-    if (swept)
-        return swept == &given_up ? NULL : swept;
+    const sweep_entry *known = known_sweep(cache, key);
+    if (known)
+        return known->swept;
 
     body_automaton body = {{terms, key.unit, MAX_UNIT_VISITS}, key.must_pad};
     spl_automaton automaton = {packed((spl_unit_state){key.body, SPL_EMPTY}), next_of_body,
                                grade_of_body, &body};
-    swept = key.unit == SPL_NOTHING ? spl_sweep_term(walker, node, key.body)
-                                    : spl_sweep(walker, node, &automaton);
+    sweep_entry entry = {key.unit == SPL_NOTHING ? spl_sweep_term(walker, node, key.body)
+                                                 : spl_sweep(walker, node, &automaton)};
     uint32_t words[KEY_WORDS] = {key.place, key.body, key.unit, key.must_pad};
-    void *kept = (void *)(uintptr_t)(swept ? swept : &given_up);
-    return spl_terms_put(terms, cache, words, KEY_WORDS, kept) ? swept : NULL;
+    sweep_entry *kept = spl_terms_copy(terms, &entry, sizeof entry);
+    return spl_terms_put(terms, cache, words, KEY_WORDS, kept) ? entry.swept : NULL;
 }
 
 /* ---- The mask ------------------------------------------------------------------------------- */

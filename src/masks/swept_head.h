@@ -4,7 +4,7 @@
 
 #include "masks/trie_walk.h"
 
-/* Whether the sweep that a head needs has been made. */
+/* Whether the sweep that a head needs has been made. The head must have a memo. */
 bool spl_was_swept(const spl_walker *walker, const spl_tuple_map *cache, spl_walk_point head);
 
 /*

@@ -66,10 +66,6 @@ enum { MAX_HANDOVERS = 4096, MAX_HEAVY_HANDOVERS = 6 };
  */
 enum { TOKENS_BELOW_PER_TURN = 12, TOKENS_PER_TURN = 64 };
 
-/* A loop with so many of the lower-case letters, which the others leave, has most words as exits.
- */
-enum { MANY_LETTERS = 16 };
-
 /* About 50 bytes from the first on can start a character beyond ASCII. */
 enum { FIRST_LEAD_BYTE = 0xC0, MANY_LEAD_BYTES = 32 };
 
@@ -313,7 +309,7 @@ static bool reads_many_scripts(const spl_partition *partition)
 static bool is_leaky(const spl_slice_choice *choice, const spl_partition *partition)
 {
     unsigned letters = spl_charset_letters(choice->loop);
-    if (letters < MANY_LETTERS || choice->length <= 1)
+    if (letters < SPL_MANY_LETTERS || choice->length <= 1)
         return false;
     return (letters < SPL_LETTERS && choice->exits & spl_bucket_bit('a')) ||
            (reads_many_scripts(partition) && choice->exits & spl_bucket_bit(SPL_COMMON));

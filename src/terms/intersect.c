@@ -30,6 +30,9 @@ enum { MAX_INTERSECTION_DEPTH = 100 };
  */
 enum { DEEP_UNDER_BOUND = 6, DEEP_WITHOUT_BOUND = 15, MAX_DEEP_STATES = 2048 };
 
+/* From this depth on that is quicker too, but nothing has checked the body, so it has a limit. */
+enum { SOMEWHAT_DEEP = 3, MAX_UNCHECKED_VERTICES = 4096 };
+
 static spl_term make_intersection(spl_terms *terms, spl_term_kind kind, spl_term a, spl_term b,
                                   spl_term c)
 {
@@ -214,10 +217,14 @@ static void search_for_text(spl_terms *terms, spl_term term)
 static void judge_by_units_due(spl_terms *terms, spl_term term)
 {
     spl_node node = *spl_node_of(terms, term);
-    if (node.kind != SPL_TERM_WITHIN || node.intersection_depth <= DEEP_UNDER_BOUND)
+    size_t visits =
+        spl_max(terms->unit_vertices.count, MAX_UNCHECKED_VERTICES) - terms->unit_vertices.count;
+    if (node.intersection_depth > DEEP_UNDER_BOUND)
+        visits = SIZE_MAX;
+    if (node.kind != SPL_TERM_WITHIN || node.intersection_depth <= SOMEWHAT_DEEP || visits == 0)
         return;
     spl_node units = *spl_node_of(terms, node.within.units);
-    spl_unit_graph graph = {terms, units.repeat.body, SIZE_MAX};
+    spl_unit_graph graph = {terms, units.repeat.body, visits};
     spl_unit_state state = {node.within.body, node.within.unit_rest};
     uint32_t due = spl_units_due(&graph, state);
     if (due == SPL_UNKNOWN)

@@ -100,7 +100,7 @@ static bool add_children(spl_terms *terms, spl_item_branch *branch)
         branch->children = kept;
         branch->child_count = SPL_BUFFER_COUNT(&children, spl_item_branch);
     }
-    for (size_t i = 0; i < branch->child_count; i++) {
+    for (size_t i = 0; branch->children && i < branch->child_count; i++) {
         if (branch->children[i].count > 1)
             note_branch(terms, &branch->children[i]);
     }

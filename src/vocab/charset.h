@@ -86,7 +86,8 @@ static inline unsigned spl_charset_size(spl_charset set)
     return spl_popcount(set.low) + spl_popcount(set.high);
 }
 
-enum { SPL_LETTERS = 26 };
+/* All the lower-case letters, and enough of them to start most words. */
+enum { SPL_LETTERS = 26, SPL_MANY_LETTERS = 16 };
 
 /* How many of the lower-case letters it has. */
 static inline unsigned spl_charset_letters(spl_charset set)
