@@ -126,7 +126,7 @@ static const struct node *rest_of_text(struct text_automaton *a, const char *las
     char text[4] = "..";
     while (*last && !starts_word(patterns, last))
         last++;
-    memcpy(text + 2 - strlen(last), last, strlen(last));
+    memcpy(text + 2 - strlen(last), last, strlen(last) + 1);
     size_t row =
         (LETTERS + 1) * strcspn(letters, (char[]){text[0], 0}) + strcspn(letters, text + 1);
     struct node **rule = &a->rules[row][missing][length];
