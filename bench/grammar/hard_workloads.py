@@ -116,6 +116,16 @@ def literals() -> list[Case]:
     return cases
 
 
+def unique_strings() -> list[Case]:
+    """The same 1,000 strings in a plain array, which is the yardstick, and in a unique one."""
+    plain = {"type": "array", "items": {"type": "string"}}
+    names = [made_up_names(1_000)]
+    return [
+        schema_case("strings-1000/plain", plain, names),
+        schema_case("strings-1000/unique", plain | {"uniqueItems": True}, names),
+    ]
+
+
 def wide_objects() -> list[Case]:
     """Under the output profile, optional keys come in any order and no others may."""
     cases = []
@@ -146,4 +156,5 @@ def many_tools() -> list[Case]:
 def hard_cases() -> list[Case]:
     """Plain JSON comes first, as the yardstick."""
     plain = [case for case in realistic_cases() if case.name == PLAIN_JSON]
-    return plain + patterns() + ambiguities() + literals() + wide_objects() + many_tools()
+    texts = patterns() + ambiguities() + literals() + unique_strings()
+    return plain + texts + wide_objects() + many_tools()

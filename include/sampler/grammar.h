@@ -41,7 +41,7 @@ enum {
 /* The rules of SAMPLER_JSON_OUTPUT. The last two are mends: they allow some invalid texts. */
 enum {
     SAMPLER_OUTPUT_DECLARED_KEYS = 1, /* other keys only if stated, and after the required */
-    SAMPLER_OUTPUT_KEY_ORDER = 2,     /* only the required keys keep their order */
+    SAMPLER_OUTPUT_KEY_ORDER = 2,     /* only the required keys keep their order; none repeats */
     SAMPLER_OUTPUT_SHORT_NUMBERS = 4, /* 20 digits by each side of the point; bounds, no exponent */
     SAMPLER_OUTPUT_PATTERN_WINS = 8,  /* over a format with which it shares no text */
     SAMPLER_OUTPUT_NULLABLE = 16,     /* OpenAPI's "nullable": true allows null */

@@ -336,7 +336,7 @@ static spl_length distance_after_any_token(spl_gauge *gauge, spl_term state)
     return worst;
 }
 
-spl_length spl_ample_budget_anew(spl_gauge *gauge, spl_term state)
+spl_length spl_budget_by_ceiling(spl_gauge *gauge, spl_term state)
 {
     spl_terms *terms = gauge->terms;
     size_t held_back = spl_terms_begin_optional(terms);
@@ -344,6 +344,12 @@ spl_length spl_ample_budget_anew(spl_gauge *gauge, spl_term state)
     spl_length ample =
         spl_terms_ok(terms) ? spl_length_sum(1, spl_tokens_to_cover(worst)) : SPL_ENDLESS;
     spl_terms_end_optional(terms, held_back);
-    spl_note_of(gauge, state)->ample = spl_terms_ok(terms) ? ample : 0;
+    return ample;
+}
+
+spl_length spl_ample_budget_anew(spl_gauge *gauge, spl_term state)
+{
+    spl_length ample = spl_budget_by_ceiling(gauge, state);
+    spl_note_of(gauge, state)->ample = spl_terms_ok(gauge->terms) ? ample : 0;
     return ample;
 }

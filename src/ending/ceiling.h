@@ -4,6 +4,9 @@
 
 #include "ending/gauge.h"
 
+/* An ample budget for the state and for all that follow it; see below. */
+spl_length spl_budget_by_ceiling(spl_gauge *gauge, spl_term state);
+
 spl_length spl_ample_budget_anew(spl_gauge *gauge, spl_term state);
 
 /*

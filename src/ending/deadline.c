@@ -7,10 +7,11 @@
  * of the present plan always qualifies, so the output cannot be cornered.
  *
  * Most steps need none of that. While the budget is above the state's *ceiling* (ceiling.c), it is
- * *ample*, and the plain mask stands.
+ * *ample*, and the plain mask stands. Where items or keys must differ, guarded.c amends the plans.
  */
 #include "base/error.h"
 #include "ending/ceiling.h"
+#include "ending/guarded.h"
 #include "ending/plan.h"
 #include "ending/sieve.h"
 #include "grammar/matcher.h"
@@ -52,6 +53,9 @@ static spl_length publish_ample_budget(spl_gauge *gauge, spl_term state)
 static bool admits_step(sampler_matcher *matcher, spl_term from, spl_term to, size_t left)
 {
     spl_gauge *gauge = gauge_of(matcher);
+    if (gauge && matcher->guard)
+        return spl_guarded_admits(gauge, matcher->guard, from, matcher->trail.ahead.token,
+                                  as_budget(left));
     if (!gauge || publish_ample_budget(gauge, from) <= as_budget(left))
         return gauge != NULL;
     spl_length room = budget_in_force(gauge, from, left) - 1;
@@ -61,6 +65,8 @@ static bool admits_step(sampler_matcher *matcher, spl_term from, spl_term to, si
 static bool narrow_mask(sampler_matcher *matcher, spl_term state, size_t left, spl_token_mask mask)
 {
     spl_gauge *gauge = gauge_of(matcher);
+    if (gauge && matcher->guard)
+        return spl_guarded_narrow(gauge, matcher->guard, state, as_budget(left), mask);
     if (!gauge || publish_ample_budget(gauge, state) <= as_budget(left))
         return false;
     spl_length budget = budget_in_force(gauge, state, left);
@@ -80,7 +86,9 @@ static void find_needed(sampler_matcher *matcher, spl_term state, void *context)
     spl_gauge *gauge = gauge_of(matcher);
     if (!gauge)
         return;
-    query->needed = spl_tokens_needed(gauge, state, query->offered);
+    query->needed = matcher->guard
+                        ? spl_guarded_tokens_needed(gauge, matcher->guard, state, query->offered)
+                        : spl_tokens_needed(gauge, state, query->offered);
 
     /* The first ceiling covers the whole grammar, and is better paid for here than in a step. */
     if (query->needed <= query->offered)

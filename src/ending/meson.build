@@ -4,6 +4,7 @@ sampler_sources += files(
   'detours.c',
   'distance.c',
   'gauge.c',
+  'guarded.c',
   'plan.c',
   'search.c',
   'sieve.c',

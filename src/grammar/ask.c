@@ -34,7 +34,10 @@ static bool enter(sampler_matcher *matcher)
     spl_take_turn(&grammar->terms.turns);
     matcher->trail.ahead.state = SPL_NOTHING;
     spl_grammar_refresh(grammar);
-    replay_to_last(SPL_IN_TURN(grammar), &matcher->trail);
+    if (matcher->guard)
+        spl_guard_catch_up(matcher->guard, SPL_IN_TURN(grammar), &matcher->trail);
+    else
+        replay_to_last(SPL_IN_TURN(grammar), &matcher->trail);
     if (!spl_terms_ok(&grammar->terms))
         return false;
     matcher->trail.ahead = *spl_last_position(matcher);
@@ -62,7 +65,9 @@ sampler_status spl_matcher_look_up(sampler_matcher *matcher, spl_matcher_lookup 
 {
     spl_trail *trail = &matcher->trail;
     spl_access access = spl_begin_reading_grammar(matcher->grammar, trail);
-    if (spl_last_position(matcher)->state == SPL_UNKNOWN) {
+    if (matcher->guard)
+        spl_guard_catch_up(matcher->guard, &access, trail);
+    if (access.has_missed || spl_last_position(matcher)->state == SPL_UNKNOWN) {
         spl_miss(&access);
     } else {
         trail->ahead = *spl_last_position(matcher);

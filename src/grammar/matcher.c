@@ -102,6 +102,8 @@ sampler_status sampler_matcher_rollback(sampler_matcher *matcher, size_t count)
     hold_trail(matcher);
     matcher->trail.positions.size -= count * sizeof(spl_position);
     release_trail(matcher);
+    if (matcher->guard)
+        spl_guard_shorten(matcher->guard, spl_trail_length(&matcher->trail));
     if (matcher->deadline.first_hurried > spl_trail_length(&matcher->trail))
         matcher->deadline.first_hurried = 0;
     return SAMPLER_OK;
@@ -116,6 +118,8 @@ sampler_status sampler_matcher_reset(sampler_matcher *matcher)
     hold_trail(matcher);
     *spl_last_position(matcher) = matcher->trail.origin;
     release_trail(matcher);
+    if (matcher->guard)
+        spl_guard_mark(matcher->guard, 0)->unread = 0;
     return SAMPLER_OK;
 }
 
@@ -154,7 +158,11 @@ sampler_matcher *spl_matcher_new(sampler_grammar *grammar, const sampler_allocat
         return NULL;
     *matcher = (sampler_matcher){.allocator = *allocator, .grammar = grammar};
     spl_trail *trail = &matcher->trail;
-    if (!spl_buffer_reserve(&trail->positions, allocator, FIRST_POSITIONS * sizeof(spl_position))) {
+    if (grammar->terms.has_checks)
+        matcher->guard = spl_guard_new(&matcher->allocator);
+    if ((grammar->terms.has_checks && !matcher->guard) ||
+        !spl_buffer_reserve(&trail->positions, allocator, FIRST_POSITIONS * sizeof(spl_position))) {
+        spl_guard_free(matcher->guard);
         spl_release(allocator, matcher, sizeof *matcher);
         return NULL;
     }
@@ -187,6 +195,7 @@ void sampler_matcher_free(sampler_matcher *matcher)
     spl_lock_give(&readers->lock);
 
     spl_buffer_free(&trail->positions, &matcher->allocator);
+    spl_guard_free(matcher->guard);
     spl_buffer_free(&matcher->end_tokens, &matcher->allocator);
     spl_release(&matcher->allocator, matcher, sizeof *matcher);
     sampler_grammar_free(grammar);
@@ -196,7 +205,8 @@ sampler_status spl_matcher_copy(sampler_matcher *to, const sampler_matcher *from
 {
     if (to->grammar != from->grammar)
         return SAMPLER_ERROR_UNSUPPORTED;
-    if (!spl_buffer_copy(&to->end_tokens, &to->allocator, &from->end_tokens, commit))
+    if (!spl_buffer_copy(&to->end_tokens, &to->allocator, &from->end_tokens, commit) ||
+        (to->guard && !spl_guard_copy(to->guard, from->guard, commit)))
         return SAMPLER_ERROR_NO_MEMORY;
     hold_trail(to);
     bool has_room =

@@ -2,13 +2,14 @@
 #ifndef SPL_GRAMMAR_MATCHER_H
 #define SPL_GRAMMAR_MATCHER_H
 
-#include "grammar/token_step.h"
+#include "grammar/guard.h"
 
 /*
  * A budget of tokens. All zeros is none. The functions are those of ending/deadline.c, which only a
  * program that sets a budget links. They run in a turn, with `left` tokens to go.
  */
 typedef struct spl_deadline {
+    /* Of the token in the trail's `ahead`, which a guard's ledger has not read yet. */
     bool (*admits)(sampler_matcher *matcher, spl_term from, spl_term to, size_t left);
 
     /* Returns whether it removed a token. */
@@ -25,6 +26,7 @@ struct sampler_matcher {
     spl_trail trail;
     spl_buffer end_tokens; /* spl_range: its own, beside the vocabulary's */
     spl_deadline deadline;
+    spl_guard *guard; /* NULL unless the grammar has checks */
     sampler_error error;
 };
 
@@ -72,7 +74,12 @@ sampler_status spl_matcher_look_up(sampler_matcher *matcher, spl_matcher_lookup 
 
 /* ---- Within a lookup, when `ahead` is `passed` tokens beyond the trail ---------------------- */
 
-typedef enum spl_verdict { SPL_TOKEN_ALLOWED, SPL_TOKEN_REFUSED, SPL_TOKEN_TOO_LATE } spl_verdict;
+typedef enum spl_verdict {
+    SPL_TOKEN_ALLOWED,
+    SPL_TOKEN_REFUSED,
+    SPL_TOKEN_REPEATS,
+    SPL_TOKEN_TOO_LATE
+} spl_verdict;
 
 /* Moves `ahead` past a token. The verdict means nothing after a failure or a miss. */
 spl_verdict spl_look_ahead(sampler_matcher *matcher, spl_access *access, sampler_token token,

@@ -33,10 +33,13 @@ static bool write_mask_ahead(sampler_matcher *matcher, spl_access *access, mask_
     size_t passed = request->passed;
     spl_token_mask mask = {request->first.bits + passed * request->stride, request->first.words};
     spl_term state = matcher->trail.ahead.state;
+    bool asks_deadline = spl_must_ask_deadline(matcher, access, state, passed);
     spl_grammar_mask(access, state, mask);
+    if (matcher->guard && spl_access_ok(access))
+        spl_guard_mask(matcher->guard, access, state, mask);
     if (spl_access_ok(access))
         request->held_back = spl_mask_end_tokens(access, state, &matcher->end_tokens, mask);
-    if (spl_must_ask_deadline(matcher, access, state, passed) &&
+    if (asks_deadline && spl_access_ok(access) &&
         matcher->deadline.narrow(matcher, state, spl_tokens_left(matcher, passed), mask))
         request->is_hurried |= passed == 0;
     if (!spl_access_ok(access))

@@ -36,6 +36,11 @@ spl_verdict spl_look_ahead(sampler_matcher *matcher, spl_access *access, sampler
     bool is_in_time =
         ahead->has_ended || !spl_must_ask_deadline(matcher, access, from, passed) ||
         matcher->deadline.admits(matcher, from, ahead->state, spl_tokens_left(matcher, passed));
+    if (matcher->guard && spl_access_ok(access)) {
+        spl_guard_follow(matcher->guard, access, from, ahead);
+        if (!spl_is_viable(matcher->guard, access, ahead->state))
+            return SPL_TOKEN_REPEATS;
+    }
     return is_in_time ? SPL_TOKEN_ALLOWED : SPL_TOKEN_TOO_LATE;
 }
 
@@ -55,8 +60,16 @@ static void look_up_token(sampler_matcher *matcher, spl_access *access, void *co
     if (!spl_access_ok(access))
         return;
     trial->outcome = SAMPLER_OK;
+    if (matcher->guard) {
+        matcher->guard->token_ahead = token;
+        matcher->guard->is_ahead = verdict == SPL_TOKEN_ALLOWED;
+    }
     if (verdict == SPL_TOKEN_ALLOWED)
         *trial->next = matcher->trail.ahead;
+    else if (verdict == SPL_TOKEN_REPEATS)
+        trial->outcome =
+            spl_fail(&matcher->error, SAMPLER_ERROR_REJECTED,
+                     "after token %d an item or a key would have to repeat", (int)token);
     else if (verdict == SPL_TOKEN_TOO_LATE)
         trial->outcome =
             spl_fail(&matcher->error, SAMPLER_ERROR_REJECTED,
@@ -136,11 +149,14 @@ static void look_up_forced(sampler_matcher *matcher, spl_access *access, void *c
     spl_term *state = &matcher->trail.ahead.state;
     for (forced->length = 0; forced->length < forced->capacity && spl_access_ok(access);) {
         spl_access_refresh(access);
-        int byte = spl_grammar_forced_byte(access, *state);
+        spl_guard *guard = matcher->guard;
+        int byte = guard ? spl_guard_forced_byte(guard, access, *state)
+                         : spl_grammar_forced_byte(access, *state);
         if (byte < 0)
             return;
         forced->bytes[forced->length++] = (char)byte;
-        *state = spl_access_derive(access, *state, (unsigned)byte);
+        *state = guard ? spl_guard_read_byte(&guard->ledger, access, *state, (uint8_t)byte)
+                       : spl_access_derive(access, *state, (unsigned)byte);
     }
 }
 

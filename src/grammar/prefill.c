@@ -3,7 +3,7 @@
  * each spelling of a special token into that token, so the longest such token is read first. So is
  * a token that the grammar knows only by its id. Everything else is read as bytes.
  */
-#include "grammar/token_step.h"
+#include "grammar/guard.h"
 #include "terms/derive.h"
 #include "vocab/specials.h"
 
@@ -11,6 +11,7 @@
 typedef struct reading {
     spl_term state;
     size_t length;
+    sampler_token token;
 } reading;
 
 static void try_reading(sampler_grammar *grammar, spl_term state, sampler_token token,
@@ -21,13 +22,14 @@ static void try_reading(sampler_grammar *grammar, spl_term state, sampler_token 
                         ? spl_state_after_token(SPL_IN_TURN(grammar), state, token)
                         : SPL_NOTHING;
     if (next != SPL_NOTHING)
-        *best = (reading){next, length};
+        *best = (reading){next, length, token};
 }
 
-size_t spl_read_prefill_piece(sampler_grammar *grammar, spl_term *state, sampler_text text)
+size_t spl_read_prefill_piece(sampler_grammar *grammar, spl_guard *guard, spl_term *state,
+                              sampler_text text)
 {
     spl_terms *terms = &grammar->terms;
-    reading best = {SPL_NOTHING, 0};
+    reading best = {SPL_NOTHING, 0, SAMPLER_NO_TOKEN};
     for (spl_special_search found = {0}; spl_next_special(grammar->vocab, text, &found);) {
         for (size_t i = 0; i < found.count; i++)
             try_reading(grammar, *state, found.tokens[i], &best);
@@ -42,8 +44,16 @@ size_t spl_read_prefill_piece(sampler_grammar *grammar, spl_term *state, sampler
             try_reading(grammar, *state, node->token, &best);
     }
 
-    if (best.length == 0)
-        best = (reading){spl_derive(terms, *state, (uint8_t)text.bytes[0]), 1};
-    *state = best.state;
-    return best.state == SPL_NOTHING ? 0 : best.length;
+    spl_access *access = SPL_IN_TURN(grammar);
+    uint8_t byte = (uint8_t)text.bytes[0];
+    if (!guard)
+        *state = best.length > 0 ? best.state : spl_derive(terms, *state, byte);
+    else if (best.length > 0)
+        *state =
+            spl_guard_step(guard, access, (spl_position){.state = *state}, best.token, false).state;
+    else
+        *state = spl_guard_read_byte(&guard->ledger, access, *state, byte);
+    if (*state == SPL_NOTHING || (guard && !spl_is_viable(guard, access, *state)))
+        return 0;
+    return spl_max(best.length, 1);
 }

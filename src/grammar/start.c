@@ -23,9 +23,19 @@ static void start_at_prepared(sampler_matcher *matcher, bool outlasts_reset)
     if (outlasts_reset)
         trail->origin = trail->prepared;
     spl_end_reading(&trail->reader);
+    if (matcher->guard)
+        spl_guard_shorten(matcher->guard, 1);
 }
 
 /* ---- Prefill -------------------------------------------------------------------------------- */
+
+static void swap_ledgers(spl_guard *guard)
+{
+    spl_ledger other = guard->prefill;
+    guard->prefill = guard->ledger;
+    guard->ledger = other;
+    guard->question++;
+}
 
 /* Reads from the grammar's start, and leaves in the text what it could not read. */
 static void read_prefill(sampler_matcher *matcher, spl_term unused, void *text)
@@ -35,10 +45,18 @@ static void read_prefill(sampler_matcher *matcher, spl_term unused, void *text)
     sampler_grammar *grammar = matcher->grammar;
     spl_term *state = &matcher->trail.ahead.state;
     *state = grammar->start.state;
-    while (rest->length > 0 && *state != SPL_NOTHING && spl_terms_ok(&grammar->terms)) {
-        spl_grammar_refresh(grammar);
-        *rest = spl_text_from(*rest, spl_read_prefill_piece(grammar, state, *rest));
+    spl_guard *guard = matcher->guard;
+    if (guard) {
+        swap_ledgers(guard);
+        spl_ledger_rewind(&guard->ledger, &(spl_ledger_mark){0});
     }
+    for (size_t length = 1; rest->length > 0 && length > 0 && spl_terms_ok(&grammar->terms);) {
+        spl_grammar_refresh(grammar);
+        length = spl_read_prefill_piece(grammar, guard, state, *rest);
+        *rest = spl_text_from(*rest, length);
+    }
+    if (guard)
+        swap_ledgers(guard);
     matcher->trail.prepared = spl_position_at(&grammar->terms, *state);
 }
 
@@ -58,6 +76,10 @@ sampler_status spl_matcher_prepare_prefill(sampler_matcher *matcher, sampler_tex
 void spl_matcher_commit_prefill(sampler_matcher *matcher)
 {
     start_at_prepared(matcher, true);
+    if (matcher->guard) {
+        swap_ledgers(matcher->guard);
+        *spl_guard_mark(matcher->guard, 0) = matcher->guard->ledger.at;
+    }
 }
 
 sampler_status sampler_matcher_prefill(sampler_matcher *matcher, sampler_text text)
@@ -80,6 +102,8 @@ static void put_text_first(sampler_matcher *matcher, spl_term state, void *text)
     spl_terms *terms = &matcher->grammar->terms;
     spl_term first = spl_term_text(terms, healed->bytes, healed->length);
     matcher->trail.prepared = spl_position_at(terms, spl_term_then(terms, first, state));
+    if (matcher->guard)
+        matcher->guard->healed_bytes = (uint32_t)healed->length;
 }
 
 sampler_status spl_matcher_prepare_healing(sampler_matcher *matcher, sampler_text text)
@@ -91,4 +115,6 @@ sampler_status spl_matcher_prepare_healing(sampler_matcher *matcher, sampler_tex
 void spl_matcher_commit_healing(sampler_matcher *matcher)
 {
     start_at_prepared(matcher, false);
+    if (matcher->guard) /* they are the prompt's, so the ledger has read them if it ever should */
+        spl_guard_mark(matcher->guard, 0)->unread += matcher->guard->healed_bytes;
 }

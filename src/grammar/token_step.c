@@ -62,7 +62,7 @@ static spl_term unite_readings(spl_access *access, spl_term one, spl_term other)
     return spl_then_resume(terms, inner, wrapper.wrapper.triggers);
 }
 
-static spl_term end_token_in(spl_access *access, spl_term state)
+spl_term spl_state_at_token_end(spl_access *access, spl_term state)
 {
     if (spl_has_turn(access))
         return spl_free_text_at_token_end(&access->grammar->terms, state);
@@ -82,7 +82,7 @@ spl_term spl_state_after_token(spl_access *access, spl_term state, sampler_token
         unnamed = spl_piece_is_text(piece) ? read_as_bytes(access, state, piece)
                                            : spl_access_derive(access, state, SPL_SYMBOL_SPECIAL);
     spl_term next = unite_readings(access, unnamed, read_as_interval(access, state, token));
-    return end_token_in(access, next);
+    return spl_state_at_token_end(access, next);
 }
 
 bool spl_may_end_with(spl_access *access, spl_term state, sampler_token token)

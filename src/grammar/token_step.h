@@ -16,6 +16,9 @@ spl_position spl_grammar_step(spl_access *access, spl_position from, sampler_tok
 spl_term spl_state_after_token(spl_access *access, spl_term state, sampler_token token);
 bool spl_may_end_with(spl_access *access, spl_term state, sampler_token token);
 
+/* The last part of the first, for a state that has read a token's bytes. */
+spl_term spl_state_at_token_end(spl_access *access, spl_term state);
+
 /* The one byte that can come next, or -1. */
 int spl_grammar_forced_byte(spl_access *access, spl_term state);
 

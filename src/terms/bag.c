@@ -39,9 +39,16 @@ enum { ITEMS_PER_WORK = 8 };
 
 /*
  * The low bits of a state's flags are its spl_bag_order. Two fillers may be the same key, which a
- * parser counts once, so only the first counts towards the minimum.
+ * parser counts once, so only the first counts towards the minimum, unless they are known to
+ * differ.
  */
-enum { BAG_ORDER_BITS = 3, BAG_REQUIRED_FIRST = 4, BAG_STARTED = 8, BAG_FILLER_COUNTED = 16 };
+enum {
+    BAG_ORDER_BITS = 3,
+    BAG_REQUIRED_FIRST = 4,
+    BAG_STARTED = 8,
+    BAG_FILLER_COUNTED = 16,
+    BAG_FILLERS_DIFFER = 32
+};
 
 /*
  * A bag term's list starts with these words. Unless all items keep their order, those used
@@ -117,7 +124,8 @@ static bool can_complete(const spl_terms *terms, spl_term items, bag_state state
     bool filler_counts = spl_table_entry(terms, items, SPL_TABLE_FILLER) != SPL_NOTHING &&
                          !(state.flags & BAG_FILLER_COUNTED);
     return state.required <= state.max && state.min <= state.max &&
-           state.min <= state.open + filler_counts;
+           (state.min <= state.open + filler_counts ||
+            (filler_counts && state.flags & BAG_FILLERS_DIFFER));
 }
 
 /* The state's `awaited`, given that no item before `first` is. */
@@ -192,7 +200,8 @@ spl_term spl_term_bag(spl_terms *terms, const spl_bag *bag)
         spl_push(terms, bag->items[i]);
         spl_push(terms, bag->required && bag->required[i] ? SPL_NOTHING : SPL_EMPTY);
     }
-    uint32_t flags = (uint32_t)bag->order | (bag->required_first ? BAG_REQUIRED_FIRST : 0);
+    uint32_t flags = (uint32_t)bag->order | (bag->required_first ? BAG_REQUIRED_FIRST : 0) |
+                     (bag->fillers_differ ? BAG_FILLERS_DIFFER : 0);
     return start_bag(terms, base, (bag_state){.flags = flags, .min = bag->min, .max = bag->max});
 }
 
@@ -313,7 +322,7 @@ static void push_filler(spl_terms *terms, const spl_node *node, bag_state state)
     if (filler == SPL_NOTHING || (state.flags & BAG_REQUIRED_FIRST && state.required > 0))
         return;
     bag_state next = after_entry(state, !(state.flags & BAG_FILLER_COUNTED));
-    next.flags |= BAG_FILLER_COUNTED;
+    next.flags |= state.flags & BAG_FILLERS_DIFFER ? 0 : BAG_FILLER_COUNTED;
     spl_push(terms, spl_term_then(terms, filler, make_bag(terms, items, next, node, NO_ITEM)));
 }
 
@@ -421,8 +430,10 @@ bool spl_bag_next_entry(const spl_terms *terms, spl_term bag, spl_bag_entry *ent
         if (!is_used(terms, node, i))
             return true;
     }
-    if (entry->place > count || state.flags & BAG_FILLER_COUNTED)
+    size_t fillers = state.flags & BAG_FILLERS_DIFFER ? state.min : 1;
+    size_t place = spl_max(entry->place, count);
+    if (place - count >= fillers || state.flags & BAG_FILLER_COUNTED)
         return false;
-    *entry = (spl_bag_entry){count + 1, spl_table_entry(terms, items, SPL_TABLE_FILLER), false};
+    *entry = (spl_bag_entry){place + 1, spl_table_entry(terms, items, SPL_TABLE_FILLER), false};
     return entry->term != SPL_NOTHING;
 }

@@ -5,7 +5,7 @@
  * from then on, and spl_terms_status tells. Arrays are copied.
  *
  * The plain constructors are in build.c. The others are with their kinds of term, in intersect.c,
- * multiples.c, bag.c and free_text.c.
+ * multiples.c, bag.c, checks.c and free_text.c.
  */
 #ifndef SPL_TERMS_BUILD_H
 #define SPL_TERMS_BUILD_H
@@ -102,6 +102,22 @@ void spl_check_patterns(spl_terms *terms, spl_term texts, spl_term unit);
 enum { SPL_MAX_PLACES = 400 };
 spl_term spl_term_multiples(spl_terms *terms, uint32_t divisor, uint32_t places);
 
+/*
+ * Punctuation of JSON that a matcher's guard checks for repeats. An array whose items must differ
+ * has its brackets and commas checked. An object has its opening brace and commas checked, and the
+ * colon after each key that must differ from all earlier ones.
+ */
+spl_term spl_term_checked(spl_terms *terms, char punctuation);
+
+/* The same for a comma or a colon with white space around it. */
+spl_term spl_term_checked_separator(spl_terms *terms, spl_term separator, char punctuation);
+
+/* Must be told of each separator that might start with white space, checked or not. */
+void spl_note_separator(spl_terms *terms, spl_term separator);
+
+/* Notes that such a container needs so many entries. The caller sees that they can all differ. */
+void spl_demand_entries(spl_terms *terms, uint32_t count);
+
 /* Which items of a bag keep their order. */
 typedef enum spl_bag_order { SPL_ALL_IN_ORDER, SPL_ANY_ORDER, SPL_REQUIRED_IN_ORDER } spl_bag_order;
 
@@ -112,9 +128,10 @@ typedef struct spl_bag {
     size_t count;
     spl_term filler; /* may occur any number of times; SPL_NOTHING for none */
     spl_term separator;
-    uint32_t min, max; /* entries in all. Fillers may be equal, so only one counts towards `min`. */
+    uint32_t min, max; /* entries in all. Of fillers that may be equal, one counts towards `min`. */
     spl_bag_order order;
     bool required_first; /* no filler comes before a required item */
+    bool fillers_differ; /* so they all count towards `min` */
 } spl_bag;
 
 spl_term spl_term_bag(spl_terms *terms, const spl_bag *bag);

@@ -272,6 +272,15 @@ static spl_term join_derivatives(spl_terms *terms, const spl_node *node, unsigne
     return SPL_NOTHING;
 }
 
+spl_term spl_join_derivatives(spl_terms *terms, spl_term term, unsigned symbol, size_t base)
+{
+    spl_node node = *spl_node_of(terms, term);
+    spl_term next = spl_is_folded(terms, term) ? spl_unite(terms, base)
+                                               : join_derivatives(terms, &node, symbol, base);
+    spl_scratch_cut(terms, base);
+    return next;
+}
+
 /* These two give SPL_UNKNOWN if a part's derivative is not ready. */
 
 static spl_term derivative_of_part(spl_job *job, spl_term part, unsigned symbol)
@@ -305,11 +314,7 @@ static spl_term derive_from_parts(spl_job *job, spl_term term, unsigned symbol)
         spl_scratch_cut(terms, base);
         return SPL_UNKNOWN;
     }
-    spl_node node = *spl_node_of(terms, term);
-    spl_term next = spl_is_folded(terms, term) ? spl_unite(terms, base)
-                                               : join_derivatives(terms, &node, symbol, base);
-    spl_scratch_cut(terms, base);
-    return next;
+    return spl_join_derivatives(terms, term, symbol, base);
 }
 
 static bool visit_for_derivative(spl_job *job, spl_term term)

@@ -24,6 +24,9 @@ static inline spl_term spl_derive(spl_terms *terms, spl_term term, unsigned symb
 
 spl_term spl_derive_text(spl_terms *terms, spl_term term, const char *text, size_t length);
 
+/* A derivative from those of the term's front, which are popped from the scratch stack. */
+spl_term spl_join_derivatives(spl_terms *terms, spl_term term, unsigned symbol, size_t base);
+
 /*
  * The terms that `term` reads its next symbol with, in turn, and then SPL_UNKNOWN. A rule's body
  * counts. So does what a folded term unfolds to, which this call then makes.

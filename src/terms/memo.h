@@ -13,6 +13,7 @@
 typedef struct spl_memo {
     spl_partition *partition;
     struct spl_known_state *known; /* NULL until grammar/access.c publishes it */
+    struct spl_checks *checks;     /* NULL until checks.c publishes it */
 
     /* The layer above, masks/, keeps its results here. They start as zeros. */
     const struct spl_stored_mask *mask;

@@ -1,6 +1,7 @@
 sampler_sources += files(
   'bag.c',
   'build.c',
+  'checks.c',
   'components.c',
   'covered_options.c',
   'derive.c',

@@ -52,6 +52,10 @@ struct spl_terms {
     spl_buffer token_intervals; /* spl_range: runs of ids that no terminal tells apart */
     spl_buffer spelt_tokens;    /* spl_range: the single ids that literals spell, sorted */
 
+    bool has_checks;            /* see spl_term_checked */
+    bool has_spaced_separators; /* see spl_note_separator */
+    uint64_t entries_due;       /* the sum of what spl_demand_entries was told, less one for each */
+
     /* What has been worked out. It can all be forgotten. */
     spl_arena memos;
     spl_tuple_map refinements;   /* partitions, by those that they refine */

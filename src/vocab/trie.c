@@ -221,6 +221,18 @@ static bool build_short_masks(sampler_vocab *vocab)
     return true;
 }
 
+static bool list_tokens_with(const sampler_vocab *vocab, char byte, spl_buffer *list)
+{
+    const sampler_token *tokens = vocab->by_bytes.data;
+    for (size_t i = 0; i < spl_token_count(&vocab->by_bytes); i++) {
+        sampler_piece piece = spl_vocab_piece(vocab, tokens[i]);
+        if (memchr(piece.bytes, byte, piece.length) &&
+            !spl_buffer_append(list, &vocab->allocator, &tokens[i], sizeof tokens[i]))
+            return false;
+    }
+    return true;
+}
+
 bool spl_vocab_index(sampler_vocab *vocab)
 {
     if (!spl_buffer_resize(&vocab->next_duplicate, &vocab->allocator, vocab->count,
@@ -229,5 +241,7 @@ bool spl_vocab_index(sampler_vocab *vocab)
     if (!spl_sort_by_bytes(vocab, &vocab->other_tokens) ||
         !spl_sort_by_bytes(vocab, &vocab->by_bytes) || !spl_index_specials(vocab))
         return false;
-    return build_trie(vocab, link_duplicates(vocab)) && build_short_masks(vocab);
+    return build_trie(vocab, link_duplicates(vocab)) && build_short_masks(vocab) &&
+           list_tokens_with(vocab, ',', &vocab->comma_tokens) &&
+           list_tokens_with(vocab, '"', &vocab->quote_tokens);
 }

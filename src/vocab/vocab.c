@@ -159,10 +159,10 @@ void sampler_vocab_free(sampler_vocab *vocab)
 
     spl_slices_release(vocab, &vocab->slices);
     spl_buffer *buffers[] = {
-        &vocab->bytes,        &vocab->offsets,  &vocab->flags,          &vocab->end_tokens,
-        &vocab->other_tokens, &vocab->by_bytes, &vocab->next_duplicate, &vocab->nodes,
-        &vocab->subtrees,     &vocab->slices,   &vocab->short_masks,    &vocab->specials,
-        &vocab->other_ranges,
+        &vocab->bytes,          &vocab->offsets,  &vocab->flags,        &vocab->end_tokens,
+        &vocab->other_tokens,   &vocab->by_bytes, &vocab->comma_tokens, &vocab->quote_tokens,
+        &vocab->next_duplicate, &vocab->nodes,    &vocab->subtrees,     &vocab->slices,
+        &vocab->short_masks,    &vocab->specials, &vocab->other_ranges,
     };
     for (size_t i = 0; i < SPL_COUNT_OF(buffers); i++)
         spl_buffer_free(buffers[i], &vocab->allocator);

@@ -64,6 +64,8 @@ struct sampler_vocab {
     bool special_starts[UINT8_MAX + 1]; /* the first bytes of those */
 
     spl_buffer by_bytes;       /* sampler_token: the text tokens, sorted */
+    spl_buffer comma_tokens;   /* those of them that hold a comma */
+    spl_buffer quote_tokens;   /* and a double quote */
     spl_buffer next_duplicate; /* sampler_token, for each token */
     spl_buffer nodes;          /* spl_trie_node, the root first */
     spl_buffer subtrees;       /* spl_subtree */

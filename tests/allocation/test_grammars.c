@@ -298,6 +298,16 @@ static void a_schema_survives(void)
                   "{'t':'b'}", OPTIONS(.compact = true));
 }
 
+static void unique_items_survive(void)
+{
+    check_example(SAMPLER_JSON_SCHEMA, "{'uniqueItems':true,'minItems':2}",
+                  "[{'a':[1],'b':1},{'b':1,'a':[11]},'a','aa',true]", NULL);
+    check_example(SAMPLER_JSON_OUTPUT,
+                  "{'minProperties':2,'propertyNames':{'pattern':'^[ab]$'},'additionalProperties':"
+                  "{'uniqueItems':true,'items':{'type':'integer','minimum':1,'maximum':2}}}",
+                  "{'a':[1,2],'b':[]}", OPTIONS(.cache_bytes = 1));
+}
+
 static void the_output_profile_survives(void)
 {
     check_example(SAMPLER_JSON_OUTPUT,
@@ -555,6 +565,7 @@ int main(void)
         TEST(a_regex_survives),
         TEST(a_late_start_survives),
         TEST(a_schema_survives),
+        TEST(unique_items_survive),
         TEST(the_output_profile_survives),
         TEST(structural_tags_survive),
         TEST(named_rules_survive),

@@ -43,6 +43,7 @@ static void what_can_be_enforced_has_its_limits(void)
         {"{'type':'integer','multipleOf':@}", UINT32_MAX, "@", "below 2^32"},
         {"{'type':'integer','multipleOf':@,'maximum':1e6}", 100000, "@", "at most 100000"},
         {"{'type':'string','minLength':@}", 1U << 31, NULL, "above 2^31"},
+        {"{'type':'object','minProperties':@}", 1024, NULL, "undeclared keys"},
         {"{'type':'object','allOf':[`{'not':{'patternProperties':{'^@':false}}},`{}]}", 4,
          "{'3':0,'2':0,'1':0,'0':0}", "must fail for the same object"},
         {"{'type':'object','allOf':[`{'not':{'patternProperties':{'^@':{'const':1}}}},`{}]}", 4,

@@ -157,7 +157,7 @@ static void strict_decides_about_extra_keys_and_what_cannot_be_enforced(void)
     assert_true(may_output(OPENAI, schema_request(open, "false"), &by_the_letter, "{'b':1}"));
     assert_true(may_output(OPENAI, schema_request(open, "null"), &by_the_letter, "{'b':1}"));
 
-    const char *hard = "{'type': 'array', 'uniqueItems': true}";
+    const char *hard = "{'type': 'array', '$ref': 'other.json'}";
     const char *path = "response_format.json_schema.schema: ";
     assert_true(may_output(OPENAI, schema_request(hard, "false"), NULL, "[1]"));
     assert_request_fails(OPENAI, schema_request(hard, "null"), NULL, SAMPLER_ERROR_UNSUPPORTED,

@@ -50,7 +50,7 @@ class Generator:
             "multipleOf": lambda: choice([2, 3, 0.5, 1.5]),
             "pattern": lambda: choice(PATTERNS),
             "required": lambda: self.some(KEYS, 2),
-            "minProperties": lambda: 1,
+            "minProperties": lambda: self.random.randint(1, 3),
             "uniqueItems": lambda: True,
             "dependentRequired": lambda: {choice(KEYS): self.some(KEYS, 2)},
             **dict.fromkeys(bounds, lambda: choice(NUMBERS)),

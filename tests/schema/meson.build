@@ -5,6 +5,8 @@ schema_tests = [
   'schema_guidance',
   'schema_corners',
   'schema_errors',
+  'unique',
+  'unique_walks',
   'json',
 ]
 

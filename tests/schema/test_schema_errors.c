@@ -34,13 +34,13 @@ static void mistakes_get_their_pointer_and_cause(void)
 
 static void what_cannot_be_enforced_is_refused(void)
 {
-    check_error(SAMPLER_ERROR_UNSUPPORTED, "{'items':{'uniqueItems':true}}",
-                "/items/uniqueItems: ");
+    check_error(SAMPLER_ERROR_UNSUPPORTED, "{'items':{'not':{'uniqueItems':true}}}",
+                "/items/not/uniqueItems: ");
     check_error(SAMPLER_ERROR_UNSUPPORTED, "{'$ref':'other.json'}",
                 "/$ref: the reference leads to a remote");
     check_error(SAMPLER_ERROR_UNSUPPORTED, "{'pattern':'(a)\\\\1'}", "/pattern: ");
     check_error(SAMPLER_ERROR_UNSUPPORTED, "{'multipleOf':999983,'maximum':1e9}", "/multipleOf: ");
-    check_error(SAMPLER_ERROR_UNSUPPORTED, "{'minProperties':2}", "/minProperties: ");
+    check_error(SAMPLER_ERROR_UNSUPPORTED, "{'minProperties':1025}", "/minProperties: ");
     check_error(SAMPLER_ERROR_UNSUPPORTED, "{'multipleOf':0.12345678912345}", "/multipleOf: ");
     check_error(SAMPLER_ERROR_UNSUPPORTED,
                 "{'type':'object','allOf':[{'not':{'patternProperties':{'^a$':{'const':1}}}},"

@@ -96,11 +96,11 @@ static void the_mask_in_a_string_agrees_with_single_checks(void)
 static void lenient_mode_lists_what_it_drops(void)
 {
     sampler_grammar *grammar = new_schema(
-        "{'properties':{'a':{'uniqueItems':true,'maxItems':2},'b':{'$ref':'other.json'}}}",
+        "{'properties':{'a':{'not':{'uniqueItems':true},'maxItems':2},'b':{'$ref':'other.json'}}}",
         OPTIONS(.lenient = true));
     check_texts(grammar, "{'a':[1,1],'b':0}", true);
     check_texts(grammar, "{'a':[1,2,3]}", false);
-    assert_contains(sampler_grammar_dropped(grammar, 0), "/properties/a/uniqueItems: ");
+    assert_contains(sampler_grammar_dropped(grammar, 0), "/properties/a/not/uniqueItems: ");
     assert_contains(sampler_grammar_dropped(grammar, 1), "/properties/b/$ref: ");
     assert_null(sampler_grammar_dropped(grammar, 2));
     sampler_grammar_free(grammar);

@@ -4,7 +4,9 @@
  *
  *   by position   the prefix, and then a repeat. This is the usual one.
  *   counted       for "contains": an automaton over the position and the matches so far
- *   unique        for "uniqueItems" over a list of scalars: a bag of those, in any order
+ *   listed        for "uniqueItems" over a list of scalars: a bag of those, in any order
+ *
+ * Any other "uniqueItems" takes one of the first two ways, with punctuation that a guard checks.
  */
 #include "frontend/schema/arrays.h"
 
@@ -13,6 +15,7 @@
 #include "frontend/schema/numbers.h"
 #include "frontend/schema/strings.h"
 #include "frontend/schema/value_terms.h"
+#include "frontend/schema/variety.h"
 
 enum { MAX_COUNTERS = 6, MAX_COUNTER_MOVES = 1 << 16 };
 
@@ -22,6 +25,7 @@ typedef struct array_plan {
     spl_formulas *formulas;          /* for each of those, and then for all the rest */
     spl_fact counters[MAX_COUNTERS]; /* CONTAINS facts: a minimum if it holds, else a maximum */
     size_t counter_count;
+    bool is_checked; /* a guard keeps the items distinct */
 } array_plan;
 
 static const char too_much_counting[] = "counting the items takes too many states";
@@ -104,9 +108,11 @@ bool spl_array_may_exist(spl_schema *schema, const spl_case *each)
 
 /* ---- Items by position ---------------------------------------------------------------------- */
 
-static spl_term item_at(spl_schema *schema, size_t position, spl_term entry)
+static spl_term item_at(spl_schema *schema, const array_plan *plan, size_t position, spl_term entry)
 {
-    return position == 0 ? entry : spl_term_then(schema->terms, schema->layout.comma, entry);
+    return position == 0
+               ? entry
+               : spl_term_then(schema->terms, spl_comma_term(schema, plan->is_checked), entry);
 }
 
 static spl_term positional_items(spl_schema *schema, const array_plan *plan)
@@ -119,13 +125,13 @@ static spl_term positional_items(spl_schema *schema, const array_plan *plan)
     spl_term rest = SPL_EMPTY;
     if (sizes.max > leading) {
         spl_term item =
-            item_at(schema, leading, spl_entry_term(schema, formulas_at(plan, leading)));
+            item_at(schema, plan, leading, spl_entry_term(schema, formulas_at(plan, leading)));
         rest = spl_term_repeat(terms, item, sizes.min > leading ? sizes.min - leading : 0,
                                sizes.max == SPL_UNBOUNDED ? sizes.max : sizes.max - leading);
     }
     for (size_t position = leading; position-- > 0;) {
         spl_term item =
-            item_at(schema, position, spl_entry_term(schema, formulas_at(plan, position)));
+            item_at(schema, plan, position, spl_entry_term(schema, formulas_at(plan, position)));
         rest = spl_term_then(terms, item, rest);
         if (position >= sizes.min)
             rest = spl_term_either(terms, SPL_EMPTY, rest);
@@ -160,7 +166,7 @@ static spl_term counted_item(spl_schema *schema, const array_plan *plan, size_t 
         if (position >= counter.test->position && counts == counter.holds)
             formulas = spl_formulas_with(schema, &formulas, spl_fact_inner(schema, counter));
     }
-    return item_at(schema, position, spl_entry_term(schema, &formulas));
+    return item_at(schema, plan, position, spl_entry_term(schema, &formulas));
 }
 
 /* The state after a move, or SIZE_MAX if a counter would pass its top value. */
@@ -311,7 +317,7 @@ static void value_set_add_case(spl_schema *schema, value_set *set, const spl_cas
 }
 
 /* False unless the items come from a list of scalars. */
-static bool unique_items(spl_schema *schema, const array_plan *plan, spl_term *items)
+static bool listed_items(spl_schema *schema, const array_plan *plan, spl_term *items)
 {
     if (plan->prefix > 0 || plan->counter_count > 0)
         return false;
@@ -344,6 +350,58 @@ static bool unique_items(spl_schema *schema, const array_plan *plan, spl_term *i
     return true;
 }
 
+/*
+ * A guard needs to know that the items which are due can differ, whatever came before them. That
+ * is so if each position has more values than there are positions before it.
+ */
+static bool due_items_can_differ(spl_schema *schema, const array_plan *plan)
+{
+    uint32_t min = plan->sizes.min;
+    for (uint32_t position = 1; position < min && spl_schema_work(schema, 1); position++) {
+        position = position < plan->prefix ? position : min - 1;
+        if (spl_count_values(schema, formulas_at(plan, position), position + 1) <= position)
+            return false;
+    }
+    return true;
+}
+
+/* Any earlier item may take a value that would count, even without counting, as 1.0 takes 1. */
+static bool counted_items_can_differ(spl_schema *schema, const array_plan *plan)
+{
+    if (plan->counter_count == 0)
+        return true;
+    spl_formulas counted = spl_formulas_with(schema, plan->formulas, plan->counters->test->inner);
+    return spl_count_values(schema, &counted, plan->sizes.max) == plan->sizes.max;
+}
+
+/* Why a guard cannot keep the items distinct, or NULL. */
+static const char *obstacle_to_guard(spl_schema *schema, const array_plan *plan)
+{
+    if (spl_style_is_nested(schema->mode.style))
+        return "in this style, uniqueness can be enforced only for items from a list of scalars";
+
+    if (plan->counter_count > 1 ||
+        (plan->counter_count == 1 && (!plan->counters->holds || plan->prefix > 0)))
+        return "uniqueness cannot be enforced while items are counted in this way";
+    if (!schema->is_explaining &&
+        !(due_items_can_differ(schema, plan) && counted_items_can_differ(schema, plan)))
+        return "too few distinct values were found for the items that are required";
+    return NULL;
+}
+
+static bool may_hold_containers(spl_schema *schema, const array_plan *plan)
+{
+    if (plan->prefix > 0)
+        return true;
+    return spl_split_into_cases(schema, spl_formula_all(schema, plan->formulas),
+                                SPL_TYPE_ARRAY | SPL_TYPE_OBJECT) != NULL;
+}
+
+static spl_term planned_items(spl_schema *schema, const array_plan *plan)
+{
+    return plan->counter_count ? counted_items(schema, plan) : positional_items(schema, plan);
+}
+
 spl_term spl_array_term(spl_schema *schema, const spl_case *each)
 {
     array_plan plan;
@@ -355,15 +413,48 @@ spl_term spl_array_term(spl_schema *schema, const spl_case *each)
     if (unique && repeating)
         return SPL_NOTHING;
     spl_term items = SPL_NOTHING;
-    if (unique && unique_items(schema, &plan, &items))
-        return spl_container_term(schema, '[', items, ']');
+    if (unique && listed_items(schema, &plan, &items))
+        return spl_container_term(schema, '[', items, false);
 
-    items = plan.counter_count ? counted_items(schema, &plan) : positional_items(schema, &plan);
-    if (unique && items != SPL_NOTHING && items != SPL_EMPTY)
-        spl_schema_refuse(schema, SAMPLER_ERROR_UNSUPPORTED, unique->source,
-                          "uniqueness can be enforced only for items from a list of scalars");
+    items = planned_items(schema, &plan);
     if (repeating && items != SPL_NOTHING)
         spl_schema_refuse(schema, SAMPLER_ERROR_UNSUPPORTED, repeating->source,
                           "that some item repeats cannot be enforced");
-    return spl_container_term(schema, '[', items, ']');
+    if (!unique || items == SPL_NOTHING || items == SPL_EMPTY)
+        return spl_container_term(schema, '[', items, false);
+
+    const char *obstacle = obstacle_to_guard(schema, &plan);
+    if (obstacle) {
+        spl_schema_refuse(schema, SAMPLER_ERROR_UNSUPPORTED, unique->source, obstacle);
+        return spl_container_term(schema, '[', items, false);
+    }
+    plan.is_checked = true;
+    schema->compares_containers |= may_hold_containers(schema, &plan);
+    size_t counted = plan.counter_count > 0 ? (size_t)plan.counters->test->count + 1 : 0;
+    spl_demand_entries(schema->terms, (uint32_t)spl_max(plan.sizes.min, counted));
+    return spl_container_term(schema, '[', planned_items(schema, &plan), true);
+}
+
+uint64_t spl_count_arrays(spl_schema *schema, const spl_case *each, uint32_t enough)
+{
+    array_plan plan;
+    if (!plan_array(schema, each, &plan) || plan.counter_count > 0)
+        return 0;
+    if (plan.sizes.max == 0)
+        return 1;
+
+    /* Those of the least length that has an item. Of unique ones, only the first item is varied. */
+    bool is_unique = spl_case_find(each, SPL_UNIQUE, true) != NULL;
+    size_t length = spl_max(plan.sizes.min, 1);
+    uint64_t count = 1;
+    for (size_t i = 0; i < length && (i <= plan.prefix || (count > 1 && count < enough)) &&
+                       spl_schema_work(schema, 1);
+         i++) {
+        count *= spl_count_values(schema, formulas_at(&plan, i), is_unique && i > 0 ? 1 : enough);
+        count = count < enough ? count : enough;
+        length = is_unique ? spl_min(length, plan.prefix + 1) : length;
+    }
+    if (count > 0 && !is_unique && plan.prefix == 0 && plan.sizes.max == SPL_UNBOUNDED)
+        return enough;
+    return count + (plan.sizes.min == 0);
 }

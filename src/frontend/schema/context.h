@@ -93,6 +93,10 @@ typedef struct spl_schema {
     bool closing_took_values; /* it dropped a case, or made an optional member necessary */
     bool has_rule;            /* which may hide until linking that no value is left */
 
+    /* Two objects can be compared only if neither repeats a key: see run_with_distinct_keys. */
+    bool compares_containers, may_repeat_keys;
+    unsigned count_depth; /* for variety.c */
+
     spl_layout layout;
     spl_x_guidance guidance;
     spl_common_terms common;

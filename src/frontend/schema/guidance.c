@@ -55,6 +55,7 @@ static void read_separator(const spl_front_end *front, spl_json_input *input, co
         spl_input_fail(input, SAMPLER_ERROR_UNSUPPORTED, regex,
                        "it must match '%c' with only white space around it", mark);
     *separator = spl_term_then(terms, texts, gap);
+    spl_note_separator(terms, *separator);
 }
 
 static void read_guided_layout(spl_schema *schema, spl_json_input *input, const spl_json *guidance,

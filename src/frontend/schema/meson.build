@@ -27,4 +27,5 @@ sampler_sources += files(
   'uri.c',
   'value_keywords.c',
   'value_terms.c',
+  'variety.c',
 )

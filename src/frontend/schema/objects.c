@@ -11,8 +11,8 @@
  * fail it. That member is the test's witness. cases.c has tried each named key in that role, so a
  * witness here has an unnamed key. It is one more required entry.
  *
- * No grammar can keep two unnamed members from having the same key, and a parser then keeps only
- * one. So nothing here relies on their being distinct.
+ * No term can keep two unnamed members from having the same key, and a parser then keeps only one.
+ * Where that matters, the object is *checked*, and a guard keeps them distinct (spl_term_checked).
  *
  * The output profile *closes* an object that declares keys and says nothing of others. That is done
  * here, after all the logic, so it cannot change what "not", "if" or "oneOf" tests. A case that is
@@ -30,8 +30,9 @@
 #include "frontend/schema/strings.h"
 #include "frontend/schema/styled_terms.h"
 #include "frontend/schema/value_terms.h"
+#include "frontend/schema/variety.h"
 
-enum { MAX_KEY_CLASSES = 256, MAX_WITNESSES = 4 };
+enum { MAX_KEY_CLASSES = 256, MAX_WITNESSES = 4, MAX_COUNTED_KEYS = 1024 };
 
 /* Unnamed keys to which the same formulas apply. */
 typedef struct key_class {
@@ -44,6 +45,7 @@ typedef struct object_plan {
     spl_schema *schema;
     bool is_flat;
     bool is_closed; /* it has only the keys that the schema names or has a rule for */
+    bool is_checked;
     spl_bag bag;
     spl_term *items; /* the bag's, with room for the witnesses */
     bool *required;
@@ -53,6 +55,7 @@ typedef struct object_plan {
     /* Tests that some unnamed member must fail. */
     const spl_formula *witnesses[MAX_WITNESSES];
     size_t witness_count;
+    size_t value_witnesses; /* those that a key alone does not fail */
 } object_plan;
 
 bool spl_object_may_exist(spl_schema *schema, const spl_case *each)
@@ -73,11 +76,12 @@ static bool has_bare_keys(const object_plan *plan)
     return plan->is_flat || spl_style_is_nested(plan->schema->mode.style);
 }
 
-static spl_term planned_member(const object_plan *plan, spl_term key, const spl_formulas *formulas)
+static spl_term planned_member(const object_plan *plan, spl_term key, const spl_formulas *formulas,
+                               bool is_checked)
 {
     if (plan->is_flat)
         return spl_flat_member(plan->schema, key, formulas);
-    return spl_member_term(plan->schema, key, spl_entry_term(plan->schema, formulas));
+    return spl_member_term(plan->schema, key, spl_entry_term(plan->schema, formulas), is_checked);
 }
 
 /* ---- Unnamed keys --------------------------------------------------------------------------- */
@@ -181,7 +185,7 @@ static spl_term unnamed_member(const object_plan *plan, spl_term keys, const spl
         return SPL_NOTHING;
     if (keys == spl_any_plain_text(schema))
         keys = spl_term_repeat(schema->terms, spl_free_char(schema), 0, SPL_UNBOUNDED);
-    return planned_member(plan, spl_without_excluded(schema, keys), formulas);
+    return planned_member(plan, spl_without_excluded(schema, keys), formulas, plan->is_checked);
 }
 
 /* ---- Witnesses ------------------------------------------------------------------------------ */
@@ -219,8 +223,8 @@ static bool subset_needs_value(const object_plan *plan, unsigned subset)
 }
 
 /*
- * Two members that fail by their values must have different keys. So of the keys that could serve
- * another such test too, each keeps only a share of its own.
+ * Two members that fail by their values must have different keys. Unless a guard sees to that, each
+ * keeps only a share of the keys that could serve another such test too.
  */
 static spl_term uncontested_keys(const object_plan *plan, spl_term keys, unsigned subset)
 {
@@ -242,26 +246,50 @@ static spl_term uncontested_keys(const object_plan *plan, spl_term keys, unsigne
     return kept;
 }
 
-/* One member that fails all the tests in `subset`, a set of bits. */
+/* The part of a class that fails all the tests in `subset`, a set of bits. */
+static key_class witness_class(const object_plan *plan, key_class part, unsigned subset)
+{
+    spl_schema *schema = plan->schema;
+    for (; subset; subset &= subset - 1) {
+        const spl_formula *test = plan->witnesses[spl_lowest_bit(subset)];
+        part.keys = keys_for_witness(schema, part.keys, test);
+        if (!spl_fails_by_key(schema, test))
+            part.formulas =
+                spl_formulas_with(schema, &part.formulas, spl_formula_not(schema, test->inner));
+    }
+    return part;
+}
+
 static spl_term witness_member(const object_plan *plan, unsigned subset)
 {
     spl_schema *schema = plan->schema;
     spl_term member = SPL_NOTHING;
     for (const key_class *part = plan->classes; part && spl_schema_work(schema, 1);
          part = part->next) {
-        spl_term keys = part->keys;
-        spl_formulas formulas = part->formulas;
-        for (unsigned left = subset; left; left &= left - 1) {
-            const spl_formula *test = plan->witnesses[spl_lowest_bit(left)];
-            keys = keys_for_witness(schema, keys, test);
-            if (!spl_fails_by_key(schema, test))
-                formulas =
-                    spl_formulas_with(schema, &formulas, spl_formula_not(schema, test->inner));
-        }
-        keys = uncontested_keys(plan, keys, subset);
-        member = spl_term_either(schema->terms, member, unnamed_member(plan, keys, &formulas));
+        key_class failing = witness_class(plan, *part, subset);
+        if (!plan->is_checked)
+            failing.keys = uncontested_keys(plan, failing.keys, subset);
+        member = spl_term_either(schema->terms, member,
+                                 unnamed_member(plan, failing.keys, &failing.formulas));
     }
     return member;
+}
+
+/* Whether other members can never take all the keys that a witness could have. */
+static bool witnesses_have_spare_keys(const object_plan *plan)
+{
+    spl_schema *schema = plan->schema;
+    for (unsigned subset = 1; subset < 1U << plan->witness_count; subset++) {
+        for (const key_class *part = plan->classes; part && spl_schema_work(schema, 1);
+             part = part->next) {
+            key_class failing = witness_class(plan, *part, subset);
+            spl_term keys = spl_without_excluded(schema, failing.keys);
+            if (unnamed_member(plan, failing.keys, &failing.formulas) != SPL_NOTHING &&
+                spl_count_strings(schema, keys, plan->bag.max).count < plan->bag.max)
+                return false;
+        }
+    }
+    return true;
 }
 
 /* The members that end an object, in any order. */
@@ -340,6 +368,7 @@ static void plan_witnesses(object_plan *plan, const spl_case *each)
                               "too many keywords like this one must fail for the same object");
             continue;
         }
+        plan->value_witnesses += !spl_fails_by_key(plan->schema, test);
         plan->witnesses[plan->witness_count++] = test;
     }
 }
@@ -383,7 +412,7 @@ static bool plan_named_members(object_plan *plan, const spl_members *members)
         const spl_member *member = &members->items[i];
         spl_term item = SPL_NOTHING;
         if (member->expected || !plan->is_closed)
-            item = planned_member(plan, named_key(plan, member->name), &member->formulas);
+            item = planned_member(plan, named_key(plan, member->name), &member->formulas, false);
         if (item == SPL_NOTHING && member->required)
             return false;
         if (item == SPL_NOTHING)
@@ -394,11 +423,77 @@ static bool plan_named_members(object_plan *plan, const spl_members *members)
     return true;
 }
 
-/* Only one unnamed member counts towards the minimum, so the named ones must make up the rest. */
+static spl_term filler_of(const object_plan *plan)
+{
+    spl_term filler = SPL_NOTHING;
+    for (const key_class *part = plan->classes; part; part = part->next) {
+        spl_term member = unnamed_member(plan, part->keys, &part->formulas);
+        filler = spl_term_either(plan->schema->terms, filler, member);
+    }
+    return filler;
+}
+
+/* Counts the keys that unnamed members can have, up to the bag's minimum. */
+static spl_text_count count_unnamed_keys(const object_plan *plan)
+{
+    spl_schema *schema = plan->schema;
+    spl_text_count total = {0, true};
+    for (const key_class *part = plan->classes; part; part = part->next) {
+        if (unnamed_member(plan, part->keys, &part->formulas) == SPL_NOTHING)
+            continue;
+
+        /* Beside other classes, one might turn out to have no value only once rules are linked. */
+        spl_text_count keys = {0, false};
+        if (total.count < plan->bag.min &&
+            (!plan->classes->next || spl_count_values(schema, &part->formulas, 1) > 0))
+            keys =
+                spl_count_strings(schema, spl_without_excluded(schema, part->keys), plan->bag.min);
+        total = (spl_text_count){total.count + keys.count, total.is_exact && keys.is_exact};
+    }
+    return total;
+}
+
+/* Has a guard keep the unnamed keys distinct, if that is wanted or something rests on it. */
+static void check_keys(object_plan *plan)
+{
+    spl_schema *schema = plan->schema;
+    spl_bag *bag = &plan->bag;
+    if (bag->filler == SPL_NOTHING || has_bare_keys(plan) ||
+        (bag->max < 2 && plan->value_witnesses < 2))
+        return;
+    bool fillers_can_count = false;
+    if (bag->min > plan->required_count + 1 && bag->min <= MAX_COUNTED_KEYS) {
+        spl_text_count keys = count_unnamed_keys(plan);
+        fillers_can_count = plan->required_count + keys.count >= bag->min;
+        if (keys.is_exact && bag->count + keys.count < bag->min) {
+            bag->filler = SPL_NOTHING; /* and so no object is left */
+            plan->classes = NULL;
+            return;
+        }
+    }
+    bool is_wanted =
+        fillers_can_count || plan->value_witnesses > 1 || spl_wants_distinct_keys(schema);
+    plan->is_checked = is_wanted && witnesses_have_spare_keys(plan);
+    schema->may_repeat_keys |= !plan->is_checked;
+    if (!plan->is_checked && schema->mode.has_distinct_keys && plan->witness_count > 0)
+        spl_schema_refuse(schema, SAMPLER_ERROR_UNSUPPORTED, plan->witnesses[0]->source,
+                          "too few keys can make it fail, where unique items keep them distinct");
+    if (!plan->is_checked)
+        return;
+
+    bag->fillers_differ = fillers_can_count;
+    bag->filler = filler_of(plan);
+    bag->separator = spl_comma_term(schema, true);
+    size_t due = fillers_can_count ? bag->min - plan->required_count : 0;
+    spl_demand_entries(schema->terms, (uint32_t)spl_max(due, plan->witness_count));
+}
+
+/* Unless they differ, only one unnamed member counts, and the named ones must make up the rest. */
 static void check_minimum(object_plan *plan, const spl_case *each)
 {
     size_t countable = plan->witness_count > 0 ? plan->required_count : plan->bag.count;
-    if (plan->bag.filler == SPL_NOTHING || plan->bag.min <= countable + 1)
+    if (plan->bag.filler == SPL_NOTHING || plan->bag.fillers_differ ||
+        plan->bag.min <= countable + 1)
         return;
     for (const spl_fact *fact = each->facts; fact < each->facts + each->count; fact++) {
         const spl_formula *test = fact->test;
@@ -435,17 +530,16 @@ static spl_term planned_object(object_plan plan, const spl_case *each, spl_sizes
     plan.classes = classify_keys(&plan, each, &members);
     if (!witnesses_may_exist(&plan, each))
         return SPL_NOTHING;
-    for (const key_class *part = plan.classes; part; part = part->next) {
-        spl_term member = unnamed_member(&plan, part->keys, &part->formulas);
-        plan.bag.filler = spl_term_either(schema->terms, plan.bag.filler, member);
-    }
+    plan.bag.filler = filler_of(&plan);
     plan_witnesses(&plan, each);
+    check_keys(&plan);
+
     check_minimum(&plan, each);
 
     unsigned all_witnesses = (1U << plan.witness_count) - 1;
     spl_term entries =
         entries_with_witnesses(&plan, plan.bag, all_witnesses, (last_members){.count = 0});
-    return plan.is_flat ? entries : spl_container_term(schema, '{', entries, '}');
+    return plan.is_flat ? entries : spl_container_term(schema, '{', entries, plan.is_checked);
 }
 
 /* ---- Closing -------------------------------------------------------------------------------- */

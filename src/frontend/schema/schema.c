@@ -35,6 +35,7 @@ typedef struct schema_run {
     spl_buffer *dropped;
 
     spl_term term;
+    bool needs_distinct_keys;
     bool may_hide_conflict; /* only linking will show whether it has the values that it must */
 } schema_run;
 
@@ -79,6 +80,7 @@ static sampler_status run_schema(schema_run *run, bool is_explaining)
         run->term = spl_flat_root_term(&schema, root);
     else
         run->term = spl_root_term(&schema, root);
+    run->needs_distinct_keys = schema.compares_containers && schema.may_repeat_keys;
     run->may_hide_conflict =
         schema.has_rule && (schema.closing_took_values || run->mode.only_objects);
     return schema_finish(&schema);
@@ -105,10 +107,22 @@ static sampler_status explain_schema(schema_run run)
     return status;
 }
 
+/* Only building shows whether unique items hold objects that could repeat a key. */
+static sampler_status run_with_distinct_keys(schema_run *run)
+{
+    size_t dropped_before = run->dropped->size;
+    sampler_status status = run_schema(run, false);
+    if (status != SAMPLER_OK || !run->needs_distinct_keys)
+        return status;
+    run->dropped->size = dropped_before;
+    run->mode.has_distinct_keys = true;
+    return run_schema(run, false);
+}
+
 /* Builds the term, and fails if it has no value. */
 static sampler_status build_schema(schema_run *run)
 {
-    sampler_status status = run_schema(run, false);
+    sampler_status status = run_with_distinct_keys(run);
     if (status != SAMPLER_OK || (run->term != SPL_NOTHING && !run->may_hide_conflict))
         return status;
     status = explain_schema(*run);

@@ -10,6 +10,7 @@
 typedef struct spl_schema_mode {
     bool is_output;         /* the output profile, less the options' `output_rules_off` */
     bool only_objects;      /* as for a tool's arguments, whatever the schema says */
+    bool has_distinct_keys; /* no object repeats a key, which the output profile implies */
     const spl_style *style; /* NULL is JSON. A flat style implies `only_objects`. */
 
     /*

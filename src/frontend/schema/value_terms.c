@@ -16,26 +16,49 @@
 /* A value nested deeper gets a rule and waits, so that the stack stays small. */
 enum { MAX_BUILD_DEPTH = 24 };
 
-spl_term spl_container_term(spl_schema *schema, char open, spl_term entries, char close)
+static spl_term punctuation_term(spl_terms *terms, char mark, bool is_checked)
 {
-    return spl_enclose(schema, open, spl_term_then(schema->terms, schema->layout.gap, entries),
-                       close);
+    return is_checked ? spl_term_checked(terms, mark) : spl_term_char(terms, (uint32_t)mark);
 }
 
-spl_term spl_member_term(spl_schema *schema, spl_term key, spl_term entry)
+spl_term spl_container_term(spl_schema *schema, char open, spl_term entries, bool is_checked)
+{
+    spl_terms *terms = schema->terms;
+    spl_term close =
+        open == '[' ? punctuation_term(terms, ']', is_checked) : spl_term_char(terms, '}');
+    spl_term rest = spl_term_then(terms, spl_term_then(terms, schema->layout.gap, entries), close);
+    return spl_term_then(terms, punctuation_term(terms, open, is_checked), rest);
+}
+
+spl_term spl_comma_term(spl_schema *schema, bool is_checked)
+{
+    spl_term comma = schema->layout.comma;
+    return is_checked ? spl_term_checked_separator(schema->terms, comma, ',') : comma;
+}
+
+spl_term spl_member_term(spl_schema *schema, spl_term key, spl_term entry, bool is_checked)
 {
     spl_terms *terms = schema->terms;
     spl_term quote =
         spl_style_is_nested(schema->mode.style) ? SPL_EMPTY : spl_term_char(terms, '"');
-    spl_term parts[] = {quote, key, quote, schema->layout.gap, schema->layout.colon, entry};
+    spl_term colon = schema->layout.colon;
+    if (is_checked)
+        colon = spl_term_checked_separator(terms, colon, ':');
+    spl_term parts[] = {quote, key, quote, schema->layout.gap, colon, entry};
     return spl_term_sequence(terms, parts, SPL_COUNT_OF(parts));
 }
 
-static spl_term any_entries(spl_schema *schema, spl_term entry)
+bool spl_wants_distinct_keys(const spl_schema *schema)
+{
+    return !spl_style_is_nested(schema->mode.style) &&
+           (schema->mode.has_distinct_keys || spl_follows_rule(schema, SAMPLER_OUTPUT_KEY_ORDER));
+}
+
+static spl_term any_entries(spl_schema *schema, spl_term entry, bool is_checked)
 {
     spl_terms *terms = schema->terms;
-    spl_term more =
-        spl_term_repeat(terms, spl_term_then(terms, schema->layout.comma, entry), 0, SPL_UNBOUNDED);
+    spl_term next = spl_term_then(terms, spl_comma_term(schema, is_checked), entry);
+    spl_term more = spl_term_repeat(terms, next, 0, SPL_UNBOUNDED);
     return spl_term_either(terms, SPL_EMPTY, spl_term_then(terms, entry, more));
 }
 
@@ -51,9 +74,12 @@ const spl_common_terms *spl_any_json(spl_schema *schema)
     spl_term key = spl_style_is_nested(schema->mode.style)
                        ? spl_any_bare_key(schema)
                        : spl_term_repeat(terms, spl_free_char(schema), 0, SPL_UNBOUNDED);
-    spl_term member = spl_member_term(schema, spl_without_excluded(schema, key), entry);
-    common->any_array = spl_container_term(schema, '[', any_entries(schema, entry), ']');
-    common->any_object = spl_container_term(schema, '{', any_entries(schema, member), '}');
+    bool is_checked = spl_wants_distinct_keys(schema);
+    schema->may_repeat_keys |= !is_checked;
+    spl_term member = spl_member_term(schema, spl_without_excluded(schema, key), entry, is_checked);
+    common->any_array = spl_container_term(schema, '[', any_entries(schema, entry, false), false);
+    common->any_object =
+        spl_container_term(schema, '{', any_entries(schema, member, is_checked), is_checked);
 
     spl_fact unused = {0};
     spl_case anything = {.types = SPL_TYPES_ALL, .facts = &unused};

@@ -28,9 +28,16 @@ spl_types spl_possible_types(spl_schema *schema, const spl_case *each);
 /* Refuses the tests of a case that cannot be enforced for these types. */
 void spl_refuse_unenforceable(spl_schema *schema, const spl_case *each, spl_types types);
 
-/* Entries between brackets, and a key, which gets its quotes here, in front of an entry. */
-spl_term spl_container_term(spl_schema *schema, char open, spl_term entries, char close);
-spl_term spl_member_term(spl_schema *schema, spl_term key, spl_term entry);
+/*
+ * Entries between brackets, a comma, and a key, which gets its quotes here, in front of an entry.
+ * For `is_checked`, see spl_term_checked.
+ */
+spl_term spl_container_term(spl_schema *schema, char open, spl_term entries, bool is_checked);
+spl_term spl_comma_term(spl_schema *schema, bool is_checked);
+spl_term spl_member_term(spl_schema *schema, spl_term key, spl_term entry, bool is_checked);
+
+/* Whether the keys that a schema does not name must differ in every object. */
+bool spl_wants_distinct_keys(const spl_schema *schema);
 
 /* Builds the terms for any value, array and object, if that is still to do. */
 const spl_common_terms *spl_any_json(spl_schema *schema);
