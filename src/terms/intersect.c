@@ -28,7 +28,7 @@ enum { MAX_INTERSECTION_DEPTH = 100 };
  * the work limit in the middle of an output, a body with too many states is refused when it is
  * made. Without a bound only the states that tokens lead to are met, so the body may be deeper.
  */
-enum { DEEP_UNDER_BOUND = 6, DEEP_WITHOUT_BOUND = 15, MAX_DEEP_STATES = 2048 };
+enum { DEEP_UNDER_BOUND = 6, DEEP_WITHOUT_BOUND = 15, MAX_DEEP_STATES = 9000 };
 
 /* From this depth on that is quicker too, but nothing has checked the body, so it has a limit. */
 enum { SOMEWHAT_DEEP = 3, MAX_UNCHECKED_VERTICES = 4096 };
@@ -261,7 +261,7 @@ static void limit_states(spl_terms *terms, spl_term body, spl_term unit)
     spl_unit_graph graph = {terms, unit, SIZE_MAX};
     if (spl_count_unit_states(&graph, body, MAX_DEEP_STATES + 1) > MAX_DEEP_STATES)
         spl_terms_fail(terms, SAMPLER_ERROR_LIMIT,
-                       "the patterns on one text combine into more than 2048 states");
+                       "the patterns on one text combine into more than 9000 states");
 }
 
 void spl_check_patterns(spl_terms *terms, spl_term texts, spl_term unit)

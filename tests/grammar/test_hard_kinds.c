@@ -303,7 +303,7 @@ static void too_many_patterns_are_refused_only_under_a_bound(void)
     struct source source = letters_wanted(14, "\"minLength\":90,\"maxLength\":99");
     sampler_error error = compile_error(NULL, SAMPLER_JSON_SCHEMA, source.text, NULL);
     assert_status(error.status, SAMPLER_ERROR_LIMIT);
-    assert_contains(error.message, "more than 2048 states");
+    assert_contains(error.message, "more than 9000 states");
 
     source = letters_wanted(24, "");
     sampler_grammar *grammar = new_grammar(vocabulary.vocab, SAMPLER_JSON_SCHEMA, source.text,

@@ -26,9 +26,9 @@ static void counts_have_their_limits(void)
 
         /* One case, which counts as many for its patterns. */
         {"{'type':'string','allOf':[`{'pattern':'^[a&]$'},`{}]}", 90, "'a'", "too many cases"},
-        /* Each pattern doubles the states, and 11 make 2,048 besides the one that has all. */
-        {"{'type':'string','maxLength':99,'allOf':[`{'pattern':'&'},`{}]}", 10, "'`&`'",
-         "more than 2048 states"},
+        /* Each pattern doubles the states, so 13 make 8,192 and 14 too many. */
+        {"{'type':'string','maxLength':99,'allOf':[`{'pattern':'&'},`{}]}", 13, "'`&`'",
+         "more than 9000 states"},
         {"{'type':'integer','minimum':0,'allOf':[`{'enum':[0,%]},`{}]}", 100, "0",
          "more than 100 constraints"},
     };
