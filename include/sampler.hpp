@@ -459,6 +459,17 @@ class Chain : public Handle<sampler_chain, sampler_chain_free>
         return sampler_chain_reset(get());
     }
 
+    // An empty span, {nullptr, 0}, only asks for the length.
+    [[nodiscard]] sampler_status save(Span<unsigned char> bytes, size_t &length) const noexcept
+    {
+        return sampler_chain_save(get(), bytes.data, bytes.count, &length);
+    }
+
+    [[nodiscard]] sampler_status load(Span<const unsigned char> bytes) noexcept
+    {
+        return sampler_chain_load(get(), bytes.data, bytes.count);
+    }
+
     [[nodiscard]] Chain clone() const noexcept
     {
         return Chain(sampler_chain_clone(get()));
@@ -525,6 +536,16 @@ class Reply : public Handle<sampler_reply, sampler_reply_free>
     void cut_off() noexcept
     {
         sampler_reply_cut_off(get());
+    }
+
+    [[nodiscard]] sampler_status save(Span<unsigned char> bytes, size_t &length) const noexcept
+    {
+        return sampler_reply_save(get(), bytes.data, bytes.count, &length);
+    }
+
+    [[nodiscard]] sampler_status load(Span<const unsigned char> bytes) noexcept
+    {
+        return sampler_reply_load(get(), bytes.data, bytes.count);
     }
 
     [[nodiscard]] Reply clone() const noexcept

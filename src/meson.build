@@ -24,6 +24,7 @@ folders = [
   'chain',
   'preset',
   'reply',
+  'saving',
 ]
 
 sampler_sources = []

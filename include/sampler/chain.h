@@ -135,6 +135,27 @@ SAMPLER_API sampler_history sampler_chain_history(const sampler_chain *chain);
 /* Replaces the history. The stages' own state and the random position stay as they are. */
 SAMPLER_API sampler_status sampler_chain_set_history(sampler_chain *chain, sampler_history history);
 
+/*
+ * Writes the history, the seed, the random position and every stage's state as bytes, which any
+ * platform and any later release can load. docs/saving.md has the format.
+ *
+ * `*length` gets the size needed, also when `capacity` is too small. The status is then
+ * SAMPLER_ERROR_LIMIT, and nothing is written; so `bytes` may be NULL if `capacity` is 0. A stage
+ * of your own with state needs `save` and `load`, or the status is SAMPLER_ERROR_UNSUPPORTED.
+ */
+SAMPLER_API sampler_status sampler_chain_save(const sampler_chain *chain, void *bytes,
+                                              size_t capacity, size_t *length);
+
+/*
+ * Makes the chain go on exactly as the saved one would, with the saved seed too. It must have the
+ * same stages, parameters, grammars and vocabulary, and may be anywhere in a sequence.
+ *
+ * Bytes that are cut short, damaged or from another chain are SAMPLER_ERROR_INVALID, and those of a
+ * later format SAMPLER_ERROR_UNSUPPORTED. The message has the cause.
+ */
+SAMPLER_API sampler_status sampler_chain_load(sampler_chain *chain, const void *bytes,
+                                              size_t length);
+
 #ifdef __cplusplus
 }
 #endif

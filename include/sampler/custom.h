@@ -20,7 +20,8 @@ enum { SAMPLER_STAGE_SELECTOR = 1 };
  * and lists that calls such as sampler_stage_set_tokens replace.
  *
  * A stage with `accept` keeps state: without `rollback`, `reset` or `clone`, that call on its
- * chain fails with SAMPLER_ERROR_UNSUPPORTED. So does cloning a stage with `free` and no `clone`.
+ * chain fails with SAMPLER_ERROR_UNSUPPORTED, as saving and loading do without both `save` and
+ * `load`. So does cloning a stage with `free` and no `clone`.
  * With none of `accept`, `clone` and `free`, the state is borrowed, and clones share it.
  * No entry may call the chain that is running it.
  */
@@ -68,6 +69,20 @@ struct sampler_vtable {
      * asks every stage, nested ones too, after each token that passes, and stops if one says so.
      */
     bool (*has_ended)(const void *state);
+
+    /*
+     * Behind sampler_chain_save: returns the length of the state as bytes, and writes them if they
+     * fit. Give them one byte order and fixed widths, so that every platform can load them.
+     */
+    size_t (*save)(const void *state, void *bytes, size_t capacity);
+
+    /*
+     * Behind sampler_chain_load, in two calls as `copy` is. The first changes nothing: it makes
+     * room, and refuses bytes that are not a state from which `undoable` accepts can be rolled
+     * back. They may be any bytes, at any alignment. It may write why to error->message.
+     */
+    sampler_status (*load)(void *state, const void *bytes, size_t length, size_t undoable,
+                           bool commit, sampler_error *error);
 };
 
 /*

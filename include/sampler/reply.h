@@ -98,8 +98,17 @@ SAMPLER_API sampler_reply *sampler_reply_clone(const sampler_reply *reply, sampl
 SAMPLER_API void sampler_reply_free(sampler_reply *reply);
 
 /*
+ * As sampler_chain_save and sampler_chain_load, for a reply with its chain, which gets the error.
+ * Load into a reply that was made in the same way. It goes on from the same event.
+ */
+SAMPLER_API sampler_status sampler_reply_save(const sampler_reply *reply, void *bytes,
+                                              size_t capacity, size_t *length);
+SAMPLER_API sampler_status sampler_reply_load(sampler_reply *reply, const void *bytes,
+                                              size_t length);
+
+/*
  * Sample and accept on it in any way, but do not free it. It refuses a rollback past what the reply
- * has read. Resetting it, or copying into it, restarts the reply. It has the reply's error too.
+ * has read. A reset, or copying or loading into it, restarts the reply. It has the reply's error.
  */
 SAMPLER_API sampler_chain *sampler_reply_chain(sampler_reply *reply);
 

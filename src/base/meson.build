@@ -2,6 +2,7 @@ sampler_sources += files(
   'arena.c',
   'capped_allocator.c',
   'error.c',
+  'fingerprint.c',
   'ieee.c',
   'memory.c',
   'numeric.c',

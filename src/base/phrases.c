@@ -6,6 +6,7 @@
 #include "base/phrases.h"
 
 #include "base/error.h"
+#include "base/fingerprint.h"
 #include "base/unicode.h"
 
 #define END_OF_LIST SIZE_MAX
@@ -116,6 +117,9 @@ sampler_status spl_phrases_build(spl_phrases *phrases, spl_phrase_list list,
 
     phrases->nodes.size = builder.node_count * sizeof(spl_phrase_node);
     phrases->labels.size = builder.node_count;
+    phrases->fingerprint = SPL_BLANK_FINGERPRINT;
+    for (size_t i = 0; i < list.count; i++)
+        spl_mix_text_field(&phrases->fingerprint, "phrase", list.texts[i]);
     spl_buffer_free(&lists, allocator);
     return SAMPLER_OK;
 }

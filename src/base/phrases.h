@@ -27,6 +27,7 @@ typedef struct spl_phrases {
     spl_buffer labels; /* the last byte of each node */
     bool ignores_case; /* of ASCII letters; the labels are then in lower case */
     spl_phrase_state from_start[UINT8_MAX + 1];
+    uint64_t fingerprint; /* of the phrases, without the exempt texts */
 } spl_phrases;
 
 /* A phrase is not found where it lies inside an exempt text, after the first byte of that. */

@@ -75,6 +75,25 @@ static sampler_status copy_body(sampler_chain *to, const sampler_chain *from, sa
     return SAMPLER_OK;
 }
 
+sampler_status spl_chain_copy_sequence(sampler_chain *to, const sampler_chain *from, bool commit)
+{
+    const sampler_allocator *allocator = &to->allocator;
+    sampler_history history = spl_history_view(&from->history);
+    if (!spl_buffer_copy(&to->end_tokens, allocator, &from->end_tokens, commit) ||
+        !spl_buffer_copy(&to->transcript.tokens, allocator, &from->transcript.tokens, commit) ||
+        !spl_buffer_copy(&to->prefill, allocator, &from->prefill, commit))
+        return spl_fail_memory(&to->error);
+    if (!commit)
+        return spl_history_reserve(&to->history, allocator, history.count, &to->error);
+
+    spl_chain_index_history(to);
+    to->values = from->values;
+    to->transcript.is_kept |= from->transcript.is_kept;
+    to->transcript.seen = 0;
+    to->transcript.restarts++;
+    return spl_history_splice(&to->history, allocator, 0, history, false, &to->error);
+}
+
 sampler_status sampler_chain_copy(sampler_chain *to, const sampler_chain *from)
 {
     if (!to)
@@ -85,24 +104,10 @@ sampler_status sampler_chain_copy(sampler_chain *to, const sampler_chain *from)
     if (to == from)
         return SAMPLER_OK;
 
-    sampler_history history = spl_history_view(&from->history);
-    if (!spl_buffer_copy(&to->end_tokens, &to->allocator, &from->end_tokens, false) ||
-        !spl_buffer_copy(&to->transcript.tokens, &to->allocator, &from->transcript.tokens, false) ||
-        !spl_buffer_copy(&to->prefill, &to->allocator, &from->prefill, false))
-        return spl_fail_memory(&to->error);
-    if (spl_history_reserve(&to->history, &to->allocator, history.count, &to->error) !=
-            SAMPLER_OK ||
+    if (spl_chain_copy_sequence(to, from, false) != SAMPLER_OK ||
         copy_body(to, from, &to->error) != SAMPLER_OK)
         return to->error.status;
-    spl_chain_index_history(to);
-    to->values = from->values;
-    spl_buffer_copy(&to->end_tokens, &to->allocator, &from->end_tokens, true);
-    spl_buffer_copy(&to->transcript.tokens, &to->allocator, &from->transcript.tokens, true);
-    to->transcript.is_kept |= from->transcript.is_kept;
-    to->transcript.seen = 0;
-    to->transcript.restarts++;
-    spl_buffer_copy(&to->prefill, &to->allocator, &from->prefill, true);
-    return spl_history_splice(&to->history, &to->allocator, 0, history, false, &to->error);
+    return spl_chain_copy_sequence(to, from, true);
 }
 
 sampler_chain *sampler_chain_clone(const sampler_chain *chain)

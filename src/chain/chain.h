@@ -36,7 +36,7 @@ typedef struct spl_transcript {
     bool is_kept;
     spl_buffer tokens; /* sampler_token */
     size_t seen;       /* so many the reply has looked at, and no rollback may take them */
-    size_t restarts;   /* counts the resets, and the copies into this chain */
+    size_t restarts;   /* counts the resets, and the copies and loads into this chain */
 } spl_transcript;
 
 struct sampler_chain {
@@ -60,6 +60,12 @@ static inline size_t spl_transcript_length(const sampler_chain *chain)
 
 /* Makes room in the transcript for `count` more accepts, if it is kept. */
 sampler_status spl_transcript_reserve(sampler_chain *chain, size_t count);
+
+/* Copies all but the stages, in two calls as the vtable's `copy` does. */
+sampler_status spl_chain_copy_sequence(sampler_chain *to, const sampler_chain *from, bool commit);
+
+/* The review that a budget of tokens needs. */
+spl_step_review spl_review_for_ending;
 
 /* The set that the chain works in, or NULL with the chain's error if memory runs out. */
 sampler_set *spl_chain_scratch(sampler_chain *chain);

@@ -22,8 +22,8 @@ static sampler_status take_best_that_fits(sampler_stage *grammar, sampler_set *s
     return status;
 }
 
-static sampler_status review_for_ending(sampler_chain *chain, sampler_set *set,
-                                        const sampler_row *row, sampler_status status)
+sampler_status spl_review_for_ending(sampler_chain *chain, sampler_set *set, const sampler_row *row,
+                                     sampler_status status)
 {
     /* If a sparse row runs dry, the full one may still have a token that suits every stage. */
     bool is_cornered = status == SAMPLER_ERROR_NO_CANDIDATE && !row->tokens;
@@ -75,7 +75,7 @@ sampler_status sampler_chain_finish_within(sampler_chain *chain, size_t tokens)
         return chain->error.status;
     sampler_status status = sampler_matcher_finish_within(matcher, tokens);
     if (status == SAMPLER_OK)
-        chain->values.review = review_for_ending;
+        chain->values.review = spl_review_for_ending;
     return pass_on_status(chain, matcher, status);
 }
 

@@ -8,20 +8,7 @@
 #include "base/text.h"
 #include "set/set.h"
 
-typedef struct healing_progress {
-    spl_tail healed;
-    size_t written; /* of its bytes */
-    size_t accepts;
-    size_t accepts_before[SPL_TAIL_BYTES]; /* the one that wrote each byte, for rollback */
-} healing_progress;
-
-typedef struct healing_state {
-    sampler_allocator allocator;
-    sampler_vocab *vocab;
-    healing_progress progress;
-} healing_state;
-
-static sampler_text owed_text(const healing_state *self)
+static sampler_text owed_text(const spl_healing *self)
 {
     return spl_text_from(spl_tail_text(&self->progress.healed), self->progress.written);
 }
@@ -36,7 +23,7 @@ static void allow_token(uint32_t *bits, size_t limit, sampler_token token)
 
 static sampler_status healing_sample(void *state, sampler_set *set)
 {
-    const sampler_vocab *vocab = ((const healing_state *)state)->vocab;
+    const sampler_vocab *vocab = ((const spl_healing *)state)->vocab;
     sampler_text owed = owed_text(state);
     if (owed.length == 0)
         return SAMPLER_OK;
@@ -61,7 +48,7 @@ static sampler_status healing_sample(void *state, sampler_set *set)
 
 static sampler_status healing_check(void *state, sampler_token token, sampler_error *error)
 {
-    const healing_state *self = state;
+    const spl_healing *self = state;
     sampler_text owed = owed_text(self);
     if (owed.length == 0)
         return SAMPLER_OK;
@@ -76,8 +63,8 @@ static sampler_status healing_check(void *state, sampler_token token, sampler_er
 
 static void healing_accept(void *state, sampler_token token)
 {
-    healing_state *self = state;
-    healing_progress *progress = &self->progress;
+    spl_healing *self = state;
+    spl_healing_progress *progress = &self->progress;
     size_t length = spl_min(spl_token_text(self->vocab, token).length, owed_text(self).length);
     for (size_t i = 0; i < length; i++)
         progress->accepts_before[progress->written++] = progress->accepts;
@@ -87,12 +74,12 @@ static void healing_accept(void *state, sampler_token token)
 /* Grammars stand still, and so still expect the bytes. */
 static void healing_bypass(void *state)
 {
-    ((healing_state *)state)->progress.accepts++;
+    ((spl_healing *)state)->progress.accepts++;
 }
 
 static void healing_rollback(void *state, size_t count)
 {
-    healing_progress *progress = &((healing_state *)state)->progress;
+    spl_healing_progress *progress = &((spl_healing *)state)->progress;
     progress->accepts -= count;
     while (progress->written > 0 &&
            progress->accepts_before[progress->written - 1] >= progress->accepts)
@@ -103,22 +90,22 @@ static void healing_rollback(void *state, size_t count)
 
 static void healing_reset(void *state)
 {
-    ((healing_state *)state)->progress = (healing_progress){0};
+    ((spl_healing *)state)->progress = (spl_healing_progress){0};
 }
 
 static void *healing_clone(const void *state, const sampler_allocator *allocator)
 {
-    const healing_state *self = state;
-    healing_state *clone = spl_allocate(allocator, sizeof *clone);
+    const spl_healing *self = state;
+    spl_healing *clone = spl_allocate(allocator, sizeof *clone);
     if (clone)
-        *clone = (healing_state){*allocator, spl_vocab_hold(self->vocab), self->progress};
+        *clone = (spl_healing){*allocator, spl_vocab_hold(self->vocab), self->progress};
     return clone;
 }
 
 static sampler_status healing_copy(void *to, const void *from, bool commit)
 {
-    healing_state *copy = to;
-    const healing_state *original = from;
+    spl_healing *copy = to;
+    const spl_healing *original = from;
     if (!commit)
         return SAMPLER_OK;
     sampler_vocab *former = copy->vocab;
@@ -130,12 +117,13 @@ static sampler_status healing_copy(void *to, const void *from, bool commit)
 
 static void healing_free(void *state)
 {
-    healing_state *self = state;
+    spl_healing *self = state;
     sampler_vocab_free(self->vocab);
     spl_release(&self->allocator, self, sizeof *self);
 }
 
-static sampler_status prepend_healing(sampler_chain *chain, const healing_state *model)
+sampler_stage *spl_healing_new(const sampler_vocab *vocab, const sampler_allocator *allocator,
+                               sampler_error *error)
 {
     sampler_vtable vtable = {
         .size = sizeof vtable,
@@ -150,26 +138,35 @@ static sampler_status prepend_healing(sampler_chain *chain, const healing_state 
         .free = healing_free,
         .bypass = healing_bypass,
     };
-    healing_state *state = healing_clone(model, &chain->allocator);
-    if (!state)
-        return spl_fail_memory(&chain->error);
-    sampler_stage *stage = spl_stage_wrap(&vtable, state, 0, &chain->allocator, &chain->error);
-    if (stage && sampler_chain_insert(chain, 0, stage) == SAMPLER_OK)
-        return SAMPLER_OK;
-    sampler_stage_free(stage);
-    return chain->error.status;
+    spl_healing *state = healing_clone(&(spl_healing){.vocab = vocab->self}, allocator);
+    if (state)
+        return spl_stage_wrap(&vtable, state, 0, allocator, error);
+    spl_fail_memory(error);
+    return NULL;
+}
+
+spl_healing *spl_healing_of(const sampler_stage *stage)
+{
+    return stage->vtable.sample == healing_sample ? stage->state : NULL;
 }
 
 static bool is_healing(const sampler_stage *stage, const void *unused)
 {
     (void)unused;
-    return stage->vtable.sample == healing_sample;
+    return spl_healing_of(stage) != NULL;
 }
 
 sampler_status spl_chain_require_start(sampler_chain *chain, const sampler_vocab *vocab,
                                        const spl_tail *healed)
 {
-    healing_state model = {.vocab = vocab->self, .progress.healed = *healed};
     sampler_stage *stage = spl_stage_search(spl_group_of(chain->body), is_healing, NULL);
-    return stage ? healing_copy(stage->state, &model, true) : prepend_healing(chain, &model);
+    if (!stage) {
+        stage = spl_healing_new(vocab, &chain->allocator, &chain->error);
+        if (!stage || sampler_chain_insert(chain, 0, stage) != SAMPLER_OK) {
+            sampler_stage_free(stage);
+            return chain->error.status;
+        }
+    }
+    spl_healing model = {.vocab = vocab->self, .progress.healed = *healed};
+    return healing_copy(stage->state, &model, true);
 }

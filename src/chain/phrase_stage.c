@@ -2,38 +2,17 @@
 
 #include "base/error.h"
 #include "chain/chain.h"
-#include "samplers/phrase_table.h"
 #include "samplers/scratch.h"
 #include "set/rest.h"
 
-/* An accepted token, and what it led to. */
-typedef struct phrase_step {
-    sampler_token token;
-    spl_phrase_state state;
-    uint32_t reach; /* as from spl_phrase_table_read */
-} phrase_step;
-
-typedef struct placed_ban {
-    size_t place; /* the number of tokens before it */
-    sampler_token token;
-} placed_ban;
-
-struct spl_phrase_stage {
-    sampler_allocator allocator;
-    spl_phrase_table *table;
-    bool rewinds;
-    spl_buffer steps; /* phrase_step */
-    spl_buffer bans;  /* placed_ban, by rising place */
-};
-
 static size_t phrase_step_count(const spl_phrase_stage *self)
 {
-    return SPL_BUFFER_COUNT(&self->steps, phrase_step);
+    return SPL_BUFFER_COUNT(&self->steps, spl_phrase_step);
 }
 
-static const phrase_step *step_of_age(const spl_phrase_stage *self, size_t age)
+static const spl_phrase_step *step_of_age(const spl_phrase_stage *self, size_t age)
 {
-    return (const phrase_step *)self->steps.data + phrase_step_count(self) - age;
+    return (const spl_phrase_step *)self->steps.data + phrase_step_count(self) - age;
 }
 
 static spl_phrase_state present_phrase_state(const spl_phrase_stage *self)
@@ -44,8 +23,8 @@ static spl_phrase_state present_phrase_state(const spl_phrase_stage *self)
 /* The number of bans at this place or before it. */
 static size_t count_bans_up_to(const spl_phrase_stage *self, size_t place)
 {
-    const placed_ban *bans = self->bans.data;
-    size_t count = SPL_BUFFER_COUNT(&self->bans, placed_ban);
+    const spl_placed_ban *bans = self->bans.data;
+    size_t count = SPL_BUFFER_COUNT(&self->bans, spl_placed_ban);
     while (count > 0 && bans[count - 1].place > place)
         count--;
     return count;
@@ -66,7 +45,7 @@ static size_t tokens_spanned(const spl_phrase_stage *self, size_t age, size_t by
 
 spl_phrase_spans spl_phrase_spans_at(const spl_phrase_stage *stage, size_t age)
 {
-    const phrase_step *step = step_of_age(stage, age);
+    const spl_phrase_step *step = step_of_age(stage, age);
     size_t begun = spl_phrase_at(&stage->table->phrases, step->state)->length;
     return (spl_phrase_spans){tokens_spanned(stage, age, step->reach),
                               tokens_spanned(stage, age, begun)};
@@ -74,7 +53,7 @@ spl_phrase_spans spl_phrase_spans_at(const spl_phrase_stage *stage, size_t age)
 
 bool spl_came_despite_ban(const spl_phrase_stage *stage, size_t age)
 {
-    const placed_ban *bans = stage->bans.data;
+    const spl_placed_ban *bans = stage->bans.data;
     size_t place = phrase_step_count(stage) - age;
     for (size_t i = count_bans_up_to(stage, place); i-- > 0 && bans[i].place == place;) {
         if (bans[i].token == step_of_age(stage, age)->token)
@@ -85,11 +64,11 @@ bool spl_came_despite_ban(const spl_phrase_stage *stage, size_t age)
 
 bool spl_ban_in_place(spl_phrase_stage *stage, size_t age)
 {
-    placed_ban ban = {phrase_step_count(stage) - age, step_of_age(stage, age)->token};
+    spl_placed_ban ban = {phrase_step_count(stage) - age, step_of_age(stage, age)->token};
     size_t kept = count_bans_up_to(stage, ban.place);
     if (!spl_buffer_resize(&stage->bans, &stage->allocator, kept + 1, sizeof ban))
         return false;
-    ((placed_ban *)stage->bans.data)[kept] = ban;
+    ((spl_placed_ban *)stage->bans.data)[kept] = ban;
     return true;
 }
 
@@ -97,8 +76,8 @@ bool spl_ban_in_place(spl_phrase_stage *stage, size_t age)
 
 static void remove_placed_bans(const spl_phrase_stage *self, sampler_set *set)
 {
-    const placed_ban *bans = self->bans.data;
-    size_t count = SPL_BUFFER_COUNT(&self->bans, placed_ban);
+    const spl_placed_ban *bans = self->bans.data;
+    size_t count = SPL_BUFFER_COUNT(&self->bans, spl_placed_ban);
     size_t place = phrase_step_count(self);
     if (count == 0 || bans[count - 1].place != place)
         return;
@@ -144,16 +123,16 @@ static sampler_status phrases_sample(void *state, sampler_set *set)
 static sampler_status phrases_reserve(void *state, size_t count)
 {
     spl_phrase_stage *self = state;
-    bool has_room = count <= SIZE_MAX / 2 / sizeof(phrase_step) &&
+    bool has_room = count <= SIZE_MAX / 2 / sizeof(spl_phrase_step) &&
                     spl_buffer_reserve(&self->steps, &self->allocator,
-                                       self->steps.size + count * sizeof(phrase_step));
+                                       self->steps.size + count * sizeof(spl_phrase_step));
     return has_room ? SAMPLER_OK : SAMPLER_ERROR_NO_MEMORY;
 }
 
 static void phrases_accept(void *state, sampler_token token)
 {
     spl_phrase_stage *self = state;
-    phrase_step step = {token, present_phrase_state(self), 0};
+    spl_phrase_step step = {token, present_phrase_state(self), 0};
     step.reach = (uint32_t)spl_phrase_table_read(self->table, &step.state,
                                                  sampler_vocab_piece(self->table->vocab, token));
     spl_buffer_append(&self->steps, &self->allocator, &step, sizeof step);
@@ -162,8 +141,8 @@ static void phrases_accept(void *state, sampler_token token)
 static void phrases_rollback(void *state, size_t count)
 {
     spl_phrase_stage *self = state;
-    self->steps.size -= count * sizeof(phrase_step);
-    self->bans.size = count_bans_up_to(self, phrase_step_count(self)) * sizeof(placed_ban);
+    self->steps.size -= count * sizeof(spl_phrase_step);
+    self->bans.size = count_bans_up_to(self, phrase_step_count(self)) * sizeof(spl_placed_ban);
 }
 
 static void phrases_reset(void *state)
@@ -213,11 +192,16 @@ static void *phrases_clone(const void *state, const sampler_allocator *allocator
     return NULL;
 }
 
+spl_phrase_stage *spl_phrase_stage_of(const sampler_stage *stage)
+{
+    return stage->vtable.sample == phrases_sample ? stage->state : NULL;
+}
+
 static bool is_rewinding_stage(const sampler_stage *stage, const void *context)
 {
     (void)context;
-    return stage->vtable.sample == phrases_sample &&
-           ((const spl_phrase_stage *)stage->state)->rewinds;
+    const spl_phrase_stage *self = spl_phrase_stage_of(stage);
+    return self && self->rewinds;
 }
 
 spl_phrase_stage *spl_find_rewinding_stage(const sampler_chain *chain)

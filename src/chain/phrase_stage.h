@@ -7,9 +7,27 @@
 #ifndef SPL_CHAIN_PHRASE_STAGE_H
 #define SPL_CHAIN_PHRASE_STAGE_H
 
-#include "base/phrases.h"
+#include "samplers/phrase_table.h"
 
-typedef struct spl_phrase_stage spl_phrase_stage;
+/* An accepted token, and what it led to. */
+typedef struct spl_phrase_step {
+    sampler_token token;
+    spl_phrase_state state;
+    uint32_t reach; /* as from spl_phrase_table_read */
+} spl_phrase_step;
+
+typedef struct spl_placed_ban {
+    size_t place; /* the number of tokens before it */
+    sampler_token token;
+} spl_placed_ban;
+
+typedef struct spl_phrase_stage {
+    sampler_allocator allocator;
+    spl_phrase_table *table;
+    bool rewinds;
+    spl_buffer steps; /* spl_phrase_step */
+    spl_buffer bans;  /* spl_placed_ban, by rising place */
+} spl_phrase_stage;
 
 /* How many tokens a phrase spans, up to and including a certain one. 0 means that there is none. */
 typedef struct spl_phrase_spans {
@@ -20,6 +38,9 @@ typedef struct spl_phrase_spans {
 /* sampler_chain_add_banned_phrases, with exempt texts. */
 sampler_status spl_chain_add_phrases(sampler_chain *chain, const sampler_vocab *vocab,
                                      spl_phrase_list list, bool rewinds);
+
+/* NULL if the stage is another. */
+spl_phrase_stage *spl_phrase_stage_of(const sampler_stage *stage);
 
 /* The chain's first stage that rewinds, or NULL. */
 spl_phrase_stage *spl_find_rewinding_stage(const sampler_chain *chain);

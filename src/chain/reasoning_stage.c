@@ -12,7 +12,6 @@
 #include "base/error.h"
 #include "chain/chain.h"
 #include "grammar/matcher.h"
-#include "samplers/budget.h"
 
 typedef struct guided_budget {
     sampler_allocator allocator;
@@ -183,12 +182,18 @@ sampler_matcher *spl_budget_guide(const sampler_stage *stage)
     return stage->vtable.sample == guided_sample ? ((guided_budget *)stage->state)->matcher : NULL;
 }
 
+spl_budget *spl_budget_of(const sampler_stage *stage)
+{
+    if (spl_budget_guide(stage))
+        stage = ((const guided_budget *)stage->state)->plain;
+    const spl_builtin *builtin = spl_builtin_of(stage);
+    return builtin && builtin->kind == &spl_reasoning_budget ? stage->state : NULL;
+}
+
 sampler_token spl_budget_selection(const sampler_stage *stage)
 {
     const sampler_matcher *guide = spl_budget_guide(stage);
-    if (guide && spl_matcher_is_reasoning(guide))
-        stage = ((const guided_budget *)stage->state)->plain;
-    const spl_builtin *builtin = spl_builtin_of(stage);
-    bool is_budget = builtin && builtin->kind == &spl_reasoning_budget;
-    return is_budget ? spl_budget_next_token(builtin) : SAMPLER_NO_TOKEN;
+    const spl_budget *budget = spl_budget_of(stage);
+    bool acts = budget && (!guide || spl_matcher_is_reasoning(guide));
+    return acts ? spl_budget_next_token(budget) : SAMPLER_NO_TOKEN;
 }

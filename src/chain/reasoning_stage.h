@@ -2,7 +2,7 @@
 #ifndef SPL_CHAIN_REASONING_STAGE_H
 #define SPL_CHAIN_REASONING_STAGE_H
 
-#include "sampler.h"
+#include "samplers/budget.h"
 
 /*
  * Puts a stage named "reasoning_budget" first in the chain. Given a matcher that has accepted
@@ -14,6 +14,9 @@ sampler_status spl_chain_prepend_budget(sampler_chain *chain, const sampler_matc
 
 /* The matcher that guides the stage, if it is such a budget. Otherwise NULL. */
 sampler_matcher *spl_budget_guide(const sampler_stage *stage);
+
+/* The state of a plain budget, or of the one that a guided budget wraps. Otherwise NULL. */
+spl_budget *spl_budget_of(const sampler_stage *stage);
 
 /* What the stage selects at the next step, if it is a budget of either kind. Else no token. */
 sampler_token spl_budget_selection(const sampler_stage *stage);

@@ -1,6 +1,7 @@
 /* Grammars from a text in one of the syntaxes, or from a list of strings. */
 #include "base/error.h"
 #include "compile/compile.h"
+#include "compile/fingerprints.h"
 #include "compile/syntax_hint.h"
 #include "frontend/index.h"
 #include "frontend/lark/lark.h"
@@ -292,7 +293,8 @@ static sampler_grammar *compile_source(const sampler_vocab *vocab, spl_source so
     size_t length;
     if (spl_measure_source(&source, options, &length, error) != SAMPLER_OK)
         return NULL;
-    return spl_compile(vocab, spl_from_source, &source, length, options, error);
+    sampler_grammar *grammar = spl_compile(vocab, spl_from_source, &source, length, options, error);
+    return spl_fingerprint_source(grammar, &source, options);
 }
 
 sampler_grammar *sampler_grammar_new(const sampler_vocab *vocab, sampler_syntax syntax,
@@ -322,5 +324,6 @@ sampler_grammar *sampler_grammar_new_json(const sampler_vocab *vocab, bool only_
                                           const sampler_grammar_options *options,
                                           sampler_error *error)
 {
-    return spl_compile(vocab, from_any_json, &only_objects, 0, options, error);
+    sampler_grammar *grammar = spl_compile(vocab, from_any_json, &only_objects, 0, options, error);
+    return spl_fingerprint_any_json(grammar, only_objects, options);
 }

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "compile/compile.h"
+#include "compile/fingerprints.h"
 #include "frontend/literal.h"
 #include "frontend/turn/tool_list.h"
 
@@ -224,5 +225,6 @@ sampler_grammar *sampler_grammar_new_tools(const sampler_vocab *vocab, const cha
         full.triggers = &opening;
         full.trigger_count = 1;
     }
-    return spl_compile(vocab, from_tools, &list, length, &full, error);
+    sampler_grammar *grammar = spl_compile(vocab, from_tools, &list, length, &full, error);
+    return spl_fingerprint_tools(grammar, list.text, &list.format, options);
 }

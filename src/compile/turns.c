@@ -1,5 +1,6 @@
 #include "compile/turns.h"
 
+#include "compile/fingerprints.h"
 #include "frontend/literal.h"
 
 typedef struct turn_input {
@@ -72,6 +73,7 @@ sampler_grammar *spl_compile_turn(const sampler_vocab *vocab, const spl_turn_sou
         }
         length += tools.length;
     }
-    return spl_compile(vocab, from_turn, &(turn_input){source, is_answers_fault}, length, options,
-                       error);
+    turn_input input = {source, is_answers_fault};
+    sampler_grammar *grammar = spl_compile(vocab, from_turn, &input, length, options, error);
+    return spl_fingerprint_turn(grammar, source, options);
 }

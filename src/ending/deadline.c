@@ -9,12 +9,13 @@
  * Most steps need none of that. While the budget is above the state's *ceiling* (ceiling.c), it is
  * *ample*, and the plain mask stands. Where items or keys must differ, guarded.c amends the plans.
  */
+#include "ending/deadline.h"
+
 #include "base/error.h"
 #include "ending/ceiling.h"
 #include "ending/guarded.h"
 #include "ending/plan.h"
 #include "ending/sieve.h"
-#include "grammar/matcher.h"
 
 /* NULL on failure. */
 static spl_gauge *gauge_of(sampler_matcher *matcher)
@@ -122,6 +123,23 @@ sampler_status sampler_matcher_least_budget(sampler_matcher *matcher, size_t *to
     return status;
 }
 
+static void set_deadline(sampler_matcher *matcher, size_t last_length)
+{
+    matcher->deadline.admits = admits_step;
+    matcher->deadline.narrow = narrow_mask;
+    matcher->deadline.last_length = last_length;
+}
+
+/* The query only does the work that would otherwise fall to the next step. */
+sampler_status spl_matcher_restore_deadline(sampler_matcher *matcher, size_t last_length)
+{
+    budget_query query = {.offered = as_budget(SIZE_MAX)};
+    if (answer_query(matcher, &query) == SAMPLER_ERROR_NO_MEMORY)
+        return SAMPLER_ERROR_NO_MEMORY;
+    set_deadline(matcher, last_length);
+    return SAMPLER_OK;
+}
+
 sampler_status sampler_matcher_finish_within(sampler_matcher *matcher, size_t tokens)
 {
     if (!matcher)
@@ -136,9 +154,7 @@ sampler_status sampler_matcher_finish_within(sampler_matcher *matcher, size_t to
                         tokens, (size_t)query.needed);
 
     size_t length = spl_trail_length(&matcher->trail);
-    matcher->deadline.admits = admits_step;
-    matcher->deadline.narrow = narrow_mask;
-    matcher->deadline.last_length = length + spl_min(tokens, SIZE_MAX - length);
+    set_deadline(matcher, length + spl_min(tokens, SIZE_MAX - length));
     return SAMPLER_OK;
 }
 

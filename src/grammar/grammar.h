@@ -39,6 +39,7 @@ struct sampler_grammar {
     sampler_allocator allocator;
     sampler_vocab *vocab;
     size_t max_work;
+    uint64_t fingerprint; /* of what it was made from */
     spl_position start;
     spl_term late_triggers;    /* the table of the free text before it, or SPL_NOTHING */
     spl_buffer token_triggers; /* that end it too; of two for a token, the first counts */

@@ -114,6 +114,7 @@ sampler_status sampler_matcher_reset(sampler_matcher *matcher)
     if (!matcher)
         return SAMPLER_ERROR_INVALID;
     matcher->deadline = (spl_deadline){0};
+    matcher->healed.size = 0;
     sampler_matcher_rollback(matcher, spl_trail_length(&matcher->trail) - 1);
     hold_trail(matcher);
     *spl_last_position(matcher) = matcher->trail.origin;
@@ -197,6 +198,8 @@ void sampler_matcher_free(sampler_matcher *matcher)
     spl_buffer_free(&trail->positions, &matcher->allocator);
     spl_guard_free(matcher->guard);
     spl_buffer_free(&matcher->end_tokens, &matcher->allocator);
+    spl_buffer_free(&matcher->prefill, &matcher->allocator);
+    spl_buffer_free(&matcher->healed, &matcher->allocator);
     spl_release(&matcher->allocator, matcher, sizeof *matcher);
     sampler_grammar_free(grammar);
 }
@@ -207,6 +210,9 @@ sampler_status spl_matcher_copy(sampler_matcher *to, const sampler_matcher *from
         return SAMPLER_ERROR_UNSUPPORTED;
     if (!spl_buffer_copy(&to->end_tokens, &to->allocator, &from->end_tokens, commit) ||
         (to->guard && !spl_guard_copy(to->guard, from->guard, commit)))
+        return SAMPLER_ERROR_NO_MEMORY;
+    if (!spl_buffer_copy(&to->prefill, &to->allocator, &from->prefill, commit) ||
+        !spl_buffer_copy(&to->healed, &to->allocator, &from->healed, commit))
         return SAMPLER_ERROR_NO_MEMORY;
     hold_trail(to);
     bool has_room =

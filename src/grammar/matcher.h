@@ -24,7 +24,9 @@ struct sampler_matcher {
     sampler_allocator allocator;
     sampler_grammar *grammar;
     spl_trail trail;
-    spl_buffer end_tokens; /* spl_range: its own, beside the vocabulary's */
+    spl_buffer prefill, healed; /* the texts that have moved its start, for saving: see start.h */
+    sampler_text prepared_text; /* one of those, until the move is made */
+    spl_buffer end_tokens;      /* spl_range: its own, beside the vocabulary's */
     spl_deadline deadline;
     spl_guard *guard; /* NULL unless the grammar has checks */
     sampler_error error;

@@ -8,15 +8,32 @@
 #include "base/error.h"
 #include "base/text.h"
 
-static sampler_status check_not_begun(sampler_matcher *matcher)
+/* Checks that the start can move, and makes room to keep the text that moves it. */
+static sampler_status begin_move(sampler_matcher *matcher, spl_buffer *kept, sampler_text text)
 {
     if (spl_trail_length(&matcher->trail) > 1)
         return spl_fail(&matcher->error, SAMPLER_ERROR_INVALID, "the output has begun");
+    if (!spl_buffer_reserve(kept, &matcher->allocator, kept->size + text.length))
+        return spl_fail_memory(&matcher->error);
+    matcher->prepared_text = text;
     return SAMPLER_OK;
+}
+
+static void keep_in_front(spl_buffer *kept, sampler_text text)
+{
+    if (text.length == 0)
+        return;
+    memmove((char *)kept->data + text.length, kept->data, kept->size);
+    memcpy(kept->data, text.bytes, text.length);
+    kept->size += text.length;
 }
 
 static void start_at_prepared(sampler_matcher *matcher, bool outlasts_reset)
 {
+    if (outlasts_reset)
+        matcher->prefill.size = matcher->healed.size = 0;
+    keep_in_front(outlasts_reset ? &matcher->prefill : &matcher->healed, matcher->prepared_text);
+
     spl_trail *trail = &matcher->trail;
     spl_begin_reading_grammar(matcher->grammar, trail);
     *spl_trail_at(trail, 0) = trail->prepared;
@@ -63,7 +80,7 @@ static void read_prefill(sampler_matcher *matcher, spl_term unused, void *text)
 sampler_status spl_matcher_prepare_prefill(sampler_matcher *matcher, sampler_text text)
 {
     sampler_text rest = text;
-    if (check_not_begun(matcher) != SAMPLER_OK ||
+    if (begin_move(matcher, &matcher->prefill, text) != SAMPLER_OK ||
         spl_matcher_ask(matcher, read_prefill, &rest) != SAMPLER_OK)
         return matcher->error.status;
     if (rest.length == 0)
@@ -108,7 +125,7 @@ static void put_text_first(sampler_matcher *matcher, spl_term state, void *text)
 
 sampler_status spl_matcher_prepare_healing(sampler_matcher *matcher, sampler_text text)
 {
-    sampler_status status = check_not_begun(matcher);
+    sampler_status status = begin_move(matcher, &matcher->healed, text);
     return status == SAMPLER_OK ? spl_matcher_ask(matcher, put_text_first, &text) : status;
 }
 

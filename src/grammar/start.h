@@ -1,6 +1,7 @@
 /*
  * Moving the start of a matcher that has accepted nothing. A chain moves all its matchers or none,
- * so a move is first prepared, which changes nothing, and then made, which cannot fail.
+ * so a move is first prepared, which changes nothing, and then made, which cannot fail. Its text
+ * must last until then.
  */
 #ifndef SPL_GRAMMAR_START_H
 #define SPL_GRAMMAR_START_H

@@ -3,6 +3,7 @@
 
 #include "base/subnormals.h"
 #include "chain/matchers.h"
+#include "compile/fingerprints.h"
 #include "frontend/schema/layout.h"
 #include "preset/constraint.h"
 #include "preset/plain_fields.h"
@@ -115,6 +116,7 @@ static sampler_status set_up_parser(spl_request *request, sampler_reply *reply)
     if (options.strip_leading_space)
         reply->settings.flags |= SAMPLER_REPLY_STRIP_SPACE;
     reply->settings.has_free_answer = !turn.answer && turn.tools.choice != SPL_CALLS_REQUIRED;
+    reply->settings.marks_fingerprint = spl_fingerprint_marks(&turn);
 
     spl_turn_parser *parser = &reply->parser;
     const sampler_matcher *matcher = spl_chain_first_matcher(request->chain);

@@ -1,21 +1,14 @@
 #include "reply/loop_escape.h"
 
-static sampler_status set_reasoning_budget(sampler_reply *reply, double budget)
-{
-    sampler_stage *stage = sampler_chain_find(reply->chain, "reasoning_budget");
-    return stage ? sampler_stage_set(stage, "budget", budget, NULL) : SAMPLER_ERROR_UNSUPPORTED;
-}
+#include "chain/reasoning_stage.h"
 
-/* A budget of nothing has run out, so the stage forces the closing mark. */
 static bool close_reasoning(sampler_reply *reply)
 {
-    spl_reply_progress *progress = &reply->progress;
     const sampler_stage *stage = sampler_chain_find(reply->chain, "reasoning_budget");
-    if (stage && !progress->is_closing)
-        progress->is_closing =
-            sampler_stage_get(stage, "budget", &progress->former_budget, NULL) == SAMPLER_OK &&
-            set_reasoning_budget(reply, 0) == SAMPLER_OK;
-    return progress->is_closing;
+    spl_budget *budget = stage ? spl_budget_of(stage) : NULL;
+    if (budget)
+        spl_budget_withdraw(budget);
+    return budget != NULL;
 }
 
 static sampler_status start_ending(sampler_reply *reply)
@@ -38,10 +31,4 @@ sampler_status spl_escape_loop(sampler_reply *reply, bool *goes_on)
         return SAMPLER_ERROR_NO_MEMORY;
     *goes_on = is_closing || reply->progress.is_ending;
     return SAMPLER_OK;
-}
-
-void spl_undo_loop_escape(sampler_reply *reply)
-{
-    if (reply->progress.is_closing)
-        set_reasoning_budget(reply, reply->progress.former_budget);
 }

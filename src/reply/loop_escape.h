@@ -8,7 +8,4 @@
  */
 sampler_status spl_escape_loop(sampler_reply *reply, bool *goes_on);
 
-/* For a restart: gives the reasoning back the budget that an escape has taken. */
-void spl_undo_loop_escape(sampler_reply *reply);
-
 #endif

@@ -2,22 +2,20 @@
  * sampler_reply_next. It reads one more token only when the parser has no event left, so an event
  * can tell how many tokens it reaches to, and the tokens after a stop are never read.
  */
-#include "reply/reply.h"
+#include "reply/next.h"
 
 #include "base/error.h"
 #include "chain/matchers.h"
 #include "reply/loop_escape.h"
+#include "vocab/tail.h"
 
 #include <stddef.h>
 
 /* ---- Starting ------------------------------------------------------------------------------- */
 
-static void follow_restarts(sampler_reply *reply)
+void spl_reply_start_over(sampler_reply *reply)
 {
-    if (reply->restarts == reply->chain->transcript.restarts)
-        return;
     reply->restarts = reply->chain->transcript.restarts;
-    spl_undo_loop_escape(reply);
     reply->progress = (spl_reply_progress){0};
     reply->text.size = 0;
     spl_loops_restart(&reply->loops);
@@ -25,8 +23,14 @@ static void follow_restarts(sampler_reply *reply)
     spl_parser_restart(&reply->parser);
 }
 
+static void follow_restarts(sampler_reply *reply)
+{
+    if (reply->restarts != reply->chain->transcript.restarts)
+        spl_reply_start_over(reply);
+}
+
 /* The parser must know where in the turn the output starts. */
-static sampler_status read_prefill_text(sampler_reply *reply)
+sampler_status spl_reply_read_prefill(sampler_reply *reply)
 {
     sampler_text prefill = {reply->chain->prefill.data, reply->chain->prefill.size};
     if (!spl_decoder_reserve(&reply->decoder, prefill.length, &reply->text, &reply->allocator))
@@ -69,11 +73,18 @@ static bool ends_reply(const sampler_reply *reply, sampler_token token)
 }
 
 /* Tokens that were only screened are no part of the reply, so the engine may take them back. */
-static void finish_reply(sampler_reply *reply, int32_t finish)
+void spl_reply_finish(sampler_reply *reply, int32_t finish)
 {
     reply->chain->transcript.seen = reply->progress.read;
     reply->progress.finish = finish;
     spl_decoder_flush(&reply->decoder, &reply->text);
+}
+
+void spl_reply_forget_loop(sampler_reply *reply)
+{
+    reply->progress.has_looped = false;
+    reply->progress.last_loop = reply->progress.read;
+    spl_loops_restart(&reply->loops);
 }
 
 static sampler_status leave_loop(sampler_reply *reply)
@@ -82,9 +93,8 @@ static sampler_status leave_loop(sampler_reply *reply)
     if (spl_escape_loop(reply, &goes_on) != SAMPLER_OK)
         return SAMPLER_ERROR_NO_MEMORY;
     if (!goes_on)
-        finish_reply(reply, SAMPLER_FINISH_LOOP);
-    reply->progress.has_looped = false;
-    spl_loops_restart(&reply->loops);
+        spl_reply_finish(reply, SAMPLER_FINISH_LOOP);
+    spl_reply_forget_loop(reply);
     return SAMPLER_OK;
 }
 
@@ -115,28 +125,34 @@ static void drop_parsed_text(sampler_reply *reply)
     progress->parsed = 0;
 }
 
-static sampler_status read_reply_token(sampler_reply *reply)
+sampler_status spl_reply_read_token(sampler_reply *reply, bool is_end)
 {
     spl_reply_progress *progress = &reply->progress;
     const sampler_token *output = reply->chain->transcript.tokens.data;
     sampler_token token = output[progress->read];
-    bool is_end = ends_reply(reply, token);
     sampler_text bytes = bytes_to_read(reply, token, is_end);
     drop_parsed_text(reply);
     if (!spl_decoder_reserve(&reply->decoder, bytes.length, &reply->text, &reply->allocator))
         return spl_fail_memory(&reply->chain->error);
 
     progress->read++;
+    progress->has_read_end = is_end;
     progress->bytes_read += sampler_vocab_piece(reply->vocab, token).length;
     spl_decoder_read(&reply->decoder, bytes, progress->read > reply->settings.min_tokens,
                      &reply->text);
     if (reply->decoder.stop_length > 0)
-        finish_reply(reply, SAMPLER_FINISH_STOP);
+        spl_reply_finish(reply, SAMPLER_FINISH_STOP);
     else if (is_end)
-        finish_reply(reply, progress->is_ending ? SAMPLER_FINISH_LOOP : SAMPLER_FINISH_END);
+        spl_reply_finish(reply, progress->is_ending ? SAMPLER_FINISH_LOOP : SAMPLER_FINISH_END);
     else
         progress->has_looped = spl_completes_loop(&reply->loops, output, progress->read);
     return SAMPLER_OK;
+}
+
+static sampler_status read_reply_token(sampler_reply *reply)
+{
+    const sampler_token *output = reply->chain->transcript.tokens.data;
+    return spl_reply_read_token(reply, ends_reply(reply, output[reply->progress.read]));
 }
 
 /* Nothing can follow an end token, so no phrase can start there. */
@@ -195,7 +211,22 @@ static void leave_out_prefill(const sampler_reply *reply, sampler_event *event)
         event->kind = SAMPLER_EVENT_NONE;
 }
 
-static sampler_status parse_reply_text(sampler_reply *reply, sampler_event *event)
+/* A reply that was loaded finds its place by parsing again. */
+static void leave_out_repeated(spl_reply_progress *progress, sampler_event *event)
+{
+    while (event->text.length > 0 &&
+           (progress->repeated > 0 || spl_starts_within_character(event->text))) {
+        progress->repeated -= progress->repeated > 0;
+        event->text = spl_text_from(event->text, 1);
+    }
+    progress->reported += event->text.length;
+    if (event->text.length == 0) {
+        event->kind = SAMPLER_EVENT_NONE;
+        event->number = 0;
+    }
+}
+
+sampler_status spl_reply_parse(sampler_reply *reply, sampler_event *event)
 {
     spl_reply_progress *progress = &reply->progress;
     sampler_text text = {reply->text.data, reply->text.size};
@@ -205,6 +236,7 @@ static sampler_status parse_reply_text(sampler_reply *reply, sampler_event *even
         status = spl_parser_next(&reply->parser, &input, event, &reply->allocator);
         has_event = event->kind != SAMPLER_EVENT_NONE;
         leave_out_prefill(reply, event);
+        leave_out_repeated(progress, event);
     }
     progress->parsed = text.length - input.text.length;
     return status == SAMPLER_OK ? status : spl_fail_memory(&reply->chain->error);
@@ -226,17 +258,17 @@ static sampler_status find_event(sampler_reply *reply, sampler_event *event)
 {
     spl_reply_progress *progress = &reply->progress;
     const spl_transcript *transcript = &reply->chain->transcript;
-    sampler_status status = parse_reply_text(reply, event);
+    sampler_status status = spl_reply_parse(reply, event);
     while (status == SAMPLER_OK && event->kind == SAMPLER_EVENT_NONE) {
         size_t limit = token_limit(reply);
         if (progress->finish != 0)
             describe_finish(reply, event);
         else if (progress->read >= limit)
-            finish_reply(reply, SAMPLER_FINISH_LENGTH);
+            spl_reply_finish(reply, SAMPLER_FINISH_LENGTH);
         else if (progress->has_looped)
             status = leave_loop(reply);
         else if (progress->read < progress->rewinder.cleared)
-            status = progress->has_begun ? read_reply_token(reply) : read_prefill_text(reply);
+            status = progress->has_begun ? read_reply_token(reply) : spl_reply_read_prefill(reply);
         else if (transcript->seen >= limit)
             progress->rewinder.cleared = transcript->seen;
         else if (transcript->seen < spl_transcript_length(reply->chain))
@@ -244,7 +276,7 @@ static sampler_status find_event(sampler_reply *reply, sampler_event *event)
         else
             break;
         if (status == SAMPLER_OK && event->kind == SAMPLER_EVENT_NONE)
-            status = parse_reply_text(reply, event);
+            status = spl_reply_parse(reply, event);
     }
     return status;
 }

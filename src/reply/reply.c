@@ -114,30 +114,28 @@ sampler_reply *sampler_reply_new_from_chain(sampler_chain *chain, const sampler_
     return NULL;
 }
 
-/* Gives a plain copy of a reply memory and objects of its own. It can be freed in any case. */
-static bool unshare_reply(sampler_reply *reply, sampler_error *error)
+sampler_reply *spl_reply_clone_alone(const sampler_reply *reply)
 {
-    const sampler_chain *shared_chain = reply->chain;
-    reply->vocab = spl_vocab_hold(reply->vocab);
-    reply->chain = NULL;
-    bool is_whole = spl_types_unshare(&reply->parser.arguments.types, &reply->allocator);
-    reply_buffers buffers = buffers_of_reply(reply);
+    sampler_reply *clone = spl_allocate(&reply->allocator, sizeof *clone);
+    if (!clone)
+        return NULL;
+    *clone = *reply;
+    clone->vocab = spl_vocab_hold(reply->vocab);
+    clone->chain = NULL;
+
+    /* Even after a failure, nothing may stay shared, so that the clone can be freed. */
+    bool is_whole = spl_types_unshare(&clone->parser.arguments.types, &clone->allocator);
+    reply_buffers buffers = buffers_of_reply(clone);
     for (size_t i = 0; i < REPLY_BUFFER_COUNT; i++) {
         spl_buffer shared = *buffers.each[i];
         *buffers.each[i] = (spl_buffer){0};
-        is_whole = is_whole && spl_buffer_reserve(buffers.each[i], &reply->allocator, 1) &&
-                   spl_buffer_copy(buffers.each[i], &reply->allocator, &shared, true);
+        is_whole = is_whole && spl_buffer_reserve(buffers.each[i], &clone->allocator, 1) &&
+                   spl_buffer_copy(buffers.each[i], &clone->allocator, &shared, true);
     }
-    if (!is_whole) {
-        spl_fail_memory(error);
-        return false;
-    }
-    reply->chain = sampler_chain_clone_with(shared_chain, error);
-    if (!reply->chain)
-        return false;
-    reply->chain->transcript.seen = shared_chain->transcript.seen;
-    reply->chain->transcript.restarts = shared_chain->transcript.restarts;
-    return true;
+    if (is_whole)
+        return clone;
+    sampler_reply_free(clone);
+    return NULL;
 }
 
 sampler_reply *sampler_reply_clone(const sampler_reply *reply, sampler_error *error)
@@ -146,16 +144,19 @@ sampler_reply *sampler_reply_clone(const sampler_reply *reply, sampler_error *er
         spl_fail(error, SAMPLER_ERROR_INVALID, "the reply is NULL");
         return NULL;
     }
-    sampler_reply *clone = spl_allocate(&reply->allocator, sizeof *clone);
+    sampler_reply *clone = spl_reply_clone_alone(reply);
     if (!clone) {
         spl_fail_memory(error);
         return NULL;
     }
-    *clone = *reply;
-    if (unshare_reply(clone, error))
-        return clone;
-    sampler_reply_free(clone);
-    return NULL;
+    clone->chain = sampler_chain_clone_with(reply->chain, error);
+    if (!clone->chain) {
+        sampler_reply_free(clone);
+        return NULL;
+    }
+    clone->chain->transcript.seen = reply->chain->transcript.seen;
+    clone->chain->transcript.restarts = reply->chain->transcript.restarts;
+    return clone;
 }
 
 void sampler_reply_free(sampler_reply *reply)

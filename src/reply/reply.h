@@ -24,6 +24,7 @@ typedef struct spl_reply_settings {
     size_t max_length; /* in its place, of the prompt and the output together */
     size_t min_tokens; /* within which no stop string counts */
     bool has_free_answer;
+    uint64_t marks_fingerprint; /* of the format and the marks of reasoning; 0 without a request */
 } spl_reply_settings;
 
 /* All zeros is the start. */
@@ -35,12 +36,16 @@ typedef struct spl_reply_progress {
     size_t unreported; /* bytes at its start that the prompt holds already */
     int32_t finish;    /* 0 until it is known */
     bool has_budget, has_begun, is_cut_off;
+    bool has_read_end; /* the last token was an end token */
+
+    /* Bytes of the events' texts. */
+    uint64_t reported;
+    uint64_t repeated; /* the next ones, which were reported before the reply was saved */
 
     /* What loops have led to. */
     bool has_looped; /* with the last token, and nothing has been done about it yet */
     bool is_ending;
-    bool is_closing; /* the reasoning, by taking its budget away */
-    double former_budget;
+    size_t last_loop; /* the tokens that were read when one was last dealt with */
 } spl_reply_progress;
 
 struct sampler_reply {
@@ -60,6 +65,9 @@ struct sampler_reply {
 /* One without a chain, which finishes only at an end token. NULL is a failure. */
 sampler_reply *spl_reply_new(const sampler_vocab *vocab, uint32_t flags,
                              const sampler_allocator *allocator, sampler_error *error);
+
+/* A clone of all but the chain. NULL if memory runs out. */
+sampler_reply *spl_reply_clone_alone(const sampler_reply *reply);
 
 /* The most tokens of output. These three take the chain, since the reply may not own it yet. */
 size_t spl_reply_limit(const sampler_reply *reply, const sampler_chain *chain);

@@ -25,32 +25,17 @@ static sampler_status mask_store(spl_list_home home, spl_items items, sampler_er
     return SAMPLER_OK;
 }
 
-static bool mask_allows(const uint32_t *bits, size_t token)
+static void mask_visit(const spl_buffer *list, size_t vocab_size, spl_item_visitor visitor)
 {
-    return bits[token / 32] >> token % 32 & 1;
-}
-
-static void mask_write(const spl_buffer *list, size_t vocab_size, spl_writer *writer)
-{
-    const char *separator = "";
+    const uint32_t *bits = list->data;
     for (size_t token = 0; token < vocab_size; token++) {
-        if (!mask_allows(list->data, token))
-            continue;
-        spl_write(writer, "%s%zu", separator, token);
-        separator = ", ";
-
-        size_t last = token;
-        while (last + 1 < vocab_size && mask_allows(list->data, last + 1))
-            last++;
-        if (last - token >= 2) {
-            spl_write(writer, "..%zu", last);
-            token = last;
-        }
+        if (bits[token / 32] >> token % 32 & 1)
+            spl_visit_token(visitor, (sampler_token)token, 0);
     }
 }
 
 static const spl_list_type mask_list = {
-    .has_ranges = true, .store = mask_store, .write = mask_write};
+    .has_ranges = true, .store = mask_store, .visit = mask_visit};
 
 const spl_kind spl_allow = {
     .vtable = {.name = "allow", .sample = mask_sample},

@@ -106,17 +106,13 @@ static sampler_status bias_store(spl_list_home home, spl_items items, sampler_er
     return has_room ? SAMPLER_OK : spl_fail_memory(error);
 }
 
-static void bias_write(const spl_buffer *list, size_t vocab_size, spl_writer *writer)
+static void bias_visit(const spl_buffer *list, size_t vocab_size, spl_item_visitor visitor)
 {
     (void)vocab_size;
     const bias_range *ranges = list->data;
-    const char *separator = "";
     for (size_t i = 0; i < SPL_BUFFER_COUNT(list, bias_range); i++) {
-        for (sampler_token token = ranges[i].first; token < ranges[i].end; token++) {
-            spl_write(writer, "%s%d:", separator, (int)token);
-            spl_write_float(writer, ranges[i].amount);
-            separator = ", ";
-        }
+        for (sampler_token token = ranges[i].first; token < ranges[i].end; token++)
+            spl_visit_token(visitor, token, ranges[i].amount);
     }
 }
 
@@ -124,7 +120,7 @@ static const spl_list_type bias_list = {
     .has_ranges = true,
     .has_amounts = true,
     .store = bias_store,
-    .write = bias_write,
+    .visit = bias_visit,
 };
 
 const spl_kind spl_bias = {
@@ -192,24 +188,19 @@ static sampler_status sequence_bias_store(spl_list_home home, spl_items items, s
     return SAMPLER_OK;
 }
 
-static void sequence_bias_write(const spl_buffer *list, size_t vocab_size, spl_writer *writer)
+static void sequence_bias_visit(const spl_buffer *list, size_t vocab_size, spl_item_visitor visitor)
 {
     (void)vocab_size;
     spl_packed_sequences sequences = biased_sequences(list);
-    sampler_sequence sequence;
-    for (const char *separator = ""; spl_unpack_sequence(&sequences, &sequence); separator = ", ") {
-        spl_write(writer, "%s", separator);
-        spl_write_sequence(writer, sequence);
-        spl_write(writer, ":");
-        spl_write_float(writer, sequence.amount);
-    }
+    for (sampler_sequence sequence; spl_unpack_sequence(&sequences, &sequence);)
+        visitor.take(visitor.context, sequence);
 }
 
 static const spl_list_type sequence_bias_list = {
     .has_sequences = true,
     .has_amounts = true,
     .store = sequence_bias_store,
-    .write = sequence_bias_write,
+    .visit = sequence_bias_visit,
 };
 
 const spl_kind spl_sequence_bias = {

@@ -247,27 +247,21 @@ static sampler_status breaker_list_store(spl_list_home home, spl_items items, sa
     return finish_breakers(&builder, error);
 }
 
-static void breaker_list_write(const spl_buffer *list, size_t vocab_size, spl_writer *writer)
+static void breaker_list_visit(const spl_buffer *list, size_t vocab_size, spl_item_visitor visitor)
 {
     (void)vocab_size;
     spl_breakers breakers = spl_breakers_view(list);
-    const char *separator = "";
     for (size_t page = 0; page < breakers.page_count; page++) {
-        for (int32_t i = breakers.page_starts[page]; i < breakers.page_starts[page + 1]; i++) {
-            spl_write(writer, "%s%zu", separator, page * BREAKER_PAGE + breakers.low_bytes[i]);
-            separator = ", ";
-        }
+        sampler_token first = (sampler_token)(page * BREAKER_PAGE);
+        for (int32_t i = breakers.page_starts[page]; i < breakers.page_starts[page + 1]; i++)
+            spl_visit_token(visitor, first + breakers.low_bytes[i], 0);
     }
-    sampler_sequence breaker;
-    while (spl_unpack_sequence(&breakers.longer, &breaker)) {
-        spl_write(writer, "%s", separator);
-        spl_write_sequence(writer, breaker);
-        separator = ", ";
-    }
+    for (sampler_sequence breaker; spl_unpack_sequence(&breakers.longer, &breaker);)
+        visitor.take(visitor.context, breaker);
 }
 
 const spl_list_type spl_breaker_list = {
     .has_sequences = true,
     .store = breaker_list_store,
-    .write = breaker_list_write,
+    .visit = breaker_list_visit,
 };

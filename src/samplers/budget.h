@@ -4,10 +4,42 @@
 
 #include "samplers/builtin.h"
 
+/* Its parameters, and its lists. */
+enum { SPL_BUDGET_TOKENS, SPL_BUDGET_STARTED };
 enum { SPL_BUDGET_START, SPL_BUDGET_END, SPL_BUDGET_MESSAGE, SPL_BUDGET_PARTIAL };
 
 /* The most bytes that can follow the first of a UTF-8 character. */
 enum { SPL_MAX_CONTINUATION = 3 };
+
+typedef enum spl_budget_phase {
+    SPL_BUDGET_IDLE,
+    SPL_BUDGET_COUNTING,
+    SPL_BUDGET_FORCING
+} spl_budget_phase;
+
+/*
+ * The length of a phase is worked out from `since`, and not counted here. So most tokens leave this
+ * as it is, and need no entry in the log.
+ */
+typedef struct spl_budget_progress {
+    uint32_t since;   /* the number of accepts when the phase began */
+    uint32_t matched; /* tokens of the marker that would end the phase */
+    uint8_t phase;
+    uint8_t missing; /* bytes of an unfinished character */
+} spl_budget_progress;
+
+typedef struct spl_budget_change {
+    uint32_t accepts; /* before the one that changed the progress */
+    spl_budget_progress before;
+} spl_budget_change;
+
+typedef struct spl_budget {
+    spl_builtin builtin; /* its data is the changes, for rollback */
+    uint32_t accepts;    /* only differences matter, so it may wrap */
+    spl_budget_progress progress;
+    bool is_withdrawn;
+    double former_budget; /* if so */
+} spl_budget;
 
 /* `allocator` must be checked. */
 sampler_stage *spl_budget_new(int32_t budget, const sampler_budget_options *options,
@@ -19,6 +51,9 @@ sampler_token spl_budget_next_token(const void *state);
 
 /* In the place of the stage's accept, for a token that someone else has seen to open the block. */
 void spl_budget_accept_opening(void *state);
+
+/* Makes the budget 0, until a reset or a new budget. So it forces the end of the block. */
+void spl_budget_withdraw(spl_budget *self);
 
 /*
  * The tokens that hold part of a character at their end. An amount n above 0 says that n bytes are

@@ -167,7 +167,7 @@ static void write_arguments(const spl_builtin *builtin, spl_writer *writer)
     size_t start = writer->length;
     bool has_bare_list = lists[0].type && !lists[0].name;
     if (has_bare_list)
-        lists[0].type->write(&builtin->lists[0], builtin->vocab_size, writer);
+        spl_list_write(lists[0].type, &builtin->lists[0], builtin->vocab_size, writer);
 
     for (size_t i = 0; i < spl_kind_parameter_count(kind); i++) {
         if (i > 0 || has_bare_list)
@@ -179,7 +179,7 @@ static void write_arguments(const spl_builtin *builtin, spl_writer *writer)
         if (!lists[i].type || !lists[i].name || builtin->lists[i].size == 0)
             continue;
         spl_write(writer, ", %s=[", lists[i].name);
-        lists[i].type->write(&builtin->lists[i], builtin->vocab_size, writer);
+        spl_list_write(lists[i].type, &builtin->lists[i], builtin->vocab_size, writer);
         spl_write(writer, "]");
     }
 }

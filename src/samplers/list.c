@@ -52,6 +52,57 @@ sampler_status spl_list_replace(const spl_list_type *type, spl_list_home home, s
     return status == SAMPLER_OK ? type->store(home, items, error) : status;
 }
 
+/* ---- Any list as chain text ----------------------------------------------------------------- */
+
+typedef struct list_printer {
+    spl_writer *writer;
+    bool has_amounts;
+    const char *separator;
+    sampler_token first, end; /* neighbours that are still to be written */
+} list_printer;
+
+static void print_list_item(void *context, sampler_sequence item)
+{
+    list_printer *printer = context;
+    spl_write(printer->writer, "%s%s", printer->separator, item.count > 1 ? "[" : "");
+    for (size_t i = 0; i < item.count; i++)
+        spl_write(printer->writer, "%s%d", i ? ", " : "", (int)item.tokens[i]);
+    spl_write(printer->writer, "%s%s", item.count > 1 ? "]" : "", printer->has_amounts ? ":" : "");
+    if (printer->has_amounts)
+        spl_write_float(printer->writer, item.amount);
+    printer->separator = ", ";
+}
+
+/* Three or more are a range. */
+static void print_neighbours(list_printer *printer)
+{
+    sampler_token last = printer->end - 1;
+    if (printer->first <= last)
+        print_list_item(printer, (sampler_sequence){&printer->first, 1, 0});
+    if (printer->first < last)
+        spl_write(printer->writer, "%s%d", last - printer->first > 1 ? ".." : ", ", (int)last);
+}
+
+static void gather_neighbours(void *context, sampler_sequence item)
+{
+    list_printer *printer = context;
+    if (*item.tokens != printer->end) {
+        print_neighbours(printer);
+        printer->first = *item.tokens;
+    }
+    printer->end = *item.tokens + 1;
+}
+
+void spl_list_write(const spl_list_type *type, const spl_buffer *list, size_t vocab_size,
+                    spl_writer *writer)
+{
+    list_printer printer = {writer, type->has_amounts, .separator = ""};
+    bool writes_ranges = type->has_ranges && !type->has_amounts;
+    type->visit(list, vocab_size,
+                (spl_item_visitor){writes_ranges ? gather_neighbours : print_list_item, &printer});
+    print_neighbours(&printer);
+}
+
 /* ---- Tokens in the order given -------------------------------------------------------------- */
 
 static sampler_status token_list_store(spl_list_home home, spl_items items, sampler_error *error)
@@ -63,19 +114,15 @@ static sampler_status token_list_store(spl_list_home home, spl_items items, samp
     return SAMPLER_OK;
 }
 
-static void write_token_ids(spl_writer *writer, sampler_sequence sequence)
-{
-    for (size_t i = 0; i < sequence.count; i++)
-        spl_write(writer, "%s%d", i ? ", " : "", (int)sequence.tokens[i]);
-}
-
-static void token_list_write(const spl_buffer *list, size_t vocab_size, spl_writer *writer)
+static void token_list_visit(const spl_buffer *list, size_t vocab_size, spl_item_visitor visitor)
 {
     (void)vocab_size;
-    write_token_ids(writer, spl_listed_tokens(list));
+    sampler_sequence listed = spl_listed_tokens(list);
+    for (size_t i = 0; i < listed.count; i++)
+        spl_visit_token(visitor, listed.tokens[i], 0);
 }
 
-const spl_list_type spl_token_list = {.store = token_list_store, .write = token_list_write};
+const spl_list_type spl_token_list = {.store = token_list_store, .visit = token_list_visit};
 
 /* ---- Packed sequences: the count, the bits of the amount, and the tokens -------------------- */
 
@@ -95,11 +142,4 @@ bool spl_unpack_sequence(spl_packed_sequences *packed, sampler_sequence *sequenc
     *sequence = spl_packed_sequence_at(words);
     packed->next += spl_packed_size(*sequence);
     return true;
-}
-
-void spl_write_sequence(spl_writer *writer, sampler_sequence sequence)
-{
-    spl_write(writer, "%s", sequence.count > 1 ? "[" : "");
-    write_token_ids(writer, sequence);
-    spl_write(writer, "%s", sequence.count > 1 ? "]" : "");
 }

@@ -25,6 +25,17 @@ typedef struct spl_list_home {
     size_t vocab_size;
 } spl_list_home;
 
+/* It gets a range as its single tokens. */
+typedef struct spl_item_visitor {
+    void (*take)(void *context, sampler_sequence item);
+    void *context;
+} spl_item_visitor;
+
+static inline void spl_visit_token(spl_item_visitor visitor, sampler_token token, float amount)
+{
+    visitor.take(visitor.context, (sampler_sequence){&token, 1, amount});
+}
+
 typedef struct spl_list_type {
     bool has_sequences; /* if not, it only ever gets single tokens */
     bool has_ranges;    /* if not, a range comes as its single tokens */
@@ -33,13 +44,17 @@ typedef struct spl_list_type {
     /* Gets checked items, and must change nothing if it fails. */
     sampler_status (*store)(spl_list_home home, spl_items items, sampler_error *error);
 
-    /* The items as chain text, with commas between. */
-    void (*write)(const spl_buffer *list, size_t vocab_size, spl_writer *writer);
+    /* Shows each item. Their order is that of the chain text, and saved bytes depend on it. */
+    void (*visit)(const spl_buffer *list, size_t vocab_size, spl_item_visitor visitor);
 } spl_list_type;
 
 /* Checks the items and makes them the list, or changes nothing. */
 sampler_status spl_list_replace(const spl_list_type *type, spl_list_home home, spl_items items,
                                 sampler_error *error);
+
+/* The items as chain text, with commas between. */
+void spl_list_write(const spl_list_type *type, const spl_buffer *list, size_t vocab_size,
+                    spl_writer *writer);
 
 /* Checks the amount of a bias. */
 sampler_status spl_check_amount(sampler_token token, float amount, sampler_error *error);
@@ -87,8 +102,5 @@ int32_t *spl_pack_sequence(int32_t *words, sampler_sequence sequence);
 
 /* Takes the next sequence, or returns false at the end. */
 bool spl_unpack_sequence(spl_packed_sequences *packed, sampler_sequence *sequence);
-
-/* "7" for one token, and "[7, 8]" for more. */
-void spl_write_sequence(spl_writer *writer, sampler_sequence sequence);
 
 #endif

@@ -102,17 +102,16 @@ static sampler_status partial_list_store(spl_list_home home, spl_items items, sa
     return SAMPLER_OK;
 }
 
-static void partial_list_write(const spl_buffer *list, size_t vocab_size, spl_writer *writer)
+static void partial_list_visit(const spl_buffer *list, size_t vocab_size, spl_item_visitor visitor)
 {
     (void)vocab_size;
     const int32_t *entries = list->data;
     for (size_t i = 0; i < SPL_BUFFER_COUNT(list, int32_t); i++)
-        spl_write(writer, "%s%d:%d", i ? ", " : "", (int)partial_token(entries[i]),
-                  partial_amount(entries[i]));
+        spl_visit_token(visitor, partial_token(entries[i]), (float)partial_amount(entries[i]));
 }
 
 const spl_list_type spl_partial_list = {
     .has_amounts = true,
     .store = partial_list_store,
-    .write = partial_list_write,
+    .visit = partial_list_visit,
 };

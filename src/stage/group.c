@@ -4,11 +4,6 @@
 #include "base/subnormals.h"
 #include "set/set.h"
 
-typedef struct protected_token {
-    sampler_token token;
-    float logit; /* on entry, during a step */
-} protected_token;
-
 /* ---- The vtable ----------------------------------------------------------------------------- */
 
 static sampler_status run_stages(const spl_group *group, sampler_set *set)
@@ -28,8 +23,8 @@ static sampler_status run_stages(const spl_group *group, sampler_set *set)
 static sampler_status group_sample(void *state, sampler_set *set)
 {
     spl_group *group = state;
-    protected_token *tokens = group->protected_tokens.data;
-    size_t count = SPL_BUFFER_COUNT(&group->protected_tokens, protected_token);
+    spl_protected_token *tokens = group->protected_tokens.data;
+    size_t count = SPL_BUFFER_COUNT(&group->protected_tokens, spl_protected_token);
     for (size_t i = 0; i < count; i++)
         tokens[i].logit = sampler_set_get(set, tokens[i].token);
 
@@ -160,11 +155,11 @@ void spl_group_write_stages(const spl_group *group, spl_writer *writer)
 static size_t group_print(const void *state, char *text, size_t size)
 {
     const spl_group *group = state;
-    const protected_token *tokens = group->protected_tokens.data;
+    const spl_protected_token *tokens = group->protected_tokens.data;
     spl_writer writer = spl_writer_start(text, size);
 
     spl_write(&writer, "%s", group->protects ? "protect(" : "chain");
-    for (size_t i = 0; i < SPL_BUFFER_COUNT(&group->protected_tokens, protected_token); i++)
+    for (size_t i = 0; i < SPL_BUFFER_COUNT(&group->protected_tokens, spl_protected_token); i++)
         spl_write(&writer, "%s%d", i ? ", " : "", (int)tokens[i].token);
     spl_write(&writer, "%s", group->protects ? ") { " : " { ");
     spl_group_write_stages(group, &writer);
@@ -288,12 +283,12 @@ sampler_status spl_group_protect(spl_group *group, const sampler_token *tokens, 
     sampler_status status = spl_check_tokens(tokens, count, group->vocab_size, error);
     if (status != SAMPLER_OK)
         return status;
-    if (!spl_buffer_resize(buffer, &group->allocator, count, sizeof(protected_token)))
+    if (!spl_buffer_resize(buffer, &group->allocator, count, sizeof(spl_protected_token)))
         return spl_fail_memory(error);
 
-    protected_token *list = buffer->data;
+    spl_protected_token *list = buffer->data;
     for (size_t i = 0; i < count; i++)
-        list[i] = (protected_token){tokens[i], 0};
+        list[i] = (spl_protected_token){tokens[i], 0};
     return SAMPLER_OK;
 }
 

@@ -8,6 +8,11 @@
 #include "base/memory.h"
 #include "stage/stage.h"
 
+typedef struct spl_protected_token {
+    sampler_token token;
+    float logit; /* on entry, during a step */
+} spl_protected_token;
+
 typedef struct spl_group {
     sampler_allocator allocator;
     size_t vocab_size;

@@ -148,9 +148,8 @@ sampler_status spl_stage_reserve(sampler_stage *stage, size_t count)
     return stage->vtable.reserve ? stage->vtable.reserve(stage->state, count) : SAMPLER_OK;
 }
 
-/* Completes what a vtable entry reported: it may have left the message empty or unterminated. */
-static sampler_status blame(const sampler_stage *stage, sampler_status status,
-                            sampler_error *report, sampler_error *error)
+sampler_status spl_stage_blame(const sampler_stage *stage, sampler_status status,
+                               sampler_error *report, sampler_error *error)
 {
     if (status == SAMPLER_OK)
         return status;
@@ -167,7 +166,8 @@ sampler_status spl_stage_check(sampler_stage *stage, sampler_token token, sample
         return stage->vtable.check(stage->state, token, error);
     sampler_error report;
     report.message[0] = '\0';
-    return blame(stage, stage->vtable.check(stage->state, token, &report), &report, error);
+    return spl_stage_blame(stage, stage->vtable.check(stage->state, token, &report), &report,
+                           error);
 }
 
 void spl_stage_commit(sampler_stage *stage, sampler_token token)
@@ -243,7 +243,8 @@ sampler_status sampler_stage_get(const sampler_stage *stage, const char *paramet
     if (!value)
         return spl_fail(error, SAMPLER_ERROR_INVALID, "value is NULL");
     sampler_error report = {0};
-    return blame(stage, stage->vtable.get(stage->state, parameter, value, &report), &report, error);
+    return spl_stage_blame(stage, stage->vtable.get(stage->state, parameter, value, &report),
+                           &report, error);
 }
 
 sampler_status sampler_stage_set(sampler_stage *stage, const char *parameter, double value,
@@ -253,7 +254,8 @@ sampler_status sampler_stage_set(sampler_stage *stage, const char *parameter, do
     if (!stage || !parameter || !stage->vtable.set)
         return fail_parameter(stage, parameter, error);
     sampler_error report = {0};
-    return blame(stage, stage->vtable.set(stage->state, parameter, value, &report), &report, error);
+    return spl_stage_blame(stage, stage->vtable.set(stage->state, parameter, value, &report),
+                           &report, error);
 }
 
 sampler_status spl_check_unowned(const sampler_stage *stage, sampler_error *error)

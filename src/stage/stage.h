@@ -53,6 +53,10 @@ sampler_status spl_stage_check(sampler_stage *stage, sampler_token token, sample
 void spl_stage_commit(sampler_stage *stage, sampler_token token);
 void spl_stage_write(const sampler_stage *stage, spl_writer *writer);
 
+/* Completes what a vtable entry reported: it may have left the message empty or unterminated. */
+sampler_status spl_stage_blame(const sampler_stage *stage, sampler_status status,
+                               sampler_error *report, sampler_error *error);
+
 /* What precedes any accept: checking that the id is in range, and making room. */
 sampler_status spl_stage_prepare(sampler_stage *stage, sampler_token token, sampler_error *error);
 

@@ -75,6 +75,7 @@ struct sampler_vocab {
     size_t references;
     spl_buffer slices; /* spl_slice pointers, least recently used first */
     size_t slice_bytes;
+    uint64_t fingerprint; /* 0 until saving or loading first needs it */
 };
 
 /* Takes a reference, which sampler_vocab_free gives back. */

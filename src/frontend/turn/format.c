@@ -202,7 +202,7 @@ static void read_description(spl_format *format, spl_json_input *input, const sp
 sampler_status spl_format_read(spl_format *format, const char *name_or_description,
                                const sampler_allocator *allocator, sampler_error *error)
 {
-    *format = (spl_format){.separator = spl_text_of("~")};
+    *format = (spl_format){spl_text_of(name_or_description), .separator = spl_text_of("~")};
     spl_json_input input = {spl_text_of(name_or_description), error, SAMPLER_OK};
     if (!strchr(name_or_description, '{'))
         return read_builtin_format(format, name_or_description, error);

@@ -38,6 +38,7 @@ typedef struct spl_templates {
 } spl_templates;
 
 typedef struct spl_format {
+    sampler_text given; /* its name or its description */
     spl_templates templates[SPL_ROLE_COUNT];
     sampler_text separator;     /* the parts between two calls */
     const spl_style *style;     /* of the arguments; NULL is JSON */
