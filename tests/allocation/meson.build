@@ -1,4 +1,4 @@
-allocation_tests = ['grammars', 'chains', 'requests', 'replies', 'forced']
+allocation_tests = ['grammars', 'chains', 'requests', 'replies', 'forced', 'saving']
 allocation_sources = ['trial.c']
 allocation_wraps = []
 if can_wrap

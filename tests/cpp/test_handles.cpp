@@ -214,6 +214,28 @@ void test_a_reply_owns_its_chain_and_gives_events(void **)
     assert_int_equal(event.finish, SAMPLER_FINISH_LENGTH);
 }
 
+void test_chains_and_replies_move_as_bytes(void **)
+{
+    unsigned char bytes[512];
+    size_t length = 0;
+    Chain chain(2, 7);
+    Chain other(2, 8);
+    assert_int_equal(chain.save({nullptr, 0}, length), SAMPLER_ERROR_LIMIT);
+    assert_ok(chain.save(bytes, length));
+    assert_ok(other.load({bytes, length}));
+    assert_int_equal(other.seed(), 7);
+
+    const sampler_piece letters[] = {{"a", 1, 0}, {"b", 1, 0}};
+    libsampler::Reply reply(std::move(chain), Vocab(letters));
+    libsampler::Reply twin = reply.clone();
+    assert_ok(reply.chain().accept(1));
+    assert_ok(reply.save(bytes, length));
+    assert_ok(twin.load({bytes, length}));
+    sampler_event event{};
+    assert_ok(twin.next(event));
+    assert_true(std::string_view(event.text.bytes, event.text.length) == "b");
+}
+
 void test_a_released_stage_belongs_to_the_chain(void **)
 {
     Chain chain(4, 1);
@@ -336,6 +358,7 @@ int main()
         cmocka_unit_test(test_end_tokens_can_be_set),
         cmocka_unit_test(test_a_request_gives_a_chain_and_its_grammar),
         cmocka_unit_test(test_a_reply_owns_its_chain_and_gives_events),
+        cmocka_unit_test(test_chains_and_replies_move_as_bytes),
         cmocka_unit_test(test_a_released_stage_belongs_to_the_chain),
         cmocka_unit_test(test_a_lambda_lives_as_long_as_its_chains),
         cmocka_unit_test(test_a_refused_lambda_is_destroyed),

@@ -32,6 +32,7 @@ fuzz_targets = [
   'regex',
   'reply',
   'request',
+  'saved',
   'schema',
   'tags',
   'tokenizer',

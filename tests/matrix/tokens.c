@@ -8,6 +8,7 @@
  */
 #include "flush.h"
 #include "rows.h"
+#include "saved_on_x86_64.h"
 
 #include <sampler.h>
 
@@ -243,6 +244,103 @@ static sampler_chain *hurried_past_phrases(void)
     return chain;
 }
 
+/* ---- Chains that were saved on x86-64 -------------------------------------------------------- */
+
+enum { SAVED_STEPS = 5, MOST_SAVED_BYTES = 2048 };
+
+static sampler_chain *with_mirostat_v1(void)
+{
+    return parsed("repetition(1.3) | mirostat_v1");
+}
+
+static sampler_chain *with_mirostat_v2(void)
+{
+    return parsed("reasoning_budget(6, started=true, end=[70, 71]) | mirostat_v2(4, 0.3)");
+}
+
+static sampler_chain *with_adaptive_p(void)
+{
+    return parsed("bias(7:3e-44) | min_p(0.01) | adaptive_p(0.1)");
+}
+
+static sampler_chain *with_a_regex(void)
+{
+    return constrained(SAMPLER_REGEX, "<[a-z ]*>");
+}
+
+static void prefill_and_heal(sampler_chain *chain)
+{
+    const sampler_token prompt[] = {'<' - ' ', 'a' - ' '};
+    sampler_vocab *vocab = new_vocab();
+    size_t dropped;
+    CHECK(chain, sampler_chain_prefill(chain, (sampler_text){"<a", 2}));
+    CHECK(chain, sampler_chain_heal(chain, vocab, prompt, 2, &dropped));
+    sampler_vocab_free(vocab);
+}
+
+static void take_saved_steps(sampler_chain *chain)
+{
+    for (uint32_t step = 0; step <= SAVED_STEPS; step++) {
+        sampler_row row = make_row(SAMPLER_F32, PEAKED, step);
+        sampler_result result = {.size = sizeof result};
+        CHECK(chain, sampler_chain_sample_row(chain, &row, NULL, &result));
+        if (step < SAVED_STEPS)
+            CHECK(chain, sampler_chain_accept(chain, result.token));
+    }
+}
+
+/* For a case that has no bytes yet. */
+static void print_as_hex(sampler_chain *chain, bool is_healed)
+{
+    uint8_t bytes[MOST_SAVED_BYTES];
+    size_t length = 0;
+    if (is_healed)
+        prefill_and_heal(chain);
+    take_saved_steps(chain);
+    CHECK(chain, sampler_chain_save(chain, bytes, sizeof bytes, &length));
+    printf("for saved_on_x86_64.h: ");
+    for (size_t i = 0; i < length; i++)
+        printf("%02x", bytes[i]);
+    printf("\n");
+    sampler_chain_free(chain);
+}
+
+static sampler_chain *loaded(sampler_chain *chain, const char *hex)
+{
+    uint8_t bytes[MOST_SAVED_BYTES];
+    size_t length = strlen(hex) / 2;
+    for (size_t i = 0; i < length; i++)
+        bytes[i] = (uint8_t)strtoul((const char[]){hex[2 * i], hex[2 * i + 1], '\0'}, NULL, 16);
+    CHECK(chain, sampler_chain_reseed(chain, 0));
+    CHECK(chain, sampler_chain_load(chain, bytes, length));
+    return chain;
+}
+
+/* Each goes on from where it was saved, and again after a rollback of all that it had accepted. */
+static void go_on_from_saved_chains(void)
+{
+    static const struct {
+        sampler_chain *(*make)(void);
+        const char *hex;
+    } cases[] = {
+        {with_mirostat_v1, saved_mirostat_v1}, {with_mirostat_v2, saved_mirostat_v2},
+        {with_adaptive_p, saved_adaptive_p}, {with_a_regex, saved_healing},
+        {in_a_turn, saved_turn}, {hurried_past_phrases, saved_phrases},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        if (!*cases[i].hex) {
+            print_as_hex(cases[i].make(), cases[i].make == with_a_regex);
+            continue;
+        }
+        printf("loaded: ");
+        generate(loaded(cases[i].make(), cases[i].hex), SAMPLER_F32, PEAKED);
+        sampler_chain *chain = loaded(cases[i].make(), cases[i].hex);
+        CHECK(chain, sampler_chain_rollback(chain, SAVED_STEPS));
+        printf("loaded and rolled back: ");
+        generate(chain, SAMPLER_F32, PEAKED);
+    }
+}
+
 /* ---- The other calls that compute ----------------------------------------------------------- */
 
 static void sample_by_other_calls(void)
@@ -368,6 +466,7 @@ static void print_all(void)
     generate(constrained(SAMPLER_EBNF,
                          "root ::= (word Substring(\"a\", \"b\"))+\nword[lazy] ::= [^]* \" \""),
              SAMPLER_F32, PEAKED);
+    go_on_from_saved_chains();
 }
 
 int main(int argc, char **argv)
