@@ -88,7 +88,7 @@ sampler_status spl_chain_copy_sequence(sampler_chain *to, const sampler_chain *f
 
     spl_chain_index_history(to);
     to->values = from->values;
-    to->transcript.is_kept |= from->transcript.is_kept;
+    to->transcript.is_kept = to->transcript.has_reader || from->transcript.is_kept;
     to->transcript.seen = 0;
     to->transcript.restarts++;
     return spl_history_splice(&to->history, allocator, 0, history, false, &to->error);

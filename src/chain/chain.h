@@ -33,7 +33,8 @@ typedef struct spl_chain_values {
  * since an engine may replace that at any time.
  */
 typedef struct spl_transcript {
-    bool is_kept;
+    bool has_reader;   /* a reply owns the chain */
+    bool is_kept;      /* for that, or because the chain is a copy of such a one */
     spl_buffer tokens; /* sampler_token */
     size_t seen;       /* so many the reply has looked at, and no rollback may take them */
     size_t restarts;   /* counts the resets, and the copies and loads into this chain */

@@ -81,6 +81,7 @@ sampler_status spl_reply_adopt(sampler_reply *reply, sampler_chain *chain, sampl
         return spl_fail(error, chain->error.status, "%s", chain->error.message);
 
     reply->chain = chain;
+    chain->transcript.has_reader = true;
     chain->transcript.is_kept = true;
     chain->transcript.tokens.size = 0;
     chain->transcript.seen = 0;
@@ -154,6 +155,7 @@ sampler_reply *sampler_reply_clone(const sampler_reply *reply, sampler_error *er
         sampler_reply_free(clone);
         return NULL;
     }
+    clone->chain->transcript.has_reader = true;
     clone->chain->transcript.seen = reply->chain->transcript.seen;
     clone->chain->transcript.restarts = reply->chain->transcript.restarts;
     return clone;

@@ -49,7 +49,8 @@ static sampler_status copy_failure(struct trial *trial, sampler_reply *reply, sa
 static void feed(struct trial *trial, sampler_reply *reply, const char *text)
 {
     for (; *text; text++) {
-        TRY(trial, copy_failure(trial, reply, sampler_chain_accept(sampler_reply_chain(reply), *text)));
+        TRY(trial,
+            copy_failure(trial, reply, sampler_chain_accept(sampler_reply_chain(reply), *text)));
         sampler_event event = {.size = sizeof event};
         do {
             TRY(trial, copy_failure(trial, reply, sampler_reply_next(reply, &event)));
@@ -72,14 +73,16 @@ static sampler_status load_or_stay(sampler_reply *reply, const char *bytes, size
 
 static void take_reply_back(struct trial *trial, const void *vocab)
 {
-    static const char json[] = "{\"stop\": \"END\", \"banned_strings\": \"bad\", \"tools\": "
-                               "[{\"name\": \"f\", \"parameters\": {\"properties\": {\"a\": {}}}}]}";
+    static const char json[] =
+        "{\"stop\": \"END\", \"banned_strings\": \"bad\", \"tools\": "
+        "[{\"name\": \"f\", \"parameters\": {\"properties\": {\"a\": {}}}}]}";
     const sampler_allocator *allocator = &trial->heap.allocator;
-    sampler_request_options options = {.size = sizeof options, .allocator = allocator, .vocab = vocab,
-                                       .format = "glm"};
+    sampler_request_options options = {
+        .size = sizeof options, .allocator = allocator, .vocab = vocab, .format = "glm"};
     sampler_reply *reply;
     MAKE(trial, reply,
-         sampler_reply_new(BYTE_VOCAB_SIZE, SAMPLER_PRESET_VLLM, json, strlen(json), &options, &trial->error));
+         sampler_reply_new(BYTE_VOCAB_SIZE, SAMPLER_PRESET_VLLM, json, strlen(json), &options,
+                           &trial->error));
     feed(trial, reply, "bad<tool_call>f<arg_key>a</arg_key><arg_value>[1");
     char bytes[ROOM];
     size_t length;

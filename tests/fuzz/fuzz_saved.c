@@ -20,9 +20,9 @@ struct subject {
 static bool save(struct subject subject, struct saved *saved)
 {
     sampler_status status =
-        subject.is_chain
-            ? sampler_chain_save(sampler_reply_chain(subject.reply), saved->bytes, ROOM, &saved->length)
-            : sampler_reply_save(subject.reply, saved->bytes, ROOM, &saved->length);
+        subject.is_chain ? sampler_chain_save(sampler_reply_chain(subject.reply), saved->bytes,
+                                              ROOM, &saved->length)
+                         : sampler_reply_save(subject.reply, saved->bytes, ROOM, &saved->length);
     REQUIRE(status == (saved->length <= ROOM ? SAMPLER_OK : SAMPLER_ERROR_LIMIT));
     return status == SAMPLER_OK;
 }
@@ -34,8 +34,9 @@ static bool load(struct subject subject, const struct saved *saved)
     REQUIRE(bytes);
     memcpy(bytes, saved->bytes, saved->length);
     sampler_chain *chain = sampler_reply_chain(subject.reply);
-    sampler_status status = subject.is_chain ? sampler_chain_load(chain, bytes, saved->length)
-                                             : sampler_reply_load(subject.reply, bytes, saved->length);
+    sampler_status status = subject.is_chain
+                                ? sampler_chain_load(chain, bytes, saved->length)
+                                : sampler_reply_load(subject.reply, bytes, saved->length);
     free(bytes);
     if (status != SAMPLER_OK)
         require_explained(sampler_chain_error_details(chain));

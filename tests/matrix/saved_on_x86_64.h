@@ -5,22 +5,16 @@
 #ifndef MATRIX_SAVED_ON_X86_64_H
 #define MATRIX_SAVED_ON_X86_64_H
 
-static const char saved_mirostat_v1[] =
-    "";
+static const char saved_mirostat_v1[] = "";
 
-static const char saved_mirostat_v2[] =
-    "";
+static const char saved_mirostat_v2[] = "";
 
-static const char saved_adaptive_p[] =
-    "";
+static const char saved_adaptive_p[] = "";
 
-static const char saved_healing[] =
-    "";
+static const char saved_healing[] = "";
 
-static const char saved_turn[] =
-    "";
+static const char saved_turn[] = "";
 
-static const char saved_phrases[] =
-    "";
+static const char saved_phrases[] = "";
 
 #endif

@@ -263,19 +263,29 @@ static sampler_chain *with_adaptive_p(void)
     return parsed("bias(7:3e-44) | min_p(0.01) | adaptive_p(0.1)");
 }
 
-static sampler_chain *with_a_regex(void)
+/* The saved one had a prefill and a healed prompt, which the one that loads it has not. */
+static sampler_chain *with_a_regex(bool is_healed)
 {
-    return constrained(SAMPLER_REGEX, "<[a-z ]*>");
-}
-
-static void prefill_and_heal(sampler_chain *chain)
-{
+    static const char regex[] = "<[a-z ]*>";
     const sampler_token prompt[] = {'<' - ' ', 'a' - ' '};
     sampler_vocab *vocab = new_vocab();
-    size_t dropped;
-    CHECK(chain, sampler_chain_prefill(chain, (sampler_text){"<a", 2}));
-    CHECK(chain, sampler_chain_heal(chain, vocab, prompt, 2, &dropped));
+    sampler_grammar *grammar =
+        sampler_grammar_new(vocab, SAMPLER_REGEX, regex, strlen(regex), NULL, NULL);
+    sampler_chain *chain = new_chain();
+    CHECK(chain, sampler_chain_add_grammar(chain, grammar));
+    CHECK(chain, sampler_chain_parse(chain, "bias(30:-30) | temperature(4)"));
+    if (is_healed) {
+        CHECK(chain, sampler_chain_prefill(chain, (sampler_text){"<a", 2}));
+        CHECK(chain, sampler_chain_heal(chain, vocab, prompt, 2, &(size_t){0}));
+    }
+    sampler_grammar_free(grammar);
     sampler_vocab_free(vocab);
+    return chain;
+}
+
+static sampler_chain *before_healing(void)
+{
+    return with_a_regex(false);
 }
 
 static void take_saved_steps(sampler_chain *chain)
@@ -290,12 +300,10 @@ static void take_saved_steps(sampler_chain *chain)
 }
 
 /* For a case that has no bytes yet. */
-static void print_as_hex(sampler_chain *chain, bool is_healed)
+static void print_as_hex(sampler_chain *chain)
 {
     uint8_t bytes[MOST_SAVED_BYTES];
     size_t length = 0;
-    if (is_healed)
-        prefill_and_heal(chain);
     take_saved_steps(chain);
     CHECK(chain, sampler_chain_save(chain, bytes, sizeof bytes, &length));
     printf("for saved_on_x86_64.h: ");
@@ -323,13 +331,16 @@ static void go_on_from_saved_chains(void)
         sampler_chain *(*make)(void);
         const char *hex;
     } cases[] = {
-        {with_mirostat_v1, saved_mirostat_v1}, {with_mirostat_v2, saved_mirostat_v2},
-        {with_adaptive_p, saved_adaptive_p}, {with_a_regex, saved_healing},
-        {in_a_turn, saved_turn}, {hurried_past_phrases, saved_phrases},
+        {with_mirostat_v1, saved_mirostat_v1},
+        {with_mirostat_v2, saved_mirostat_v2},
+        {with_adaptive_p, saved_adaptive_p},
+        {before_healing, saved_healing},
+        {in_a_turn, saved_turn},
+        {hurried_past_phrases, saved_phrases},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         if (!*cases[i].hex) {
-            print_as_hex(cases[i].make(), cases[i].make == with_a_regex);
+            print_as_hex(cases[i].make == before_healing ? with_a_regex(true) : cases[i].make());
             continue;
         }
         printf("loaded: ");

@@ -65,7 +65,8 @@ sampler_chain *new_sample_chain(size_t index)
     case 4:
         return new_turn("hermes", "{'thinking_token_budget': 4, " JSON_ANSWER "}");
     case 5:
-        return new_turn("hermes", "{'tool_choice': 'required', 'stop_token_ids': [100], " TOOLS "}");
+        return new_turn("hermes",
+                        "{'tool_choice': 'required', 'stop_token_ids': [100], " TOOLS "}");
     case 6:
         return new_constrained(SAMPLER_JSON_SCHEMA,
                                "{'type': 'array', 'items': {'enum': [1, 2, 3]}, 'maxItems': 3}",

@@ -51,7 +51,8 @@ static void walk_and_save(size_t index, struct random *random)
         assert_same_bytes(&saved, &again);
         assert_int_equal(sampler_chain_length(used), sampler_chain_length(twin));
         if (waiting >= 0 && random_one_in(random, 2))
-            assert_int_equal(sampler_chain_accept(used, waiting), sampler_chain_accept(twin, waiting));
+            assert_int_equal(sampler_chain_accept(used, waiting),
+                             sampler_chain_accept(twin, waiting));
         assert_same_future(twin, used, random);
         sampler_chain_free(twin);
     }
@@ -125,13 +126,16 @@ static void saving_measures_and_never_allocates(void)
     struct saved untouched = {.length = 0};
     assert_status(sampler_chain_save(chain, NULL, 0, &untouched.length), SAMPLER_ERROR_LIMIT);
     assert_int_equal(untouched.length, saved.length);
-    assert_refused(chain, sampler_chain_save(chain, untouched.bytes, saved.length - 1, &untouched.length),
+    assert_refused(chain,
+                   sampler_chain_save(chain, untouched.bytes, saved.length - 1, &untouched.length),
                    SAMPLER_ERROR_LIMIT, "capacity");
     assert_int_equal(untouched.bytes[0], 0);
     assert_ok(sampler_chain_save(chain, untouched.bytes, saved.length, &untouched.length));
     assert_same_bytes(&saved, &untouched);
-    assert_refused(chain, sampler_chain_save(chain, NULL, 1, &saved.length), SAMPLER_ERROR_INVALID, "bytes");
-    assert_refused(chain, sampler_chain_save(chain, saved.bytes, 1, NULL), SAMPLER_ERROR_INVALID, "length");
+    assert_refused(chain, sampler_chain_save(chain, NULL, 1, &saved.length), SAMPLER_ERROR_INVALID,
+                   "bytes");
+    assert_refused(chain, sampler_chain_save(chain, saved.bytes, 1, NULL), SAMPLER_ERROR_INVALID,
+                   "length");
     assert_int_equal(heap.refusals, 0);
     sampler_chain_free(chain);
 }
@@ -170,8 +174,12 @@ static sampler_status count_load(void *state, const void *bytes, size_t length, 
 
 static sampler_chain *new_counting_chain(uint8_t *count, bool saves)
 {
-    sampler_vtable vtable = {sizeof vtable, "count", .sample = count_sample, .accept = count_accept,
-                             .save = saves ? count_save : NULL, .load = saves ? count_load : NULL};
+    sampler_vtable vtable = {sizeof vtable,
+                             "count",
+                             .sample = count_sample,
+                             .accept = count_accept,
+                             .save = saves ? count_save : NULL,
+                             .load = saves ? count_load : NULL};
     sampler_chain *chain = sampler_chain_new(4, 1);
     assert_ok(sampler_chain_add_custom(chain, &vtable, count));
     assert_ok(sampler_chain_parse(chain, "top_k(3)"));

@@ -3,8 +3,8 @@
 
 enum { VERSION_OFFSET = 8, CONTENTS_OFFSET = 24, CHECKSUM_BYTES = 8 };
 
-static void assert_not_loaded(sampler_chain *chain, const struct saved *saved, sampler_status status,
-                              const char *cause)
+static void assert_not_loaded(sampler_chain *chain, const struct saved *saved,
+                              sampler_status status, const char *cause)
 {
     struct saved before = save_chain(chain);
     assert_refused(chain, sampler_chain_load(chain, saved->bytes, saved->length), status, cause);
@@ -37,7 +37,8 @@ static void every_cut_and_every_changed_byte_is_refused(void)
         assert_not_loaded(chain, &bad, SAMPLER_ERROR_INVALID, "cut short");
         bad.length = whole.length;
         bad.bytes[i] ^= (uint8_t)(1 << i % 8);
-        assert_not_loaded(chain, &bad, SAMPLER_ERROR_INVALID, i < CONTENTS_OFFSET ? "bytes" : "checksum");
+        assert_not_loaded(chain, &bad, SAMPLER_ERROR_INVALID,
+                          i < CONTENTS_OFFSET ? "bytes" : "checksum");
     }
     struct saved bad = whole;
     bad.bytes[bad.length++] = 0;
@@ -63,7 +64,8 @@ static void other_stages_are_refused(void)
         {"bias(1:2)", "bias(1:3)", "other parameters"},
         {"allow(1..3)", "allow(1..4)", "other parameters"},
         {"dry(1, breakers=[1, 2])", "dry(1, breakers=[[1, 2]])", "other parameters"},
-        {"reasoning_budget(1, end=[1], start=[2])", "reasoning_budget(1, end=[1], message=[2])", "other"},
+        {"reasoning_budget(1, end=[1], start=[2])", "reasoning_budget(1, end=[1], message=[2])",
+         "other"},
         {"reasoning_budget(1, end=[1])", "reasoning_budget(1, end=[1], started=true)", "other"},
         {"mirostat_v2(3)", "mirostat_v2(4)", "other parameters"},
         {"bias(1..2:1) | top_k(4)", "bias(2:1, 1:0.5, 1:0.5) | top_k(k=4, min_keep=1)", NULL},
@@ -75,7 +77,8 @@ static void other_stages_are_refused(void)
     compare_chains(new_chain(9, 1, "dist"), new_chain(8, 1, "dist"), "another vocabulary");
 }
 
-static void compare_grammars(const char *gbnf, const sampler_grammar_options *options, const char *cause)
+static void compare_grammars(const char *gbnf, const sampler_grammar_options *options,
+                             const char *cause)
 {
     compare_chains(new_constrained(SAMPLER_GBNF, "root ::= [a]", NULL),
                    new_constrained(SAMPLER_GBNF, gbnf, options), cause);
@@ -106,8 +109,8 @@ static void another_grammar_or_vocabulary_is_refused(void)
                    new_turn("hermes", "{'tool_choice': 'required', " TOOLS "}"), cause);
     compare_chains(new_turn(NULL, "{'guided_choice': ['ab', 'c']}"),
                    new_turn(NULL, "{'guided_choice': ['a', 'bc']}"), cause);
-    compare_chains(new_turn(NULL, "{'banned_strings': 'a'}"), new_turn(NULL, "{'banned_strings': 'b'}"),
-                   "other phrases");
+    compare_chains(new_turn(NULL, "{'banned_strings': 'a'}"),
+                   new_turn(NULL, "{'banned_strings': 'b'}"), "other phrases");
     compare_chains(new_chain_over(STRINGS("a", "bc")), new_chain_over(STRINGS("ab", "c")),
                    "another vocabulary");
     compare_chains(new_chain_over(STRINGS("a", "bc")), new_chain_over(STRINGS("a", "bc")), NULL);
@@ -121,8 +124,9 @@ static void another_reply_is_refused(void)
     assert_not_loaded(sampler_reply_chain(reply), &saved, SAMPLER_ERROR_INVALID, "a saved reply");
     for (size_t i = 0; i < COUNT_OF(requests); i++) {
         sampler_reply *other = new_reply(NULL, requests[i]);
-        assert_refused(sampler_reply_chain(other), sampler_reply_load(other, saved.bytes, saved.length),
-                       SAMPLER_ERROR_INVALID, "another reply");
+        assert_refused(sampler_reply_chain(other),
+                       sampler_reply_load(other, saved.bytes, saved.length), SAMPLER_ERROR_INVALID,
+                       "another reply");
         sampler_reply_free(other);
     }
     sampler_reply_free(reply);

@@ -135,11 +135,29 @@ static void loading_takes_a_reply_back_to_where_it_was(void)
     sampler_reply_free(reply);
 }
 
+static void a_bare_chain_keeps_no_transcript_that_it_was_not_given(void)
+{
+    sampler_reply *reply = new_reply(NULL, "{}");
+    sampler_chain *bare = new_turn(NULL, "{}");
+    assert_ok(sampler_chain_accept(bare, 'a'));
+    struct saved own = save_chain(bare);
+    struct saved of_reply = save_chain(sampler_reply_chain(reply));
+    load_chain(bare, &of_reply);
+    load_chain(bare, &own);
+    assert_ok(sampler_chain_rollback(bare, 1));
+
+    load_chain(sampler_reply_chain(reply), &own);
+    assert_releases(reply, "b", "[text]b");
+    sampler_chain_free(bare);
+    sampler_reply_free(reply);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(a_reply_can_move_at_any_event),
         TEST(loading_takes_a_reply_back_to_where_it_was),
+        TEST(a_bare_chain_keeps_no_transcript_that_it_was_not_given),
     };
     return cmocka_run_group_tests(tests, load_model, unload_model);
 }
