@@ -69,7 +69,8 @@ sampler_chain *new_sample_chain(size_t index)
                         "{'tool_choice': 'required', 'stop_token_ids': [100], " TOOLS "}");
     case 6:
         return new_constrained(SAMPLER_JSON_SCHEMA,
-                               "{'type': 'array', 'items': {'enum': [1, 2, 3]}, 'maxItems': 3}",
+                               "{'type': 'array', 'items': {'type': 'integer', 'minimum': 1, "
+                               "'maximum': 4}, 'uniqueItems': true}",
                                OPTIONS(.compact = true));
     default:
         return new_chain(model_vocab_size(), 1, texts[index]);
