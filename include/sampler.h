@@ -15,6 +15,7 @@
  *   sampler/forced.h    skipping forced tokens, healing a prompt, and prefills
  *   sampler/ending.h    completing the grammar within a budget of tokens
  *   sampler/serving.h   other kinds of row, log-probabilities, batches and drafts
+ *   sampler/watermark.h marking an output with a secret key, and detecting the mark
  *   sampler/request.h   chains from the JSON of a request
  *   sampler/reply.h     from a chain's tokens to text, reasoning, calls and the finish
  *
@@ -49,5 +50,6 @@
 #include "sampler/serving.h"
 #include "sampler/stage.h"
 #include "sampler/vocab.h"
+#include "sampler/watermark.h"
 
 #endif

@@ -311,6 +311,16 @@ class Matcher : public Handle<sampler_matcher, sampler_matcher_free>
     return sampler_mask_logits(logits.data, logits.count, SAMPLER_F32, bits.data, bits.count);
 }
 
+[[nodiscard]] inline sampler_status watermark_detect(const sampler_watermark &watermark,
+                                                     Span<const sampler_token> output,
+                                                     sampler_detection &detection,
+                                                     sampler_error *error = nullptr) noexcept
+{
+    detection.size = sizeof detection;
+    return sampler_watermark_detect(&watermark, {output.data, nullptr, output.count}, nullptr,
+                                    &detection, error);
+}
+
 class Chain : public Handle<sampler_chain, sampler_chain_free>
 {
   public:
@@ -350,6 +360,11 @@ class Chain : public Handle<sampler_chain, sampler_chain_free>
     [[nodiscard]] sampler_status add(const Grammar &grammar) noexcept
     {
         return sampler_chain_add_grammar(get(), grammar.get());
+    }
+
+    [[nodiscard]] sampler_status add_watermark(const sampler_watermark &watermark) noexcept
+    {
+        return sampler_chain_add_watermark(get(), &watermark);
     }
 
     // Appends a sampler of your own: a callable that takes the sampler_set * and returns nothing or

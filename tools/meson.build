@@ -25,7 +25,7 @@ tool_dep = declare_dependency(
 
 demo_program = executable(
   'sampler-demo',
-  files('demo/constrained.c', 'demo/main.c', 'demo/trace.c', 'demo/view.c'),
+  files('demo/constrained.c', 'demo/main.c', 'demo/trace.c', 'demo/view.c', 'demo/watermark.c'),
   dependencies: tool_dep,
 )
 

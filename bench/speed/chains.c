@@ -5,6 +5,12 @@
 
 #include <math.h>
 
+/* The default chain without its selector. */
+#define DEFAULT_FILTERS "top_k(40) | top_p(0.95) | min_p(0.05) | temperature(0.8) | "
+#define THIRTY_KEYS                                                                                \
+    "1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, "              \
+    "23, 24, 25, 26, 27, 28, 29, 30"
+
 const struct chain_case chain_cases[] = {
     {"greedy", "truncating", .text = "greedy"},
     {"default", "truncating", .text = DEFAULT_CHAIN},
@@ -12,6 +18,7 @@ const struct chain_case chain_cases[] = {
     {"frequency", "truncating",
      .text = "repetition(1.1, last_n=64) | freq_presence(0.1, presence=0.1) | " DEFAULT_CHAIN},
     {"min-p", "truncating", .text = "min_p(0.05) | temperature(0.8) | dist"},
+    {"top-h", "truncating", .text = "temperature(0.8) | top_h(0.6) | dist"},
     {"temperature", "whole-row", .text = "temperature(0.8) | dist"},
     {"top-p", "whole-row", .text = "temperature(0.8) | top_p(0.95) | dist"},
     {"typical", "whole-row", .text = "typical(0.95) | dist"},
@@ -39,6 +46,11 @@ const struct chain_case chain_cases[] = {
      .history = HISTORY_ONE_TOKEN},
     {"ngram-text", "history", .text = "no_repeat_ngram(3, last_n=32768) | " DEFAULT_CHAIN,
      .history = HISTORY_TEXT},
+    {"watermark", "history", DEFAULT_FILTERS "watermark(42)", .history = HISTORY_OUTPUT},
+    {"mark-sglang", "history", DEFAULT_FILTERS "watermark(42, sglang=true)",
+     .history = HISTORY_OUTPUT},
+    {"mark-synthid", "history", DEFAULT_FILTERS "synthid(" THIRTY_KEYS ") | dist",
+     .history = HISTORY_OUTPUT},
     {"f16", "serving", DEFAULT_CHAIN, .extras = {.type = SAMPLER_F16}},
     {"bf16", "serving", DEFAULT_CHAIN, .extras = {.type = SAMPLER_BF16}},
     {"raw-top-20", "serving", DEFAULT_CHAIN, .extras = {.top_20 = LOGPROBS_RAW}},
@@ -72,7 +84,7 @@ static void fill_with_text(sampler_token *tokens, size_t count, size_t vocab_siz
 sampler_token *make_long_history(enum history_kind kind, size_t count, size_t vocab_size)
 {
     sampler_token *tokens = allocate(count, sizeof *tokens);
-    if (kind == HISTORY_TEXT)
+    if (kind != HISTORY_ONE_TOKEN)
         fill_with_text(tokens, count, vocab_size);
     return tokens;
 }

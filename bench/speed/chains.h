@@ -5,9 +5,10 @@
 #include "contender.h"
 
 enum history_kind {
-    HISTORY_DRAWN,    /* a short prompt, and then what the chain draws */
-    HISTORY_TEXT,     /* a long text, whose next token is accepted in place of the draw */
-    HISTORY_ONE_TOKEN /* likewise, but of one token over and over */
+    HISTORY_DRAWN,     /* a short prompt, and then what the chain draws */
+    HISTORY_TEXT,      /* a long text, whose next token is accepted in place of the draw */
+    HISTORY_ONE_TOKEN, /* likewise, but of one token over and over */
+    HISTORY_OUTPUT     /* the same text, as output and not as a prompt */
 };
 
 struct chain_case {

@@ -26,6 +26,7 @@ struct task {
     uint64_t seed;
     const sampler_token *prompt;
     size_t prompt_length;
+    bool accepts_prompt; /* which then counts as output */
     size_t most_steps;
     const sampler_token *script; /* NULL, or a token for each step to accept in place of its draw */
 };

@@ -67,6 +67,18 @@ static sampler_stage *make_grammar_stage(const struct calls *calls, size_t width
     return stage;
 }
 
+/* Each token follows a draw, as in an engine, so the chain's index keeps up with the output. */
+static void replay_output(const struct sequence *sequence, const sampler_token *tokens,
+                          size_t count)
+{
+    sampler_row row = {.size = sizeof row, .logits = &(float){0}, .count = 1};
+    sampler_result result = {.size = sizeof result};
+    for (size_t i = 0; i < count; i++) {
+        require(sequence, sequence->calls->chain_sample_row(sequence->chain, &row, NULL, &result));
+        require(sequence, sequence->calls->chain_accept(sequence->chain, tokens[i]));
+    }
+}
+
 static void *start(const struct contender *self, const struct task *task)
 {
     const struct calls *calls = self->calls;
@@ -84,7 +96,10 @@ static void *start(const struct contender *self, const struct task *task)
     if (task->extras.is_masked)
         require(sequence, calls->chain_insert(chain, 0, make_grammar_stage(calls, task->width)));
     require(sequence, calls->chain_reserve(chain, task->prompt_length + task->most_steps));
-    require(sequence, calls->chain_prompt(chain, task->prompt, task->prompt_length));
+    if (task->accepts_prompt)
+        replay_output(sequence, task->prompt, task->prompt_length);
+    else
+        require(sequence, calls->chain_prompt(chain, task->prompt, task->prompt_length));
     if (calls->chain_find(chain, "guidance"))
         sequence->guidance = make_guidance_row(task->width);
     return sequence;

@@ -134,6 +134,7 @@ static void enter_runners(struct race *race, const struct lineup *lineup,
             make_long_history(chain->history, LONG_HISTORY + task.most_steps, task.width);
         task.prompt = race->long_history;
         task.prompt_length = LONG_HISTORY;
+        task.accepts_prompt = chain->history == HISTORY_OUTPUT;
         task.script = race->long_history + LONG_HISTORY;
     }
     struct task baseline = task;

@@ -9,6 +9,7 @@
 #include "forced.h"
 #include "grammar.h"
 #include "samplers.h"
+#include "watermark.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -56,6 +57,13 @@ typedef struct sampler_request_options {
     const char *format;
 
     uint32_t reply_flags; /* read only by sampler_reply_new: see reply.h */
+
+    /*
+     * The host's watermark, or NULL. A request may turn it off or bring its own, unless the host
+     * enforces it: the fields about watermarks then have no effect.
+     */
+    const sampler_watermark *watermark;
+    bool enforces_watermark;
 } sampler_request_options;
 
 /*

@@ -65,6 +65,19 @@ SAMPLER_API sampler_status sampler_chain_add_min_tokens(sampler_chain *chain, in
                                                         const sampler_token *end_tokens,
                                                         size_t count);
 
+/* The same, until the history has `minimum` tokens, those of the prompt included. */
+SAMPLER_API sampler_status sampler_chain_add_min_length(sampler_chain *chain, int32_t minimum,
+                                                        const sampler_token *end_tokens,
+                                                        size_t count);
+
+/*
+ * In the step that comes `after` so many tokens, keeps only the listed ones and makes them equally
+ * likely, unless none of them is live. Prompt tokens count only if `prompt` is set.
+ */
+SAMPLER_API sampler_status sampler_chain_add_force(sampler_chain *chain,
+                                                   const sampler_token *tokens, size_t count,
+                                                   int32_t after, bool prompt);
+
 /*
  * Lets `budget` tokens follow `start` (-1 is off), and unless `end` came by then, selects each
  * token of `message` and `end` in turn. Put it first.
@@ -104,6 +117,9 @@ SAMPLER_API sampler_status sampler_chain_add_typical(sampler_chain *chain, float
                                                      int32_t min_keep);
 SAMPLER_API sampler_status sampler_chain_add_tail_free(sampler_chain *chain, float z,
                                                        int32_t min_keep);
+
+/* Of the best 100 tokens, keeps the first that make up at most `h` (0 to 1) of their entropy. */
+SAMPLER_API sampler_status sampler_chain_add_top_h(sampler_chain *chain, float h, int32_t min_keep);
 
 /* More filters, each off at 0. */
 SAMPLER_API sampler_status sampler_chain_add_top_a(sampler_chain *chain, float a, float exponent,

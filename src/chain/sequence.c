@@ -2,11 +2,19 @@
 #include "base/error.h"
 #include "chain/chain.h"
 
+static bool profits_from_index(sampler_chain *chain)
+{
+    size_t capacity = chain->history.capacity;
+    if (capacity > SPL_LONGEST_UNINDEXED_MARKED && sampler_chain_find(chain, "watermark"))
+        return true;
+    return capacity > SPL_LONGEST_UNINDEXED &&
+           (sampler_chain_find(chain, "dry") || sampler_chain_find(chain, "no_repeat_ngram"));
+}
+
 void spl_chain_index_history(sampler_chain *chain)
 {
     spl_history *history = &chain->history;
-    if (history->capacity > SPL_LONGEST_UNINDEXED && history->index.capacity == 0 &&
-        (sampler_chain_find(chain, "dry") || sampler_chain_find(chain, "no_repeat_ngram")))
+    if (history->index.capacity == 0 && profits_from_index(chain))
         history->index = spl_repeat_index_new(history->capacity, &chain->allocator);
 }
 

@@ -3,6 +3,7 @@
 #include "base/subnormals.h"
 #include "chain/chain.h"
 #include "samplers/budget.h"
+#include "samplers/watermark.h"
 
 /* Appends a new stage if `status` says that it was completed, and otherwise frees it. */
 static sampler_status append_if_complete(sampler_chain *chain, sampler_stage *stage,
@@ -100,6 +101,20 @@ sampler_status sampler_chain_add_min_tokens(sampler_chain *chain, int32_t minimu
     return add_with_lists(chain, &spl_min_tokens, (double[]){minimum}, &list);
 }
 
+sampler_status sampler_chain_add_min_length(sampler_chain *chain, int32_t minimum,
+                                            const sampler_token *end_tokens, size_t count)
+{
+    spl_items list = {.tokens = end_tokens, .count = count};
+    return add_with_lists(chain, &spl_min_length, (double[]){minimum}, &list);
+}
+
+sampler_status sampler_chain_add_force(sampler_chain *chain, const sampler_token *tokens,
+                                       size_t count, int32_t after, bool prompt)
+{
+    spl_items list = {.tokens = tokens, .count = count};
+    return add_with_lists(chain, &spl_force, (double[]){after, prompt}, &list);
+}
+
 sampler_status sampler_chain_add_reasoning_budget(sampler_chain *chain, int32_t budget,
                                                   const sampler_budget_options *options)
 {
@@ -167,6 +182,11 @@ sampler_status sampler_chain_add_top_a(sampler_chain *chain, float a, float expo
     return add_kind(chain, &spl_top_a, (double[]){spl_widen(a), spl_widen(exponent), min_keep});
 }
 
+sampler_status sampler_chain_add_top_h(sampler_chain *chain, float h, int32_t min_keep)
+{
+    return add_kind(chain, &spl_top_h, (double[]){spl_widen(h), min_keep});
+}
+
 sampler_status sampler_chain_add_top_n_sigma(sampler_chain *chain, float n, int32_t min_keep)
 {
     return add_kind(chain, &spl_top_n_sigma, (double[]){spl_widen(n), min_keep});
@@ -220,6 +240,14 @@ sampler_status sampler_chain_add_adaptive_p(sampler_chain *chain, float target, 
 sampler_status sampler_chain_add_sequential(sampler_chain *chain)
 {
     return add_kind(chain, &spl_sequential, NULL);
+}
+
+sampler_status sampler_chain_add_watermark(sampler_chain *chain, const sampler_watermark *watermark)
+{
+    if (!chain)
+        return SAMPLER_ERROR_INVALID;
+    return spl_chain_append(chain,
+                            spl_watermark_stage_new(watermark, &chain->allocator, &chain->error));
 }
 
 /* ---- Groups, and a sampler of one's own ------------------------------------------------------ */

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "preset/end_tokens.h"
+#include "preset/watermark_fields.h"
 
 #include <math.h>
 
@@ -127,6 +128,7 @@ static const ordered_builder ordered_builders[SPL_BUILDER_END] = {
     [SPL_BUILDER_TYPICAL] = {sampler_chain_add_typical, SPL_SETTING_TYPICAL, .off = OFF_AT_1},
     [SPL_BUILDER_TAIL_FREE] = {sampler_chain_add_tail_free, SPL_SETTING_TAIL_FREE, .off = OFF_AT_1},
     [SPL_BUILDER_TOP_A] = {add_squared_top_a, SPL_SETTING_TOP_A, .off = OFF_AT_0},
+    [SPL_BUILDER_TOP_H] = {sampler_chain_add_top_h, SPL_SETTING_TOP_H, .off = OFF_AT_0},
     [SPL_BUILDER_EPSILON] = {sampler_chain_add_epsilon, SPL_SETTING_EPSILON,
                              .off = OFF_AT_0 | OFF_AT_1},
     [SPL_BUILDER_ETA] = {sampler_chain_add_eta, SPL_SETTING_ETA, .off = OFF_AT_0 | OFF_AT_1},
@@ -165,6 +167,18 @@ static sampler_status run_order(spl_request *request, bool only_penalties)
 
 /* ---- Selectors ------------------------------------------------------------------------------ */
 
+/* The field that asks for a selector other than a plain draw, or NULL. */
+static const spl_json *steering_field(const spl_request *request)
+{
+    const spl_setting *mirostat = &request->settings[SPL_SETTING_MIROSTAT];
+    const spl_setting *target = &request->settings[SPL_SETTING_ADAPTIVE_TARGET];
+    const spl_builder_id *order = request->settings[SPL_SETTING_ORDER].items;
+    if (mirostat->number > 0)
+        return mirostat->json;
+    bool adapts = target->number >= 0 && spl_order_names(order, SPL_BUILDER_ADAPTIVE_P);
+    return adapts ? target->json : NULL;
+}
+
 static sampler_status add_drawing_selector(const spl_request *request)
 {
     int32_t mirostat = spl_request_int(request, SPL_SETTING_MIROSTAT);
@@ -177,10 +191,30 @@ static sampler_status add_drawing_selector(const spl_request *request)
 
     float target = spl_request_float(request, SPL_SETTING_ADAPTIVE_TARGET);
     float decay = spl_request_float(request, SPL_SETTING_ADAPTIVE_DECAY);
-    const spl_builder_id *order = request->settings[SPL_SETTING_ORDER].items;
-    if (target >= 0 && spl_order_names(order, SPL_BUILDER_ADAPTIVE_P))
+    if (steering_field(request))
         return sampler_chain_add_adaptive_p(request->chain, target, decay);
     return sampler_chain_add_dist(request->chain);
+}
+
+/* Gumbel is the selector, and SynthID goes before it. Only transformers marks a greedy choice. */
+static sampler_status build_selector(spl_request *request, bool is_greedy)
+{
+    sampler_watermark mark;
+    if (spl_choose_watermark(request, &mark) != SAMPLER_OK)
+        return request->error->status;
+    bool is_gumbel = mark.scheme != SAMPLER_WATERMARK_SYNTHID;
+    bool marks = mark.size > 0 && (!is_greedy || (!is_gumbel && spl_follows_transformers(request)));
+    if (marks && is_gumbel && steering_field(request)) {
+        spl_fail(request->error, SAMPLER_ERROR_UNSUPPORTED,
+                 "cannot be combined with a Gumbel watermark, which picks the token itself");
+        return spl_request_blame(request, steering_field(request));
+    }
+
+    sampler_status status = marks ? sampler_chain_add_watermark(request->chain, &mark) : SAMPLER_OK;
+    if (status == SAMPLER_OK && !(marks && is_gumbel))
+        status =
+            is_greedy ? sampler_chain_add_greedy(request->chain) : add_drawing_selector(request);
+    return spl_request_added(request, status);
 }
 
 static bool shapes_the_draw(const spl_request *request)
@@ -232,7 +266,7 @@ static sampler_status build_order_and_selector(spl_request *request)
     if (asks_for_greedy(request)) {
         if (run_order(request, true) != SAMPLER_OK)
             return request->error->status;
-        return spl_request_added(request, sampler_chain_add_greedy(request->chain));
+        return build_selector(request, true);
     }
 
     bool only_mirostat =
@@ -240,7 +274,7 @@ static sampler_status build_order_and_selector(spl_request *request)
     if ((only_mirostat ? build_plain_temperature(request) : run_order(request, false)) !=
         SAMPLER_OK)
         return request->error->status;
-    return spl_request_added(request, add_drawing_selector(request));
+    return build_selector(request, false);
 }
 
 static sampler_status build_end_tokens(spl_request *request)

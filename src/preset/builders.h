@@ -15,6 +15,7 @@ typedef enum spl_builder_id {
     SPL_BUILDER_TYPICAL,
     SPL_BUILDER_TAIL_FREE,
     SPL_BUILDER_TOP_A,
+    SPL_BUILDER_TOP_H,
     SPL_BUILDER_TOP_N_SIGMA,
     SPL_BUILDER_EPSILON,
     SPL_BUILDER_ETA,
@@ -48,7 +49,7 @@ spl_builder_fn spl_build_dry, spl_build_banned_phrases;
 /* The grammar, and at the front of the chain the reasoning budget. */
 spl_builder_fn spl_build_turn;
 
-/* The allow-list, the biases, the bans and the minimum length. */
+/* The allow-list, the biases, the bans, the forced tokens and the minimum length. */
 spl_builder_fn spl_build_token_rules;
 
 /* DRY's breakers, as strings. */

@@ -3,6 +3,7 @@
 #include "preset/constraint.h"
 #include "preset/list_fields.h"
 #include "preset/plain_fields.h"
+#include "preset/watermark_fields.h"
 
 static const spl_field_bounds number_finite = {-(double)FLT_MAX, (double)FLT_MAX, false,
                                                "a finite number"};
@@ -123,6 +124,8 @@ const spl_field spl_vllm_fields[] = {
     {"guided_grammar", SPL_SETTING_CONSTRAINT, .read = spl_read_vllm_grammar},
     {"guided_whitespace_pattern", SPL_SETTING_WHITESPACE_PATTERN, .read = spl_read_string},
     {"structural_tag", SPL_SETTING_CONSTRAINT, .read = spl_read_structural_tag},
+    {"watermarking", SPL_SETTING_WATERMARKING, .read = spl_read_watermark_switch},
+    {"watermark_config", SPL_SETTING_WATERMARK_CONFIG, .read = spl_read_vllm_watermark},
     /* vLLM still draws end tokens then, and just does not stop at them. */
     {"ignore_eos", SPL_SETTING_PASS_END, .read = spl_read_flag},
     {0},
@@ -135,6 +138,7 @@ const spl_field spl_transformers_fields[] = {
     {"top_p", SPL_SETTING_TOP_P, .bounds = &number_0_to_1},
     {"min_p", SPL_SETTING_MIN_P, .bounds = &number_0_to_1},
     {"typical_p", SPL_SETTING_TYPICAL, .bounds = &number_above_0_to_1},
+    {"top_h", SPL_SETTING_TOP_H, .bounds = &number_above_0_to_1},
     {"epsilon_cutoff", SPL_SETTING_EPSILON, .bounds = &number_0_to_1},
     {"eta_cutoff", SPL_SETTING_ETA, .bounds = &number_0_to_1},
     {"repetition_penalty", SPL_SETTING_REPETITION, .bounds = &number_above_0},
@@ -145,6 +149,10 @@ const spl_field spl_transformers_fields[] = {
     {"suppress_tokens", SPL_SETTING_SUPPRESSED, .read = spl_read_tokens},
     {"begin_suppress_tokens", SPL_SETTING_SUPPRESSED_FIRST, .read = spl_read_tokens},
     {"min_new_tokens", SPL_SETTING_MIN_TOKENS, .bounds = &whole_from_0},
+    {"min_length", SPL_SETTING_MIN_LENGTH, .bounds = &whole_from_0},
+    {"forced_bos_token_id", SPL_SETTING_FORCED_FIRST, .read = spl_read_one_or_more_tokens},
+    {"forced_eos_token_id", SPL_SETTING_FORCED_LAST, .read = spl_read_one_or_more_tokens},
+    {"watermarking_config", SPL_SETTING_WATERMARK_CONFIG, .read = spl_read_synthid_watermark},
     {"eos_token_id", SPL_SETTING_END_TOKENS, .read = spl_read_end_tokens},
     {0},
 };
@@ -172,6 +180,7 @@ const spl_field spl_other_fields[] = {
     {"sampler_order", SPL_SETTING_ORDER, .read = spl_read_priority},
     {"temperature_last", SPL_SETTING_TEMPERATURE_LAST, .read = spl_read_flag},
     {"banned_strings", SPL_SETTING_BANNED_PHRASES, .read = spl_read_one_or_more_strings},
+    {"watermark", SPL_SETTING_WATERMARK, .read = spl_read_sglang_watermark},
     {"regex", SPL_SETTING_CONSTRAINT, .read = spl_read_filled_regex},
     {"regex_pattern", SPL_SETTING_CONSTRAINT, .read = spl_read_filled_regex},
     {"ebnf", SPL_SETTING_CONSTRAINT, .read = spl_read_ebnf},
@@ -191,23 +200,17 @@ const spl_unsupported_field spl_unsupported_fields[] = {
     {"dola_layers", SPL_NEUTRAL_NULL},
     {"constraints", SPL_NEUTRAL_EMPTY},
     {"force_words_ids", SPL_NEUTRAL_EMPTY},
-    {"top_h", SPL_NEUTRAL_NULL},
-    {"min_length", SPL_NEUTRAL_ZERO},
     {"encoder_repetition_penalty", SPL_NEUTRAL_ONE},
     {"encoder_no_repeat_ngram_size", SPL_NEUTRAL_ZERO},
-    {"forced_bos_token_id", SPL_NEUTRAL_NULL},
-    {"forced_eos_token_id", SPL_NEUTRAL_NULL},
     {"forced_decoder_ids", SPL_NEUTRAL_EMPTY},
     {"exponential_decay_length_penalty", SPL_NEUTRAL_NULL},
     {"token_healing", SPL_NEUTRAL_FALSE},
-    {"watermarking_config", SPL_NEUTRAL_NULL},
 
     /* OpenAI and vLLM */
     {"best_of", SPL_NEUTRAL_ONE},
     {"use_beam_search", SPL_NEUTRAL_FALSE},
     {"logits_processors", SPL_NEUTRAL_EMPTY},
     {"trace_decode_token_ids", SPL_NEUTRAL_NULL},
-    {"watermarking", SPL_NEUTRAL_FALSE},
 
     /* llama.cpp */
     {"reasoning_control", SPL_NEUTRAL_FALSE},

@@ -54,6 +54,18 @@ sampler_status spl_read_some_tokens(spl_request *request, spl_setting *setting)
     return read_token_setting(request, false, setting);
 }
 
+sampler_status spl_read_one_or_more_tokens(spl_request *request, spl_setting *setting)
+{
+    if (setting->json->type == SPL_JSON_ARRAY)
+        return spl_read_some_tokens(request, setting);
+    sampler_token *token = spl_request_take(request, 1, sizeof *token);
+    if (!token)
+        return SAMPLER_ERROR_NO_MEMORY;
+    setting->items = token;
+    setting->count = 1;
+    return spl_read_token(request, setting->json, token);
+}
+
 sampler_status spl_read_end_tokens(spl_request *request, spl_setting *setting)
 {
     static const spl_field_bounds any_id = {0, INT32_MAX, true, "a token id"};

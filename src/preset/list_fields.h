@@ -7,6 +7,9 @@
 /* An array of ids, and one that must not be empty. */
 spl_field_reader spl_read_tokens, spl_read_some_tokens;
 
+/* An id, or an array of them that is not empty. */
+spl_field_reader spl_read_one_or_more_tokens;
+
 /* An id or an array of them. It leaves out those past the vocabulary, which are never drawn. */
 spl_field_reader spl_read_end_tokens;
 

@@ -5,6 +5,7 @@ sampler_sources += files(
   'end_tokens.c',
   'fields.c',
   'grammar_key.c',
+  'length_limit.c',
   'list_fields.c',
   'order.c',
   'phrase_builder.c',
@@ -16,4 +17,5 @@ sampler_sources += files(
   'token_rules.c',
   'triggers.c',
   'turn_builder.c',
+  'watermark_fields.c',
 )

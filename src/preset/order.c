@@ -33,6 +33,7 @@ static const builder_name builder_names[] = {
     {"temp", 0, SPL_BUILDER_TEMPERATURE},
     {"tfs", 0, SPL_BUILDER_TAIL_FREE},
     {"topa", 0, SPL_BUILDER_TOP_A},
+    {"toph", 0, SPL_BUILDER_TOP_H},
     {"epsiloncutoff", 0, SPL_BUILDER_EPSILON},
     {"etacutoff", 0, SPL_BUILDER_ETA},
     {"repetitionpenalty", 0, SPL_BUILDER_PENALTIES},

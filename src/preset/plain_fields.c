@@ -54,8 +54,7 @@ sampler_status spl_read_number(const spl_request *request, const spl_json *value
     return SAMPLER_OK;
 }
 
-/* False unless the value is whole and fits 64 bits, signed or not. */
-static bool read_64_bits(const spl_json *value, uint64_t *bits, bool *negative)
+bool spl_read_64_bits(const spl_json *value, uint64_t *bits, bool *negative)
 {
     if (value->type != SPL_JSON_NUMBER)
         return false;
@@ -82,7 +81,7 @@ sampler_status spl_read_seed(spl_request *request, spl_setting *setting)
     if (!seed)
         return SAMPLER_ERROR_NO_MEMORY;
     bool negative = false;
-    if (!read_64_bits(setting->json, seed, &negative))
+    if (!spl_read_64_bits(setting->json, seed, &negative))
         return spl_request_expected(request, setting->json, "a whole number of up to 64 bits");
 
     bool is_minus_one = negative && *seed == UINT64_MAX;

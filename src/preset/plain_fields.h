@@ -12,6 +12,9 @@ const spl_json *spl_required_member(const spl_request *request, const spl_json *
 sampler_status spl_read_number(const spl_request *request, const spl_json *value,
                                const spl_field_bounds *bounds, double *number);
 
+/* False unless the value is whole and fits 64 bits, signed or not. It records no failure. */
+bool spl_read_64_bits(const spl_json *value, uint64_t *bits, bool *negative);
+
 /* A NULL value leaves `*flag` as it is. */
 sampler_status spl_read_boolean(const spl_request *request, const spl_json *value, bool *flag);
 

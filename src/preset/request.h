@@ -82,6 +82,11 @@ sampler_status spl_request_needs(const spl_request *request, const spl_json *val
 /* Passes on the status of a call on the chain, and with a failure its message. */
 sampler_status spl_request_added(const spl_request *request, sampler_status status);
 
+static inline bool spl_follows_transformers(const spl_request *request)
+{
+    return request->preset == spl_preset_of(SAMPLER_PRESET_TRANSFORMERS);
+}
+
 static inline float spl_request_float(const spl_request *request, spl_setting_id id)
 {
     return (float)request->settings[id].number;

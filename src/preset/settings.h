@@ -22,6 +22,7 @@ typedef enum spl_setting_id {
     SPL_SETTING_TYPICAL,
     SPL_SETTING_TAIL_FREE,
     SPL_SETTING_TOP_A,
+    SPL_SETTING_TOP_H,
     SPL_SETTING_TOP_N_SIGMA,
     SPL_SETTING_EPSILON,
     SPL_SETTING_ETA,
@@ -44,6 +45,7 @@ typedef enum spl_setting_id {
     SPL_SETTING_ADAPTIVE_DECAY,
     SPL_SETTING_GUIDANCE,
     SPL_SETTING_MIN_TOKENS,
+    SPL_SETTING_MIN_LENGTH,
     SPL_SETTING_BAN_END,  /* ignore_eos, as llama.cpp means it */
     SPL_SETTING_PASS_END, /* and as vLLM does */
     SPL_SETTING_BUDGET,
@@ -55,6 +57,8 @@ typedef enum spl_setting_id {
     SPL_SETTING_SUPPRESSED_FIRST,
     SPL_SETTING_END_TOKENS,
     SPL_SETTING_STOP_TOKENS,
+    SPL_SETTING_FORCED_FIRST,
+    SPL_SETTING_FORCED_LAST,
 
     /* Lists of sampler_sequence. */
     SPL_SETTING_BIAS, /* each token of a sequence gets its amount */
@@ -70,6 +74,11 @@ typedef enum spl_setting_id {
     SPL_SETTING_BUDGET_MESSAGE,
     SPL_SETTING_GENERATION_PROMPT, /* what the chat template has written of the reply */
     SPL_SETTING_WHITESPACE_PATTERN,
+
+    /* A flag that turns marking on or off, and perhaps a sampler_watermark. */
+    SPL_SETTING_WATERMARK_CONFIG,
+    SPL_SETTING_WATERMARK, /* which may leave the key to another */
+    SPL_SETTING_WATERMARKING,
 
     SPL_SETTING_SEED,       /* a uint64_t, or none for the caller's */
     SPL_SETTING_ORDER,      /* spl_builder_id, up to SPL_BUILDER_END */

@@ -3,6 +3,7 @@
  * penalties, and a ban commutes with both, so one order serves all presets.
  */
 #include "preset/end_tokens.h"
+#include "preset/length_limit.h"
 
 #include <math.h>
 #include <string.h>
@@ -47,32 +48,80 @@ static sampler_status build_bias(spl_request *request)
 
 /* ---- End tokens ----------------------------------------------------------------------------- */
 
-/* Unlike a bias, a minimum that is never reached still lets a finished grammar end. */
-static sampler_status build_min_tokens(spl_request *request)
+static sampler_status add_minimum(spl_request *request, spl_setting_id cause, int32_t minimum)
 {
-    bool never_ends = spl_request_int(request, SPL_SETTING_BAN_END);
-    int32_t minimum = never_ends ? INT32_MAX : spl_request_int(request, SPL_SETTING_MIN_TOKENS);
     if (minimum == 0)
         return SAMPLER_OK;
-    if (!request->options.vocab && !request->settings[SPL_SETTING_END_TOKENS].json) {
-        spl_setting_id cause = never_ends ? SPL_SETTING_BAN_END : SPL_SETTING_MIN_TOKENS;
+    if (!request->options.vocab && !request->settings[SPL_SETTING_END_TOKENS].json)
         return spl_request_needs(request, request->settings[cause].json, "eos_token_id, or vocab");
-    }
 
     sampler_sequence ends;
     if (spl_all_end_tokens(request, &ends) != SAMPLER_OK)
         return SAMPLER_ERROR_NO_MEMORY;
-    return spl_request_added(
-        request, sampler_chain_add_min_tokens(request->chain, minimum, ends.tokens, ends.count));
+    sampler_status status =
+        cause == SPL_SETTING_MIN_LENGTH
+            ? sampler_chain_add_min_length(request->chain, minimum, ends.tokens, ends.count)
+            : sampler_chain_add_min_tokens(request->chain, minimum, ends.tokens, ends.count);
+    return spl_request_added(request, status);
 }
 
+/*
+ * Unlike a bias, a minimum that is never reached still lets a finished grammar end. As in
+ * transformers, a minimum for the output replaces one for the whole sequence.
+ */
+static sampler_status build_min_tokens(spl_request *request)
+{
+    if (spl_request_int(request, SPL_SETTING_BAN_END))
+        return add_minimum(request, SPL_SETTING_BAN_END, INT32_MAX);
+    spl_setting_id cause = request->settings[SPL_SETTING_MIN_TOKENS].json ? SPL_SETTING_MIN_TOKENS
+                                                                          : SPL_SETTING_MIN_LENGTH;
+    return add_minimum(request, cause, spl_request_int(request, cause));
+}
+
+/* transformers forces BOS only after a prompt of one token, which is how a decoder starts. */
+enum { TOKENS_BEFORE_BOS = 1 };
+
+/* Where BOS is forced, the output begins after it. */
 static sampler_status build_suppressed_first(spl_request *request)
 {
     sampler_sequence first = spl_request_tokens(request, SPL_SETTING_SUPPRESSED_FIRST);
     if (first.count == 0)
         return SAMPLER_OK;
-    return spl_request_added(
-        request, sampler_chain_add_min_tokens(request->chain, 1, first.tokens, first.count));
+    sampler_chain *chain = request->chain;
+    sampler_status status = sampler_chain_add_min_tokens(chain, 1, first.tokens, first.count);
+    if (status == SAMPLER_OK && request->settings[SPL_SETTING_FORCED_FIRST].json)
+        status =
+            sampler_chain_add_min_length(chain, TOKENS_BEFORE_BOS + 2, first.tokens, first.count);
+    return spl_request_added(request, status);
+}
+
+/* ---- Forced tokens -------------------------------------------------------------------------- */
+
+static sampler_status build_forced_first(spl_request *request)
+{
+    sampler_sequence bos = spl_request_tokens(request, SPL_SETTING_FORCED_FIRST);
+    if (bos.count == 0)
+        return SAMPLER_OK;
+    return spl_request_added(request, sampler_chain_add_force(request->chain, bos.tokens, bos.count,
+                                                              TOKENS_BEFORE_BOS, true));
+}
+
+static sampler_status build_forced_last(spl_request *request)
+{
+    enum { TRANSFORMERS_NEW_TOKENS = 20 };
+    sampler_sequence eos = spl_request_tokens(request, SPL_SETTING_FORCED_LAST);
+    if (eos.count == 0)
+        return SAMPLER_OK;
+    spl_length_limit limit;
+    if (spl_read_length_limit(request, &limit) != SAMPLER_OK)
+        return request->error->status;
+    if (!limit.json && spl_follows_transformers(request))
+        limit.tokens = TRANSFORMERS_NEW_TOKENS;
+    if (limit.tokens == 0)
+        return SAMPLER_OK;
+    return spl_request_added(request, sampler_chain_add_force(request->chain, eos.tokens, eos.count,
+                                                              (int32_t)limit.tokens - 1,
+                                                              limit.counts_prompt));
 }
 
 /* ---- Sequences ------------------------------------------------------------------------------ */
@@ -142,13 +191,14 @@ static sampler_status build_no_repeat_ngram(spl_request *request)
 sampler_status spl_build_token_rules(spl_request *request)
 {
     /*
-     * The last four remove nothing if they would leave no token. They come after the outright
-     * bans, so that they know what is left.
+     * The last six remove nothing if they would leave no token. They come after the outright
+     * bans, so that they know what is left. For the same reason, the last four spare a forced
+     * token. Where both are due, EOS wins over BOS.
      */
     static spl_builder_fn *const builders[] = {
-        build_allowed,          build_bias,       build_sequence_bias,
-        build_bad_sequences,    build_bad_words,  build_no_repeat_ngram,
-        build_suppressed_first, build_min_tokens, spl_build_banned_phrases,
+        build_allowed,          build_bias,        build_sequence_bias,      build_bad_sequences,
+        build_bad_words,        build_forced_last, build_forced_first,       build_no_repeat_ngram,
+        build_suppressed_first, build_min_tokens,  spl_build_banned_phrases,
     };
     sampler_status status = SAMPLER_OK;
     for (size_t i = 0; i < SPL_COUNT_OF(builders) && status == SAMPLER_OK; i++)

@@ -6,16 +6,12 @@
 #include "compile/fingerprints.h"
 #include "frontend/schema/layout.h"
 #include "preset/constraint.h"
+#include "preset/length_limit.h"
 #include "preset/plain_fields.h"
 #include "preset/reasoning.h"
 #include "reply/rule_table.h"
 
 #define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
-
-static bool follows_transformers(const spl_request *request)
-{
-    return request->preset == spl_preset_of(SAMPLER_PRESET_TRANSFORMERS);
-}
 
 /* ---- Finishing ------------------------------------------------------------------------------ */
 
@@ -31,34 +27,10 @@ static sampler_status read_stop_strings(spl_request *request, sampler_reply *rep
         return stops.json ? spl_request_blame(request, stops.json) : request->error->status;
 
     reply->settings.min_tokens = (size_t)spl_request_int(request, SPL_SETTING_MIN_TOKENS);
-    reply->decoder.keeps_stop |= follows_transformers(request);
+    reply->decoder.keeps_stop |= spl_follows_transformers(request);
     return spl_read_boolean(
         request, spl_request_find(request, NAMES("include_stop_str_in_output", "no_stop_trim")),
         &reply->decoder.keeps_stop);
-}
-
-/* To llama.cpp and Ollama, -1 is no limit, and -2 is the rest of the context. */
-static sampler_status read_token_limit(const spl_request *request, const spl_json *field,
-                                       size_t *limit)
-{
-    static const spl_field_bounds bounds = {-2, (double)INT64_MAX, true,
-                                            "a whole number, or -1 for no limit"};
-    double number = -1;
-    sampler_status status = field ? spl_read_number(request, field, &bounds, &number) : SAMPLER_OK;
-    if (status == SAMPLER_OK && number >= 0 && number <= SAMPLER_MAX_HISTORY)
-        *limit = (size_t)number;
-    return status;
-}
-
-/* To transformers, max_length counts the prompt. To KoboldCpp it is the same as max_tokens. */
-static const spl_json *find_max_tokens(const spl_request *request)
-{
-    const spl_json *max_tokens =
-        spl_request_find(request, NAMES("n_predict", "max_completion_tokens", "max_tokens",
-                                        "max_output_tokens", "max_new_tokens", "num_predict"));
-    const spl_json *max_length = spl_request_find(request, NAMES("max_length"));
-    bool is_kobolds = !follows_transformers(request) && spl_request_holds(request, max_length);
-    return is_kobolds && !spl_request_holds(request, max_tokens) ? max_length : max_tokens;
 }
 
 static sampler_status read_loop_detection(const spl_request *request, sampler_reply *reply)
@@ -146,15 +118,15 @@ static void provide_reasoning_budget(spl_request *request)
 static sampler_status fill_reply(spl_request *request, sampler_reply *reply)
 {
     uint32_t flags = reply->settings.flags;
-    const spl_json *max_tokens = find_max_tokens(request);
-    const spl_json *max_length = !max_tokens && follows_transformers(request)
-                                     ? spl_request_find(request, NAMES("max_length"))
-                                     : NULL;
+    spl_length_limit limit;
     if (read_stop_strings(request, reply) != SAMPLER_OK ||
-        read_token_limit(request, max_tokens, &reply->settings.max_tokens) != SAMPLER_OK ||
-        read_token_limit(request, max_length, &reply->settings.max_length) != SAMPLER_OK ||
+        spl_read_length_limit(request, &limit) != SAMPLER_OK ||
         read_loop_detection(request, reply) != SAMPLER_OK)
         return request->error->status;
+    if (limit.exists && limit.counts_prompt)
+        reply->settings.max_length = limit.tokens;
+    else if (limit.exists)
+        reply->settings.max_tokens = limit.tokens;
     request->rewinds = !(flags & SAMPLER_REPLY_NO_REWIND);
     if (flags & SAMPLER_REPLY_LOOP_CLOSES_REASONING && reply->loops.copies > 0)
         provide_reasoning_budget(request);
@@ -163,6 +135,7 @@ static sampler_status fill_reply(spl_request *request, sampler_reply *reply)
         return request->error->status;
 
     /* But for memory, only the budget can be at fault. */
+    const spl_json *max_tokens = limit.counts_prompt ? NULL : limit.json;
     if (spl_reply_adopt(reply, request->chain, request->error) != SAMPLER_OK)
         return max_tokens ? spl_request_blame(request, max_tokens) : request->error->status;
     request->chain = NULL;

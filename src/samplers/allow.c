@@ -34,17 +34,16 @@ static void mask_visit(const spl_buffer *list, size_t vocab_size, spl_item_visit
     }
 }
 
-static const spl_list_type mask_list = {
-    .has_ranges = true, .store = mask_store, .visit = mask_visit};
+const spl_list_type spl_mask_list = {.has_ranges = true, .store = mask_store, .visit = mask_visit};
 
 const spl_kind spl_allow = {
     .vtable = {.name = "allow", .sample = mask_sample},
-    .lists = {{.type = &mask_list}},
+    .lists = {{.type = &spl_mask_list}},
 };
 
 const spl_kind spl_mask = {
     .vtable = {.name = "mask", .sample = mask_sample},
-    .lists = {{.type = &mask_list}},
+    .lists = {{.type = &spl_mask_list}},
 };
 
 sampler_status sampler_stage_set_mask(sampler_stage *stage, const uint32_t *bits, size_t words,
@@ -53,7 +52,7 @@ sampler_status sampler_stage_set_mask(sampler_stage *stage, const uint32_t *bits
     if (!stage)
         return spl_fail_no_stage(error);
     spl_builtin *mask = spl_builtin_of(stage);
-    if (!mask || mask->kind->lists[0].type != &mask_list)
+    if (!mask || mask->kind->lists[0].type != &spl_mask_list)
         return spl_fail(error, SAMPLER_ERROR_INVALID, "%.60s: has no mask", stage->vtable.name);
     if (words > 0 && !bits)
         return spl_fail(error, SAMPLER_ERROR_INVALID, "%s: bits is NULL", stage->vtable.name);

@@ -47,6 +47,7 @@ typedef struct spl_kind {
     spl_parameter parameters[SPL_MAX_PARAMETERS];
     spl_list_parameter lists[SPL_MAX_LISTS];
     size_t state_size; /* of a struct that starts with an spl_builtin and adds plain values */
+    size_t most_keys;  /* only in chain text, for a watermark: its keys stand first, and bare */
 } spl_kind;
 
 typedef struct spl_builtin {
@@ -60,10 +61,10 @@ typedef struct spl_builtin {
 
 extern const spl_kind spl_repetition, spl_freq_presence, spl_dry, spl_no_repeat_ngram;
 extern const spl_kind spl_bias, spl_sequence_bias, spl_allow, spl_mask, spl_min_tokens;
-extern const spl_kind spl_reasoning_budget, spl_guidance;
+extern const spl_kind spl_min_length, spl_force, spl_reasoning_budget, spl_guidance;
 extern const spl_kind spl_temperature, spl_dynamic_temperature, spl_smoothing;
 extern const spl_kind spl_top_k, spl_top_p, spl_min_p, spl_typical, spl_tail_free;
-extern const spl_kind spl_top_a, spl_top_n_sigma, spl_epsilon, spl_eta, spl_xtc;
+extern const spl_kind spl_top_a, spl_top_h, spl_top_n_sigma, spl_epsilon, spl_eta, spl_xtc;
 extern const spl_kind spl_greedy, spl_dist, spl_sequential;
 extern const spl_kind spl_mirostat_v1, spl_mirostat_v2, spl_adaptive_p;
 
@@ -104,6 +105,9 @@ static inline const spl_buffer *spl_list(const void *state, size_t list)
 
 /* The last `last_n` tokens of the step's history, or all of it for -1. */
 sampler_history spl_recent_history(const sampler_set *set, double last_n);
+
+/* The accepts since the last reset, or the history's output tokens if those are more. */
+size_t spl_output_length(const sampler_step *step);
 
 /* So that a token which meets a cut on paper also meets it after its logit was rounded. */
 #define SPL_ROUNDING_SLACK 1e-6

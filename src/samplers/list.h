@@ -80,6 +80,10 @@ static inline sampler_sequence spl_listed_tokens(const spl_buffer *list)
     return (sampler_sequence){list->data, SPL_BUFFER_COUNT(list, sampler_token), 0};
 }
 
+/* ---- A bit for each token of the vocabulary, in words of 32 --------------------------------- */
+
+extern const spl_list_type spl_mask_list;
+
 /* ---- Sequences packed one after another, for list types to build on ------------------------- */
 
 typedef struct spl_packed_sequences {

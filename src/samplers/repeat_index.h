@@ -15,6 +15,9 @@
  */
 enum { SPL_LONGEST_UNINDEXED = 32768 };
 
+/* A Gumbel watermark gets one far sooner, since the scan would be most of its cost. */
+enum { SPL_LONGEST_UNINDEXED_MARKED = 1024 };
+
 enum { SPL_LONGEST_KEY = 2 };
 
 /* All zeros is no index. */

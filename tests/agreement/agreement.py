@@ -7,13 +7,14 @@ and follows the same tokens, and the two distributions are compared at every ste
 import argparse
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import libsampler
 import numpy as np
 import peer_llama_server
 import peer_transformers
-from cases import llama_cases, transformers_cases
+from cases import decoder_cases, llama_cases, transformers_cases
 from follower import Follower
 from libsampler import Error, Preset
 from numpy.typing import NDArray
@@ -59,13 +60,20 @@ def compare(
 
 def check_scene(scene: Scene, arguments: argparse.Namespace) -> list[bool]:
     model = peer_transformers.Model(scene)
+    start = replace(scene, prompt=scene.prompt[:1])
     with peer_llama_server.serve(arguments.server, scene) as server:
         follower = Follower(scene, server.tokenize)
         runs = [
-            (Preset.LLAMA_CPP, llama_cases(scene), server.generate),
-            (Preset.TRANSFORMERS, transformers_cases(scene), model.generate),
+            (follower, Preset.LLAMA_CPP, llama_cases(scene), server.generate),
+            (follower, Preset.TRANSFORMERS, transformers_cases(scene), model.generate),
+            (
+                Follower(start, server.tokenize),
+                Preset.TRANSFORMERS,
+                decoder_cases(start),
+                peer_transformers.Model(start).generate,
+            ),
         ]
-        return [verdict for run in runs for verdict in compare(follower, *run, arguments.steps)]
+        return [verdict for run in runs for verdict in compare(*run, arguments.steps)]
 
 
 def main() -> int:

@@ -58,6 +58,8 @@ def llama_cases(scene: Scene) -> dict[str, Request]:
 
 def transformers_cases(scene: Scene) -> dict[str, Request]:
     a, b, c, d = scene.likely[:4]
+    ends = [scene.end, a]
+    synthid: Request = {"ngram_len": 5, "keys": [654, 400, 836, 123, 340, 443, 597, 160, 57]}
     sampled: dict[str, Request] = {
         "defaults": {},
         "no filter": {"top_k": 0},
@@ -75,9 +77,31 @@ def transformers_cases(scene: Scene) -> dict[str, Request]:
         },
         "bad words": {"bad_words_ids": [[d], [scene.prompt[-1], a], [b, c], [scene.end]]},
         "suppress": {"suppress_tokens": [d], "begin_suppress_tokens": [a, b, c]},
-        "minimum": {"min_new_tokens": 8, "eos_token_id": [scene.end, a]},
+        "minimum": {"min_new_tokens": 8, "eos_token_id": ends},
+        "top-h": {"top_h": 0.6, "temperature": 1.5},
+        "min_length": {"min_length": len(scene.prompt) + 8, "eos_token_id": ends},
+        "forced eos": {"forced_eos_token_id": ends, "max_new_tokens": 6, "min_new_tokens": 6},
+        "synthid": {"watermarking_config": synthid | {"keys": list(range(7, 900, 30))}},
+        "synthid, all": {"top_k": 0, "watermarking_config": synthid},
+        # Few tokens and a short context make contexts come again.
+        "synthid repeats": {
+            "top_k": 3,
+            "watermarking_config": synthid | {"ngram_len": 2, "context_history_size": 3},
+        },
+        "synthid table": {
+            "watermarking_config": synthid
+            | {"sampling_table_size": 1001, "sampling_table_seed": 7, "keys": [-5, 2**62, 9]}
+        },
+        "synthid start": {"watermarking_config": synthid | {"skip_first_ngram_calls": True}},
     }
     return {
         "greedy": {"repetition_penalty": 1.3, "typical_p": 0.1},
+        "greedy synthid": {"watermarking_config": synthid},
         **{name: {"do_sample": True} | request for name, request in sampled.items()},
     }
+
+
+def decoder_cases(scene: Scene) -> dict[str, Request]:
+    """For transformers after a prompt of one token, the only place where it forces BOS."""
+    first = {"forced_bos_token_id": scene.likely[3], "begin_suppress_tokens": scene.likely[:3]}
+    return {"forced bos": {"do_sample": True} | first}

@@ -5,7 +5,13 @@ from typing import Any
 import numpy as np
 import torch
 from scene import Request, Scene, Step
-from transformers import GenerationConfig, GPT2Config, GPT2LMHeadModel, logging
+from transformers import (
+    GenerationConfig,
+    GPT2Config,
+    GPT2LMHeadModel,
+    SynthIDTextWatermarkingConfig,
+    logging,
+)
 
 
 class Model:
@@ -32,7 +38,11 @@ class Model:
 
     def generate(self, request: Request, count: int) -> list[Step]:
         task = {"max_new_tokens": count, "output_scores": True, "return_dict_in_generate": True}
-        config = GenerationConfig.from_dict(task | request)
+        settings = task | request
+        # From plain JSON, transformers would make its other watermark.
+        if synthid := request.get("watermarking_config"):
+            settings["watermarking_config"] = SynthIDTextWatermarkingConfig(**synthid)
+        config = GenerationConfig(**settings)
         prompt = torch.tensor([self.scene.prompt])
         torch.manual_seed(1)
         output = self.model.generate(prompt, config, attention_mask=torch.ones_like(prompt))

@@ -28,6 +28,8 @@ static void add_adjustments(struct trial *trial, const void *vocab)
     TRY(trial, sampler_chain_add_no_repeat_ngram(chain, 3, -1));
     TRY(trial, sampler_chain_add_dry(chain, 1, 1.75F, 1, -1, true, sequences, COUNT_OF(sequences)));
     TRY(trial, sampler_chain_add_min_tokens(chain, 5, TOKENS(1, 2)));
+    TRY(trial, sampler_chain_add_min_length(chain, 7, TOKENS(3)));
+    TRY(trial, sampler_chain_add_force(chain, TOKENS(4, 5), 2, true));
     take_steps(trial, LONG);
     finish_chain(trial);
 }
@@ -45,6 +47,7 @@ static void add_filters(struct trial *trial, const void *unused)
     TRY(trial, sampler_chain_add_typical(chain, 0.99F, 1));
     TRY(trial, sampler_chain_add_tail_free(chain, 0.99F, 1));
     TRY(trial, sampler_chain_add_top_a(chain, 0.1F, 2, 1));
+    TRY(trial, sampler_chain_add_top_h(chain, 0.99F, 1));
     TRY(trial, sampler_chain_add_top_n_sigma(chain, 3, 1));
     TRY(trial, sampler_chain_add_epsilon(chain, 0.001F, 1));
     TRY(trial, sampler_chain_add_eta(chain, 0.001F, 1));
@@ -71,6 +74,27 @@ static void add_selectors(struct trial *trial, const void *unused)
     TRY(trial, sampler_chain_remove(chain, 0));
     TRY(trial, sampler_chain_add_adaptive_p(chain, 0.1F, 0.9F));
     take_steps(trial, LONG);
+    finish_chain(trial);
+}
+
+static void mark_and_detect(struct trial *trial, const void *scheme)
+{
+    const sampler_watermark *mark =
+        SIZED(sampler_watermark, .scheme = *(const sampler_watermark_scheme *)scheme,
+              .keys = &(uint64_t){42}, .key_count = 1, .table_size = 100);
+    sampler_chain *chain = make_chain(trial, VOCAB, "");
+    TRY(trial, sampler_chain_add_watermark(chain, mark));
+    take_steps(trial, 8);
+    sampler_chain *clone;
+    MAKE(trial, clone, sampler_chain_clone_with(chain, &trial->error));
+    sampler_chain_free(clone);
+
+    trial->chain = NULL;
+    sampler_detection found = {.size = sizeof found};
+    TRY(trial, sampler_watermark_detect(mark, sampler_chain_history(chain), &trial->heap.allocator,
+                                        &found, &trial->error));
+    digest_bytes(&trial->digest, &found.score, sizeof found.score);
+    trial->chain = chain;
     finish_chain(trial);
 }
 
@@ -108,6 +132,8 @@ static void every_typed_call_survives(void)
     fail_each_allocation("adjustments", add_adjustments, vocab);
     fail_each_allocation("filters", add_filters, NULL);
     fail_each_allocation("selectors", add_selectors, NULL);
+    for (sampler_watermark_scheme scheme = 0; scheme <= SAMPLER_WATERMARK_SYNTHID; scheme++)
+        fail_each_allocation("watermarks", mark_and_detect, &scheme);
     fail_each_allocation("nesting", nest_stages, NULL);
     sampler_vocab_free(vocab);
 }

@@ -85,7 +85,9 @@ static void a_generation_config_survives_each_failure(void)
         TRANSFORMERS,
         "{'do_sample': true, 'guidance_scale': 2, 'sequence_bias': [[[1, 2], 3]],"
         " 'bad_words_ids': [[4]], 'suppress_tokens': [5], 'begin_suppress_tokens': [6],"
-        " 'no_repeat_ngram_size': 2, 'eta_cutoff': 0.1, 'smoothing_factor': 1}");
+        " 'no_repeat_ngram_size': 2, 'eta_cutoff': 0.1, 'smoothing_factor': 1,"
+        " 'forced_bos_token_id': 7, 'forced_eos_token_id': [8], 'min_length': 3, 'top_h': 0.9,"
+        " 'watermarking_config': {'keys': [1, 2], 'ngram_len': 3, 'sampling_table_size': 99}}");
 }
 
 static void a_turn_survives_each_failure(void)

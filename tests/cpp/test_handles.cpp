@@ -143,6 +143,26 @@ void test_masks_come_for_drafts_and_batches(void **)
     assert_true(row[0] == 1 && row[1] < -1e38F && row[2] == 3);
 }
 
+void test_a_watermark_is_added_and_detected(void **)
+{
+    uint64_t key = 42;
+    sampler_watermark mark{};
+    mark.size = sizeof mark;
+    mark.keys = &key;
+    mark.key_count = 1;
+    Chain chain(64, 1);
+    assert_ok(chain.add_watermark(mark));
+
+    std::array<sampler_token, 30> output{};
+    for (sampler_token &token : output) {
+        assert_ok(chain.sample(std::array<float, 64>{}, token));
+        assert_ok(chain.accept(token));
+    }
+    sampler_detection found{};
+    assert_ok(libsampler::watermark_detect(mark, output, found));
+    assert_true(found.p_value < 1e-9);
+}
+
 void test_end_tokens_can_be_set(void **)
 {
     Matcher matcher(Grammar(Vocab(pieces), SAMPLER_REGEX, "a?"));
@@ -355,6 +375,7 @@ int main()
         cmocka_unit_test(test_a_matcher_follows_its_sequence),
         cmocka_unit_test(test_a_grammar_can_be_prepared_and_measured),
         cmocka_unit_test(test_masks_come_for_drafts_and_batches),
+        cmocka_unit_test(test_a_watermark_is_added_and_detected),
         cmocka_unit_test(test_end_tokens_can_be_set),
         cmocka_unit_test(test_a_request_gives_a_chain_and_its_grammar),
         cmocka_unit_test(test_a_reply_owns_its_chain_and_gives_events),

@@ -70,8 +70,12 @@ static void parse_and_run(sampler_chain *chain, struct input *input)
         REQUIRE(sampler_chain_length(chain) == 0);
         return;
     }
-    require_round_trip(chain);
-    require_one_token(chain, &input->choices);
+
+    /* A watermark prints without its key, and so cannot be parsed again. */
+    if (!sampler_chain_find(chain, "watermark") && !sampler_chain_find(chain, "synthid")) {
+        require_round_trip(chain);
+        require_one_token(chain, &input->choices);
+    }
     for (int step = 0; step < STEPS; step++)
         step_chain(chain, &input->choices);
 }

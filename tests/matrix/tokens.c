@@ -478,6 +478,11 @@ static void print_all(void)
                          "root ::= (word Substring(\"a\", \"b\"))+\nword[lazy] ::= [^]* \" \""),
              SAMPLER_F32, PEAKED);
     go_on_from_saved_chains();
+    generate(parsed("force(7, 9, after=3) | min_length(9, end=[4]) | top_h(0.8)"), SAMPLER_F32,
+             PEAKED);
+    generate(parsed("temperature(2) | watermark(0xFEDCBA9876543210)"), SAMPLER_F32, PEAKED);
+    generate(parsed("top_k(9) | watermark(42, context_width=1, sglang=true)"), SAMPLER_F32, PEAKED);
+    generate(parsed("temperature(2) | synthid(11, 22, 33, 44, 55, 66)"), SAMPLER_F32, PEAKED);
 }
 
 int main(int argc, char **argv)

@@ -220,6 +220,55 @@ static void the_chain_gets_the_callers_options(void)
     sampler_chain_free(chain);
 }
 
+static void transformers_puts_top_h_between_temperature_and_top_k(void)
+{
+    assert_request(TRANSFORMERS, "{'do_sample': true, 'temperature': 2, 'top_h': 0.4}", NULL,
+                   "temperature(2) | top_h(0.4) | top_k(50) | dist");
+    assert_request_fails(TRANSFORMERS, "{'top_h': 0}", NULL, SAMPLER_ERROR_INVALID, "top_h: ");
+}
+
+static void a_minimum_for_the_output_replaces_min_length(void)
+{
+    assert_request(TRANSFORMERS, "{'min_length': 5}", NULL, "min_length(5, end=[131]) | greedy");
+    assert_request(TRANSFORMERS, "{'min_length': 5, 'min_new_tokens': 2}", NULL,
+                   "min_tokens(2, end=[131]) | greedy");
+}
+
+static void eos_is_forced_at_the_limit_of_the_request(void)
+{
+    assert_request(TRANSFORMERS, "{'forced_eos_token_id': [2, 3], 'max_length': 9}", NULL,
+                   "force(2, 3, after=8) | greedy");
+    assert_request(TRANSFORMERS, "{'forced_eos_token_id': 2, 'max_length': 9, 'max_new_tokens': 4}",
+                   NULL, "force(2, after=3, prompt=false) | greedy");
+    assert_request(TRANSFORMERS, "{'forced_eos_token_id': 2}", NULL,
+                   "force(2, after=19, prompt=false) | greedy");
+    sampler_request_options options =
+        options_with_defaults(TRANSFORMERS, "{'forced_eos_token_id': 2}");
+    assert_request(OPENAI, "{}", &options, "dist");
+    assert_request(OPENAI, "{'max_tokens': 7}", &options, "force(2, after=6, prompt=false) | dist");
+    assert_request_fails(TRANSFORMERS, "{'forced_eos_token_id': 132}", NULL, SAMPLER_ERROR_INVALID,
+                         "forced_eos_token_id: ");
+}
+
+static void forced_tokens_win_over_a_minimum_and_delay_the_first_suppression(void)
+{
+    sampler_chain *chain = new_request(TRANSFORMERS,
+                                       "{'do_sample': true, 'top_k': 0, 'forced_bos_token_id': 5,"
+                                       " 'begin_suppress_tokens': [6], 'min_length': 9,"
+                                       " 'forced_eos_token_id': 131, 'max_length': 5}",
+                                       NULL);
+    prompt_text(chain, "a");
+    assert_near(flat_prob(chain, 5), 1, 0);
+    assert_ok(sampler_chain_accept(chain, 5));
+    assert_false(can_draw(chain, 6));
+    accept_text(chain, "b");
+    assert_true(can_draw(chain, 6));
+    assert_false(can_draw(chain, END));
+    accept_text(chain, "c");
+    assert_near(flat_prob(chain, END), 1, 0);
+    sampler_chain_free(chain);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -241,6 +290,10 @@ int main(void)
         TEST(a_temperature_undoes_a_greedy_default),
         TEST(seeds_keep_all_their_bits_and_minus_one_is_the_callers),
         TEST(the_chain_gets_the_callers_options),
+        TEST(transformers_puts_top_h_between_temperature_and_top_k),
+        TEST(a_minimum_for_the_output_replaces_min_length),
+        TEST(eos_is_forced_at_the_limit_of_the_request),
+        TEST(forced_tokens_win_over_a_minimum_and_delay_the_first_suppression),
     };
     return cmocka_run_group_tests(tests, start_engine, stop_engine);
 }

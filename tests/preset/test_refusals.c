@@ -128,9 +128,7 @@ static void what_cannot_be_honoured_is_refused_unless_neutral(void)
     static const refusal cases[] = {
         {TRANSFORMERS, "{'num_beams': 4}", "num_beams: not supported, unless it is 1"},
         {TRANSFORMERS, "{'penalty_alpha': 0.6}", "penalty_alpha: "},
-        {TRANSFORMERS, "{'top_h': 1}", "top_h: "},
-        {TRANSFORMERS, "{'min_length': 5}", "min_length: "},
-        {TRANSFORMERS, "{'forced_bos_token_id': 0}", "forced_bos_token_id: "},
+        {TRANSFORMERS, "{'watermarking_config': {'bias': 2}}", "watermarking_config: "},
         {OPENAI, "{'num_beams': 2}", "num_beams: "},
         {VLLM, "{'use_beam_search': true}", "use_beam_search: "},
         {VLLM, "{'logits_processors': ['mine']}", "logits_processors: "},

@@ -211,6 +211,16 @@ static void expect_top_a(struct row row, const struct step *step, struct nudge n
     reference_top_a(row, step->value, step->second_value, (size_t)step->min_keep, nudge);
 }
 
+static sampler_status add_top_h(sampler_chain *chain, const struct step *step)
+{
+    return sampler_chain_add_top_h(chain, step->value, step->min_keep);
+}
+
+static void expect_top_h(struct row row, const struct step *step, struct nudge nudge)
+{
+    reference_top_h(row, step->value, (size_t)step->min_keep, nudge);
+}
+
 static void choose_top_n_sigma(struct step *step, struct random *random)
 {
     step->value = 4 * random_probability(random);
@@ -423,6 +433,8 @@ static const struct kind samplers[] = {
      .reference = expect_smoothing},
     {"top_a", .has_cut = true, .keeps_a_prefix = true, .choose = choose_top_a, .add = add_top_a,
      .reference = expect_top_a},
+    {"top_h", .has_cut = true, .keeps_a_prefix = true, .choose = choose_probability,
+     .add = add_top_h, .reference = expect_top_h},
     {"top_n_sigma", .has_cut = true, .keeps_a_prefix = true, .choose = choose_top_n_sigma,
      .add = add_top_n_sigma, .reference = expect_top_n_sigma},
     {"epsilon", .has_cut = true, .keeps_a_prefix = true, .choose = choose_small_probability,

@@ -140,6 +140,9 @@ static const char *const stages[] = {
     "typical(0.9)",
     "tail_free(0.9)",
     "top_a(0.2)",
+    "top_h(0.6)",
+    "force(0, after=0, prompt=false)",
+    "synthid(11, 22, 33)",
     "top_n_sigma(1)",
     "epsilon(0.003)",
     "eta(0.003)",
@@ -166,7 +169,9 @@ static const char *const selectors[] = {"",
                                         "sequential",
                                         "mirostat_v1(2)",
                                         "mirostat_v2(2)",
-                                        "adaptive_p(0.4)"};
+                                        "adaptive_p(0.4)",
+                                        "watermark(42)",
+                                        "watermark(42, sglang=true)"};
 
 static sampler_chain *choose_chain(struct random random, struct own_stage *own)
 {

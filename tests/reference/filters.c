@@ -179,6 +179,29 @@ void reference_top_n_sigma(struct row row, double n, size_t min_keep, struct nud
         reference_keep_above(row, row_max(row) - reach, larger(min_keep, 1));
 }
 
+void reference_top_h(struct row row, double h, size_t min_keep, struct nudge nudge)
+{
+    struct ranking ranking = row_rank(row);
+    size_t candidates = ranking.count < 100 ? ranking.count : 100;
+    double gaps[100];
+    double others = 0;
+    for (size_t i = 0; i < candidates; i++) {
+        double logit = ranking.entries[i].logit;
+        gaps[i] = logit == ranking.entries[0].logit ? 0 : logit - ranking.entries[0].logit;
+        others += i > 0 ? exp(gaps[i]) : 0;
+    }
+    double sums[101] = {0};
+    for (size_t i = 0; i < candidates; i++) {
+        double log_prob = gaps[i] - log1p(others);
+        sums[i + 1] = sums[i] - (log_prob > -707 ? exp(log_prob) * log_prob : 0);
+    }
+    double allowed = h * sums[candidates] * (1 + 1e-6 + nudge.cut * mass_error);
+    size_t count = 0;
+    while (count < candidates && (h == 1 || sums[count + 1] < allowed))
+        count++;
+    keep_first(row, ranking, larger(count, larger(min_keep, 1)));
+}
+
 void reference_xtc(struct row row, double threshold, size_t min_keep, sampler_sequence spared,
                    struct nudge nudge)
 {

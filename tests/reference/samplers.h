@@ -77,6 +77,7 @@ void reference_tail_free(struct row row, double z, size_t min_keep, struct nudge
 void reference_top_a(struct row row, double a, double exponent, size_t min_keep,
                      struct nudge nudge);
 void reference_top_n_sigma(struct row row, double n, size_t min_keep, struct nudge nudge);
+void reference_top_h(struct row row, double h, size_t min_keep, struct nudge nudge);
 void reference_epsilon(struct row row, double epsilon, size_t min_keep, struct nudge nudge);
 void reference_eta(struct row row, double epsilon, size_t min_keep, struct nudge nudge);
 

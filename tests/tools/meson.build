@@ -18,6 +18,7 @@ example_outputs = {
   'constrained': '[{]"ok": (true|false)[}]',
   'p_less': 'token 4: 0.545455 token 3: 0.454545',
   'own_sampler': 'token 1: 61.9% token 3: 27.8% token 6: 10.2%',
+  'beam_search': 'width 1: Ax, with probability 0.33 width 2: Bx, with probability 0.36',
   'from_cpp': '2 1 3 0',
 }
 foreach name, program : example_programs

@@ -36,6 +36,13 @@ class Sampling(CommandTest):
         self.assertIn(constrained, self.output("--rows", "1"))
         self.assertNotIn(constrained, self.output("greedy", "--rows", "1"))
 
+    def test_only_the_marked_text_with_its_key_is_detected(self) -> None:
+        output = self.output("--watermark")
+        marked, *others = map(float, re.findall(r"p = (\S+)", output))
+        self.assertLess(marked, 1e-6)
+        self.assertEqual([p_value > 0.001 for p_value in others], [True, True])
+        self.assertIn(output, self.output("--rows", "1"))
+
     def test_each_stage_shows_what_it_left(self) -> None:
         output = self.output("top_k(3) | min_p(0.4)", self.write(npy(QUARTERS, (4,))))
         self.assertEqual(stages(output), [("logits", "4"), ("top_k", "3"), ("min_p", "2")])

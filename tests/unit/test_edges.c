@@ -20,6 +20,9 @@ static void values_out_of_range_are_refused_by_name(void)
 {
     static const char *const cases[][2] = {
         {"top_a(-1)", "a must"},
+        {"top_h(1.5)", "h must"},
+        {"min_length(-1)", "minimum must"},
+        {"force(1, after=-1)", "after must"},
         {"top_n_sigma(-1)", "n must"},
         {"eta(2)", "epsilon must"},
         {"xtc(1, 1.5)", "threshold must"},
@@ -37,6 +40,51 @@ static void values_out_of_range_are_refused_by_name(void)
                        cases[i][1]);
     assert_ok(sampler_chain_add_adaptive_p(chain, 1, 0.99F));
     sampler_chain_free(chain);
+}
+
+static void top_h_keeps_a_share_of_the_entropy_of_the_best_hundred(void)
+{
+    const float row[] = {logf(0.4F), logf(0.3F), logf(0.2F), logf(0.1F)};
+    assert_text_probs("top_h(0)", row, 4, FLOATS(1, 0, 0, 0));
+    assert_text_probs("top_h(0.4)", row, 4, FLOATS(1, 0, 0, 0));
+    assert_text_probs("top_h(0.6)", row, 4, FLOATS(4.0F / 7, 3.0F / 7, 0, 0));
+    assert_text_probs("top_h(1)", row, 4, FLOATS(0.4F, 0.3F, 0.2F, 0.1F));
+
+    static const float flat[300];
+    size_t survivors = 0;
+    sampler_chain *chain = new_chain(COUNT_OF(flat), 0, "top_h(0.5)");
+    assert_ok(sampler_chain_candidates(chain, flat, COUNT_OF(flat), NULL, 0, &survivors));
+    assert_int_equal(survivors, 50);
+    sampler_chain_free(chain);
+}
+
+static void min_length_counts_the_prompt(void)
+{
+    sampler_chain *chain = new_chain(2, 0, "min_length(3, end=[1])");
+    assert_ok(sampler_chain_prompt(chain, TOKENS(0, 0)));
+    assert_probs(chain, FLOATS(0, 0), FLOATS(1, 0));
+    assert_probs(chain, FLOATS(-INFINITY, 0), FLOATS(0, 1));
+    assert_ok(sampler_chain_accept(chain, 0));
+    assert_probs(chain, FLOATS(0, 0), FLOATS(0.5F, 0.5F));
+    sampler_chain_free(chain);
+}
+
+static void force_acts_in_one_step_and_only_for_live_tokens(void)
+{
+    static const char *const texts[] = {"force(1, 2, after=3)",
+                                        "force(1, 2, after=1, prompt=false)"};
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        sampler_chain *chain = new_chain(3, 0, texts[i]);
+        assert_ok(sampler_chain_prompt(chain, TOKENS(0, 0)));
+        assert_probs(chain, FLOATS(INFINITY, 1, 5), FLOATS(1, 0, 0));
+        assert_ok(sampler_chain_accept(chain, 0));
+        assert_probs(chain, FLOATS(INFINITY, 1, 5), FLOATS(0, 0.5F, 0.5F));
+        assert_probs(chain, FLOATS(0, -INFINITY, -9), FLOATS(0, 0, 1));
+        assert_probs(chain, FLOATS(0, -INFINITY, -INFINITY), FLOATS(1, 0, 0));
+        assert_ok(sampler_chain_accept(chain, 1));
+        assert_probs(chain, FLOATS(INFINITY, 1, 5), FLOATS(1, 0, 0));
+        sampler_chain_free(chain);
+    }
 }
 
 static void a_token_on_the_threshold_reaches_it(void)
@@ -151,6 +199,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(defaults_are_as_documented),
         TEST(values_out_of_range_are_refused_by_name),
+        TEST(top_h_keeps_a_share_of_the_entropy_of_the_best_hundred),
+        TEST(min_length_counts_the_prompt),
+        TEST(force_acts_in_one_step_and_only_for_live_tokens),
         TEST(a_token_on_the_threshold_reaches_it),
         TEST(dynamic_temperature_may_fall_to_0),
         TEST(xtc_acts_as_often_as_asked_and_as_the_preview_says),

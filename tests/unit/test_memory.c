@@ -13,6 +13,7 @@ static const char *const texts[] = {
     "temperature(2) | chain { mirostat_v2 }",
     "dry(1, allowed_length=0, breakers=[1, [2, 3]]) | no_repeat_ngram(1) | xtc(0.5)",
     "min_p(0.01) | adaptive_p(0.5)",
+    "force(1, 2, after=3) | min_length(9, end=[1]) | top_h(0.9) | synthid(1, 2) | watermark(3)",
     "reasoning_budget(9, true, end=[1, 2]) | min_tokens(9, end=[1]) | sequence_bias([1, 2]:1)",
     "top_n_sigma(9) | smoothing(0.1) | dynamic_temperature(2, 1) | top_a(0.1) | eta(0.01)",
 };

@@ -2,6 +2,7 @@
 #include "constrained.h"
 #include "embedded.h"
 #include "view.h"
+#include "watermark.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +11,7 @@ static const char usage[] =
     "Usage: sampler-demo [OPTION]... [CHAIN] [FILE]\n"
     "Runs a chain over rows of logits. Shows how many tokens each stage left and their entropy,\n"
     "the final candidates, the drawn token and the time of one call. With neither CHAIN nor FILE,\n"
-    "it ends with a run that a grammar constrains.\n"
+    "it ends with a run that a grammar constrains, and a watermark that is detected.\n"
     "\n"
     "  CHAIN          default: '" DEFAULT_CHAIN "'\n"
     "  FILE           a .npy file of f32 or f16 whose last axis is the vocabulary\n"
@@ -19,18 +20,19 @@ static const char usage[] =
     "  --rows N       show at most N rows of a file (default: 8)\n"
     "  --isa NAME     scalar, avx2, avx512 or neon (default: the best that this CPU has)\n"
     "  --constrained  show only the constrained run\n"
+    "  --watermark    show only the watermark\n"
     "  --help         show this text\n";
 
 struct options {
     const char *chain, *file, *isa;
     uint64_t seed;
     size_t rows;
-    bool show_rows, show_constrained;
+    bool show_rows, show_constrained, show_watermark;
 };
 
 static struct options parse_options(int argc, char **argv)
 {
-    struct options options = {.seed = 1, .rows = 8, .show_rows = true};
+    struct options options = {.seed = 1, .rows = 8};
     for (int i = 1; i < argc; i++) {
         const char *argument = argv[i];
         if (strcmp(argument, "--help") == 0 || strcmp(argument, "-h") == 0) {
@@ -44,7 +46,9 @@ static struct options parse_options(int argc, char **argv)
         else if (strcmp(argument, "--isa") == 0)
             options.isa = option_value(argv, &i);
         else if (strcmp(argument, "--constrained") == 0)
-            options.show_rows = false;
+            options.show_constrained = true;
+        else if (strcmp(argument, "--watermark") == 0)
+            options.show_watermark = true;
         else if (argument[0] == '-')
             die("unknown option '%s'; see --help", argument);
         else if (!options.chain && !ends_with(argument, ".npy"))
@@ -54,9 +58,12 @@ static struct options parse_options(int argc, char **argv)
         else
             die("unexpected argument '%s'; put the chain in quotes", argument);
     }
+    options.show_rows = !options.show_constrained && !options.show_watermark;
     if (options.file && !options.show_rows)
-        die("a file and --constrained exclude each other");
-    options.show_constrained = !options.show_rows || (!options.chain && !options.file);
+        die("a file and %s exclude each other",
+            options.show_constrained ? "--constrained" : "--watermark");
+    if (options.show_rows && !options.chain && !options.file)
+        options.show_constrained = options.show_watermark = true;
     if (!options.chain)
         options.chain = DEFAULT_CHAIN;
     return options;
@@ -111,5 +118,7 @@ int main(int argc, char **argv)
     }
     if (options.show_constrained)
         show_constrained(options.chain, options.seed, options.isa);
+    if (options.show_watermark)
+        show_watermark(options.seed, options.isa);
     return failures ? EXIT_FAILURE : EXIT_SUCCESS;
 }

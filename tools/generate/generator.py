@@ -23,6 +23,7 @@ class Run:
     seconds: float
     sampling_seconds: float
     set_up_seconds: float
+    p_value: float | None  # of the watermark, if there is one
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ class Generator:
             sys.exit(f"error: the generator failed on {arguments}:\n{log}")
         tokens = int(summary["tokens"])
         steps = re.search(r"The model took (\d+) steps", log)
+        detection = re.search(r"The detector .* p = (\S+)", log)
         return Run(
             text=process.stdout.removesuffix(b"\n"),
             tokens=tokens,
@@ -52,6 +54,7 @@ class Generator:
             seconds=tokens / float(summary["rate"]),
             sampling_seconds=tokens * float(summary["sampling"]) / 1e6,
             set_up_seconds=float(summary["set_up"]) / 1e3,
+            p_value=float(detection[1]) if detection else None,
         )
 
 

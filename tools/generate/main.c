@@ -51,6 +51,9 @@ static void report(const struct options *options, struct tally tally)
             100 * tally.sampling_us / total_us);
     if (tally.steps != tally.tokens)
         fprintf(stderr, "The model took %d steps.\n", tally.steps);
+    if (options->watermark.size)
+        fprintf(stderr, "The detector gives %zu tokens the score %.4g, and p = %.3g\n",
+                tally.detection.scored, tally.detection.score, tally.detection.p_value);
 }
 
 int main(int argc, char **argv)

@@ -7,7 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { DEFAULT_MAX_TOKENS = 256, MOST_DEFAULT_THREADS = 4 };
+enum { DEFAULT_MAX_TOKENS = 256, MOST_DEFAULT_THREADS = 4, SYNTHID_LAYERS = 30 };
 
 static const char usage[] =
     "Usage: ./run generate [OPTION]... [--] PROMPT\n"
@@ -26,6 +26,8 @@ static const char usage[] =
     "  --request FILE   parameters for the preset, in its JSON (default: {})\n"
     "  --format NAME    how the model writes reasoning and calls, for the request's tools\n"
     "  --seed N         default: from the clock\n"
+    "  --mark SCHEME    give the preset a watermark, and detect it: vllm, sglang or synthid\n"
+    "  --key N          its key; the layers of SynthID count on from it (default: 0)\n"
     "\n"
     "  --grammar FILE   keep to a GBNF grammar\n"
     "  --lark FILE      keep to a Lark grammar\n"
@@ -46,6 +48,7 @@ static const char usage[] =
     "  --verify         check all of these with the real model\n"
     "  --speed          compare their tokens a second\n"
     "  --quality        count the replies to schema requests that end, are valid or hold junk\n"
+    "  --watermark      count the marked and unmarked texts that each detector flags\n"
     "  --python         generate with transformers, from Python\n";
 
 static const char *const route_names[] = {
@@ -61,6 +64,13 @@ static const char *const preset_names[] = {
     [SAMPLER_PRESET_OPENAI] = "openai",
     [SAMPLER_PRESET_VLLM] = "vllm",
     [SAMPLER_PRESET_TRANSFORMERS] = "transformers",
+    NULL,
+};
+
+static const char *const scheme_names[] = {
+    [SAMPLER_WATERMARK_VLLM] = "vllm",
+    [SAMPLER_WATERMARK_SGLANG] = "sglang",
+    [SAMPLER_WATERMARK_SYNTHID] = "synthid",
     NULL,
 };
 
@@ -160,6 +170,11 @@ static void parse_argument(struct options *options, char **argv, int *index)
         options->format = option_value(argv, index);
     else if (is(argument, "--seed"))
         options->seed = option_integer(argv, index, 0, UINT64_MAX);
+    else if (is(argument, "--mark"))
+        options->watermark = (sampler_watermark){
+            .size = sizeof(sampler_watermark), .scheme = option_choice(argv, index, scheme_names)};
+    else if (is(argument, "--key"))
+        options->key = option_integer(argv, index, 0, UINT64_MAX);
     else if (find(syntax_flags, argument) != NOT_FOUND)
         set_grammar(options, find(syntax_flags, argument), option_value(argv, index));
     else if (is(argument, "--compact"))
@@ -190,10 +205,21 @@ static void refuse_conflicts(const struct options *options)
         die("llama.cpp's samplers have no --finish");
     if (options->format && options->preset == NOT_FOUND)
         die("--format needs --preset");
+    if (options->watermark.size && (options->preset == NOT_FOUND || options->route != ROUTE_DIRECT))
+        die("--mark needs --preset, and the direct sampler");
     bool has_json = (options->syntax >= SAMPLER_JSON_SCHEMA && options->syntax != SAMPLER_EBNF) ||
                     options->request.path;
     if ((options->compact || options->spaced) && !has_json)
         die("--compact and --spaced need --output, --schema, --tags, --lark or --request");
+}
+
+static void make_keys(sampler_watermark *watermark, uint64_t first)
+{
+    watermark->key_count = watermark->scheme == SAMPLER_WATERMARK_SYNTHID ? SYNTHID_LAYERS : 1;
+    uint64_t *keys = allocate(watermark->key_count, sizeof *keys);
+    for (size_t i = 0; i < watermark->key_count; i++)
+        keys[i] = first + i;
+    watermark->keys = keys;
 }
 
 static int32_t default_threads(void)
@@ -221,6 +247,7 @@ struct options options_parse(int argc, char **argv)
 
     if (!options.chain && options.preset == NOT_FOUND)
         options.chain = DEFAULT_CHAIN;
+    make_keys(&options.watermark, options.key);
     load(&options.request);
     load(&options.grammar);
     if (options.grammar.path && options.syntax == SAMPLER_REGEX)
@@ -232,4 +259,5 @@ void options_free(struct options *options)
 {
     free(options->request.bytes);
     free(options->grammar.bytes);
+    free((void *)options->watermark.keys);
 }

@@ -29,6 +29,10 @@ struct options {
     sampler_syntax syntax;
     struct file grammar;
     bool compact, spaced;
+
+    /* Its `size` is 0 if there is none. The keys are set from `key`, once all is parsed. */
+    sampler_watermark watermark;
+    uint64_t key;
 };
 
 /* Exits on --help, and dies on a mistake. */

@@ -25,6 +25,7 @@ static sampler_request_options request_options_of(const struct options *options,
         .grammar_options = layout,
         .context = (void *)model->vocab,
         .format = options->format,
+        .watermark = options->watermark.size ? &options->watermark : NULL,
     };
 }
 

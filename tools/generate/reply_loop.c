@@ -78,6 +78,15 @@ static sampler_event next_event(struct loop *loop, bool skips)
     }
 }
 
+static sampler_detection detect(const sampler_watermark *watermark, const sampler_chain *chain)
+{
+    sampler_detection found = {.size = sizeof found};
+    sampler_error error;
+    if (sampler_watermark_detect(watermark, sampler_chain_history(chain), NULL, &found, &error))
+        die("%s", error.message);
+    return found;
+}
+
 struct tally generate_reply(const struct options *options, const struct model *model)
 {
     double started = now_us();
@@ -99,6 +108,8 @@ struct tally generate_reply(const struct options *options, const struct model *m
     loop.tally.tokens = (int32_t)event.tokens;
     loop.tally.finish = event.finish;
     loop.tally.sampling_us = busy_us - loop.tally.model_us;
+    if (options->watermark.size)
+        loop.tally.detection = detect(&options->watermark, loop.chain);
     free(loop.tokens);
     sampler_reply_free(loop.reply);
     return loop.tally;

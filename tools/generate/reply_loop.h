@@ -10,6 +10,7 @@ struct tally {
     int32_t steps;  /* of the model */
     int32_t finish; /* as in a sampler_event */
     double set_up_us, model_us, sampling_us;
+    sampler_detection detection; /* if the options have a watermark */
 };
 
 /* The model has evaluated all of the prompt but its last token. Failures are fatal. */

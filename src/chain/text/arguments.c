@@ -200,9 +200,26 @@ static sampler_status parse_parameter_value(spl_parser *p, size_t index)
     else if (!is_boolean || !scan_boolean(&p->scanner, value))
         return spl_scanner_expected(&p->scanner, is_boolean ? "true or false" : "a number");
 
-    if (spl_parameter_check(parameter, value, p->scanner.error) != SAMPLER_OK)
-        return blame_stage(p, start);
-    return SAMPLER_OK;
+    if (spl_parameter_check(parameter, value, p->scanner.error) == SAMPLER_OK)
+        return SAMPLER_OK;
+    if (p->scanner.is_near_key)
+        spl_fail(p->scanner.error, SAMPLER_ERROR_INVALID, "%s is out of range", parameter->name);
+    return blame_stage(p, start);
+}
+
+static sampler_status parse_key(spl_parser *p)
+{
+    size_t most = p->kind->most_keys;
+    sampler_error *error = p->scanner.error;
+    if (p->key_count == most && most == 1)
+        spl_fail(error, SAMPLER_ERROR_SYNTAX, "takes one key, and its other arguments by name");
+    else if (p->key_count == most)
+        spl_fail(error, SAMPLER_ERROR_LIMIT, "more than %zu keys", most);
+    else if (!spl_scan_key(&p->scanner, &p->keys[p->key_count++]))
+        spl_fail(error, SAMPLER_ERROR_INVALID, "key must be a whole number from 0 to 2^64 - 1");
+    else
+        return SAMPLER_OK;
+    return blame_stage(p, p->scanner.at);
 }
 
 /* ---- Arguments ------------------------------------------------------------------------------ */
@@ -232,6 +249,8 @@ static sampler_status parse_unnamed_argument(spl_parser *p)
 {
     const spl_list_parameter *first_list = &p->kind->lists[0];
     size_t numbers = spl_kind_parameter_count(p->kind);
+    if (!p->saw_named && p->kind->most_keys > 0)
+        return parse_key(p);
     if (!p->saw_named && first_list->type && !first_list->name)
         return parse_list_item(p, 0);
 
@@ -257,6 +276,10 @@ static sampler_status parse_argument(spl_parser *p)
     char word[SPL_WORD_SIZE];
     if (!spl_scan_word(&ahead, word) || !spl_scan_mark(&ahead, "="))
         return parse_unnamed_argument(p);
+    if (p->kind->most_keys > 0 && strcmp(word, "key") == 0) {
+        p->scanner = ahead;
+        return parse_key(p);
+    }
 
     size_t index = 0;
     if (find_named_argument(p, word, &index) != SAMPLER_OK)
@@ -284,6 +307,7 @@ static sampler_status parse_parentheses(spl_parser *p)
 static void forget_arguments(spl_parser *p)
 {
     p->positional = 0;
+    p->key_count = 0;
     p->saw_named = false;
     for (size_t i = 0; i < SPL_MAX_PARAMETERS; i++)
         p->values[i] = (double)NAN;
@@ -301,9 +325,16 @@ sampler_status spl_parse_arguments(spl_parser *p, const spl_kind *kind, const ch
 {
     p->kind = kind;
     forget_arguments(p);
+
+    /* It stays set, since a stray parenthesis can put a part of the key after the arguments. */
+    p->scanner.is_near_key |= kind->most_keys > 0;
     sampler_status status = parse_parentheses(p);
     if (status != SAMPLER_OK)
         return status;
+    if (kind->most_keys > 0 && p->key_count == 0) {
+        spl_fail(p->scanner.error, SAMPLER_ERROR_SYNTAX, "needs a key");
+        return blame_stage(p, start);
+    }
 
     for (size_t i = 0; i < spl_kind_parameter_count(kind); i++) {
         if (isnan(p->values[i]))

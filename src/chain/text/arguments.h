@@ -3,6 +3,7 @@
  *
  *   arguments = [ "(" [ argument { "," argument } ] ")" ]
  *   argument  = [ name "=" ] value  |  name "=" "[" [ item { "," item } ] "]"  |  item
+ *             |  [ "key" "=" ] key
  *   item      = ( token [ ".." token ]  |  "[" token { "," token } "]" ) [ ":" amount ]
  */
 #ifndef SPL_CHAIN_TEXT_ARGUMENTS_H
@@ -35,6 +36,8 @@ typedef struct spl_parser {
     /* Its arguments, complete with defaults once they have been read. */
     double values[SPL_MAX_PARAMETERS];
     spl_items lists[SPL_MAX_LISTS];
+    uint64_t keys[SAMPLER_MAX_WATERMARK_KEYS];
+    size_t key_count;
 } spl_parser;
 
 /* `start` is where the stage's name stands, which gets the blame for a missing argument. */

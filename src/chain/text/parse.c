@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/subnormals.h"
 #include "chain/text/arguments.h"
+#include "samplers/watermark.h"
 #include "stage/group.h"
 
 /* The stages that hold others are no kinds, but their arguments are read in the same way. */
@@ -16,38 +17,34 @@ static const spl_kind protect_head = {
     .lists = {{.type = &spl_token_list}},
 };
 
+/* Nor are the watermarks. As in sampler_watermark, 0 asks for the default. */
+enum { MARK_CONTEXT_WIDTH, MARK_LOOKBACK, MARK_SGLANG };
+static const spl_kind gumbel_head = {
+    .vtable = {.name = "watermark"},
+    .parameters = {{"context_width", SPL_COUNT, 0},
+                   {"lookback", SPL_COUNT_OR_ALL, 0},
+                   {"sglang", SPL_BOOLEAN, 0}},
+    .most_keys = 1,
+};
+static const spl_kind synthid_head = {
+    .vtable = {.name = "synthid"},
+    .parameters = {{"context_width", SPL_COUNT, 0}, {"lookback", SPL_COUNT_OR_ALL, 0}},
+    .most_keys = SAMPLER_MAX_WATERMARK_KEYS,
+};
+
 static const spl_kind *const kinds_in_text[] = {
-    &spl_repetition,
-    &spl_freq_presence,
-    &spl_dry,
-    &spl_no_repeat_ngram,
-    &spl_bias,
-    &spl_sequence_bias,
-    &spl_allow,
-    &spl_mask,
-    &spl_min_tokens,
-    &spl_reasoning_budget,
-    &spl_guidance,
-    &spl_temperature,
-    &spl_dynamic_temperature,
-    &spl_smoothing,
-    &spl_top_k,
-    &spl_top_p,
-    &spl_min_p,
-    &spl_typical,
-    &spl_tail_free,
-    &spl_top_a,
-    &spl_top_n_sigma,
-    &spl_epsilon,
-    &spl_eta,
-    &spl_xtc,
-    &spl_greedy,
-    &spl_dist,
-    &spl_sequential,
-    &spl_mirostat_v1,
-    &spl_mirostat_v2,
-    &spl_adaptive_p,
-    &chain_head,
+    &spl_repetition,      &spl_freq_presence, &spl_dry,
+    &spl_no_repeat_ngram, &spl_bias,          &spl_sequence_bias,
+    &spl_allow,           &spl_mask,          &spl_min_tokens,
+    &spl_min_length,      &spl_force,         &spl_reasoning_budget,
+    &spl_guidance,        &spl_temperature,   &spl_dynamic_temperature,
+    &spl_smoothing,       &spl_top_k,         &spl_top_p,
+    &spl_min_p,           &spl_typical,       &spl_tail_free,
+    &spl_top_a,           &spl_top_h,         &spl_top_n_sigma,
+    &spl_epsilon,         &spl_eta,           &spl_xtc,
+    &spl_greedy,          &spl_dist,          &spl_sequential,
+    &spl_mirostat_v1,     &spl_mirostat_v2,   &spl_adaptive_p,
+    &gumbel_head,         &synthid_head,      &chain_head,
     &protect_head,
 };
 
@@ -83,6 +80,22 @@ static sampler_stage *make_empty_group(const spl_parser *p, bool protects)
     return group;
 }
 
+static sampler_stage *make_watermark(const spl_parser *p)
+{
+    sampler_watermark mark = {
+        .size = sizeof mark,
+        .scheme = SAMPLER_WATERMARK_SYNTHID,
+        .keys = p->keys,
+        .key_count = p->key_count,
+        .context_width = (size_t)p->values[MARK_CONTEXT_WIDTH],
+        .lookback = (int32_t)p->values[MARK_LOOKBACK],
+    };
+    if (p->kind == &gumbel_head)
+        mark.scheme =
+            p->values[MARK_SGLANG] != 0 ? SAMPLER_WATERMARK_SGLANG : SAMPLER_WATERMARK_VLLM;
+    return spl_watermark_stage_new(&mark, p->allocator, p->scanner.error);
+}
+
 /* Reads a name and its arguments. A group comes back empty. */
 static sampler_stage *parse_stage_head(spl_parser *p)
 {
@@ -93,8 +106,10 @@ static sampler_stage *parse_stage_head(spl_parser *p)
     if (kind == &chain_head || kind == &protect_head)
         return make_empty_group(p, kind == &protect_head);
 
-    sampler_stage *stage =
-        spl_builtin_new(kind, p->values, p->lists, p->vocab_size, p->allocator, p->scanner.error);
+    sampler_stage *stage = kind->most_keys > 0
+                               ? make_watermark(p)
+                               : spl_builtin_new(kind, p->values, p->lists, p->vocab_size,
+                                                 p->allocator, p->scanner.error);
     if (!stage)
         spl_scanner_blame(&p->scanner, start);
     return stage;

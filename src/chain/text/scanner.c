@@ -1,5 +1,6 @@
 #include "chain/text/scanner.h"
 
+#include "base/ascii.h"
 #include "base/error.h"
 
 #include <math.h>
@@ -150,6 +151,23 @@ bool spl_scan_number(spl_scanner *scanner, spl_number *number)
     return true;
 }
 
+bool spl_scan_key(spl_scanner *scanner, uint64_t *key)
+{
+    bool is_hex = scanner->at[0] == '0' && (scanner->at[1] | 0x20) == 'x';
+    unsigned base = is_hex ? 16 : 10;
+    const char *first = scanner->at + (is_hex ? 2 : 0);
+    const char *at = first;
+    for (*key = 0; is_in_word(*at) || *at == '.'; at++) {
+        unsigned digit = (unsigned)spl_hex_value(*at);
+        if (digit >= base || *key > (UINT64_MAX - digit) / base)
+            return false;
+        *key = *key * base + digit;
+    }
+    if (at > first)
+        move_to(scanner, at);
+    return at > first;
+}
+
 /* ---- Mistakes ------------------------------------------------------------------------------- */
 
 sampler_status spl_scanner_blame(const spl_scanner *scanner, const char *at)
@@ -170,6 +188,8 @@ sampler_status spl_scanner_expected(const spl_scanner *scanner, const char *what
     sampler_error *error = scanner->error;
     if (byte == '\0')
         spl_fail(error, SAMPLER_ERROR_SYNTAX, "expected %s, but the text ends", what);
+    else if (scanner->is_near_key)
+        spl_fail(error, SAMPLER_ERROR_SYNTAX, "expected %s", what);
     else if (byte >= 0xFE)
         spl_fail(error, SAMPLER_ERROR_SYNTAX, "the text seems to be UTF-16; it must be UTF-8");
     else if (byte < ' ' || byte > '~')
@@ -216,6 +236,9 @@ sampler_status spl_look_up_word(const spl_scanner *scanner, const char *word,
     }
     if (least == 0)
         return SAMPLER_OK;
+    if (scanner->is_near_key)
+        return spl_fail(scanner->error, SAMPLER_ERROR_SYNTAX, "unknown %s; did you mean '%s'?",
+                        what, names[*index]);
     return spl_fail(scanner->error, SAMPLER_ERROR_SYNTAX, "unknown %s '%s'; did you mean '%s'?",
                     what, word, names[*index]);
 }

@@ -10,6 +10,7 @@ typedef struct spl_scanner {
     const char *text;
     const char *at; /* never at white space */
     sampler_error *error;
+    bool is_near_key; /* so no message may quote the text */
 } spl_scanner;
 
 /* A number, rounded once to each width. */
@@ -23,6 +24,7 @@ spl_scanner spl_scanner_start(const char *text, sampler_error *error);
 /* Each of these moves on and returns true if its thing is next, and otherwise stays put. */
 bool spl_scan_mark(spl_scanner *scanner, const char *mark);
 bool spl_scan_number(spl_scanner *scanner, spl_number *number);
+bool spl_scan_key(spl_scanner *scanner, uint64_t *key); /* decimal, or hexadecimal after 0x */
 
 /* Gives the word in lower case with '_' for '-', cut short if need be. */
 bool spl_scan_word(spl_scanner *scanner, char word[SPL_WORD_SIZE]);

@@ -27,7 +27,7 @@ static sampler_status add_filter(struct objects *objects, const struct arguments
     static sampler_status (*const calls[])(sampler_chain *, float, int32_t) = {
         sampler_chain_add_top_p,     sampler_chain_add_min_p,       sampler_chain_add_typical,
         sampler_chain_add_tail_free, sampler_chain_add_top_n_sigma, sampler_chain_add_epsilon,
-        sampler_chain_add_eta,       sampler_chain_add_repetition,
+        sampler_chain_add_eta,       sampler_chain_add_repetition,  sampler_chain_add_top_h,
     };
     return CHOOSE_ITEM(objects->choices, calls)(objects->chain, any->x, any->n);
 }
@@ -79,7 +79,7 @@ static sampler_status add_with_tokens(struct objects *objects, const struct argu
     sampler_budget_options budget = {sizeof budget, halves[0], halves[1],
                                      halves[0],     any->flag, small_vocab()};
 
-    switch (choose_below(objects->choices, 8)) {
+    switch (choose_below(objects->choices, 10)) {
     case 0:
         return sampler_chain_add_bias(chain, tokens, any->list.amounts, count);
     case 1:
@@ -94,6 +94,10 @@ static sampler_status add_with_tokens(struct objects *objects, const struct argu
         return sampler_chain_add_reasoning_budget(chain, any->n, &budget);
     case 6:
         return sampler_chain_add_xtc(chain, any->x, any->y, any->n, tokens, count);
+    case 7:
+        return sampler_chain_add_min_length(chain, any->n, tokens, count);
+    case 8:
+        return sampler_chain_add_force(chain, tokens, count, any->n, any->flag);
     default:
         return sampler_chain_add_protect(chain, tokens, count, objects->spare);
     }
@@ -113,6 +117,30 @@ static sampler_status add_with_object(struct objects *objects, const struct argu
     }
 }
 
+/* It also looks for that mark in what the chain has so far. */
+static sampler_status add_watermark(struct objects *objects, const struct arguments *any)
+{
+    const uint64_t keys[] = {(uint64_t)any->m, (uint64_t)any->m << 32, 7};
+    sampler_watermark mark = {
+        .size = sizeof mark, .keys = keys, .lookback = any->n, .skips_start = any->flag};
+    mark.scheme = (sampler_watermark_scheme)choose_below(objects->choices, 4);
+    mark.key_count = (1 + choose_below(objects->choices, 4)) % 4;
+    mark.context_width = choose_below(objects->choices, SAMPLER_MAX_WATERMARK_CONTEXT + 2);
+    sampler_text table = choose_text(objects->choices);
+    mark.table = table.length > 0 ? (const uint8_t *)table.bytes : NULL;
+    mark.table_size = table.length > 0 ? table.length : 1 + choose_below(objects->choices, 2000);
+
+    sampler_detection found = {.size = sizeof found};
+    sampler_error error;
+    sampler_history text = sampler_chain_history(objects->chain);
+    if (sampler_watermark_detect(&mark, text, objects->options->allocator, &found, &error) ==
+        SAMPLER_OK)
+        REQUIRE(found.scored <= text.count && found.p_value >= 0 && found.p_value <= 1);
+    else
+        require_explained(&error);
+    return sampler_chain_add_watermark(objects->chain, &mark);
+}
+
 static sampler_status add_own(struct objects *objects, const struct arguments *any)
 {
     (void)any;
@@ -126,7 +154,8 @@ static sampler_status add_own(struct objects *objects, const struct arguments *a
 void add_sampler(struct objects *objects)
 {
     static sampler_status (*const calls[])(struct objects *, const struct arguments *) = {
-        add_filter, add_with_numbers, add_with_tokens, add_with_object, add_own, add_plain_selector,
+        add_filter, add_with_numbers,   add_with_tokens, add_with_object,
+        add_own,    add_plain_selector, add_watermark,
     };
 
     /* A chain that takes in its own clone doubles, and many such would only be slow. */
