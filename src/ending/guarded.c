@@ -13,18 +13,19 @@
 #include "ending/plan.h"
 #include "ending/sieve.h"
 
-enum { FORESEEN_TOKENS = 8, REMEMBERED_VERDICTS = 64 };
+enum { FORESEEN_TOKENS = 8, REMEMBERED_VERDICTS = 64, WORK_PER_SWERVE = 32 };
 
 /* The state after a token, which the ledger reads too; SPL_NOTHING if the guard refuses it. */
 static spl_term pass_guard(spl_gauge *gauge, spl_guard *guard, spl_term state, sampler_token token)
 {
-    if (!spl_terms_work(gauge->terms, 1))
-        return SPL_NOTHING;
     spl_access *access = SPL_IN_TURN(gauge->grammar);
     spl_position from = {.state = state};
     spl_term next =
         spl_guard_step(guard, access, from, token, spl_gauge_ends_at(gauge, token)).state;
-    return spl_is_viable(guard, access, next) ? next : SPL_NOTHING;
+    size_t searched = guard->bytes_searched;
+    bool is_viable = spl_is_viable(guard, access, next);
+    bool has_work_left = spl_terms_work(gauge->terms, 1 + guard->bytes_searched - searched);
+    return is_viable && has_work_left ? next : SPL_NOTHING;
 }
 
 /* Counts the tokens of the state's own plan that the guard allows; all, once the entry has ended.
@@ -79,6 +80,8 @@ static spl_length cost_of_swerve(spl_gauge *gauge, spl_guard *guard, spl_term st
  */
 static sampler_token swerve(spl_gauge *gauge, spl_guard *guard, spl_term state, spl_length least)
 {
+    if (!spl_terms_work(gauge->terms, WORK_PER_SWERVE))
+        return SAMPLER_NO_TOKEN;
     uint64_t seed = spl_ledger_scatter(&guard->ledger);
     const spl_move *best = NULL;
     for (const spl_move *move = gauge->moves; move <= &gauge->moves[UINT8_MAX]; move++) {

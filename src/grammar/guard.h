@@ -33,7 +33,8 @@ typedef struct spl_guard {
 
     /* For viable.c. */
     spl_buffer path, visited;
-    uint64_t question; /* counts them, since each sees another ledger */
+    size_t bytes_searched; /* in all, which a budget counts as work */
+    uint64_t question;     /* counts them, since each sees another ledger */
 } spl_guard;
 
 /* The allocator must outlive it. NULL if memory runs out. */

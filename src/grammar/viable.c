@@ -60,6 +60,7 @@ static bool has_safe_successor(spl_guard *guard, spl_access *access, const searc
          !is_found && (byte = next_byte_read(access, step->state, byte)) <= UINT8_MAX; byte++) {
         spl_term next = spl_guard_read_byte(&guard->ledger, access, step->state, (uint8_t)byte);
         is_found = next != SPL_NOTHING && is_safe(guard, access, next);
+        guard->bytes_searched++;
         spl_ledger_rewind(&guard->ledger, &step->mark);
     }
     return is_found;
