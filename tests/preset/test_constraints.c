@@ -58,6 +58,7 @@ static void every_spelling_constrains_the_output(void)
     } cases[] = {
         {LLAMA, "{'grammar': 'root ::= \\'ab\\'+'}", "abab", "aba"},
         {LLAMA, "{'grammar': '', 'json_schema': {'type': 'integer'}}", "12", "1.5"},
+        {LLAMA, "{'json_schema': {'uniqueItems': true}}", "['a', 'b']", "['a', 'a']"},
         {LLAMA, "{'json_schema': {'const': '}\\\\\\'{'}, 'top_k': 1}", "'}\\\\\\'{'", "'}'"},
         {LLAMA, "{'json_schema': true}", "[1]", "x"},
         {LLAMA, "{'response_format': {'type': 'json_object', 'schema': {'const': 1}}}", "1", "{}"},

@@ -185,6 +185,22 @@ static void lark_keeps_items_distinct(void)
     sampler_grammar_free(grammar);
 }
 
+static void a_tool_keeps_its_items_distinct(void)
+{
+    struct json_text json =
+        requote("[{'type':'function','function':{'name':'f','strict':false,"
+                "'parameters':{'properties':{'ids':" SET_OF("{'type':'string'}") "}}}}]");
+    sampler_vocab *vocab = new_byte_vocab();
+    sampler_grammar *grammar =
+        sampler_grammar_new_tools(vocab, json.bytes, strlen(json.bytes), NULL, NULL, NULL);
+    assert_non_null(grammar);
+    assert_null(sampler_grammar_dropped(grammar, 0));
+    check_texts(grammar, "{'name': 'f', 'arguments': {'ids': ['a', 'b']}}", true);
+    check_stops_at_end(grammar, "{'name': 'f', 'arguments': {'ids': ['a', 'a'");
+    sampler_grammar_free(grammar);
+    sampler_vocab_free(vocab);
+}
+
 static void structural_tags_keep_items_distinct(void)
 {
     sampler_grammar *grammar = new_requoted(
@@ -278,7 +294,7 @@ static size_t write_numbered_strings(sampler_matcher *matcher, int count)
     return length;
 }
 
-static void memory_grows_only_with_the_output(void)
+static void known_steps_need_no_turn_and_memory_only_for_the_output(void)
 {
     struct heap heap;
     heap_init(&heap);
@@ -296,8 +312,13 @@ static void memory_grows_only_with_the_output(void)
     assert_in_range(heap.live_bytes - before, 0, 400 * length);
 
     assert_ok(sampler_matcher_reset(matcher));
+    sampler_grammar_usage cold = {.size = sizeof cold};
+    sampler_grammar_usage warm = cold;
+    assert_ok(sampler_grammar_get_usage(grammar, &cold));
     heap_refuse_all(&heap);
     write_numbered_strings(matcher, 2000);
+    assert_ok(sampler_grammar_get_usage(grammar, &warm));
+    assert_int_equal(warm.misses, cold.misses);
     assert_int_equal(heap.refusals, 0);
     sampler_matcher_free(matcher);
     sampler_grammar_free(grammar);
@@ -320,11 +341,12 @@ int main(void)
         TEST(no_key_repeats_under_the_output_profile),
         TEST(separators_may_have_any_white_space),
         TEST(lark_keeps_items_distinct),
+        TEST(a_tool_keeps_its_items_distinct),
         TEST(structural_tags_keep_items_distinct),
         TEST(a_trigger_may_hold_the_start_of_the_array),
         TEST(a_prefill_counts_and_outlasts_a_reset),
         TEST(healed_bytes_are_not_read_twice),
-        TEST(memory_grows_only_with_the_output),
+        TEST(known_steps_need_no_turn_and_memory_only_for_the_output),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
