@@ -121,14 +121,16 @@ static sampler_reply *load_reader(const sampler_reply *reply, sampler_chain *seq
                                   spl_loader *loader)
 {
     spl_reply_progress saved = load_reply_progress(seen, loader);
-    if (!spl_loader_ok(loader) || !spl_require_sound(loader, sequence->transcript.is_kept))
+    if (!spl_require_sound(loader, sequence && sequence->transcript.is_kept))
         return NULL;
     sampler_reply *reader = spl_reply_clone_alone(reply);
-    if (spl_require_memory(loader, reader != NULL)) {
-        reader->chain = sequence;
-        read_output_again(reader, &saved, loader);
-        reader->chain = NULL;
+    if (!reader) {
+        spl_require_memory(loader, false);
+        return NULL;
     }
+    reader->chain = sequence;
+    read_output_again(reader, &saved, loader);
+    reader->chain = NULL;
     return reader;
 }
 
@@ -161,7 +163,7 @@ sampler_status sampler_reply_load(sampler_reply *reply, const void *bytes, size_
         spl_load_size(&loader, loaded.sequence ? spl_transcript_length(loaded.sequence) : 0);
     sampler_reply *reader = load_reader(reply, loaded.sequence, seen, &loader);
     sampler_status status = spl_finish_loading(&loaded, &loader);
-    if (status == SAMPLER_OK)
+    if (reader && status == SAMPLER_OK)
         take_over_reader(reply, reader, seen);
     sampler_reply_free(reader);
     return status;

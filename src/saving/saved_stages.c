@@ -112,10 +112,11 @@ static void save_records(const spl_group *group, spl_extent extent, spl_saver *s
         spl_save_number(saver, saver->bytes ? stage_fingerprint(stage) : 0);
 
         size_t start = spl_begin_section(saver);
+        const spl_codec *codec = codec_of(stage);
         if (spl_group_of(stage))
             save_records(spl_group_of(stage), extent, saver);
-        else if (codec_of(stage)->save)
-            codec_of(stage)->save(stage, extent, saver);
+        else if (codec->save)
+            codec->save(stage, extent, saver);
         else if (saves_itself(stage, saver->error))
             save_own_state(stage, saver);
         spl_end_section(saver, start);
@@ -190,12 +191,13 @@ static bool matches_record(const sampler_stage *stage, const stage_record *recor
     return blame_loading(stage, loader);
 }
 
-static void load_clone(loaded_state *state, spl_extent extent, spl_loader *loader)
+static void load_clone(loaded_state *state, const spl_codec *codec, spl_extent extent,
+                       spl_loader *loader)
 {
     sampler_stage *stage = state->stage;
     state->clone = spl_stage_clone(stage, &stage->allocator);
     if (spl_require_memory(loader, state->clone != NULL))
-        codec_of(stage)->load(state->clone, extent, loader);
+        codec->load(state->clone, extent, loader);
     if (spl_require_sound(loader, loader->rest.length == 0))
         spl_require_memory(loader, spl_stage_copy(stage, state->clone, false) == SAMPLER_OK);
     blame_loading(stage, loader);
@@ -204,8 +206,9 @@ static void load_clone(loaded_state *state, spl_extent extent, spl_loader *loade
 static void load_state(spl_loaded_stages *loaded, sampler_stage *stage, spl_loader *loader)
 {
     loaded_state state = {stage, .bytes = loader->rest};
-    if (codec_of(stage)->load) {
-        load_clone(&state, loaded->extent, loader);
+    const spl_codec *codec = codec_of(stage);
+    if (codec->load) {
+        load_clone(&state, codec, loaded->extent, loader);
     } else if (saves_itself(stage, loader->error)) {
         load_own_state(&state, loaded->extent.undoable, false, loader->error);
     } else {
