@@ -5,27 +5,28 @@
 
 struct exchange {
     const char *format, *request;
-    uint32_t flags;
     const char *prefill;
     const char *output; /* the tokens that a rewind takes back are in it too */
+    uint32_t flags;
     int32_t finish;
 };
 
 static const struct exchange exchanges[] = {
-    {NULL, "{'stop': ['END']}", 0, "", "caf\xC3\xA9 \xE2\x82 EN aENDz", SAMPLER_FINISH_STOP},
-    {NULL, "{'max_tokens': 4, 'stop': 'cde'}", 0, "so ", "abcd", SAMPLER_FINISH_LENGTH},
-    {NULL, "{'banned_strings': ['bad']}", 0, "", "a badgood ba</s>", SAMPLER_FINISH_END},
-    {NULL, "{" LOOPS "}", 0, "", "xababab", SAMPLER_FINISH_LOOP},
-    {NULL, "{'guided_regex': 'x+!', " LOOPS "}", SAMPLER_REPLY_LOOP_STARTS_ENDING, "", "xxx!</s>",
+    {NULL, "{'stop': ['END']}", "", "caf\xC3\xA9 \xE2\x82 EN aENDz", 0, SAMPLER_FINISH_STOP},
+    {NULL, "{'max_tokens': 4, 'stop': 'cde'}", "so ", "abcd", 0, SAMPLER_FINISH_LENGTH},
+    {NULL, "{'banned_strings': ['bad']}", "", "a badgood ba</s>", 0, SAMPLER_FINISH_END},
+    {NULL, "{" LOOPS "}", "", "xababab", 0, SAMPLER_FINISH_LOOP},
+    {NULL, "{'guided_regex': 'x+!', " LOOPS "}", "", "xxx!</s>", SAMPLER_REPLY_LOOP_STARTS_ENDING,
      SAMPLER_FINISH_LOOP},
-    {NULL, "{'guided_regex': 'x+!', 'max_tokens': 4}", SAMPLER_REPLY_FINISH_WITHIN, "x", "xx!</s>",
+    {NULL, "{'guided_regex': 'x+!', 'max_tokens': 4}", "x", "xx!</s>", SAMPLER_REPLY_FINISH_WITHIN,
      SAMPLER_FINISH_END},
-    {"hermes", "{" LOOPS "}", SAMPLER_REPLY_LOOP_CLOSES_REASONING, "", "<think>aaab</think>no</s>",
+    {"hermes", "{" LOOPS "}", "", "<think>aaab</think>no</s>", SAMPLER_REPLY_LOOP_CLOSES_REASONING,
      SAMPLER_FINISH_END},
-    {"hermes", "{" TOOLS "}", 0, "",
-     "<think>hm</think>Sure." HERMES_CALL("brew", "{'tea': 'mint'}") "</s>", SAMPLER_FINISH_CALLS},
-    {"glm", "{" TOOLS "}", 0, "<tool_call>brew<arg_key>tea</arg_key><arg_value>1",
-     "2</arg_value><arg_key>cups</arg_key><arg_value>12</arg_value></tool_call></s>",
+    {"hermes", "{" TOOLS "}", "",
+     "<think>hm</think>Sure." HERMES_CALL("brew", "{'tea': 'mint'}") "</s>", 0,
+     SAMPLER_FINISH_CALLS},
+    {"glm", "{" TOOLS "}", "<tool_call>brew<arg_key>tea</arg_key><arg_value>1",
+     "2</arg_value><arg_key>cups</arg_key><arg_value>12</arg_value></tool_call></s>", 0,
      SAMPLER_FINISH_CALLS},
 };
 
