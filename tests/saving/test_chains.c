@@ -116,6 +116,40 @@ static void healing_without_a_grammar_needs_its_vocabulary(void)
     sampler_chain_free(chain);
 }
 
+/* The second key draws other tokens from those bytes, and the first the same ones. */
+static void check_secret(const char *text, const char *with_other_key)
+{
+    sampler_chain *chain = new_chain(model_vocab_size(), 1, text);
+    sampler_chain *same = new_chain(model_vocab_size(), 2, text);
+    sampler_chain *other = new_chain(model_vocab_size(), 1, with_other_key);
+    for (sampler_token token = 'a'; token < 'g'; token++) {
+        assert_ok(sampler_chain_accept(chain, token));
+        assert_ok(sampler_chain_accept(other, token));
+    }
+    struct saved saved = save_chain(chain);
+    struct saved of_other = save_chain(other);
+    assert_same_bytes(&saved, &of_other);
+    load_chain(same, &saved);
+    load_chain(other, &saved);
+
+    size_t differences = 0;
+    for (uint64_t row = 0; row < 20; row++) {
+        sampler_token token = draw_at_random(chain, &(struct random){row});
+        assert_int_equal(draw_at_random(same, &(struct random){row}), token);
+        differences += draw_at_random(other, &(struct random){row}) != token;
+    }
+    assert_true(differences > 0);
+    sampler_chain_free(other);
+    sampler_chain_free(same);
+    sampler_chain_free(chain);
+}
+
+static void the_bytes_hold_nothing_of_a_watermarks_key(void)
+{
+    check_secret("watermark(1)", "watermark(0xFEDCBA9876543210)");
+    check_secret("synthid(1, 2, 3)", "synthid(44, 55, 66, 77)");
+}
+
 static void saving_measures_and_never_allocates(void)
 {
     struct heap heap;
@@ -223,6 +257,7 @@ int main(void)
         TEST(a_waiting_draw_still_teaches_mirostat),
         TEST(a_budget_still_overrules_other_stages),
         TEST(healing_without_a_grammar_needs_its_vocabulary),
+        TEST(the_bytes_hold_nothing_of_a_watermarks_key),
         TEST(saving_measures_and_never_allocates),
         TEST(a_stage_of_ones_own_takes_part),
     };
