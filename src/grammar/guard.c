@@ -83,6 +83,7 @@ void spl_guard_follow(spl_guard *guard, spl_access *access, spl_term from, spl_p
     spl_term state = from;
     for (size_t i = 0; i < piece.length && state != SPL_NOTHING; i++)
         state = spl_guard_read_byte(&guard->ledger, access, state, (uint8_t)piece.bytes[i]);
+    state = spl_with_token_terminals(access, from, next->token, state);
     if (state != next->state) {
         state = spl_state_at_token_end(access, state);
         spl_traits traits = spl_access_traits(access, state);

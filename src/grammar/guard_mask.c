@@ -32,9 +32,11 @@ static size_t sift_token(spl_sifting *sifting, sampler_token token, token_start 
                                            spl_ledger_is_clear(&sifting->guard->ledger)))
             return start.length;
     }
-    if (spl_is_still_in_mask(sifting, token) &&
-        !spl_is_named(&sifting->access->grammar->terms, token) &&
-        !sifting->keeps(sifting, token, start.state) && spl_access_ok(sifting->access))
+    if (!spl_is_still_in_mask(sifting, token) ||
+        spl_is_named(&sifting->access->grammar->terms, token))
+        return 0;
+    spl_term next = spl_with_token_terminals(sifting->access, sifting->state, token, start.state);
+    if (!sifting->keeps(sifting, token, next) && spl_access_ok(sifting->access))
         spl_sift_out(sifting, token);
     return 0;
 }

@@ -62,6 +62,12 @@ static spl_term unite_readings(spl_access *access, spl_term one, spl_term other)
     return spl_then_resume(terms, inner, wrapper.wrapper.triggers);
 }
 
+spl_term spl_with_token_terminals(spl_access *access, spl_term state, sampler_token token,
+                                  spl_term after_bytes)
+{
+    return unite_readings(access, after_bytes, read_as_interval(access, state, token));
+}
+
 spl_term spl_state_at_token_end(spl_access *access, spl_term state)
 {
     if (spl_has_turn(access))
@@ -81,8 +87,7 @@ spl_term spl_state_after_token(spl_access *access, spl_term state, sampler_token
     if (!spl_is_named(&grammar->terms, token))
         unnamed = spl_piece_is_text(piece) ? read_as_bytes(access, state, piece)
                                            : spl_access_derive(access, state, SPL_SYMBOL_SPECIAL);
-    spl_term next = unite_readings(access, unnamed, read_as_interval(access, state, token));
-    return spl_state_at_token_end(access, next);
+    return spl_state_at_token_end(access, spl_with_token_terminals(access, state, token, unnamed));
 }
 
 bool spl_may_end_with(spl_access *access, spl_term state, sampler_token token)

@@ -16,7 +16,12 @@ spl_position spl_grammar_step(spl_access *access, spl_position from, sampler_tok
 spl_term spl_state_after_token(spl_access *access, spl_term state, sampler_token token);
 bool spl_may_end_with(spl_access *access, spl_term state, sampler_token token);
 
-/* The last part of the first, for a state that has read a token's bytes. */
+/*
+ * The last two parts of the first, for a caller that has read the token's bytes itself. One adds
+ * the parses in which a token terminal reads it, and the other fires a trigger that waits.
+ */
+spl_term spl_with_token_terminals(spl_access *access, spl_term state, sampler_token token,
+                                  spl_term after_bytes);
 spl_term spl_state_at_token_end(spl_access *access, spl_term state);
 
 /* The one byte that can come next, or -1. */

@@ -279,6 +279,33 @@ static void healed_bytes_are_not_read_twice(void)
     sampler_vocab_free(vocab);
 }
 
+/* Such a terminal reads a token that also has bytes, and the guard must not drop that reading. */
+static void a_negated_token_terminal_still_reads_text_tokens(void)
+{
+    static const struct {
+        const char *grammar, *text;
+    } cases[] = {
+        {"start: <[^3]> %json " SET_OF(ONE_OR_TWO), "x[1,2]"},
+        {"start: <[^3]> <[^3]> <[^3]> <[^3]> <[^3]> <[^3]> <[3]> | %json " SET_OF(ONE_OR_TWO),
+         "[1,1,x\3"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        sampler_grammar *grammar = new_requoted(SAMPLER_LARK, cases[i].grammar, NULL);
+        sampler_matcher *matcher = new_matcher(grammar);
+        for (const char *byte = cases[i].text; *byte; byte++) {
+            uint32_t bits[BYTE_VOCAB_SIZE / 32 + 1];
+            assert_ok(sampler_matcher_mask(matcher, bits, COUNT_OF(bits)));
+            for (sampler_token token = 0; token < BYTE_VOCAB_SIZE; token++)
+                assert_int_equal(sampler_matcher_check(matcher, token) == SAMPLER_OK,
+                                 bits[token / 32] >> token % 32 & 1);
+            assert_ok(sampler_matcher_accept(matcher, *byte));
+        }
+        assert_true(sampler_matcher_can_end(matcher));
+        sampler_matcher_free(matcher);
+        sampler_grammar_free(grammar);
+    }
+}
+
 static size_t write_numbered_strings(sampler_matcher *matcher, int count)
 {
     size_t length = 0;
@@ -341,6 +368,7 @@ int main(void)
         TEST(no_key_repeats_under_the_output_profile),
         TEST(separators_may_have_any_white_space),
         TEST(lark_keeps_items_distinct),
+        TEST(a_negated_token_terminal_still_reads_text_tokens),
         TEST(a_tool_keeps_its_items_distinct),
         TEST(structural_tags_keep_items_distinct),
         TEST(a_trigger_may_hold_the_start_of_the_array),
