@@ -30,12 +30,17 @@ enum { VECTORS = SPL_BLOCK / LANES, SIDE_BY_SIDE = 4 };
 #define UNROLLED(i, count) for (size_t i = 0; (i) < (count); (i)++)
 #endif
 
-/* A loop over the vectors of a block. */
+/* A compact table gives up the unrolling, and the further cases, that gain least for their size. */
 #ifdef COMPACT
-#define EACH_VECTOR(v) for (size_t v = 0; (v) < VECTORS; (v)++)
+enum { IS_COMPACT = true };
+#define UNROLLED_UNLESS_COMPACT(i, count) for (size_t i = 0; (i) < (count); (i)++)
 #else
-#define EACH_VECTOR(v) UNROLLED (v, VECTORS)
+enum { IS_COMPACT = false };
+#define UNROLLED_UNLESS_COMPACT(i, count) UNROLLED (i, count)
 #endif
+
+/* A loop over the vectors of a block. */
+#define EACH_VECTOR(v) UNROLLED_UNLESS_COMPACT (v, VECTORS)
 
 /* Each part uses those before it. */
 // clang-format off

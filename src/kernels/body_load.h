@@ -20,7 +20,7 @@ VECTOR_OP vf keep_allowed(uint64_t allowed, size_t v, vf values)
 /* A bit for each lane that lies within the `remaining` values of an array. */
 VECTOR_OP uint32_t lanes_within(size_t remaining) { return (1U << spl_min(remaining, LANES)) - 1; }
 
-/* A block whose logits are `values` times `scale`. Once inlined, `type` is always a constant. */
+/* A block whose logits are `values` times `scale`. Once inlined, `type` is mostly a constant. */
 typedef struct open_block {
     const void *values;
     sampler_type type;

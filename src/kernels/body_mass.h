@@ -13,7 +13,7 @@ VECTOR_OP void buffer_block_at(const spl_row *row, size_t index, float top, buff
                                uint32_t *out)
 {
     float floats[SPL_BLOCK];
-    bool is_viewed = !spl_is_owned(row, index) && !row->is_masked;
+    bool is_viewed = !IS_COMPACT && !spl_is_owned(row, index) && !row->is_masked;
     if (is_viewed && row->type == SAMPLER_F32 && row->scale == 1)
         buffer_block(plain(view_at(row, index, SAMPLER_F32).values), top, form, out);
     else if (is_viewed && row->type == SAMPLER_F16)
@@ -81,7 +81,7 @@ VECTOR_OP uint32_t light_blocks(const spl_row *row, const spl_weighing *weighing
     float least_heavy = weighing->wants_moment ? LIGHT_MOMENT_PEAK : LIGHT_PEAK;
     uint32_t light = due & ~blocks_due(row, weighing->peaks, first, least_heavy);
     bool pays = light == due || spl_popcount(light) >= SPL_RUN_BLOCKS / 4 * 3;
-    return pays && !weighing->weights ? light : 0;
+    return pays && !IS_COMPACT && !weighing->weights ? light : 0;
 }
 
 static TARGET void kernel_row_weigh(const spl_row *row, float least_peak, spl_weighing *weighing)

@@ -140,14 +140,14 @@ static TARGET bool kernel_scan_halves(const void *logits, sampler_type type, siz
 VECTOR_OP vf scan_masked_block(const spl_row *row, size_t index, sampler_type type, vf sums[4])
 {
     const void *block = view_at(row, index, type).values;
-    vf best[2];
-    UNROLLED (v, VECTORS) {
-        vf logits = load_typed(block, type, v);
-        size_t first = v * LANES;
-        vm is_allowed = vm_from_bits(row->allowed[2 * index + first / 32], first % 32);
-        vf allowed = vf_select(is_allowed, logits, vf_set(-INFINITY));
-        sums[v % 4] = vf_add(sums[v % 4], logits);
-        best[v % 2] = v < 2 ? allowed : vf_max(allowed, best[v % 2]);
+    vf best[2] = {vf_set(-INFINITY), vf_set(-INFINITY)};
+    UNROLLED_UNLESS_COMPACT (four, VECTORS / 4) {
+        uint64_t allowed = spl_block_bits(row->allowed, index) >> 4 * four * LANES;
+        UNROLLED (v, 4) {
+            vf logits = load_typed(block, type, 4 * four + v);
+            sums[v] = vf_add(sums[v], logits);
+            best[v % 2] = vf_max(keep_allowed(allowed, v, logits), best[v % 2]);
+        }
     }
     return vf_mul(vf_max(best[0], best[1]), vf_set(row->scale));
 }
@@ -155,15 +155,14 @@ VECTOR_OP vf scan_masked_block(const spl_row *row, size_t index, sampler_type ty
 VECTOR_OP bool scan_masked(spl_row row, size_t blocks, sampler_type type)
 {
     vf sums[4] = {vf_set(0), vf_set(0), vf_set(0), vf_set(0)};
-    size_t b = 0;
-    for (; b + SCAN_GROUP <= blocks; b += SCAN_GROUP) {
-        vf best[SCAN_GROUP];
-        UNROLLED (i, SCAN_GROUP)
-            best[i] = scan_masked_block(&row, b + i, type, sums);
-        vf_store_maxima(row.block_max + b, best);
+    vf best[SCAN_GROUP] = {vf_set(0)};
+    for (size_t b = 0; b < blocks; b++) {
+        best[b % SCAN_GROUP] = scan_masked_block(&row, b, type, sums);
+        if (b % SCAN_GROUP == SCAN_GROUP - 1)
+            vf_store_maxima(row.block_max + b + 1 - SCAN_GROUP, best);
     }
-    for (; b < blocks; b++)
-        row.block_max[b] = vf_max_lanes(scan_masked_block(&row, b, type, sums));
+    for (size_t b = blocks - blocks % SCAN_GROUP; b < blocks; b++)
+        row.block_max[b] = vf_max_lanes(best[b % SCAN_GROUP]);
     vf sum = vf_add(vf_add(sums[0], sums[1]), vf_add(sums[2], sums[3]));
     return vm_bits(vm_at_least(vf_set(FLT_MAX), sum)) != lanes_within(LANES);
 }

@@ -169,13 +169,14 @@ VECTOR_OP weight_sums sum_light_weights(const packed_blocks *blocks, buffered fo
 
 SPL_NOINLINE TARGET uint64_t mass_of(const packed_blocks *blocks)
 {
-    return blocks->are_light ? sum_light_weights(blocks, POWERS).mass
-                             : sum_weights(blocks, POWERS).mass;
+    return !IS_COMPACT && blocks->are_light ? sum_light_weights(blocks, POWERS).mass
+                                            : sum_weights(blocks, POWERS).mass;
 }
 
 SPL_NOINLINE TARGET weight_sums mass_and_moment_of(const packed_blocks *blocks)
 {
-    return blocks->are_light ? sum_light_weights(blocks, DEPTHS) : sum_weights(blocks, DEPTHS);
+    return !IS_COMPACT && blocks->are_light ? sum_light_weights(blocks, DEPTHS)
+                                            : sum_weights(blocks, DEPTHS);
 }
 
 static TARGET uint64_t kernel_mass(const float *logits, size_t count, float top)

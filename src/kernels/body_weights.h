@@ -45,16 +45,21 @@ VECTOR_OP vi to_power(vi stored, buffered form)
                           : stored;
 }
 
+/* Not inlined: it is rare, and every case of the caller would hold a copy. */
+SPL_NOINLINE TARGET void buffer_below_infinity(open_block block, buffered form, uint32_t *out)
+{
+    for (size_t v = 0; v < VECTORS; v++)
+        vi_store(out + v * LANES, to_buffered(gap_to_top(vector_at(block, v), INFINITY), form));
+}
+
 VECTOR_OP void buffer_block(open_block block, float top, buffered form, uint32_t *out)
 {
-    if (top < INFINITY) {
-        EACH_VECTOR (v)
-            vi_store(out + v * LANES,
-                     to_buffered(gap_to_finite_top(vector_at(block, v), top), form));
-    } else {
-        for (size_t v = 0; v < VECTORS; v++)
-            vi_store(out + v * LANES, to_buffered(gap_to_top(vector_at(block, v), top), form));
+    if (top == INFINITY) {
+        buffer_below_infinity(block, form, out);
+        return;
     }
+    EACH_VECTOR (v)
+        vi_store(out + v * LANES, to_buffered(gap_to_finite_top(vector_at(block, v), top), form));
 }
 
 /*
