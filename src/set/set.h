@@ -134,8 +134,8 @@ struct sampler_set {
     const sampler_array *array;
     bool has_array_bits;
 
-    spl_rest rest;
     bool lacks_row; /* an operation could not do without the rest, so the step must fail */
+    spl_rest rest;
 
     /* A bit for each id in `array`, once `has_array_bits` is set; or for each in `rest`. */
     uint64_t *id_bits;

@@ -256,8 +256,8 @@ static void open_domains_end_in_time(void)
         "{'type':'array','uniqueItems':true,'minItems':12,'items':{'type':'number'}}",
         "{'type':'array','uniqueItems':true,'minItems':3,'items':{'type':'object'}}",
         "{'type':'array','uniqueItems':true,'contains':{'type':'string'},'minItems':2}",
-        "{'type':'object','minProperties':3,'additionalProperties':{'uniqueItems':true,'minItems':"
-        "2}}",
+        ("{'type':'object','minProperties':3,"
+         "'additionalProperties':{'uniqueItems':true,'minItems':2}}"),
         ("{'allOf':[{'not':{'additionalProperties':{'not':{'const':1}}}},"
          "{'not':{'additionalProperties':{'not':{'const':2}}}}]}"),
         "{'type':'array','items':{'anyOf':[{'uniqueItems':true},{'maxItems':2}]}}",
