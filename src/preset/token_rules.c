@@ -65,9 +65,23 @@ static sampler_status add_minimum(spl_request *request, spl_setting_id cause, in
     return spl_request_added(request, status);
 }
 
+/* The length that a forced EOS completes. It has no tokens if none is forced. */
+static sampler_status find_forced_length(const spl_request *request, spl_length_limit *limit)
+{
+    enum { TRANSFORMERS_NEW_TOKENS = 20 };
+    *limit = (spl_length_limit){0};
+    if (spl_request_tokens(request, SPL_SETTING_FORCED_LAST).count == 0)
+        return SAMPLER_OK;
+    sampler_status status = spl_read_length_limit(request, limit);
+    if (!limit->json && spl_follows_transformers(request))
+        limit->tokens = TRANSFORMERS_NEW_TOKENS;
+    return status;
+}
+
 /*
  * Unlike a bias, a minimum that is never reached still lets a finished grammar end. As in
- * transformers, a minimum for the output replaces one for the whole sequence.
+ * transformers, a minimum for the output replaces one for the whole sequence, and it ends where EOS
+ * is forced.
  */
 static sampler_status build_min_tokens(spl_request *request)
 {
@@ -75,7 +89,14 @@ static sampler_status build_min_tokens(spl_request *request)
         return add_minimum(request, SPL_SETTING_BAN_END, INT32_MAX);
     spl_setting_id cause = request->settings[SPL_SETTING_MIN_TOKENS].json ? SPL_SETTING_MIN_TOKENS
                                                                           : SPL_SETTING_MIN_LENGTH;
-    return add_minimum(request, cause, spl_request_int(request, cause));
+    spl_length_limit forced;
+    if (find_forced_length(request, &forced) != SAMPLER_OK)
+        return request->error->status;
+    int32_t minimum = spl_request_int(request, cause);
+    if (forced.tokens > 0 && forced.counts_prompt == (cause == SPL_SETTING_MIN_LENGTH) &&
+        minimum >= (int32_t)forced.tokens)
+        minimum = (int32_t)forced.tokens - 1;
+    return add_minimum(request, cause, minimum);
 }
 
 /* transformers forces BOS only after a prompt of one token, which is how a decoder starts. */
@@ -108,15 +129,10 @@ static sampler_status build_forced_first(spl_request *request)
 
 static sampler_status build_forced_last(spl_request *request)
 {
-    enum { TRANSFORMERS_NEW_TOKENS = 20 };
     sampler_sequence eos = spl_request_tokens(request, SPL_SETTING_FORCED_LAST);
-    if (eos.count == 0)
-        return SAMPLER_OK;
     spl_length_limit limit;
-    if (spl_read_length_limit(request, &limit) != SAMPLER_OK)
+    if (find_forced_length(request, &limit) != SAMPLER_OK)
         return request->error->status;
-    if (!limit.json && spl_follows_transformers(request))
-        limit.tokens = TRANSFORMERS_NEW_TOKENS;
     if (limit.tokens == 0)
         return SAMPLER_OK;
     return spl_request_added(request, sampler_chain_add_force(request->chain, eos.tokens, eos.count,

@@ -269,6 +269,22 @@ static void forced_tokens_win_over_a_minimum_and_delay_the_first_suppression(voi
     sampler_chain_free(chain);
 }
 
+static void a_minimum_spares_each_of_several_forced_tokens(void)
+{
+    static const char *const requests[] = {
+        "{'do_sample':true,'forced_eos_token_id':[5,131],'min_new_tokens':2,'max_new_tokens':2}",
+        "{'do_sample':true,'forced_eos_token_id':[5,131],'min_length':9,'max_length':3}",
+    };
+    for (size_t i = 0; i < COUNT_OF(requests); i++) {
+        sampler_chain *chain = new_request(TRANSFORMERS, requests[i], NULL);
+        prompt_text(chain, "a");
+        assert_false(can_draw(chain, END));
+        accept_text(chain, "b");
+        assert_near(flat_prob(chain, END), 0.5, 1e-6);
+        sampler_chain_free(chain);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -293,6 +309,7 @@ int main(void)
         TEST(transformers_puts_top_h_between_temperature_and_top_k),
         TEST(a_minimum_for_the_output_replaces_min_length),
         TEST(eos_is_forced_at_the_limit_of_the_request),
+        TEST(a_minimum_spares_each_of_several_forced_tokens),
         TEST(forced_tokens_win_over_a_minimum_and_delay_the_first_suppression),
     };
     return cmocka_run_group_tests(tests, start_engine, stop_engine);
