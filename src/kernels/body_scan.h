@@ -142,27 +142,31 @@ VECTOR_OP vf scan_masked_block(const spl_row *row, size_t index, sampler_type ty
     const void *block = view_at(row, index, type).values;
     vf best[2] = {vf_set(-INFINITY), vf_set(-INFINITY)};
     UNROLLED_UNLESS_COMPACT (four, VECTORS / 4) {
-        uint64_t allowed = spl_block_bits(row->allowed, index) >> 4 * four * LANES;
+        size_t first = 4 * four * LANES;
         UNROLLED (v, 4) {
             vf logits = load_typed(block, type, 4 * four + v);
+            uint32_t word = row->allowed[2 * index + first / 32 + v * LANES / 32] >> first % 32;
+            vf allowed = vf_select(vm_from_bits(word, v * LANES % 32), logits, vf_set(-INFINITY));
             sums[v] = vf_add(sums[v], logits);
-            best[v % 2] = vf_max(keep_allowed(allowed, v, logits), best[v % 2]);
+            bool is_first = !IS_COMPACT && four == 0 && v < 2;
+            best[v % 2] = is_first ? allowed : vf_max(allowed, best[v % 2]);
         }
     }
     return vf_mul(vf_max(best[0], best[1]), vf_set(row->scale));
 }
 
+/* It reads from the end, as kernel_scan does. */
 VECTOR_OP bool scan_masked(spl_row row, size_t blocks, sampler_type type)
 {
     vf sums[4] = {vf_set(0), vf_set(0), vf_set(0), vf_set(0)};
     vf best[SCAN_GROUP] = {vf_set(0)};
-    for (size_t b = 0; b < blocks; b++) {
+    for (size_t b = blocks; b-- > 0;) {
         best[b % SCAN_GROUP] = scan_masked_block(&row, b, type, sums);
-        if (b % SCAN_GROUP == SCAN_GROUP - 1)
-            vf_store_maxima(row.block_max + b + 1 - SCAN_GROUP, best);
+        if (b >= blocks - blocks % SCAN_GROUP)
+            row.block_max[b] = vf_max_lanes(best[b % SCAN_GROUP]);
+        else if (b % SCAN_GROUP == 0)
+            vf_store_maxima(row.block_max + b, best);
     }
-    for (size_t b = blocks - blocks % SCAN_GROUP; b < blocks; b++)
-        row.block_max[b] = vf_max_lanes(best[b % SCAN_GROUP]);
     vf sum = vf_add(vf_add(sums[0], sums[1]), vf_add(sums[2], sums[3]));
     return vm_bits(vm_at_least(vf_set(FLT_MAX), sum)) != lanes_within(LANES);
 }
