@@ -99,15 +99,6 @@ static sampler_reply *reply_over_chain(const char *line, const sampler_request_o
     return reply;
 }
 
-/* Ends the line, and gives the next. */
-static char *cut_line(char *text)
-{
-    char *end = text + strcspn(text, "\n");
-    bool has_next = *end != '\0';
-    *end = '\0';
-    return end + has_next;
-}
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct input input = input_split(data, size);

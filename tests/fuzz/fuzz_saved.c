@@ -129,15 +129,6 @@ static void exercise(struct subject subject, struct choices *choices)
     } while (choices->count > 0);
 }
 
-/* Ends the line, and gives the next. */
-static char *cut_line(char *text)
-{
-    char *end = text + strcspn(text, "\n");
-    bool has_next = *end != '\0';
-    *end = '\0';
-    return end + has_next;
-}
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     enum { MOST_CHOICES = 128 };

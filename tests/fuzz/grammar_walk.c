@@ -26,11 +26,6 @@ static bool succeeded(sampler_status status)
     return status == SAMPLER_OK;
 }
 
-static bool allows(const uint32_t *mask, size_t token)
-{
-    return mask[token / 32] >> token % 32 & 1;
-}
-
 /* Each step looks at another share of the tokens. */
 static void compare_with_check(const struct walk *walk, const uint32_t *mask)
 {

@@ -31,6 +31,14 @@ char *input_string(const struct input *input)
     return memcpy(string, input->text, input->length);
 }
 
+char *cut_line(char *text)
+{
+    char *end = text + strcspn(text, "\n");
+    bool has_next = *end != '\0';
+    *end = '\0';
+    return end + has_next;
+}
+
 uint8_t choose_byte(struct choices *choices)
 {
     if (choices->count == 0)

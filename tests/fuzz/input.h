@@ -24,6 +24,9 @@ void input_free(struct input *input);
 /* The text with a NUL after it, to be given to free(). */
 char *input_string(const struct input *input);
 
+/* Ends the string after its first line, and gives what followed. */
+char *cut_line(char *text);
+
 uint8_t choose_byte(struct choices *choices);
 bool choose_flag(struct choices *choices);
 

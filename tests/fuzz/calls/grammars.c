@@ -27,7 +27,7 @@ static void mask_draft(sampler_matcher *matcher, struct token_list draft)
         return;
     REQUIRE(masked == valid);
     for (size_t i = 0; i < valid; i++)
-        REQUIRE(masks[i * MASK_WORDS + (size_t)draft.tokens[i] / 32] >> draft.tokens[i] % 32 & 1);
+        REQUIRE(allows(masks + i * MASK_WORDS, (size_t)draft.tokens[i]));
 }
 
 static void mask_batch(sampler_matcher *matcher)
@@ -72,7 +72,7 @@ static void move_matcher(struct objects *objects)
         sampler_matcher_set_end_tokens(matcher, list.tokens, list.count);
         break;
     case 7:
-        sampler_grammar_prepare(objects->grammar, 1 + 50 * choose_byte(objects->choices));
+        sampler_grammar_prepare(objects->grammar, 1 + 50 * (size_t)choose_byte(objects->choices));
         break;
     case 8:
         set_cache_budget(objects->grammar, (size_t)choose_byte(objects->choices) << 8);

@@ -175,7 +175,7 @@ static void mask_in_place(struct objects *objects)
     sampler_status status = sampler_mask_logits(logits, count, type, bits.words, bits.count);
     REQUIRE((status == SAMPLER_OK) == (type <= SAMPLER_BF16));
     for (size_t token = 0; type == SAMPLER_F32 && token < count; token++) {
-        bool is_allowed = token / 32 < bits.count && bits.words[token / 32] >> token % 32 & 1;
+        bool is_allowed = token / 32 < bits.count && allows(bits.words, token);
         REQUIRE(is_allowed || logits[token] == -INFINITY);
     }
 }

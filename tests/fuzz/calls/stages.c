@@ -141,6 +141,7 @@ static void apply_stage(struct objects *objects)
     apply_to_array(objects, choose_stage(objects));
 }
 
+/* Only its chain may move or free a stage. */
 static void move_owned_stage(struct objects *objects)
 {
     sampler_stage *stage = sampler_chain_stage(objects->chain, choose_index(objects));
