@@ -26,7 +26,8 @@ static const char usage[] =
     "  --spaced, --compact        JSON has one space after each comma and colon, or none at all\n"
     "  --start RULE               the start rule of GBNF or EBNF (default: root)\n"
     "  --text TEXT                check TEXT in place of a file\n"
-    "  --exact                    do not overlook a last line end that the grammar has no use for\n"
+    "  --exact                    do not overlook a byte order mark or a last line end that the\n"
+    "                             grammar has no use for\n"
     "  --help                     show this text\n";
 
 static const struct syntax {
@@ -57,17 +58,28 @@ static _Noreturn void give_up(const char *subject, const char *cause)
     _Exit(TROUBLE);
 }
 
-/* The syntax that has this flag, or with `by_ending` the one that this file name ends in. */
-static const struct syntax *find_syntax(const char *word, bool by_ending)
+static const struct syntax *syntax_of_flag(const char *flag)
 {
-    const char *ending = strrchr(word, '.');
     for (size_t i = 0; i < sizeof syntaxes / sizeof *syntaxes; i++) {
-        if (by_ending && ending && syntaxes[i].ending && strcmp(ending, syntaxes[i].ending) == 0)
-            return &syntaxes[i];
-        if (!by_ending && strcmp(word, syntaxes[i].flag) == 0)
+        if (strcmp(flag, syntaxes[i].flag) == 0)
             return &syntaxes[i];
     }
     return NULL;
+}
+
+static const struct syntax *syntax_of_path(const char *path)
+{
+    const char *ending = strrchr(path, '.');
+    for (size_t i = 0; ending && i < sizeof syntaxes / sizeof *syntaxes; i++) {
+        if (syntaxes[i].ending && strcmp(ending, syntaxes[i].ending) == 0)
+            return &syntaxes[i];
+    }
+    return NULL;
+}
+
+static bool is_stdin(const char *path)
+{
+    return !path || strcmp(path, "-") == 0;
 }
 
 static const char *option_value(char **argv, int *index)
@@ -86,8 +98,8 @@ static struct options parse_options(int argc, char **argv)
             fputs(usage, stdout);
             exit(EXIT_SUCCESS);
         }
-        if (find_syntax(argument, false))
-            options.syntax = find_syntax(argument, false);
+        if (syntax_of_flag(argument))
+            options.syntax = syntax_of_flag(argument);
         else if (strcmp(argument, "--start") == 0)
             options.start_rule = option_value(argv, &i);
         else if (strcmp(argument, "--text") == 0)
@@ -111,22 +123,22 @@ static struct options parse_options(int argc, char **argv)
         give_up("GRAMMAR", "missing; see --help");
     if (options.text && options.text_path)
         give_up(options.text_path, "a file and --text exclude each other");
+    if (is_stdin(options.grammar_path) && !options.text && is_stdin(options.text_path))
+        give_up("<stdin>", "it cannot give both the grammar and the text");
     if (options.spaced && options.compact)
         give_up("--spaced", "it and --compact exclude each other");
     if (!options.syntax)
-        options.syntax = find_syntax(options.grammar_path, true);
+        options.syntax = syntax_of_path(options.grammar_path);
     if (!options.syntax)
         give_up(options.grammar_path,
                 "unknown ending; name the syntax, as with --gbnf; see --help");
     return options;
 }
 
-/* No path, or "-", is standard input. */
 static struct file read_file(const char *path)
 {
-    bool is_stdin = !path || strcmp(path, "-") == 0;
-    struct file file = {.name = is_stdin ? "<stdin>" : path};
-    FILE *stream = is_stdin ? stdin : fopen(path, "rb");
+    struct file file = {.name = is_stdin(path) ? "<stdin>" : path};
+    FILE *stream = is_stdin(path) ? stdin : fopen(path, "rb");
     if (!stream)
         give_up(file.name, strerror(errno));
 
@@ -141,7 +153,7 @@ static struct file read_file(const char *path)
     }
     if (ferror(stream))
         give_up(file.name, strerror(errno));
-    if (!is_stdin)
+    if (stream != stdin)
         fclose(stream);
     return file;
 }
@@ -274,11 +286,12 @@ static void print_excerpt(sampler_text text, size_t line_start, size_t offset)
     printf("\n    %*s^\n", (int)count_characters(text.bytes, from, offset), "");
 }
 
-static void print_misfit(const char *name, sampler_text text, size_t offset)
+/* The first line begins at `start`. */
+static void print_misfit(const char *name, sampler_text text, size_t start, size_t offset)
 {
     size_t line = 1;
-    size_t line_start = 0;
-    for (size_t i = 0; i < offset; i++) {
+    size_t line_start = start;
+    for (size_t i = start; i < offset; i++) {
         if (text.bytes[i] == '\n') {
             line++;
             line_start = i + 1;
@@ -291,10 +304,24 @@ static void print_misfit(const char *name, sampler_text text, size_t offset)
     print_excerpt(text, line_start, offset);
 }
 
+/* The length of a byte order mark that starts the text and can start no sentence; else 0. */
+static size_t useless_mark_length(sampler_matcher *matcher, sampler_text text)
+{
+    static const sampler_token mark[] = {0xEF, 0xBB, 0xBF};
+    const size_t length = sizeof mark / sizeof *mark;
+    if (text.length < length || memcmp(text.bytes, "\xEF\xBB\xBF", length) != 0)
+        return 0;
+    size_t valid;
+    if (sampler_matcher_validate(matcher, mark, length, &valid) != SAMPLER_OK)
+        give_up("byte order mark", sampler_matcher_error(matcher));
+    return valid < length ? length : 0;
+}
+
 static int check(sampler_matcher *matcher, const char *name, sampler_text text, bool exact)
 {
     size_t may_stop_at = exact ? text.length : without_line_end(text);
-    for (size_t offset = 0;; offset++) {
+    size_t start = exact ? 0 : useless_mark_length(matcher, text);
+    for (size_t offset = start;; offset++) {
         bool at_end = offset == text.length;
         if ((at_end || offset == may_stop_at) && sampler_matcher_can_end(matcher)) {
             printf("%s: fits\n", name);
@@ -304,7 +331,7 @@ static int check(sampler_matcher *matcher, const char *name, sampler_text text, 
         if (!at_end)
             status = sampler_matcher_accept(matcher, (unsigned char)text.bytes[offset]);
         if (status == SAMPLER_ERROR_REJECTED) {
-            print_misfit(name, text, offset);
+            print_misfit(name, text, start, offset);
             print_expected(matcher);
             return DOES_NOT_FIT;
         }
