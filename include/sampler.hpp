@@ -225,8 +225,8 @@ class Matcher : public Handle<sampler_matcher, sampler_matcher_free>
         return sampler_matcher_set_end_tokens(get(), tokens.data, tokens.count);
     }
 
-    [[nodiscard]] sampler_status forced(sampler_tokenize_fn *tokenize, void *context,
-                                        Span<sampler_token> tokens, size_t &count) noexcept
+    [[nodiscard]] sampler_status forced_tokens(sampler_tokenize_fn *tokenize, void *context,
+                                               Span<sampler_token> tokens, size_t &count) noexcept
     {
         return sampler_matcher_forced_tokens(get(), tokenize, context, tokens.data, tokens.count,
                                              &count);

@@ -243,8 +243,7 @@ static inline size_t sampler_llama_tokenize(void *vocab, sampler_text text, samp
     int32_t count = llama_tokenize((const struct llama_vocab *)vocab, text.bytes,
                                    (int32_t)text.length, tokens, room, false, true);
 
-    /* Given too little room, llama.cpp returns the negated count, or INT32_MIN if that overflows.
-     */
+    /* Given too little room, llama.cpp negates the count. INT32_MIN means that it overflows. */
     return count == INT32_MIN ? 0 : (size_t)abs(count);
 }
 
