@@ -87,11 +87,9 @@ int main(int argc, char **argv)
     if (argc != 2 || argv[1][0] == '-') {
         puts("Usage: ./run bench --lists [FILE]\n\n"
              "FILE has rows of logits, as a .npy. The default is what './run record' makes.");
-        return argc != 2;
+        return argc != 2 || !asks_for_help(argv[1]);
     }
-    size_t size;
-    char *file = read_file(argv[1], &size);
-    struct rows rows = npy_decode(argv[1], (struct bytes){(const unsigned char *)file, size});
+    struct rows rows = npy_load(argv[1]);
     if (rows.width < LONGEST_LIST)
         die("%s: the rows need at least %d logits", argv[1], LONGEST_LIST);
     struct list *lists = allocate(rows.count, sizeof *lists);
@@ -106,6 +104,5 @@ int main(int argc, char **argv)
         report_setting(settings[i], &rows, lists);
     free(lists);
     free(rows.logits);
-    free(file);
     return 0;
 }

@@ -140,7 +140,7 @@ int main(int argc, char **argv)
     if (argc > 1) {
         puts("Usage: ./run bench --replies\n"
              "Times what a reply adds to a step, with few and with many stop strings and phrases.");
-        return strcmp(argv[1], "--help") != 0;
+        return !asks_for_help(argv[1]);
     }
     uint64_t random = 1;
     struct language *language = allocate(1, sizeof *language);

@@ -18,8 +18,7 @@ static sampler_status p_less_sample(void *state, sampler_set *set)
     for (size_t i = 0; i < view.count; i++)
         threshold += (double)view.probs[i] * view.probs[i];
 
-    /* When all tokens are equally likely, each lies on the threshold, and rounding must not tell.
-     */
+    /* Equally likely tokens all lie on the threshold, and rounding must not drop them. */
     threshold *= 1 - 1e-6;
 
     size_t keep = 0;

@@ -13,9 +13,8 @@ static const char usage[] =
     "Usage: ./run bench --scaling [--rounds N] [WORD]\n"
     "\n"
     "Shows what ten times the vocabulary, history, output or schema costs, in processor time and\n"
-    "in peak bytes. A time is the best of N rounds (2). WORD picks the groups and shapes that "
-    "have\n"
-    "it in their name.\n";
+    "in peak bytes. A time is the best of N rounds (2). WORD picks the groups and shapes that\n"
+    "have it in their name.\n";
 
 struct cost {
     double seconds;
@@ -83,12 +82,14 @@ int main(int argc, char **argv)
     uint64_t rounds = DEFAULT_ROUNDS;
     const char *word = "";
     for (int i = 1; i < argc; i++) {
-        if (strcmp(argv[i], "--help") == 0 || strcmp(argv[i], "-h") == 0)
+        if (asks_for_help(argv[i]))
             return fputs(usage, stdout) == EOF;
         if (strcmp(argv[i], "--rounds") == 0)
             rounds = option_integer(argv, &i, 1, 1000);
         else if (argv[i][0] == '-')
             die("unknown option '%s'; see --help", argv[i]);
+        else if (*word)
+            die("unexpected argument '%s'; give one word, or several in quotes", argv[i]);
         else
             word = argv[i];
     }

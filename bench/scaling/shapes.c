@@ -1,8 +1,6 @@
 /* The table of what is measured. tools/common/template.h explains the marks in the templates. */
 #include "scaling.h"
 
-#define DEFAULT_CHAIN "top_k(40) | top_p(0.95) | min_p(0.05) | temperature(0.8) | dist"
-
 static const struct shape vocabulary[] = {
     {"default chain", 20000, sample_wide_rows, DEFAULT_CHAIN, NULL},
     {"temperature", 20000, sample_wide_rows, "temperature(0.8) | dist", NULL},

@@ -5,8 +5,6 @@
 
 #include <math.h>
 
-/* The default chain without its selector. */
-#define DEFAULT_FILTERS "top_k(40) | top_p(0.95) | min_p(0.05) | temperature(0.8) | "
 #define THIRTY_KEYS                                                                                \
     "1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, "              \
     "23, 24, 25, 26, 27, 28, 29, 30"
@@ -46,10 +44,10 @@ const struct chain_case chain_cases[] = {
      .history = HISTORY_ONE_TOKEN},
     {"ngram-text", "history", .text = "no_repeat_ngram(3, last_n=32768) | " DEFAULT_CHAIN,
      .history = HISTORY_TEXT},
-    {"watermark", "history", DEFAULT_FILTERS "watermark(42)", .history = HISTORY_OUTPUT},
-    {"mark-sglang", "history", DEFAULT_FILTERS "watermark(42, sglang=true)",
+    {"watermark", "history", DEFAULT_FILTERS " | watermark(42)", .history = HISTORY_OUTPUT},
+    {"mark-sglang", "history", DEFAULT_FILTERS " | watermark(42, sglang=true)",
      .history = HISTORY_OUTPUT},
-    {"mark-synthid", "history", DEFAULT_FILTERS "synthid(" THIRTY_KEYS ") | dist",
+    {"mark-synthid", "history", DEFAULT_FILTERS " | synthid(" THIRTY_KEYS ") | dist",
      .history = HISTORY_OUTPUT},
     {"f16", "serving", DEFAULT_CHAIN, .extras = {.type = SAMPLER_F16}},
     {"bf16", "serving", DEFAULT_CHAIN, .extras = {.type = SAMPLER_BF16}},

@@ -59,7 +59,7 @@ static void run_rows(const struct plan *plan, size_t rows_index, struct output *
     free(rows.logits);
 }
 
-/* These figures are for chains that need neither a long history nor a second row. */
+/* These figures are for chains that need neither a long history nor a special row. */
 static size_t choose_serving_chains(const struct plan *plan, struct chain_case *chains)
 {
     size_t count = 0;
@@ -75,6 +75,8 @@ static void run_serving(const struct plan *plan, const struct machine *machine)
 {
     struct chain_case chains[MAX_CASES];
     size_t chain_count = choose_serving_chains(plan, chains);
+    if (chain_count == 0)
+        die("--serving takes none of these chains, which need a long history or a special row");
     const struct contender *library = &plan->lineup.contenders[1];
     const char *isa = library->isa;
     printf("%s, with %s, built with %s.\n", machine->cpu, isa, machine->compiler);

@@ -41,7 +41,7 @@ static struct options parse_options(int argc, char **argv)
     struct options options = {.milliseconds = 200};
     for (int i = 1; i < argc; i++) {
         const char *argument = argv[i];
-        if (strcmp(argument, "--help") == 0 || strcmp(argument, "-h") == 0) {
+        if (asks_for_help(argument)) {
             fputs(usage, stdout);
             exit(EXIT_SUCCESS);
         }

@@ -45,8 +45,7 @@ void row_buffer_write(void *buffer, sampler_type type, const float *source, size
     float *floats = buffer;
     uint16_t *halves = buffer;
     if (type == SAMPLER_F32) {
-        /* Adding zero stops the compiler from calling memcpy, whose stores may bypass the caches.
-         */
+        /* Without the zero this would be a memcpy, whose stores may bypass the caches. */
         for (size_t i = 0; i < width; i++)
             floats[i] = source[i] + 0.0F;
     } else if (type == SAMPLER_F16) {

@@ -186,3 +186,12 @@ struct rows npy_decode(const char *name, struct bytes file)
     }
     return (struct rows){.logits = logits, .count = layout.items / width, .width = width};
 }
+
+struct rows npy_load(const char *path)
+{
+    size_t size;
+    char *data = read_file(path, &size);
+    struct rows rows = npy_decode(path, (struct bytes){(const unsigned char *)data, size});
+    free(data);
+    return rows;
+}

@@ -20,5 +20,6 @@ static inline float *row_at(const struct rows *rows, size_t index)
  * vocabulary, and all others count rows. Anything else dies with `name` and the cause.
  */
 struct rows npy_decode(const char *name, struct bytes file);
+struct rows npy_load(const char *path);
 
 #endif

@@ -21,10 +21,7 @@ static char *load_labels(const char *npy_path)
 
 struct recording recording_load(const char *path)
 {
-    size_t size;
-    char *data = read_file(path, &size);
-    struct rows rows = npy_decode(path, (struct bytes){(const unsigned char *)data, size});
-    free(data);
+    struct rows rows = npy_load(path);
     return (struct recording){.name = path, .rows = rows, .labels = load_labels(path)};
 }
 
@@ -51,11 +48,17 @@ static bool has_key(const char *line, const char *key)
     return strncmp(line, key, strlen(key)) == 0 && line[strlen(key)] == ' ';
 }
 
+static const char *past_byte_order_mark(const char *text)
+{
+    static const char mark[] = "\xEF\xBB\xBF";
+    return strncmp(text, mark, strlen(mark)) == 0 ? text + strlen(mark) : text;
+}
+
 /* Each "prompt" line opens a section. Section 0 is what comes before the first. */
 static struct label look_up(const struct recording *recording, size_t section, const char *key)
 {
     size_t current = 0;
-    for (const char *line = recording->labels; *line;) {
+    for (const char *line = past_byte_order_mark(recording->labels); *line;) {
         size_t length = strcspn(line, "\r\n");
         current += has_key(line, "prompt");
         if (current == section && has_key(line, key)) {

@@ -84,6 +84,11 @@ char *read_file(const char *path, size_t *size)
     return data;
 }
 
+bool asks_for_help(const char *argument)
+{
+    return strcmp(argument, "--help") == 0 || strcmp(argument, "-h") == 0;
+}
+
 const char *option_value(char **argv, int *index)
 {
     if (!argv[*index + 1])

@@ -8,7 +8,8 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
-#define DEFAULT_CHAIN "top_k(40) | top_p(0.95) | min_p(0.05) | temperature(0.8) | dist"
+#define DEFAULT_FILTERS "top_k(40) | top_p(0.95) | min_p(0.05) | temperature(0.8)"
+#define DEFAULT_CHAIN DEFAULT_FILTERS " | dist"
 
 #ifdef __GNUC__
 #define LIKE_PRINTF __attribute__((format(printf, 1, 2)))
@@ -35,6 +36,8 @@ void *allocate(size_t count, size_t size);
 
 /* The whole file, which may be a pipe, for free(). A NUL follows its `*size` bytes. */
 char *read_file(const char *path, size_t *size);
+
+bool asks_for_help(const char *argument);
 
 /* The value that follows the option argv[*index]. Steps over it, or dies if there is none. */
 const char *option_value(char **argv, int *index);

@@ -35,7 +35,7 @@ static struct options parse_options(int argc, char **argv)
     struct options options = {.seed = 1, .rows = 8};
     for (int i = 1; i < argc; i++) {
         const char *argument = argv[i];
-        if (strcmp(argument, "--help") == 0 || strcmp(argument, "-h") == 0) {
+        if (asks_for_help(argument)) {
             fputs(usage, stdout);
             exit(EXIT_SUCCESS);
         }

@@ -207,6 +207,8 @@ static void refuse_conflicts(const struct options *options)
         die("--format needs --preset");
     if (options->watermark.size && (options->preset == NOT_FOUND || options->route != ROUTE_DIRECT))
         die("--mark needs --preset, and the direct sampler");
+    if (options->key != 0 && !options->watermark.size)
+        die("--key needs --mark");
     bool has_json = (options->syntax >= SAMPLER_JSON_SCHEMA && options->syntax != SAMPLER_EBNF) ||
                     options->request.path;
     if ((options->compact || options->spaced) && !has_json)
@@ -237,7 +239,7 @@ struct options options_parse(int argc, char **argv)
         .preset = NOT_FOUND,
     };
     for (int i = 1; i < argc; i++) {
-        if (is(argv[i], "--help") || is(argv[i], "-h")) {
+        if (asks_for_help(argv[i])) {
             fputs(usage, stdout);
             exit(EXIT_SUCCESS);
         }

@@ -103,7 +103,7 @@ sampler_reply *reply_from_options(const struct options *options, const struct mo
                        : sampler_reply_new(sampler_vocab_size(vocab), options->preset,
                                            request.bytes, request.length, &settings, &error);
     if (!reply)
-        die("%s: %s", request.path, error.message);
+        die("%s: %s", options->chain ? "the chain" : request.path, error.message);
     start_sequence(sampler_reply_chain(reply), vocab, options, model);
     return reply;
 }

@@ -31,7 +31,7 @@ static struct options parse_options(int argc, char **argv)
 {
     struct options options = {.port = 8080, .slots = 4, .context = 2048, .threads = 2};
     for (int i = 1; i < argc; i++) {
-        if (strcmp(argv[i], "--help") == 0 || strcmp(argv[i], "-h") == 0)
+        if (asks_for_help(argv[i]))
             exit(fputs(usage, stdout) < 0);
         if (strcmp(argv[i], "--model") == 0)
             options.model = option_value(argv, &i);
@@ -108,9 +108,9 @@ int main(int argc, char **argv)
     signal(SIGPIPE, SIG_IGN);
     struct event_base *base = event_base_new();
     struct evhttp *http = base ? evhttp_new(base) : NULL;
-    if (!http)
+    server.step = http ? evtimer_new(base, take_step, &server) : NULL;
+    if (!server.step)
         die("libevent cannot start");
-    server.step = evtimer_new(base, take_step, &server);
     evhttp_set_max_body_size(http, MAX_BODY_BYTES);
     evhttp_set_cb(http, "/v1/chat/completions", handle_completion, &server);
     evhttp_set_cb(http, "/v1/models", handle_models, &server);

@@ -135,6 +135,8 @@ const char *build_prompt(struct job *job, const json_t *request)
     const char *mistake = NULL;
     for (size_t i = 0; i < count; i++) {
         texts[i] = evbuffer_new();
+        if (!texts[i])
+            die("out of memory");
         if (i < first) {
             turns[i] = (llama_chat_message){"system", PLACEHOLDER};
             add_tools(texts[i], tools);

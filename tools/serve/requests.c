@@ -1,5 +1,4 @@
-/* From an HTTP request to a job in the queue. The library reads all the fields that are not here.
- */
+/* From an HTTP request to a job in the queue. The library reads the fields that are not here. */
 #include "server.h"
 #include "tool.h"
 

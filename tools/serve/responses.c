@@ -3,6 +3,7 @@
  * once or merged into the choice's message.
  */
 #include "server.h"
+#include "tool.h"
 
 #include <event2/buffer.h>
 #include <math.h>
@@ -36,6 +37,8 @@ void send_error(struct evhttp_request *http, int code, const char *message)
 static void send_chunk(const struct job *job, json_t *chunk)
 {
     struct evbuffer *line = evbuffer_new();
+    if (!line)
+        die("out of memory");
     evbuffer_add_printf(line, "data: %s", chunk ? "" : "[DONE]");
     if (chunk)
         json_dump_callback(chunk, add_to_buffer, line, JSON_COMPACT);
