@@ -1,5 +1,7 @@
 #include "base/error.h"
 
+#include "base/unicode.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -68,11 +70,10 @@ void spl_error_locate(sampler_error *error, const char *text, const char *at)
     unsigned column = 1;
     for (const char *c = text; c < at; c++) {
         bool line_ends = *c == '\n' || (*c == '\r' && (c + 1 == at || c[1] != '\n'));
-        bool continues_character = ((unsigned char)*c & 0xC0) == 0x80;
         if (line_ends) {
             line++;
             column = 1;
-        } else if (!continues_character) {
+        } else if (!spl_utf8_continues((uint8_t)*c)) {
             column++;
         }
     }

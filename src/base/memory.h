@@ -43,6 +43,14 @@ bool spl_buffer_fit(spl_buffer *buffer, const sampler_allocator *allocator, size
 bool spl_buffer_resize(spl_buffer *buffer, const sampler_allocator *allocator, size_t count,
                        size_t item_size);
 
+/* Makes room for `count` more items. It is inline since every accept calls it. */
+static inline bool spl_buffer_make_room(spl_buffer *buffer, const sampler_allocator *allocator,
+                                        size_t count, size_t item_size)
+{
+    return count <= SIZE_MAX / 2 / item_size &&
+           spl_buffer_reserve(buffer, allocator, buffer->size + count * item_size);
+}
+
 /* Without `commit`, only makes room for the copy. */
 bool spl_buffer_copy(spl_buffer *to, const sampler_allocator *allocator, const spl_buffer *from,
                      bool commit);

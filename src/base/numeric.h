@@ -15,6 +15,15 @@
 double spl_exp(double x);
 double spl_log(double x);
 
+/* ln(exp(a) + exp(b)); NaN if either is. */
+static inline double spl_add_logs(double a, double b)
+{
+    if (isnan(a) || isnan(b))
+        return (double)NAN;
+    double larger = fmax(a, b);
+    return isinf(larger) ? larger : larger + spl_log(1 + spl_exp(fmin(a, b) - larger));
+}
+
 /* The nearest float at or below, and at or above. */
 float spl_float_below(double x);
 float spl_float_above(double x);

@@ -85,7 +85,7 @@ size_t spl_utf8_decode(const char *text, size_t length, uint32_t *code_point)
 
     uint32_t offset = 0;
     for (size_t i = 1; i <= lead.following; i++) {
-        if (((uint8_t)text[i] & 0xC0) != 0x80)
+        if (!spl_utf8_continues((uint8_t)text[i]))
             return 0;
         offset = offset << 6 | ((uint8_t)text[i] & 0x3F);
     }

@@ -26,6 +26,12 @@ size_t spl_ranges_seek(const spl_range *ranges, size_t count, uint32_t value);
 bool spl_ranges_touch(const spl_range *ranges, size_t count, spl_range part);
 bool spl_ranges_cover(const spl_range *ranges, size_t count, spl_range part);
 
+/* Whether it is one of the bytes that follow the first of a character. */
+static inline bool spl_utf8_continues(uint8_t byte)
+{
+    return (byte & 0xC0) == 0x80;
+}
+
 /*
  * What a first byte says: how many bytes follow, the code points that can result, and the one
  * that they count from. False if it starts no character.

@@ -169,9 +169,8 @@ sampler_status sampler_chain_set_workspace(sampler_chain *chain, sampler_workspa
 sampler_status spl_transcript_reserve(sampler_chain *chain, size_t count)
 {
     spl_buffer *tokens = &chain->transcript.tokens;
-    bool has_room =
-        !chain->transcript.is_kept ||
-        spl_buffer_reserve(tokens, &chain->allocator, tokens->size + count * sizeof(sampler_token));
+    bool has_room = !chain->transcript.is_kept ||
+                    spl_buffer_make_room(tokens, &chain->allocator, count, sizeof(sampler_token));
     return has_room ? SAMPLER_OK : spl_fail_memory(&chain->error);
 }
 

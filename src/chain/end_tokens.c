@@ -40,9 +40,7 @@ bool spl_chain_ends_at(const sampler_chain *chain, sampler_token token)
 {
     if (!chain->values.knows_end_tokens)
         return spl_stage_search(spl_group_of(chain->body), holds_back_token, &token) != NULL;
-    const spl_buffer *ends = &chain->end_tokens;
-    return lists_token((sampler_sequence){ends->data, SPL_BUFFER_COUNT(ends, sampler_token), 0},
-                       token);
+    return lists_token(spl_listed_tokens(&chain->end_tokens), token);
 }
 
 static bool stage_has_ended(const sampler_stage *stage, const void *unused)

@@ -4,7 +4,7 @@
 
 static bool is_other_grammar(const sampler_stage *stage, const void *other_than)
 {
-    return stage != other_than && sampler_stage_matcher((sampler_stage *)stage);
+    return stage != other_than && spl_stage_is_grammar(stage);
 }
 
 sampler_stage *spl_chain_find_grammar(const sampler_chain *chain, const sampler_stage *other_than)

@@ -5,8 +5,7 @@
 #include "chain/chain.h"
 #include "grammar/matcher.h"
 
-/* The first grammar stage at any depth but `other_than`, which may be NULL. NULL if there is none.
- */
+/* The first grammar stage at any depth, or NULL. It passes over `other_than`, which may be NULL. */
 sampler_stage *spl_chain_find_grammar(const sampler_chain *chain, const sampler_stage *other_than);
 
 static inline sampler_matcher *spl_chain_first_matcher(const sampler_chain *chain)

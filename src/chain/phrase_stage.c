@@ -123,9 +123,8 @@ static sampler_status phrases_sample(void *state, sampler_set *set)
 static sampler_status phrases_reserve(void *state, size_t count)
 {
     spl_phrase_stage *self = state;
-    bool has_room = count <= SIZE_MAX / 2 / sizeof(spl_phrase_step) &&
-                    spl_buffer_reserve(&self->steps, &self->allocator,
-                                       self->steps.size + count * sizeof(spl_phrase_step));
+    bool has_room =
+        spl_buffer_make_room(&self->steps, &self->allocator, count, sizeof(spl_phrase_step));
     return has_room ? SAMPLER_OK : SAMPLER_ERROR_NO_MEMORY;
 }
 

@@ -8,7 +8,7 @@
  */
 #include "chain/probe.h"
 
-#include "set/set.h"
+#include "chain/run.h"
 
 /* More than penalties take, and less than the bias of -100 by which OpenAI's clients ban. */
 #define FAVOURITES_LEAD 64.0F
@@ -56,12 +56,7 @@ sampler_status spl_chain_probe(sampler_chain *chain, const spl_probe *probe)
                        .count = probe->count,
                        .tokens = probe->tokens,
                        .guidance = logits};
-    sampler_step step = {.history = spl_history_view(&chain->history),
-                         .vocab_size = chain->vocab_size,
-                         .position = chain->values.position,
-                         .attempt = chain->values.attempt,
-                         .preview = true};
-    spl_set_begin(set, chain->values.kernels, step, chain->values.seed);
+    spl_set_begin(set, chain->values.kernels, spl_chain_step(chain, true), chain->values.seed);
     spl_set_load_row(set, &row);
 
     sampler_status status = run_probed_stages(chain->body, set, probe);

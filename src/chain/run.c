@@ -106,14 +106,7 @@ sampler_status spl_chain_fail_as_set(sampler_chain *chain, const sampler_set *se
 static sampler_status run_step(sampler_chain *chain, sampler_set *set, const sampler_row *row,
                                const spl_draw_rule *rule)
 {
-    sampler_step step = {
-        .history = spl_history_view(&chain->history),
-        .vocab_size = chain->vocab_size,
-        .position = chain->values.position,
-        .attempt = chain->values.attempt,
-        .preview = !rule,
-    };
-    spl_set_begin(set, chain->values.kernels, step, chain->values.seed);
+    spl_set_begin(set, chain->values.kernels, spl_chain_step(chain, !rule), chain->values.seed);
     if (chain->history.index.capacity > 0)
         set->repeat_index = &chain->history.index;
     if (rule)

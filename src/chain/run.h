@@ -10,6 +10,17 @@ static inline sampler_row spl_float_row(const float *logits, size_t count)
     return (sampler_row){.size = sizeof(sampler_row), .logits = logits, .count = count};
 }
 
+static inline sampler_step spl_chain_step(const sampler_chain *chain, bool preview)
+{
+    return (sampler_step){
+        .history = spl_history_view(&chain->history),
+        .vocab_size = chain->vocab_size,
+        .position = chain->values.position,
+        .attempt = chain->values.attempt,
+        .preview = preview,
+    };
+}
+
 /* Checks the caller's row, and copies it at full size. */
 sampler_status spl_read_row(sampler_chain *chain, const sampler_row *given, sampler_row *row);
 

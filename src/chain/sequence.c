@@ -48,8 +48,7 @@ sampler_status sampler_chain_prompt(sampler_chain *chain, const sampler_token *t
     sampler_status status =
         feed(chain, history->count, (sampler_history){tokens, NULL, count}, true);
 
-    /* Here it delays no step. But a history that is full would lose its index at the next accept.
-     */
+    /* Indexing now delays no step. But a full history would lose its index at the next accept. */
     if (status == SAMPLER_OK && history->count < history->index.capacity)
         spl_repeat_index_complete(&history->index, spl_history_view(history));
     return status;

@@ -1,16 +1,8 @@
 /* One sparse row from the lists of a tensor-parallel engine's shards. */
 #include "base/error.h"
+#include "base/numeric.h"
 #include "base/subnormals.h"
 #include "kernels/types.h"
-
-/* ln(exp(a) + exp(b)); NaN if either is. */
-static double add_logs(double a, double b)
-{
-    if (isnan(a) || isnan(b))
-        return (double)NAN;
-    double larger = fmax(a, b);
-    return isinf(larger) ? larger : larger + spl_log(1 + spl_exp(fmin(a, b) - larger));
-}
 
 static sampler_status check_shard(const sampler_shard *shard, const sampler_shard *first,
                                   sampler_error *error)
@@ -55,8 +47,8 @@ sampler_status sampler_merge_shards(const sampler_shard *shards, size_t count, s
             *tokens++ = shard->first + shard->tokens[i];
         }
         all.max = fmaxf(all.max, shard->rest.max);
-        all.log_sum = add_logs(all.log_sum, shard->rest.log_sum);
-        all.raw_log_sum = add_logs(all.raw_log_sum, shard->rest.raw_log_sum);
+        all.log_sum = spl_add_logs(all.log_sum, shard->rest.log_sum);
+        all.raw_log_sum = spl_add_logs(all.raw_log_sum, shard->rest.raw_log_sum);
     }
     *rest = all;
     return SAMPLER_OK;

@@ -1,5 +1,7 @@
 #include "json/decimal.h"
 
+#include "base/ascii.h"
+
 /* `at` is at the letter e, or at the end. The reader has bounded the digits. */
 static int64_t decimal_exponent(const char *at, const char *end)
 {
@@ -7,7 +9,7 @@ static int64_t decimal_exponent(const char *at, const char *end)
     bool negative = false;
     for (; at < end; at++) {
         negative |= *at == '-';
-        if (*at >= '0' && *at <= '9')
+        if (spl_is_digit(*at))
             exponent = exponent * 10 + (*at - '0');
     }
     return negative ? -exponent : exponent;

@@ -1,5 +1,7 @@
 #include "json/json.h"
 
+#include "base/text.h"
+
 #include <string.h>
 
 const spl_json *spl_json_find(const spl_json *object, sampler_text key)
@@ -16,13 +18,12 @@ const spl_json *spl_json_find(const spl_json *object, sampler_text key)
 
 const spl_json *spl_json_get(const spl_json *object, const char *key)
 {
-    return spl_json_find(object, (sampler_text){key, strlen(key)});
+    return spl_json_find(object, spl_text_of(key));
 }
 
 bool spl_json_is_text(const spl_json *value, const char *text)
 {
-    return spl_json_is(value, SPL_JSON_STRING) && value->length == strlen(text) &&
-           memcmp(value->bytes, text, value->length) == 0;
+    return spl_json_is(value, SPL_JSON_STRING) && spl_text_is(spl_json_text(value), text);
 }
 
 const char *spl_json_type_name(spl_json_type type)

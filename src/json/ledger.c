@@ -297,8 +297,7 @@ static void open_container(spl_ledger *ledger, uint8_t bracket, bool is_watched)
     if (!outer.is_compared)
         return;
 
-    /* What nests deeper than all before it is new too, which keeps a search from nesting for ever.
-     */
+    /* A depth not reached before counts as new too, so that a search cannot nest for ever. */
     extend_value(ledger, extend_value(ledger, 0, LABEL_DEPTHS), at->frame.depth);
     at->frame.contents = is_object ? ledger_child(ledger, at->frame.identity, LABEL_MEMBERS)
                                    : extend_value(ledger, 0, bracket);

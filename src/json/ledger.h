@@ -78,8 +78,7 @@ static inline bool spl_ledger_is_clear(const spl_ledger *ledger)
     return ledger->at.newest_value >= ledger->at.frame.risk;
 }
 
-/* Whether the outermost entry that has earlier ones to differ from has ended since the mark, if
- * any. */
+/* Whether the outermost entry that could be a repeat has ended since the mark, or there is none. */
 static inline bool spl_ledger_has_settled(const spl_ledger *ledger, const spl_ledger_mark *since)
 {
     return ledger->at.frame.risk == 0 || ledger->at.settled_entries != since->settled_entries;

@@ -1,12 +1,9 @@
 #include "json/json.h"
 
+#include "base/unicode.h"
+
 #include <stdio.h>
 #include <string.h>
-
-static bool continues_utf8(char byte)
-{
-    return ((unsigned char)byte & 0xC0) == 0x80;
-}
 
 /* A pointer is written from its end, which is also the part to keep if it is too long. */
 typedef struct pointer_text {
@@ -50,7 +47,7 @@ const char *spl_pointer_of(const spl_json *value, char *buffer, size_t size)
         pointer_prepend_segment(&pointer, value);
     if (!pointer.cut)
         return pointer.start;
-    while (continues_utf8(*pointer.start))
+    while (spl_utf8_continues((uint8_t)*pointer.start))
         pointer.start++;
     return memset(pointer.start - DOTS, '.', DOTS);
 }

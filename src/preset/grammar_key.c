@@ -1,5 +1,4 @@
-/* Every number is followed by a space and every text follows its length, so no key passes for
- * another. */
+/* A space ends each number and each text follows its length, so no key passes for another. */
 #include "preset/grammar_key.h"
 
 #include "base/text.h"

@@ -29,7 +29,7 @@ static size_t measure_character(const uint8_t *bytes, size_t length, size_t *mis
         unsigned shift = 6 * ((unsigned)*missing - 1);
         first += (uint32_t)(bytes[count] & 0x3F) << shift;
         uint32_t last = first + (UINT32_C(1) << shift) - 1;
-        if ((bytes[count] & 0xC0) != 0x80 || last < lead.valid.first || first > lead.valid.last)
+        if (!spl_utf8_continues(bytes[count]) || last < lead.valid.first || first > lead.valid.last)
             break;
     }
     return count;

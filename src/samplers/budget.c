@@ -111,9 +111,8 @@ static bool same_progress(spl_budget_progress a, spl_budget_progress b)
 static sampler_status budget_reserve(void *state, size_t count)
 {
     spl_builtin *builtin = state;
-    size_t size = builtin->data.size + count * sizeof(spl_budget_change);
-    bool has_room = count <= SIZE_MAX / 2 / sizeof(spl_budget_change) &&
-                    spl_buffer_reserve(&builtin->data, &builtin->allocator, size);
+    bool has_room =
+        spl_buffer_make_room(&builtin->data, &builtin->allocator, count, sizeof(spl_budget_change));
     return has_room ? SAMPLER_OK : SAMPLER_ERROR_NO_MEMORY;
 }
 

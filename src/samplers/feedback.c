@@ -15,8 +15,8 @@ void spl_feedback_start(spl_feedback *feedback, const char *name, double value)
 sampler_status spl_feedback_reserve(void *state, size_t count)
 {
     spl_builtin *builtin = state;
-    size_t size = builtin->data.size + count * sizeof(double);
-    bool has_room = spl_buffer_reserve(&builtin->data, &builtin->allocator, size);
+    bool has_room =
+        spl_buffer_make_room(&builtin->data, &builtin->allocator, count, sizeof(double));
     return has_room ? SAMPLER_OK : SAMPLER_ERROR_NO_MEMORY;
 }
 

@@ -96,11 +96,6 @@ double spl_gumbel_u(spl_gumbel_hash *hash, sampler_token token)
                                : sglang_word(hash, (uint32_t)token));
 }
 
-double spl_gumbel_largest_u(const spl_gumbel_hash *hash)
-{
-    return u_of_word(hash, UINT32_MAX);
-}
-
 /* ---- The race ------------------------------------------------------------------------------- */
 
 /* Far more than rounding can move a time, so that no shortcut changes the winner. */
@@ -120,7 +115,8 @@ static sampler_token run_race(sampler_set *set, spl_gumbel_hash *hash)
     double record = -spl_log(spl_gumbel_u(hash, winner));
 
     /* Deeper tokens lose with any u. So they need no hash, and a list need not have them. */
-    double deepest = spl_log(record * RACE_MARGIN / (1 - spl_gumbel_largest_u(hash)));
+    double largest_u = u_of_word(hash, UINT32_MAX);
+    double deepest = spl_log(record * RACE_MARGIN / (1 - largest_u));
     sampler_set_keep_above(set, (double)max - deepest, 1);
 
     sampler_view runners = sampler_set_read(set);

@@ -59,7 +59,7 @@ static int partial_amount_of(sampler_piece piece)
     const uint8_t *bytes = (const uint8_t *)piece.bytes;
     size_t rest = piece.length;
     int continuations = 0;
-    for (; rest > 0 && (bytes[rest - 1] & 0xC0) == 0x80; rest--) {
+    for (; rest > 0 && spl_utf8_continues(bytes[rest - 1]); rest--) {
         if (++continuations == SPL_MAX_CONTINUATION)
             return 0;
     }

@@ -58,9 +58,8 @@ typedef struct spl_gumbel_hash {
 spl_gumbel_hash spl_gumbel_hash_of(const spl_watermark *mark, const sampler_token *context,
                                    size_t count);
 
-/* The token's number u, which is above 0 and at most spl_gumbel_largest_u, below 1. */
+/* The token's number u, which is above 0 and below 1. */
 double spl_gumbel_u(spl_gumbel_hash *hash, sampler_token token);
-double spl_gumbel_largest_u(const spl_gumbel_hash *hash);
 
 sampler_status spl_gumbel_sample(void *state, sampler_set *set);
 

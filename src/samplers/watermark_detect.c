@@ -53,11 +53,6 @@ static size_t keep_new_contexts(uint32_t *tuples, size_t count, size_t width,
 
 /* ---- Tails ---------------------------------------------------------------------------------- */
 
-static double add_in_logs(double a, double b)
-{
-    return fmax(a, b) + spl_log(1 + spl_exp(-fabs(a - b)));
-}
-
 /* The chance that Gamma(n, 1) reaches x, which is that Poisson(x) stays below n. */
 static double gamma_tail(size_t n, double x)
 {
@@ -65,7 +60,7 @@ static double gamma_tail(size_t n, double x)
     double log_sum = log_term;
     for (size_t k = 1; k < n; k++) {
         log_term += spl_log(x / (double)k);
-        log_sum = add_in_logs(log_sum, log_term);
+        log_sum = spl_add_logs(log_sum, log_term);
     }
     return fmin(spl_exp(log_sum), 1);
 }
@@ -79,7 +74,7 @@ static double binomial_tail(uint64_t trials, double chance, uint64_t least)
     double log_sum = log_term;
     for (uint64_t k = trials; k > least; k--) {
         log_term += spl_log((double)k * (1 - chance) / ((double)(trials - k + 1) * chance));
-        log_sum = add_in_logs(log_sum, log_term);
+        log_sum = spl_add_logs(log_sum, log_term);
     }
     return fmin(spl_exp(log_sum), 1);
 }

@@ -11,8 +11,7 @@ static const sampler_vocab *vocab_of_healing(const sampler_stage *stage)
     return spl_healing_of(stage)->vocab;
 }
 
-/* Each byte that is written has the age of its accept, where all beyond a rollback's reach are one.
- */
+/* Each written byte has the age of its accept. Those beyond a rollback's reach share one age. */
 static void save_healing(const sampler_stage *stage, spl_extent extent, spl_saver *saver)
 {
     const spl_healing_progress *progress = &spl_healing_of(stage)->progress;

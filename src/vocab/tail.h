@@ -37,7 +37,7 @@ static inline bool spl_token_is_text(const sampler_vocab *vocab, sampler_token t
 
 static inline bool spl_starts_within_character(sampler_text text)
 {
-    return text.length > 0 && ((uint8_t)text.bytes[0] & 0xC0) == 0x80;
+    return text.length > 0 && spl_utf8_continues((uint8_t)text.bytes[0]);
 }
 
 #endif

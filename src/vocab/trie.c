@@ -33,8 +33,7 @@
  */
 enum { HEAVY_TOKENS = 256, HEAVY_SHARE = 512 };
 
-/* ---- Duplicates
- * ---------------------------------------------------------------------------------- */
+/* ---- Duplicates ------------------------------------------------------------------------------ */
 
 static size_t common_prefix(sampler_piece a, sampler_piece b)
 {
@@ -88,7 +87,7 @@ static unsigned extend_path(trie_path *path, const uint8_t *last)
     spl_utf8_lead lead;
     path->is_irregular |= ++path->length > SPL_SLICE_DEPTH || *last <= SPL_ODD ||
                           !spl_utf8_read_lead(*start, &lead) ||
-                          (start < last && (*last & 0xC0) != 0x80);
+                          (start < last && !spl_utf8_continues(*last));
     if (path->is_irregular)
         return SPL_IRREGULAR;
     if (start == last)
@@ -152,7 +151,7 @@ static size_t count_characters(sampler_piece piece)
 {
     size_t characters = 0;
     for (size_t i = 0; i < piece.length; i++)
-        characters += ((uint8_t)piece.bytes[i] & 0xC0) != 0x80;
+        characters += !spl_utf8_continues((uint8_t)piece.bytes[i]);
     return characters;
 }
 

@@ -81,8 +81,7 @@ struct sampler_vocab {
 /* Takes a reference, which sampler_vocab_free gives back. */
 sampler_vocab *spl_vocab_hold(const sampler_vocab *vocab);
 
-/* Stable, so duplicates stay in id order. It uses `next_duplicate` as scratch. False if memory runs
- * out. */
+/* A stable sort, with `next_duplicate` as its scratch space. False if memory runs out. */
 bool spl_sort_by_bytes(sampler_vocab *vocab, spl_buffer *list);
 
 /* Sorts the tokens, and builds `next_duplicate` to `short_masks`. False if memory runs out. */

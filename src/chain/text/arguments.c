@@ -57,7 +57,8 @@ static sampler_status spell_out_range(spl_parser *p, spl_buffer *tokens, sampler
     p->spelt_out += (size_t)(last - first);
     if (p->spelt_out > most)
         return spl_fail(p->scanner.error, SAMPLER_ERROR_LIMIT,
-                        "ranges outside bias, allow and mask add more than %zu tokens", most);
+                        "ranges outside bias, allow, mask and force add more than %zu tokens",
+                        most);
     for (sampler_token token = first; token <= last; token++) {
         if (!spl_buffer_append(tokens, p->allocator, &token, sizeof token))
             return spl_fail_memory(p->scanner.error);

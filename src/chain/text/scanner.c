@@ -8,19 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
-static bool is_letter(char c)
-{
-    return (c | 0x20) >= 'a' && (c | 0x20) <= 'z';
-}
-
 static bool is_in_word(char c)
 {
-    return is_letter(c) || is_digit(c) || c == '_' || c == '-';
+    return spl_is_letter(c) || spl_is_digit(c) || c == '_' || c == '-';
 }
 
 static void move_to(spl_scanner *scanner, const char *at)
@@ -54,7 +44,7 @@ bool spl_scan_mark(spl_scanner *scanner, const char *mark)
 bool spl_scan_word(spl_scanner *scanner, char word[SPL_WORD_SIZE])
 {
     const char *at = scanner->at;
-    if (!is_letter(*at))
+    if (!spl_is_letter(*at))
         return false;
 
     size_t length = 0;
@@ -81,7 +71,7 @@ typedef struct decimal {
 
 static const char *scan_digits(const char *at, bool is_fraction, decimal *number)
 {
-    for (; is_digit(*at); at++) {
+    for (; spl_is_digit(*at); at++) {
         bool fits = number->length < MAX_DIGITS;
         if (fits && (number->length > 0 || *at != '0'))
             number->digits[number->length++] = *at;
@@ -96,11 +86,11 @@ static const char *scan_exponent(const char *at, decimal *number)
     if ((*at | 0x20) != 'e')
         return at;
     const char *digits = at + 1 + (at[1] == '-' || at[1] == '+');
-    if (!is_digit(*digits))
+    if (!spl_is_digit(*digits))
         return at;
 
     long exponent = 0;
-    for (; is_digit(*digits); digits++) {
+    for (; spl_is_digit(*digits); digits++) {
         if (exponent < MAX_EXPONENT)
             exponent = 10 * exponent + (*digits - '0');
     }
@@ -111,7 +101,7 @@ static const char *scan_exponent(const char *at, decimal *number)
 static bool scan_decimal(spl_scanner *scanner, spl_number *number)
 {
     const char *at = scanner->at;
-    if (!is_digit(at[0]) && !(at[0] == '.' && is_digit(at[1])))
+    if (!spl_is_digit(at[0]) && !(at[0] == '.' && spl_is_digit(at[1])))
         return false;
 
     decimal value = {.length = 0};
