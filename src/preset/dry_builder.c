@@ -100,18 +100,21 @@ static sampler_status append_breaker(spl_request *request, sampler_token first,
     return SAMPLER_OK;
 }
 
-/* Each token that ends in some whole characters of the string, followed by the rest's tokens. */
-static sampler_status append_split_breakers(spl_request *request, const spl_json *string,
-                                            spl_buffer *sequences)
+/*
+ * Each token that ends in some whole characters of the string, followed by the rest's tokens.
+ * `source` is the value to blame.
+ */
+static sampler_status append_split_breakers(spl_request *request, sampler_text string,
+                                            const spl_json *source, spl_buffer *sequences)
 {
-    breaker_places places = {.last = UINT64_C(1) << (string->length - 1)};
+    breaker_places places = {.last = UINT64_C(1) << (string.length - 1)};
     sampler_sequence rest_after[MAX_BREAKER_BYTES] = {{0}};
-    for (size_t i = 0; i < string->length; i++) {
-        places.of_byte[(uint8_t)string->bytes[i]] |= UINT64_C(1) << i;
-        sampler_text rest = {string->bytes + i + 1, string->length - i - 1};
-        bool ends_character = spl_utf8_valid_length(string->bytes, i + 1) == i + 1;
+    for (size_t i = 0; i < string.length; i++) {
+        places.of_byte[(uint8_t)string.bytes[i]] |= UINT64_C(1) << i;
+        sampler_text rest = {string.bytes + i + 1, string.length - i - 1};
+        bool ends_character = spl_utf8_valid_length(string.bytes, i + 1) == i + 1;
         if (ends_character && rest.length > 0 &&
-            spl_tokenize(request, string, rest, &rest_after[i]) != SAMPLER_OK)
+            spl_tokenize(request, source, rest, &rest_after[i]) != SAMPLER_OK)
             return request->error->status;
     }
 
@@ -132,10 +135,15 @@ static sampler_status append_split_breakers(spl_request *request, const spl_json
 /* The breakers that span tokens. The default strings, being one character each, have none. */
 static sampler_status gather_split_breakers(spl_request *request, spl_buffer *sequences)
 {
-    const spl_json *list = request->settings[SPL_SETTING_DRY_BREAKERS].json;
-    for (const spl_json *string = spl_json_first(list); string; string = spl_json_next(string)) {
-        if (string->length > 1 && append_split_breakers(request, string, sequences) != SAMPLER_OK)
+    const spl_setting *setting = &request->settings[SPL_SETTING_DRY_BREAKERS];
+    const sampler_text *strings = setting->items;
+    const spl_json *item = spl_json_first(setting->json); /* NULL if the list came as a text */
+    for (size_t i = 0; i < setting->count; i++) {
+        if (strings[i].length > 1 &&
+            append_split_breakers(request, strings[i], item ? item : setting->json, sequences) !=
+                SAMPLER_OK)
             return request->error->status;
+        item = item ? spl_json_next(item) : NULL;
     }
     return SAMPLER_OK;
 }

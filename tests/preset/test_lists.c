@@ -139,6 +139,10 @@ static void a_breaker_may_span_tokens(void)
     assert_false(dry_penalises_z(json, "=>yz =>y"));
     assert_true(dry_penalises_z(json, "->yz ->y"));
 
+    const char *as_text = "{'dry_multiplier': 1, 'dry_sequence_breakers': '[\\'=>\\']'}";
+    assert_false(dry_penalises_z(as_text, "=>yz =>y"));
+    assert_true(dry_penalises_z(as_text, "->yz ->y"));
+
     sampler_request_options options = engine_options();
     options.tokenize = NULL;
     assert_request_fails(LLAMA, json, &options, SAMPLER_ERROR_UNSUPPORTED,
