@@ -122,13 +122,15 @@ static sampler_status guided_copy(void *to, const void *from, bool commit)
 static sampler_status guided_get(const void *state, const char *parameter, double *value,
                                  sampler_error *error)
 {
-    return sampler_stage_get(((const guided_budget *)state)->plain, parameter, value, error);
+    const guided_budget *self = state;
+    return self->plain->vtable.get(self->plain->state, parameter, value, error);
 }
 
 static sampler_status guided_set(void *state, const char *parameter, double value,
                                  sampler_error *error)
 {
-    return sampler_stage_set(((guided_budget *)state)->plain, parameter, value, error);
+    const guided_budget *self = state;
+    return self->plain->vtable.set(self->plain->state, parameter, value, error);
 }
 
 static size_t guided_print(const void *state, char *text, size_t size)

@@ -70,6 +70,11 @@ static void the_budget_follows_rollback_clone_and_its_parameter(void)
     assert_string_equal(sampler_stage_name(budget), "reasoning_budget");
     assert_ok(sampler_stage_set(budget, "budget", 1, NULL));
     assert_near(parameter(budget, "budget"), 1, 0);
+    sampler_error error;
+    assert_status(sampler_stage_set(budget, "k", 1, &error), SAMPLER_ERROR_INVALID);
+    assert_string_equal(error.message, "reasoning_budget: there is no parameter 'k'");
+    assert_status(sampler_stage_get(budget, "p", &(double){0}, &error), SAMPLER_ERROR_INVALID);
+    assert_string_equal(error.message, "reasoning_budget: there is no parameter 'p'");
     assert_ok(sampler_chain_reset(chain));
     say(chain, "<think>");
     assert_ok(sampler_chain_accept_unconstrained(chain, 'a'));
