@@ -25,6 +25,17 @@ const char *sampler_status_name(sampler_status status)
     return known ? names[status] : "unknown status";
 }
 
+/* A message that fills its room may have been cut within its last character, which then goes. */
+static void drop_cut_character(sampler_error *error)
+{
+    size_t length = strlen(error->message);
+    if (length + 1 < sizeof error->message || (uint8_t)error->message[length - 1] < 0x80)
+        return;
+    while (length > 1 && spl_utf8_continues((uint8_t)error->message[length - 1]))
+        length--;
+    error->message[length - 1] = '\0';
+}
+
 sampler_status spl_fail(sampler_error *error, sampler_status status, const char *format, ...)
 {
     if (!error)
@@ -37,6 +48,7 @@ sampler_status spl_fail(sampler_error *error, sampler_status status, const char 
     va_start(arguments, format);
     (void)vsnprintf(error->message, sizeof error->message, format, arguments);
     va_end(arguments);
+    drop_cut_character(error);
     return status;
 }
 
@@ -60,6 +72,7 @@ void spl_error_prefix(sampler_error *error, const char *format, ...)
     for (const char *rest = error->message; *rest && length + 1 < sizeof joined; rest++)
         joined[length++] = *rest;
     memcpy(error->message, joined, sizeof joined);
+    drop_cut_character(error);
 }
 
 void spl_error_locate(sampler_error *error, const char *text, const char *at)

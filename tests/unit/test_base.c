@@ -1,6 +1,8 @@
 /* The library's own generator and arithmetic, against published answers and libm. */
+#include "base/error.h"
 #include "base/numeric.h"
 #include "base/random.h"
+#include "base/unicode.h"
 #include "support/random.h"
 #include "support/test.h"
 
@@ -89,6 +91,20 @@ static void a_fraction_of_a_whole_is_rounded_down(void)
     assert_int_equal(spl_fraction_of(1 - 0x1p-53, UINT64_MAX), UINT64_MAX - 2048);
 }
 
+static void a_long_message_is_cut_between_characters(void)
+{
+    for (int width = 245; width < 256; width++) {
+        sampler_error error;
+        spl_fail(&error, SAMPLER_ERROR_INVALID, "%*s\xE2\x82\xAC\xE2\x82\xAC", width, "");
+        for (int prefixes = 0; prefixes < 4; prefixes++) {
+            size_t length = strlen(error.message);
+            assert_true(length >= 251);
+            assert_int_equal(spl_utf8_valid_length(error.message, length), length);
+            spl_error_prefix(&error, "x");
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -99,6 +115,7 @@ int main(void)
         TEST(log_agrees_with_libm),
         TEST(directed_rounding_brackets_a_double),
         TEST(a_fraction_of_a_whole_is_rounded_down),
+        TEST(a_long_message_is_cut_between_characters),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
