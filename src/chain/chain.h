@@ -25,7 +25,7 @@ typedef struct spl_chain_values {
     size_t undoable; /* accepts since the last thing that rollback cannot cross */
 
     bool is_healed;       /* since the last reset */
-    size_t healed_length; /* the output's first bytes that only repeat the prompt's end */
+    size_t healed_length; /* the transcript's first bytes that only repeat the prompt's end */
 } spl_chain_values;
 
 /*

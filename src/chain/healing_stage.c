@@ -156,6 +156,19 @@ static bool is_healing(const sampler_stage *stage, const void *unused)
     return spl_healing_of(stage) != NULL;
 }
 
+size_t spl_chain_owed_before(const sampler_chain *chain, size_t accepts)
+{
+    const sampler_stage *stage = spl_stage_search(spl_group_of(chain->body), is_healing, NULL);
+    if (!stage)
+        return chain->values.healed_length;
+
+    const spl_healing_progress *progress = &spl_healing_of(stage)->progress;
+    size_t earlier = progress->written;
+    while (earlier > 0 && progress->accepts - progress->accepts_before[earlier - 1] <= accepts)
+        earlier--;
+    return spl_min(chain->values.healed_length, progress->healed.length - earlier);
+}
+
 sampler_status spl_chain_require_start(sampler_chain *chain, const sampler_vocab *vocab,
                                        const spl_tail *healed)
 {

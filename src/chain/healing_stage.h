@@ -25,6 +25,9 @@ sampler_stage *spl_healing_new(const sampler_vocab *vocab, const sampler_allocat
 /* NULL if the stage is another. */
 spl_healing *spl_healing_of(const sampler_stage *stage);
 
+/* The bytes of the chain's healing that were not written before its last `accepts`. */
+size_t spl_chain_owed_before(const sampler_chain *chain, size_t accepts);
+
 /*
  * Has the chain's stage named "healing" require these bytes until the next reset, and first inserts
  * one if there is none. The chain has accepted nothing.

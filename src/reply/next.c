@@ -5,6 +5,7 @@
 #include "reply/next.h"
 
 #include "base/error.h"
+#include "chain/healing_stage.h"
 #include "chain/matchers.h"
 #include "reply/loop_escape.h"
 #include "vocab/tail.h"
@@ -38,6 +39,10 @@ sampler_status spl_reply_read_prefill(sampler_reply *reply)
     spl_decoder_read_prompt(&reply->decoder, prefill, &reply->text);
     reply->progress.unreported = reply->text.size;
     reply->progress.has_begun = true;
+
+    /* A chain may have written healed bytes before it kept a transcript. */
+    sampler_chain *chain = reply->chain;
+    chain->values.healed_length = spl_chain_owed_before(chain, spl_transcript_length(chain));
     return SAMPLER_OK;
 }
 

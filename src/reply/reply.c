@@ -99,6 +99,10 @@ sampler_reply *sampler_reply_new_from_chain(sampler_chain *chain, const sampler_
         spl_fail(error, SAMPLER_ERROR_INVALID, "the %s is NULL", chain ? "vocabulary" : "chain");
         return NULL;
     }
+    if (chain->transcript.has_reader) {
+        spl_fail(error, SAMPLER_ERROR_INVALID, "the chain belongs to a reply; pass a clone");
+        return NULL;
+    }
     if (spl_read_sized(&given, sizeof given, options, "options", error) != SAMPLER_OK)
         return NULL;
     sampler_reply *reply = spl_reply_new(vocab, given.flags, &chain->allocator, error);

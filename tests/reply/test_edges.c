@@ -41,6 +41,33 @@ static void healed_bytes_are_not_reported(void)
     }
 }
 
+static void a_late_reply_loses_no_text_to_an_earlier_healing(void)
+{
+    sampler_chain *chain = sampler_chain_new(sampler_vocab_size(model_vocab()), 0);
+    size_t dropped = 0;
+    assert_ok(sampler_chain_heal(chain, model_vocab(), TOKENS('x', 'a'), &dropped));
+    assert_int_equal(dropped, 1);
+    assert_ok(sampler_chain_accept(chain, 'a'));
+
+    sampler_reply *other = new_reply(NULL, "{}");
+    assert_ok(sampler_chain_copy(sampler_reply_chain(other), chain));
+    assert_releases(other, "xy", "[text]xy");
+    sampler_reply *reply = sampler_reply_new_from_chain(chain, model_vocab(), NULL, NULL);
+    assert_releases(reply, "xy", "[text]xy");
+    sampler_reply_free(reply);
+    sampler_reply_free(other);
+}
+
+static void a_chain_belongs_to_one_reply(void)
+{
+    sampler_reply *reply = new_reply(NULL, "{}");
+    sampler_error error;
+    assert_null(
+        sampler_reply_new_from_chain(sampler_reply_chain(reply), model_vocab(), NULL, &error));
+    assert_contains(error.message, "belongs to a reply");
+    sampler_reply_free(reply);
+}
+
 /* It would write x, for ever. */
 static const float *endless_list(sampler_history history)
 {
@@ -167,6 +194,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(a_prefill_counts_as_read_and_only_its_calls_are_reported),
         TEST(healed_bytes_are_not_reported),
+        TEST(a_late_reply_loses_no_text_to_an_earlier_healing),
+        TEST(a_chain_belongs_to_one_reply),
         TEST(max_tokens_can_be_a_budget),
         TEST(a_budget_that_is_too_small_is_refused_before_the_first_token),
         TEST(a_loop_can_start_the_ending),
