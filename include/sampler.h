@@ -10,7 +10,7 @@
  *   sampler/stage.h     inspecting and changing samplers, and using one without a chain
  *   sampler/custom.h    samplers of your own: the vtable, and the operations of the candidate set
  *   sampler/vocab.h     the bytes of a model's tokens
- *   sampler/grammar.h   compiling GBNF, regexes and JSON Schemas
+ *   sampler/grammar.h   compiling grammars, regexes and JSON Schemas
  *   sampler/matcher.h   following one sequence through a grammar
  *   sampler/forced.h    skipping forced tokens, healing a prompt, and prefills
  *   sampler/ending.h    completing the grammar within a budget of tokens

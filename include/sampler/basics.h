@@ -40,7 +40,7 @@ enum {
     SAMPLER_ERROR_SYNTAX,       /* a text is malformed */
     SAMPLER_ERROR_UNSUPPORTED,  /* this stage or this CPU cannot do it */
     SAMPLER_ERROR_LIMIT,        /* a documented limit was passed */
-    SAMPLER_ERROR_NEED_FULL_ROW /* the stages removed every token of a sparse row */
+    SAMPLER_ERROR_NEED_FULL_ROW /* a sparse row is not enough for this step */
 };
 
 enum { SAMPLER_NO_TOKEN = -1 };

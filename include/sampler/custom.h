@@ -102,7 +102,7 @@ typedef struct sampler_step {
     sampler_history history;
     size_t vocab_size;
     uint64_t position; /* accepts since the last reset, less rollbacks */
-    uint64_t attempt;  /* tokens drawn since the last accept or rollback */
+    uint64_t attempt;  /* tokens drawn since the last accept, rollback or reseed */
     bool preview;      /* the caller only wants the distribution */
 } sampler_step;
 

@@ -38,7 +38,7 @@ enum {
     SAMPLER_REGEX_RUST      /* the dialect of Rust's regex crate, which vLLM and Lark take */
 };
 
-/* The rules of SAMPLER_JSON_OUTPUT. The last two are mends: they allow some invalid texts. */
+/* The rules of SAMPLER_JSON_OUTPUT. The last two are *mends*: they allow some invalid texts. */
 enum {
     SAMPLER_OUTPUT_DECLARED_KEYS = 1, /* other keys only if stated, and after the required */
     SAMPLER_OUTPUT_KEY_ORDER = 2,     /* only the required keys keep their order; none repeats */

@@ -86,7 +86,7 @@ typedef struct sampler_reply_options {
 /*
  * A reply of plain text over any chain, which reads what that accepts from now on. It ends at the
  * vocabulary's end tokens, or at those of sampler_chain_set_end_tokens if that was called. On
- * success the reply owns the chain.
+ * success the reply owns the chain. One that a reply owns already is refused.
  */
 SAMPLER_API sampler_reply *sampler_reply_new_from_chain(sampler_chain *chain,
                                                         const sampler_vocab *vocab,
@@ -115,7 +115,8 @@ SAMPLER_API sampler_chain *sampler_reply_chain(sampler_reply *reply);
 /*
  * Fills in the next event, whose `size` must be set. After the finish, it gives that again. No
  * output makes it fail: what does not fit the format is text, or an unfinished call. It fails for
- * want of memory, or if a prefill or a healing has left the budget too small.
+ * want of memory, if a prefill or a healing has left the budget too small, or if a banned phrase
+ * must be taken back and a stage has no rollback.
  */
 SAMPLER_API sampler_status sampler_reply_next(sampler_reply *reply, sampler_event *event);
 

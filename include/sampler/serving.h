@@ -173,8 +173,8 @@ typedef struct sampler_draft {
 /*
  * Verifies a draft against the target's count + 1 rows, laid out as for a batch. It emits, and
  * accepts, the draft tokens that pass and one more, so `emitted` needs room for count + 1. They are
- * distributed as the chain's own draws. It stops early once a stage has ended, as a grammar has
- * after its end token: see `has_ended` in sampler_vtable.
+ * distributed as the chain's own draws. It stops early after one of the chain's end tokens (see
+ * sampler_chain_set_end_tokens), or once a stage has ended (see `has_ended` in sampler_vtable).
  *
  * If a draw is still waiting for its accept, the call copies the stages with state, which can
  * allocate unless sampler_chain_reserve has cloned and reserved those copies.

@@ -56,7 +56,7 @@ SAMPLER_API sampler_status sampler_stage_get(const sampler_stage *stage, const c
 SAMPLER_API sampler_status sampler_stage_set(sampler_stage *stage, const char *parameter,
                                              double value, sampler_error *error);
 
-/* Replaces the list of tokens of a stage that takes one. Only bias reads `amounts`. */
+/* Replaces the list of tokens of a stage that takes one. Only the biases read `amounts`. */
 SAMPLER_API sampler_status sampler_stage_set_tokens(sampler_stage *stage,
                                                     const sampler_token *tokens,
                                                     const float *amounts, size_t count,
@@ -73,7 +73,7 @@ SAMPLER_API sampler_status sampler_stage_add_breakers(sampler_stage *stage,
                                                       const sampler_text *strings, size_t count,
                                                       sampler_error *error);
 
-/* Replaces the bits of a mask or allow stage, without allocating. */
+/* Replaces the bits of a mask, allow or force stage, without allocating. */
 SAMPLER_API sampler_status sampler_stage_set_mask(sampler_stage *stage, const uint32_t *bits,
                                                   size_t words, sampler_error *error);
 
