@@ -66,7 +66,10 @@ static spl_term derive_unchecked(spl_terms *terms, spl_term term, spl_check chec
         spl_term rest = known_checks(terms, part)->unchecked[check];
         spl_push(terms, rest != SPL_UNKNOWN ? rest : spl_derive(terms, part, byte));
     }
-    return spl_join_derivatives(terms, term, byte, base);
+    if (spl_terms_ok(terms))
+        return spl_join_derivatives(terms, term, byte, base);
+    spl_scratch_cut(terms, base);
+    return SPL_NOTHING;
 }
 
 /* Gives a bit for each check at the term's front, or -1 if a part is not ready. */

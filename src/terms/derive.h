@@ -24,7 +24,7 @@ static inline spl_term spl_derive(spl_terms *terms, spl_term term, unsigned symb
 
 spl_term spl_derive_text(spl_terms *terms, spl_term term, const char *text, size_t length);
 
-/* A derivative from those of the term's front, which are popped from the scratch stack. */
+/* A derivative from those of the term's whole front, which are popped from the scratch stack. */
 spl_term spl_join_derivatives(spl_terms *terms, spl_term term, unsigned symbol, size_t base);
 
 /*

@@ -53,12 +53,14 @@ foreach name : grammar_tests
   tests_of_grammars += {name: program}
 endforeach
 
-# This one looks at the grammar's turns.
-waiting_program = executable(
-  'test_waiting',
-  'test_waiting.c',
-  include_directories: test_include,
-  link_with: test_support,
-  dependencies: [sampler_internal_dep, cmocka, libm, dependency('threads')],
-)
-test('waiting', waiting_program, suite: 'grammar', timeout: 900)
+# These look inside the grammar: at its turns, and at its terms.
+foreach name : ['waiting', 'checks']
+  program = executable(
+    'test_' + name,
+    'test_' + name + '.c',
+    include_directories: test_include,
+    link_with: test_support,
+    dependencies: [sampler_internal_dep, cmocka, libm, dependency('threads')],
+  )
+  test(name, program, suite: 'grammar', timeout: 900)
+endforeach
