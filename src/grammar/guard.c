@@ -140,7 +140,8 @@ int spl_guard_forced_byte(spl_guard *guard, spl_access *access, spl_term state)
     int forced = spl_grammar_forced_byte(access, state);
     bool may_be_narrowed = !spl_ledger_is_clear(&guard->ledger) ||
                            spl_derive_unchecked(access, state, ',') != SPL_UNKNOWN;
-    if (forced >= 0 || !may_be_narrowed || spl_access_traits(access, state).can_end)
+    if (forced >= 0 || !may_be_narrowed || spl_access_traits(access, state).can_end ||
+        spl_reads_token_terminal(access, state))
         return forced;
 
     spl_ledger_mark start = guard->ledger.at;

@@ -1,5 +1,7 @@
 #include "grammar/outlook.h"
 
+#include "grammar/token_step.h"
+
 enum { ROOM_UNKNOWN, ROOM_FOUND, ROOM_NOT_FOUND };
 
 /* Past these, a state counts as not roomy, and every token as a suspect. That costs only time. */
@@ -71,16 +73,7 @@ static spl_term read_first_byte(spl_access *access, spl_term state)
     return SPL_NOTHING;
 }
 
-/* A parse that awaits a token terminal is in no JSON value. */
-static bool reads_token_terminal(spl_terms *terms, spl_term state)
-{
-    for (size_t i = 0; i < SPL_BUFFER_COUNT(&terms->token_intervals, spl_range); i++) {
-        if (spl_derive(terms, state, SPL_SYMBOL_TOKEN + (unsigned)i) != SPL_NOTHING)
-            return true;
-    }
-    return false;
-}
-
+/* A parse that awaits a token terminal is in no JSON value, and so has room. */
 static bool find_room(spl_access *access, spl_term state)
 {
     spl_terms *terms = &access->grammar->terms;
@@ -88,7 +81,7 @@ static bool find_room(spl_access *access, spl_term state)
     for (size_t i = 0; i < MOST_BYTES_TO_ROOM && state != SPL_NOTHING && spl_terms_ok(terms); i++) {
         const spl_checks *checks = spl_checks_of(terms, state);
         if (ways > UINT32_MAX || spl_term_is_nullable(terms, state) ||
-            (checks && checks->room == ROOM_FOUND) || reads_token_terminal(terms, state))
+            (checks && checks->room == ROOM_FOUND) || spl_reads_token_terminal(access, state))
             return true;
         if (ways == 1 && checks && checks->room == ROOM_NOT_FOUND)
             return false;

@@ -126,6 +126,16 @@ spl_position spl_grammar_step(spl_access *access, spl_position from, sampler_tok
                           .is_reasoning = traits.is_reasoning};
 }
 
+bool spl_reads_token_terminal(spl_access *access, spl_term state)
+{
+    size_t count = SPL_BUFFER_COUNT(&access->grammar->terms.token_intervals, spl_range);
+    for (size_t i = 0; i < count; i++) {
+        if (spl_access_derive(access, state, SPL_SYMBOL_TOKEN + (unsigned)i) != SPL_NOTHING)
+            return true;
+    }
+    return false;
+}
+
 int spl_grammar_forced_byte(spl_access *access, spl_term state)
 {
     const spl_memo *memo = spl_access_memo(access, state);

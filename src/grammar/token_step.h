@@ -24,6 +24,9 @@ spl_term spl_with_token_terminals(spl_access *access, spl_term state, sampler_to
                                   spl_term after_bytes);
 spl_term spl_state_at_token_end(spl_access *access, spl_term state);
 
+/* Whether some token can come next that is read by its id. */
+bool spl_reads_token_terminal(spl_access *access, spl_term state);
+
 /* The one byte that can come next, or -1. */
 int spl_grammar_forced_byte(spl_access *access, spl_term state);
 

@@ -306,6 +306,21 @@ static void a_negated_token_terminal_still_reads_text_tokens(void)
     }
 }
 
+static void a_token_terminal_keeps_the_last_item_from_being_forced(void)
+{
+    sampler_grammar *grammar = new_requoted(
+        SAMPLER_LARK, "start: '[1,' <[3]> | %json " SET_OF(ONE_OR_TWO), OPTIONS(.compact = true));
+    sampler_matcher *matcher = new_matcher(grammar);
+    accept_bytes(matcher, "[1,");
+    assert_allowed(matcher, 3, '2');
+    char forced[8];
+    size_t length;
+    assert_ok(sampler_matcher_forced(matcher, forced, sizeof forced, &length));
+    assert_int_equal(length, 0);
+    sampler_matcher_free(matcher);
+    sampler_grammar_free(grammar);
+}
+
 static size_t write_numbered_strings(sampler_matcher *matcher, int count)
 {
     size_t length = 0;
@@ -369,6 +384,7 @@ int main(void)
         TEST(separators_may_have_any_white_space),
         TEST(lark_keeps_items_distinct),
         TEST(a_negated_token_terminal_still_reads_text_tokens),
+        TEST(a_token_terminal_keeps_the_last_item_from_being_forced),
         TEST(a_tool_keeps_its_items_distinct),
         TEST(structural_tags_keep_items_distinct),
         TEST(a_trigger_may_hold_the_start_of_the_array),
