@@ -63,9 +63,8 @@ static spl_length survey_successors(spl_gauge *gauge, spl_term start, spl_term s
     spl_length worst = 0;
     for (size_t i = 1; memo && i < memo->partition->classes && spl_terms_work(terms, 1); i++) {
         unsigned symbol = spl_class_example(memo->partition, i);
-        bool starts_character = symbol >= 0xC0 && symbol < SPL_SYMBOL_CHARACTER;
-        if (starts_character && !memo->partition->mixed && !is_free_text)
-            continue; /* the symbols for whole characters get there in one move */
+        if (spl_is_covered_by_characters(memo->partition, symbol) && !is_free_text)
+            continue;
 
         spl_term next = spl_derive(terms, state, symbol);
         spl_note *note = spl_note_of(gauge, next);

@@ -164,10 +164,8 @@ static spl_gauge *make_gauge(sampler_grammar *grammar, const spl_buffer *own_end
 
 spl_gauge *spl_gauge_for(sampler_grammar *grammar, const spl_buffer *own_end_tokens)
 {
-    size_t size = own_end_tokens->size;
     for (spl_gauge *gauge = grammar->terms.gauges; gauge; gauge = gauge->next) {
-        if (gauge->own_end_tokens.size == size &&
-            (size == 0 || memcmp(gauge->own_end_tokens.data, own_end_tokens->data, size) == 0))
+        if (spl_ranges_are_equal(&gauge->own_end_tokens, own_end_tokens))
             return gauge;
     }
     return make_gauge(grammar, own_end_tokens);

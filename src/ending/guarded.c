@@ -235,20 +235,11 @@ static void sift_special_tokens(guarded_sieve *sieve)
     const spl_buffer *tokens = &sieve->gauge->terms->vocab->other_tokens;
     for (size_t i = 0; i < spl_token_count(tokens) && spl_access_ok(sifting->access); i++) {
         sampler_token token = ((const sampler_token *)tokens->data)[i];
-        if (spl_is_still_in_mask(sifting, token) &&
+        if (spl_token_mask_has(sifting->mask, token) &&
             !keeps_if_in_time(sifting, token,
                               spl_state_after_token(sifting->access, sifting->state, token)))
             spl_sift_out(sifting, token);
         spl_ledger_rewind(&sifting->guard->ledger, &sieve->start);
-    }
-}
-
-static void keep_only_planned(guarded_sieve *sieve)
-{
-    for (sampler_token token = 0; (size_t)token < sieve->gauge->terms->vocab->count; token++) {
-        if (spl_is_still_in_mask(&sieve->sifting, token) && token != sieve->planned &&
-            !spl_gauge_ends_at(sieve->gauge, token))
-            spl_sift_out(&sieve->sifting, token);
     }
 }
 
@@ -279,7 +270,7 @@ bool spl_guarded_narrow(spl_gauge *gauge, spl_guard *guard, spl_term state, spl_
     /* The ending has been promised, so running out of work must not fail the step. */
     if (!is_done) {
         guard->question++;
-        keep_only_planned(&sieve);
+        sieve.sifting.has_removed |= spl_keep_only_planned(gauge, sieve.planned, mask);
     }
     return sieve.sifting.has_removed;
 }

@@ -37,16 +37,11 @@ typedef struct token_sieve {
     bool last_fits;
 } token_sieve;
 
-static bool is_in_mask(spl_token_mask mask, sampler_token token)
-{
-    return (size_t)token / 32 < mask.words && mask.bits[token / 32] >> token % 32 & 1;
-}
-
 static void sieve_out(token_sieve *sieve, sampler_token token)
 {
-    if (!is_in_mask(sieve->mask, token) || spl_gauge_ends_at(sieve->gauge, token))
+    if (!spl_token_mask_has(sieve->mask, token) || spl_gauge_ends_at(sieve->gauge, token))
         return;
-    sieve->mask.bits[token / 32] &= ~(UINT32_C(1) << token % 32);
+    spl_token_mask_remove(sieve->mask, token);
     sieve->has_removed = true;
 }
 
@@ -172,13 +167,14 @@ static void sieve_all_tokens(token_sieve *sieve, spl_term state)
         sieve_token(sieve, state, (sampler_token)token);
 }
 
-static void keep_only_plan(token_sieve *sieve, spl_term state)
+bool spl_keep_only_planned(spl_gauge *gauge, sampler_token planned, spl_token_mask mask)
 {
-    sampler_token first = spl_plan_first_token(sieve->gauge, state);
-    for (size_t token = 0; token < sieve->gauge->terms->vocab->count; token++) {
-        if ((sampler_token)token != first)
-            sieve_out(sieve, (sampler_token)token);
+    token_sieve sieve = {.gauge = gauge, .mask = mask};
+    for (sampler_token token = 0; (size_t)token < gauge->terms->vocab->count; token++) {
+        if (token != planned)
+            sieve_out(&sieve, token);
     }
+    return sieve.has_removed;
 }
 
 bool spl_sieve_mask(spl_gauge *gauge, spl_term state, spl_length budget, spl_token_mask mask)
@@ -195,6 +191,6 @@ bool spl_sieve_mask(spl_gauge *gauge, spl_term state, spl_length budget, spl_tok
     if (is_done)
         spl_note_of(gauge, state)->ample = spl_length_sum(1, sieve.most_needed);
     else if (spl_terms_ok(terms))
-        keep_only_plan(&sieve, state);
+        sieve.has_removed |= spl_keep_only_planned(gauge, spl_plan_first_token(gauge, state), mask);
     return sieve.has_removed;
 }

@@ -11,4 +11,7 @@
  */
 bool spl_sieve_mask(spl_gauge *gauge, spl_term state, spl_length budget, spl_token_mask mask);
 
+/* Keeps only the end tokens and the first token of a plan. Returns whether it removed one. */
+bool spl_keep_only_planned(spl_gauge *gauge, sampler_token planned, spl_token_mask mask);
+
 #endif

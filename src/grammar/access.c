@@ -110,10 +110,8 @@ uint64_t spl_known_ample_budget(const spl_access *access, spl_term state,
 {
     const spl_known_state *known = find_known(access, state);
     const ample_budget *ample = known ? spl_acquire_pointer(&known->ample) : NULL;
-    size_t size = end_tokens->size;
     for (; ample; ample = ample->older) {
-        if (ample->end_tokens->size == size &&
-            (size == 0 || memcmp(ample->end_tokens->data, end_tokens->data, size) == 0))
+        if (spl_ranges_are_equal(ample->end_tokens, end_tokens))
             return ample->tokens;
     }
     return UINT64_MAX;

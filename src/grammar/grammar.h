@@ -90,14 +90,6 @@ bool spl_cache_has_room_to_spare(const sampler_grammar *grammar);
 /* A position that no token has led to. */
 spl_position spl_position_at(const spl_terms *terms, spl_term state);
 
-/*
- * Moves a state past the first token or byte of a text, and returns its length; 0 if refused. The
- * guard's ledger moves too, unless the guard is NULL.
- */
-struct spl_guard;
-size_t spl_read_prefill_piece(sampler_grammar *grammar, struct spl_guard *guard, spl_term *state,
-                              sampler_text text);
-
 /* Whether the state is the free text before the grammar. */
 bool spl_awaits_late_start(const sampler_grammar *grammar, spl_term state);
 

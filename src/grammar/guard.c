@@ -1,8 +1,6 @@
 /* A guard's life, and reading. guard.h has the method. */
 #include "grammar/guard.h"
 
-#include "terms/free_text.h"
-
 spl_guard *spl_guard_new(const sampler_allocator *allocator)
 {
     spl_guard *guard = spl_allocate_zeroed(allocator, sizeof *guard);

@@ -97,16 +97,10 @@ struct spl_sifting {
     bool has_removed;
 };
 
-static inline bool spl_is_still_in_mask(const spl_sifting *sifting, sampler_token token)
-{
-    spl_token_mask mask = sifting->mask;
-    return (size_t)token / 32 < mask.words && mask.bits[token / 32] >> token % 32 & 1;
-}
-
 /* The token is still in the mask. */
 static inline void spl_sift_out(spl_sifting *sifting, sampler_token token)
 {
-    sifting->mask.bits[token / 32] &= ~(UINT32_C(1) << token % 32);
+    spl_token_mask_remove(sifting->mask, token);
     sifting->has_removed = true;
 }
 

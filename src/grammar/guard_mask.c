@@ -32,7 +32,7 @@ static size_t sift_token(spl_sifting *sifting, sampler_token token, token_start 
                                            spl_ledger_is_clear(&sifting->guard->ledger)))
             return start.length;
     }
-    if (!spl_is_still_in_mask(sifting, token) ||
+    if (!spl_token_mask_has(sifting->mask, token) ||
         spl_is_named(&sifting->access->grammar->terms, token))
         return 0;
     spl_term next = spl_with_token_terminals(sifting->access, sifting->state, token, start.state);

@@ -3,7 +3,8 @@
  * each spelling of a special token into that token, so the longest such token is read first. So is
  * a token that the grammar knows only by its id. Everything else is read as bytes.
  */
-#include "grammar/guard.h"
+#include "grammar/prefill.h"
+
 #include "terms/derive.h"
 #include "vocab/specials.h"
 

@@ -49,31 +49,23 @@ static void tally_end_tokens(sampler_matcher *matcher, spl_term state, token_tal
     }
 }
 
-/* The first byte from `byte` on that the state can read. Above 255 if there is none. */
-static unsigned next_readable_byte(spl_terms *terms, spl_term state, unsigned byte)
-{
-    while (byte <= UINT8_MAX && spl_derive(terms, state, byte) == SPL_NOTHING)
-        byte++;
-    return byte;
-}
-
-/* Whether all text from here on starts with the token's spelling, and goes on as after the token.
- */
+/* Whether all text from here starts with the token's spelling, and goes on as after the token. */
 static bool text_only_spells(sampler_grammar *grammar, spl_term state, sampler_token token)
 {
     spl_terms *terms = &grammar->terms;
+    spl_access *access = SPL_IN_TURN(grammar);
     sampler_piece spelling = spl_vocab_piece(grammar->vocab, token);
     spl_term spelt = state;
     for (size_t i = 0; i < spelling.length; i++) {
         unsigned byte = (uint8_t)spelling.bytes[i];
-        if (spl_term_is_nullable(terms, spelt) || next_readable_byte(terms, spelt, 0) != byte ||
-            next_readable_byte(terms, spelt, byte + 1) <= UINT8_MAX)
+        if (spl_term_is_nullable(terms, spelt) ||
+            spl_next_readable_byte(access, spelt, 0) != byte ||
+            spl_next_readable_byte(access, spelt, byte + 1) <= UINT8_MAX)
             return false;
         spelt = spl_derive(terms, spelt, byte);
     }
     return spelling.length > 0 &&
-           spl_surely_includes(terms, spl_state_after_token(SPL_IN_TURN(grammar), state, token),
-                               spelt);
+           spl_surely_includes(terms, spl_state_after_token(access, state, token), spelt);
 }
 
 sampler_token spl_sole_token(sampler_matcher *matcher, spl_term state)
@@ -84,7 +76,7 @@ sampler_token spl_sole_token(sampler_matcher *matcher, spl_term state)
     if (tally.token == SAMPLER_NO_TOKEN || tally.has_several)
         return SAMPLER_NO_TOKEN;
 
-    bool reads_text = next_readable_byte(&matcher->grammar->terms, state, 0) <= UINT8_MAX;
+    bool reads_text = spl_next_readable_byte(SPL_IN_TURN(matcher->grammar), state, 0) <= UINT8_MAX;
     if (reads_text && !text_only_spells(matcher->grammar, state, tally.token))
         return SAMPLER_NO_TOKEN;
     return tally.token;

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "grammar/prefill.h"
 
 /* Checks that the start can move, and makes room to keep the text that moves it. */
 static sampler_status begin_move(sampler_matcher *matcher, spl_buffer *kept, sampler_text text)

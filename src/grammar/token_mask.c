@@ -27,11 +27,6 @@ static void put_token(spl_token_mask mask, sampler_token token, bool is_allowed)
     put_range(mask, (spl_range){(uint32_t)token, (uint32_t)token}, is_allowed);
 }
 
-static bool has_token(spl_token_mask mask, sampler_token token)
-{
-    return (size_t)token / 32 < mask.words && mask.bits[token / 32] >> token % 32 & 1;
-}
-
 static void put_intervals(spl_access *access, spl_term state, spl_token_mask mask)
 {
     const spl_terms *terms = &access->grammar->terms;
@@ -78,7 +73,7 @@ sampler_token spl_mask_end_tokens(spl_access *access, spl_term state, const spl_
         for (sampler_token token = (sampler_token)range.first; (uint32_t)token <= range.last;
              token++) {
             bool may_end = spl_may_end_with(access, state, token);
-            held_back = !may_end && has_token(mask, token) ? token : held_back;
+            held_back = !may_end && spl_token_mask_has(mask, token) ? token : held_back;
             put_token(mask, token, may_end);
         }
     }

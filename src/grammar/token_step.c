@@ -126,6 +126,17 @@ spl_position spl_grammar_step(spl_access *access, spl_position from, sampler_tok
                           .is_reasoning = traits.is_reasoning};
 }
 
+unsigned spl_next_readable_byte(spl_access *access, spl_term state, unsigned byte)
+{
+    const spl_memo *memo = spl_access_memo(access, state);
+    if (!memo)
+        return UINT8_MAX + 1;
+    while ((byte = spl_next_byte(memo->partition, byte)) <= UINT8_MAX &&
+           spl_access_derive(access, state, byte) == SPL_NOTHING)
+        byte++;
+    return byte;
+}
+
 bool spl_reads_token_terminal(spl_access *access, spl_term state)
 {
     size_t count = SPL_BUFFER_COUNT(&access->grammar->terms.token_intervals, spl_range);

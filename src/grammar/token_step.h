@@ -24,6 +24,9 @@ spl_term spl_with_token_terminals(spl_access *access, spl_term state, sampler_to
                                   spl_term after_bytes);
 spl_term spl_state_at_token_end(spl_access *access, spl_term state);
 
+/* The first byte from `byte` on that the state can read. Above 255 if there is none. */
+unsigned spl_next_readable_byte(spl_access *access, spl_term state, unsigned byte);
+
 /* Whether some token can come next that is read by its id. */
 bool spl_reads_token_terminal(spl_access *access, spl_term state);
 
@@ -35,6 +38,17 @@ typedef struct spl_token_mask {
     uint32_t *bits;
     size_t words;
 } spl_token_mask;
+
+static inline bool spl_token_mask_has(spl_token_mask mask, sampler_token token)
+{
+    return (size_t)token / 32 < mask.words && mask.bits[token / 32] >> token % 32 & 1;
+}
+
+/* The mask has the token. */
+static inline void spl_token_mask_remove(spl_token_mask mask, sampler_token token)
+{
+    mask.bits[token / 32] &= ~(UINT32_C(1) << token % 32);
+}
 
 void spl_grammar_mask(spl_access *access, spl_term state, spl_token_mask mask);
 

@@ -28,24 +28,12 @@ static bool is_safe(spl_guard *guard, spl_access *access, spl_term state)
     return spl_ledger_is_clear(&guard->ledger) || spl_is_roomy(access, state);
 }
 
-/* The first byte from `byte` on that the state can read. Above 255 if there is none. */
-static unsigned next_byte_read(spl_access *access, spl_term state, unsigned byte)
-{
-    const spl_memo *memo = spl_access_memo(access, state);
-    if (!memo)
-        return UINT8_MAX + 1;
-    while ((byte = spl_next_byte(memo->partition, byte)) <= UINT8_MAX &&
-           spl_access_derive(access, state, byte) == SPL_NOTHING)
-        byte++;
-    return byte;
-}
-
 /* White space is passed over, unless the layout demands it. */
 static unsigned first_byte_to_try(const spl_ledger *ledger, spl_access *access, spl_term state)
 {
     if (spl_ledger_is_in_string(ledger) || access->grammar->terms.has_spaced_separators)
         return 0;
-    bool can_wait = next_byte_read(access, state, ' ' + 1) <= UINT8_MAX;
+    bool can_wait = spl_next_readable_byte(access, state, ' ' + 1) <= UINT8_MAX;
     if (spl_ledger_is_in_number(ledger))
         can_wait = spl_access_derive(access, state, ',') != SPL_NOTHING ||
                    spl_access_derive(access, state, ']') != SPL_NOTHING ||
@@ -57,7 +45,8 @@ static bool has_safe_successor(spl_guard *guard, spl_access *access, const searc
 {
     bool is_found = false;
     for (unsigned byte = step->next_byte;
-         !is_found && (byte = next_byte_read(access, step->state, byte)) <= UINT8_MAX; byte++) {
+         !is_found && (byte = spl_next_readable_byte(access, step->state, byte)) <= UINT8_MAX;
+         byte++) {
         spl_term next = spl_guard_read_byte(&guard->ledger, access, step->state, (uint8_t)byte);
         is_found = next != SPL_NOTHING && is_safe(guard, access, next);
         guard->bytes_searched++;
@@ -109,7 +98,7 @@ static bool search_for_safety(spl_guard *guard, spl_access *access, spl_term sta
          !is_found && path->size > 0 && steps < MOST_SEARCH_STEPS && spl_access_ok(access);
          steps++) {
         search_step *top = (search_step *)((char *)path->data + path->size) - 1;
-        unsigned byte = next_byte_read(access, top->state, top->next_byte);
+        unsigned byte = spl_next_readable_byte(access, top->state, top->next_byte);
         if (byte > UINT8_MAX) {
             path->size -= sizeof *top;
             continue;

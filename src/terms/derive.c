@@ -335,14 +335,9 @@ spl_term spl_derive_anew(spl_terms *terms, spl_term term, unsigned symbol)
     return *derivative_slot(terms, term, symbol);
 }
 
-spl_term spl_derive_text(spl_terms *terms, spl_term term, const char *text, size_t length)
+bool spl_term_matches(spl_terms *terms, spl_term term, const char *text, size_t length)
 {
     for (size_t i = 0; i < length && term != SPL_NOTHING; i++)
         term = spl_derive(terms, term, (uint8_t)text[i]);
-    return term;
-}
-
-bool spl_term_matches(spl_terms *terms, spl_term term, const char *text, size_t length)
-{
-    return spl_term_is_nullable(terms, spl_derive_text(terms, term, text, length));
+    return spl_term_is_nullable(terms, term);
 }

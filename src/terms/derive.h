@@ -22,8 +22,6 @@ static inline spl_term spl_derive(spl_terms *terms, spl_term term, unsigned symb
     return next != SPL_UNKNOWN ? next : spl_derive_anew(terms, term, symbol);
 }
 
-spl_term spl_derive_text(spl_terms *terms, spl_term term, const char *text, size_t length);
-
 /* A derivative from those of the term's whole front, which are popped from the scratch stack. */
 spl_term spl_join_derivatives(spl_terms *terms, spl_term term, unsigned symbol, size_t base);
 

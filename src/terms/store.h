@@ -197,6 +197,12 @@ static inline bool spl_ranges_have(const spl_buffer *ranges, sampler_token token
                             (spl_range){(uint32_t)token, (uint32_t)token});
 }
 
+static inline bool spl_ranges_are_equal(const spl_buffer *one, const spl_buffer *other)
+{
+    return one->size == other->size &&
+           (one->size == 0 || memcmp(one->data, other->data, one->size) == 0);
+}
+
 /* Whether a token terminal names the token, which is then not text. It is known after linking. */
 static inline bool spl_is_named(const spl_terms *terms, sampler_token token)
 {
