@@ -1,4 +1,4 @@
-/* The list of what lenient mode left out of a schema. */
+/* The list of the places where a schema was not taken by the letter: sampler_grammar_dropped. */
 #ifndef SPL_COMPILE_DROPPED_H
 #define SPL_COMPILE_DROPPED_H
 

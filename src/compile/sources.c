@@ -1,4 +1,4 @@
-/* Grammars from a text in one of the syntaxes, or from a list of strings. */
+/* Grammars from a text in one of the syntaxes, from a list of strings, or of any JSON. */
 #include "base/error.h"
 #include "compile/compile.h"
 #include "compile/fingerprints.h"
@@ -9,6 +9,8 @@
 #include "frontend/tags/tags.h"
 
 #include <string.h>
+
+/* ---- The front ends -------------------------------------------------------------------------- */
 
 static const char start_derives_nothing[] =
     "the start rule derives nothing: every way through it goes on for ever, or needs what cannot "
@@ -116,6 +118,8 @@ static sampler_status from_text(sampler_syntax syntax, const spl_front_end *fron
     return status;
 }
 
+/* ---- Named rules ----------------------------------------------------------------------------- */
+
 static bool takes_named_rules(sampler_syntax syntax)
 {
     return syntax == SAMPLER_GBNF || syntax == SAMPLER_EBNF;
@@ -214,6 +218,8 @@ static sampler_status measure_rules(const sampler_grammar_options *given, size_t
     }
     return SAMPLER_OK;
 }
+
+/* ---- A list of strings ----------------------------------------------------------------------- */
 
 static sampler_status from_choice(const spl_front_end *front, const spl_source *source,
                                   spl_compiled *result)

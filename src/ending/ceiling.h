@@ -4,7 +4,7 @@
 
 #include "ending/gauge.h"
 
-/* An ample budget for the state and for all that follow it; see below. */
+/* As spl_ample_budget, but by the ceiling alone, so that it holds for later states too. */
 spl_length spl_budget_by_ceiling(spl_gauge *gauge, spl_term state);
 
 spl_length spl_ample_budget_anew(spl_gauge *gauge, spl_term state);

@@ -13,7 +13,10 @@
 #include "ending/plan.h"
 #include "ending/sieve.h"
 
-enum { FORESEEN_TOKENS = 8, REMEMBERED_VERDICTS = 64, WORK_PER_SWERVE = 32 };
+/* A state's own plan is tried against the ledger for so many tokens, before its first is taken. */
+enum { FORESEEN_TOKENS = 8 };
+
+enum { REMEMBERED_VERDICTS = 64, WORK_PER_SWERVE = 32 };
 
 /* The state after a token, which the ledger reads too; SPL_NOTHING if the guard refuses it. */
 static spl_term pass_guard(spl_gauge *gauge, spl_guard *guard, spl_term state, sampler_token token)
@@ -28,7 +31,9 @@ static spl_term pass_guard(spl_gauge *gauge, spl_guard *guard, spl_term state, s
     return is_viable && has_work_left ? next : SPL_NOTHING;
 }
 
-/* Counts the tokens of the state's own plan that the guard allows; all, once the entry has ended.
+/*
+ * How many tokens of the state's own plan the guard allows, up to FORESEEN_TOKENS. It gives that
+ * many also if they finish the entry that is at risk, or the output.
  */
 static size_t follow_own_plan(spl_gauge *gauge, spl_guard *guard, spl_term state)
 {
@@ -179,10 +184,13 @@ bool spl_guarded_admits(spl_gauge *gauge, spl_guard *guard, spl_term state, samp
 
 /* ---- A whole mask --------------------------------------------------------------------------- */
 
-/* It holds for all tokens that lead to the state, and whose indifference is above the length. */
+/*
+ * Whether the plan from a state fits. That holds for every token that leads there, if its own text
+ * cannot be repeated by strings as short as the plan's: see spl_ledger_indifference.
+ */
 typedef struct shared_verdict {
     spl_term state;
-    size_t longest_string;
+    size_t longest_string; /* of those that planning wrote */
     bool fits;
 } shared_verdict;
 

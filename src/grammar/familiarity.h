@@ -4,8 +4,7 @@
 
 #include "terms/store.h"
 
-/* What the search has seen. All zeros, with `terms` set, is nothing. It lasts until a collection.
- */
+/* What the search has seen, until a collection. All zeros, with `terms` set, is nothing. */
 typedef struct spl_sightings {
     spl_terms *terms;
     spl_buffer by_term;

@@ -42,8 +42,8 @@ struct sampler_grammar {
     uint64_t fingerprint; /* of what it was made from */
     spl_position start;
     spl_term late_triggers;    /* the table of the free text before it, or SPL_NOTHING */
-    spl_buffer token_triggers; /* that end it too; of two for a token, the first counts */
-    spl_buffer dropped;        /* what lenient mode left out of a schema, as strings end to end */
+    spl_buffer token_triggers; /* spl_token_trigger; of two for a token, the first counts */
+    spl_buffer dropped;        /* for sampler_grammar_dropped: see compile/dropped.c */
 
     /* These are for the thread that has the terms' turn. */
     spl_terms terms;

@@ -6,7 +6,7 @@
  * - A checked comma, colon or bracket after a repeat *cuts* the parses that check it. Others go on,
  *   such as a branch of "anyOf" that allows repeats.
  * - A state and a ledger are *viable* if some text completes the state without being cut. A token
- * is allowed exactly if it leads to a viable pair, so the output meets no dead end (viable.c).
+ *   is allowed exactly if it leads to a viable pair, so the output meets no dead end (viable.c).
  * - A mask is the state's own, less those of its suspects (outlook.h) that do not (guard_mask.c).
  *
  * The states stay as few as they are without a guard, and are shared as ever. A guard belongs to
@@ -27,14 +27,14 @@ typedef struct spl_guard {
     sampler_token token_ahead;
     bool is_ahead;
 
-    /* What start.c has prepared. */
+    /* What start.c has prepared, and not yet made the start. */
     spl_ledger prefill;
     uint32_t healed_bytes;
 
     /* For viable.c. */
     spl_buffer path, visited;
     size_t bytes_searched; /* in all, which a budget counts as work */
-    uint64_t question;     /* counts them, since each sees another ledger */
+    uint64_t question;     /* counts the questions; what is visited in one is void in the next */
 } spl_guard;
 
 /* The allocator must outlive it. NULL if memory runs out. */
@@ -71,7 +71,7 @@ spl_term spl_guard_read_byte(spl_ledger *ledger, spl_access *access, spl_term st
 spl_position spl_guard_step(spl_guard *guard, spl_access *access, spl_position from,
                             sampler_token token, bool is_end);
 
-/* The second half of that, for the position that spl_grammar_step has given. */
+/* The guard's half of that: corrects the position that spl_grammar_step has given. */
 void spl_guard_follow(spl_guard *guard, spl_access *access, spl_term from, spl_position *next);
 
 /* Reads the tokens that the trail has gained, and finds the last state if it was collected. */

@@ -1,10 +1,19 @@
+/*
+ * Room is found by following one way from the state, always by the widest class of letters and
+ * digits, and multiplying the widths. Inside a free string, seven such steps give more texts than a
+ * ledger has nodes.
+ *
+ * Suspects are found by reading candidates from the state, with no ledger. The candidates are the
+ * tokens with a comma for a later entry, and for the present one those with a quote if the state is
+ * inside a string, or else all. A refused byte skips all candidates that start alike.
+ */
 #include "grammar/outlook.h"
 
 #include "grammar/token_step.h"
 
 enum { ROOM_UNKNOWN, ROOM_FOUND, ROOM_NOT_FOUND };
 
-/* Past these, a state counts as not roomy, and every token as a suspect. That costs only time. */
+/* Past these, a state counts as not roomy and each candidate as a suspect. It costs only time. */
 enum { MOST_BYTES_TO_ROOM = 64, MOST_STATES_IN_STRING = 96, MOST_SUSPECTS = 4096 };
 
 /* NULL on failure or a miss. */

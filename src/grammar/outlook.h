@@ -9,9 +9,9 @@
 #include "grammar/access.h"
 #include "terms/checks.h"
 
-/* As spl_checks' `unchecked`, for any byte. */
 spl_term spl_derive_unchecked_anew(spl_access *access, spl_term state, spl_check check);
 
+/* The derivative without the parses that check the byte, or SPL_UNKNOWN if none does. */
 static inline spl_term spl_derive_unchecked(spl_access *access, spl_term state, unsigned byte)
 {
     spl_check check = spl_check_of(byte);

@@ -18,8 +18,7 @@
 /* The default amount of work grows with the grammar. */
 enum { PREPARE_WORK = 150000, PREPARE_WORK_PER_TERM = 400 };
 
-/* By default the search stops early, where more masks would cost much memory and save little time.
- */
+/* By default the search stops early, where more masks would cost much and save little. */
 enum { RANKS = 32, DEFAULT_RANKS = 12 };
 
 /* For an escape or a byte beyond ASCII, and for each doubling of the turns of one counter. */

@@ -1,5 +1,4 @@
-/* What a state makes of whole tokens: one at a time (token_step.c), or all at once (token_mask.c).
- */
+/* What a state makes of whole tokens: of one (token_step.c), or of all at once (token_mask.c). */
 #ifndef SPL_GRAMMAR_TOKEN_STEP_H
 #define SPL_GRAMMAR_TOKEN_STEP_H
 

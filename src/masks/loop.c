@@ -37,11 +37,10 @@
 #include "terms/evaluate.h"
 #include "terms/unfold.h"
 
-/* Looking at so many classes counts as a step of work, even if their derivatives are cache. */
+/* Looking at so many classes counts as a step of work, even if their derivatives are known. */
 enum { CLASSES_PER_WORK = 32 };
 
-/* Past this much work, following is given up. The states of an ambiguous grammar may keep growing.
- */
+/* Past this much work, following is given up: an ambiguous grammar's states may keep growing. */
 enum { MAX_FOLLOWING_WORK = 1 << 15 };
 
 static const spl_loop no_loop = {.length = 0};

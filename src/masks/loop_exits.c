@@ -1,14 +1,14 @@
 /*
  * Finding the exits of a loop, so that the walk can skip the tokens that leave it in another way.
  *
- * The result is a set of characters, given coarsely as buckets (vocab/charset.h).
+ * The result is a set of characters, given coarsely as buckets (vocab/charset.h). It may be too
+ * large, which only costs a longer walk, but never too small.
  *
- * It may be too large, which only costs a longer walk, but never too small. It is worked
- * out from the term's structure, with no derivatives. A term that cannot start with a character of
- * the run exits by its first characters. A choice has the exits of all its options, a repeat those
- * of its body, and an intersection those of its first operand. A sequence has those of its head,
- * and also those of its tail if the head may end within the run. Of any other term, all exits are
- * assumed, unless loop.c has followed its derivatives and seen them.
+ * It is worked out from the term's structure, with no derivatives. A term that cannot start with a
+ * character of the run exits by its first characters. A choice has the exits of all its options, a
+ * repeat those of its body, and an intersection those of its first operand. A sequence has those of
+ * its head, and also those of its tail if the head may end within the run. Of any other term, all
+ * exits are assumed, unless loop.c has followed its derivatives and seen them.
  *
  * For the run [a-z], `[a-z]* "=" [0-9]` has the exit `=`. The repeat lets the run through to the
  * `=`, which stops it, so the digits are never reached.

@@ -164,7 +164,7 @@ static const spl_stored_mask *make_mask(spl_masker *masker, spl_term state)
     spl_walker *walker = &masker->walker;
     spl_terms *terms = walker->terms;
     spl_walker_begin(walker);
-    masker->walker.heads_left = MAX_HEADS;
+    walker->heads_left = MAX_HEADS;
     spl_walk_deferring(walker, (spl_walk_point){spl_vocab_root(walker->vocab), state});
     while (walker->deferred.size > 0 && spl_terms_ok(terms)) {
         walker->deferred.size -= sizeof(spl_walk_point);

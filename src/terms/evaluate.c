@@ -1,7 +1,6 @@
 #include "terms/evaluate.h"
 
-/* Plain recursion is quicker than running an evaluator twice, and this much is nearly always
- * enough. */
+/* Plain recursion is quicker than running an evaluator twice, and this much is mostly enough. */
 enum { MAX_RECURSION = 32 };
 
 bool spl_need(spl_job *job, spl_term term)
@@ -9,8 +8,7 @@ bool spl_need(spl_job *job, spl_term term)
     spl_terms *terms = job->terms;
     if (!spl_terms_work(terms, 1))
         return false;
-    /* Once any term is pending, the callers will all run again, so more recursion would be wasted.
-     */
+    /* Once any term is pending, the callers all run again, so more recursion would be wasted. */
     bool round_is_lost = terms->pending.size != job->waiting;
     if (round_is_lost || terms->recursion >= MAX_RECURSION) {
         spl_push_word(terms, &terms->pending, term);

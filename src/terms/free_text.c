@@ -65,8 +65,7 @@ bool spl_free_text_may_return(const spl_terms *terms, spl_term state)
 
 /* ---- Firing --------------------------------------------------------------------------------- */
 
-/* Each attempt is compared with those that are kept, and so many words of them are a step of work.
- */
+/* Each attempt is compared with those that are kept. So many words of them are a step of work. */
 enum { WORDS_PER_WORK = 24 };
 
 /* Here and below, `manner` has the SPL_TEXT_ flags of build.h, such as SPL_TEXT_NEEDS_TRIGGER. */

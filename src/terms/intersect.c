@@ -44,8 +44,7 @@ static spl_term make_intersection(spl_terms *terms, spl_term_kind kind, spl_term
     return term;
 }
 
-/* A search that has found its pattern goes on looking for it, in states that all mean "any text".
- */
+/* A search that has found its pattern goes on looking, in states that all mean "any text". */
 static spl_term plainest_form(const spl_terms *terms, spl_term term)
 {
     while (spl_term_has(terms, term, SPL_MATCHES_ALL) &&

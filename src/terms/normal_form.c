@@ -26,9 +26,10 @@
  * place in the text then share one stack from here on, as they share an item in Earley's parser.
  * That keeps the cost of ambiguity polynomial.
  *
+ * The third keeps a counter that may have started at many places from being many options.
+ *
  * The last serves ambiguous operators. After `a+b+c`, one parse has three sums open and another has
- * one. But an open sum may end at once, so the deepest stack includes all others, and is kept
- * alone.
+ * one. But an open sum may end at once, so the deepest stack includes all others and alone is kept.
  */
 #include "terms/normal_form.h"
 

@@ -54,7 +54,7 @@ struct spl_terms {
 
     bool has_checks;            /* see spl_term_checked */
     bool has_spaced_separators; /* see spl_note_separator */
-    uint64_t entries_due;       /* the sum of what spl_demand_entries was told, less one for each */
+    uint64_t entries_due;       /* demanded beyond a container's first: see spl_demand_entries */
 
     /* What has been worked out. It can all be forgotten. */
     spl_arena memos;
@@ -101,8 +101,7 @@ static inline bool spl_terms_ok(const spl_terms *terms)
     return terms->status == SAMPLER_OK;
 }
 
-/* A long job can let other threads have turns, unless the terms have failed or a stack is in use.
- */
+/* A long job can let others have turns, unless the terms have failed or a stack is in use. */
 static inline bool spl_terms_can_pause(const spl_terms *terms)
 {
     return spl_terms_ok(terms) && terms->scratch.size == 0 && terms->pending.size == 0 &&
