@@ -114,6 +114,29 @@ void test_a_matcher_follows_its_sequence(void **)
     assert_ok(twin.accept(2));
 }
 
+void test_a_matcher_is_prefilled_forced_and_hurried(void **)
+{
+    Matcher matcher(Grammar(Vocab(pieces), SAMPLER_REGEX, "abc+"));
+    assert_ok(matcher.prefill("a"));
+    sampler_token tokens[4];
+    size_t count = 0;
+    assert_ok(matcher.forced_tokens(nullptr, nullptr, tokens, count));
+    assert_int_equal(count, 2);
+    assert_int_equal(tokens[0], 1);
+    assert_int_equal(tokens[1], 2);
+
+    size_t least = 0;
+    assert_ok(matcher.least_budget(least));
+    assert_int_equal(least, 3);
+    assert_ok(matcher.finish_within(least));
+    assert_ok(matcher.accept(1));
+    assert_ok(matcher.accept(2));
+    uint32_t bits[1];
+    assert_ok(matcher.mask(bits));
+    assert_int_equal(bits[0], 0b1000);
+    assert_true(matcher.was_hurried());
+}
+
 void test_a_grammar_can_be_prepared_and_measured(void **)
 {
     const Grammar grammar(Vocab(pieces), SAMPLER_REGEX, "[ac]b");
@@ -373,6 +396,7 @@ int main()
         cmocka_unit_test(test_reseeding_gives_the_tokens_of_that_seed),
         cmocka_unit_test(test_a_grammar_outlives_its_handles),
         cmocka_unit_test(test_a_matcher_follows_its_sequence),
+        cmocka_unit_test(test_a_matcher_is_prefilled_forced_and_hurried),
         cmocka_unit_test(test_a_grammar_can_be_prepared_and_measured),
         cmocka_unit_test(test_masks_come_for_drafts_and_batches),
         cmocka_unit_test(test_a_watermark_is_added_and_detected),
