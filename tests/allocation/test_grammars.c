@@ -436,39 +436,37 @@ static void end_tokens_survive(void)
 /* ---- Large vocabularies, and chains --------------------------------------------------------- */
 
 /* The masks of wide classes come from slices, which the vocabulary allocates as they are met. */
-static void follow_wide_classes(struct trial *trial, const void *argument)
+struct wordy_example {
+    struct vocabulary words;
+    struct example example;
+};
+
+static void follow_over_words(struct trial *trial, const void *argument)
 {
-    const struct vocabulary *wordy = argument;
+    const struct wordy_example *wordy = argument;
     sampler_vocab *vocab;
     MAKE(trial, vocab,
-         sampler_vocab_new(wordy->pieces, wordy->count, &trial->heap.allocator, &trial->error));
-    compile_and_follow(trial, vocab,
-                       &(struct example){SAMPLER_REGEX, "[a-z]{0,5}(,[^,]*)+", "q,!,", NULL});
+         sampler_vocab_new(wordy->words.pieces, wordy->words.count, &trial->heap.allocator,
+                           &trial->error));
+    compile_and_follow(trial, vocab, &wordy->example);
+}
+
+static void check_regex_over_words(const char *regex, const char *text)
+{
+    struct wordy_example wordy = {wordy_vocabulary(&(struct random){1}),
+                                  {SAMPLER_REGEX, regex, text, NULL}};
+    fail_each_allocation(regex, follow_over_words, &wordy);
+    vocabulary_free(&wordy.words);
 }
 
 static void a_wide_class_survives(void)
 {
-    struct vocabulary wordy = wordy_vocabulary(&(struct random){1});
-    fail_each_allocation("wide classes", follow_wide_classes, &wordy);
-    vocabulary_free(&wordy);
-}
-
-static void follow_swept_pattern(struct trial *trial, const void *argument)
-{
-    const struct vocabulary *wordy = argument;
-    sampler_vocab *vocab;
-    MAKE(trial, vocab,
-         sampler_vocab_new(wordy->pieces, wordy->count, &trial->heap.allocator, &trial->error));
-    compile_and_follow(trial, vocab,
-                       &(struct example){SAMPLER_REGEX, "(?!.*te).{3,9}", "q,!,", NULL});
+    check_regex_over_words("[a-z]{0,5}(,[^,]*)+", "q,!,");
 }
 
 static void the_hard_kinds_survive(void)
 {
-    struct vocabulary wordy = wordy_vocabulary(&(struct random){1});
-    fail_each_allocation("a sweep", follow_swept_pattern, &wordy);
-    vocabulary_free(&wordy);
-
+    check_regex_over_words("(?!.*te).{3,9}", "q,!,"); /* its masks come from a sweep */
     check_example(SAMPLER_REGEX, "a|b|ab|abc|ac|ad|ae|af|ag|ah|ai|aj", "abc", NULL);
     check_example(SAMPLER_REGEX, "(?=.*a)(?=.*b)(?=.*c)(?=a)(?=.b)(?=..c).{3,4}", "abc", NULL);
     check_example(SAMPLER_GBNF, "root ::= ([a*] | '*' root '*' | '(' root ')')*", "*(a)*", NULL);

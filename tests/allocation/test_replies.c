@@ -7,13 +7,6 @@ struct exchange {
     uint32_t flags;
 };
 
-static sampler_status copy_failure(struct trial *trial, sampler_reply *reply, sampler_status status)
-{
-    if (status != SAMPLER_OK)
-        trial->error = *sampler_chain_error_details(sampler_reply_chain(reply));
-    return status;
-}
-
 static void digest_events(struct trial *trial, sampler_reply *reply)
 {
     sampler_event event = {.size = sizeof event};

@@ -39,13 +39,6 @@ static void move_chain(struct trial *trial, const void *unused)
     sampler_vocab_free(vocab);
 }
 
-static sampler_status copy_failure(struct trial *trial, sampler_reply *reply, sampler_status status)
-{
-    if (status != SAMPLER_OK)
-        trial->error = *sampler_chain_error_details(sampler_reply_chain(reply));
-    return status;
-}
-
 static void feed(struct trial *trial, sampler_reply *reply, const char *text)
 {
     for (; *text; text++) {

@@ -125,6 +125,13 @@ bool must_retry(struct place place, struct trial *trial, sampler_status status)
     return true;
 }
 
+sampler_status copy_failure(struct trial *trial, sampler_reply *reply, sampler_status status)
+{
+    if (status != SAMPLER_OK)
+        trial->error = *sampler_chain_error_details(sampler_reply_chain(reply));
+    return status;
+}
+
 sampler_chain *make_chain(struct trial *trial, size_t vocab_size, const char *text)
 {
     sampler_chain *chain;

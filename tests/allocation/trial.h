@@ -53,6 +53,9 @@ void begin_call(struct trial *trial);
 bool must_retry(struct place place, struct trial *trial, sampler_status status);
 sampler_status status_of_new(struct trial *trial, const void *object, bool has_error);
 
+/* For TRY: gives the trial the error of a reply's call that failed, and returns the status. */
+sampler_status copy_failure(struct trial *trial, sampler_reply *reply, sampler_status status);
+
 /* A chain on the trial's heap, which the trial then watches. */
 sampler_chain *make_chain(struct trial *trial, size_t vocab_size, const char *text);
 

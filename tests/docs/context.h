@@ -1,5 +1,4 @@
-/* The names that a fragment in the docs may use without declaring them. It is read in a function.
- */
+/* The names that a fragment in the docs may use undeclared. This is read inside a function. */
 sampler_chain *chain;
 sampler_error error;
 sampler_token token, *tokens;

@@ -2,13 +2,13 @@
 #include "support/random.h"
 #include "turn/model.h"
 
-enum { MAX_WIDTH = 512, MAX_STEPS = 64 };
+enum { MAX_STEPS = 64 };
 
 static const char *const quoted = "root ::= \"<\" [a-z]* \">\"";
 
 static const float *rambling_row(void)
 {
-    static float logits[MAX_WIDTH];
+    static float logits[MAX_VOCAB];
     logits['a'] = 90;
     logits['b'] = 60;
     logits['0'] = 30;
@@ -29,7 +29,7 @@ static sampler_chain *new_chain_around(const char *before, const char *gbnf, con
 /* Samples up to an end token, which must come as the last of `budget` tokens. Frees the chain. */
 static void check_text_within(sampler_chain *chain, size_t budget, const char *expected)
 {
-    sampler_matcher *matcher = sampler_stage_matcher(sampler_chain_find(chain, "grammar"));
+    sampler_matcher *matcher = matcher_of(chain);
     size_t width = sampler_chain_vocab_size(chain);
     char text[MAX_TEXT] = "";
     size_t length = 0;

@@ -333,7 +333,7 @@ static void turns_end_in_time(void)
             const struct format_sample *sample = &format_samples[i];
             note_case("round %llu of %s", (unsigned long long)round, sample->format);
             sampler_chain *chain = new_turn(sample->format, requests[round % COUNT_OF(requests)]);
-            sampler_matcher *matcher = sampler_stage_matcher(sampler_chain_find(chain, "grammar"));
+            sampler_matcher *matcher = matcher_of(chain);
             struct walk walk = {{round}, .vocab = model_vocab()};
 
             /* It starts somewhere in the model's own text, which chance would seldom reach. */

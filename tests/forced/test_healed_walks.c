@@ -52,8 +52,7 @@ static bool may_be_output(const struct scene *scene, const struct bytes *output)
     return !scene->judge || fitting_length(scene->judge, read.bytes, read.length) == read.length;
 }
 
-/* Compares the mask and the check with the judge. Returns an allowed text token, if there is one.
- */
+/* Compares the mask and the check with the judge. Returns an allowed text token, if any. */
 static sampler_token check_step(struct scene *scene)
 {
     static const float logits[MAX_VOCAB];

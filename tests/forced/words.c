@@ -144,11 +144,6 @@ sampler_chain *new_words_chain(const char *gbnf, const char *text)
     return chain;
 }
 
-sampler_matcher *matcher_of(sampler_chain *chain)
-{
-    return sampler_stage_matcher(sampler_chain_find(chain, "grammar"));
-}
-
 void accept_listed(sampler_chain *chain, const char *list)
 {
     struct token_list tokens = listed(list);

@@ -41,7 +41,6 @@ sampler_tokenize_fn tokenize_words;
 
 /* A chain of a grammar in GBNF, unless that is NULL, and then of the stages of a text. */
 sampler_chain *new_words_chain(const char *gbnf, const char *text);
-sampler_matcher *matcher_of(sampler_chain *chain);
 void accept_listed(sampler_chain *chain, const char *list);
 
 /* The list that the chain forces, and the list of all tokens that it could draw. */

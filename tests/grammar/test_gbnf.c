@@ -104,20 +104,7 @@ static void nothing_past_the_length_is_read(void)
 {
     static const char source[] = "root ::= (a{1,2} | [^x-z\\u00e9] !<[1, 2-3]>) \"\\x41é\" # c\n"
                                  "a ::= \"b\"";
-    sampler_vocab *vocab = new_byte_vocab();
-    for (size_t length = 1; length < sizeof source; length++) {
-        note_case("%.*s", (int)length, source);
-        char *cut = memcpy(new_array(length, 1), source, length);
-        sampler_error error;
-        sampler_grammar *grammar =
-            sampler_grammar_new(vocab, SAMPLER_GBNF, cut, length, NULL, &error);
-        if (!grammar)
-            assert_status(error.status, SAMPLER_ERROR_SYNTAX);
-        assert_true(grammar || length + 1 < sizeof source);
-        sampler_grammar_free(grammar);
-        free(cut);
-    }
-    sampler_vocab_free(vocab);
+    check_each_cut(SAMPLER_GBNF, source);
 }
 
 /* ---- Tokens --------------------------------------------------------------------------------- */

@@ -14,11 +14,6 @@ static sampler_chain *new_grammar_chain(sampler_vocab *vocab, const char *before
     return chain;
 }
 
-static sampler_matcher *matcher_of(sampler_chain *chain)
-{
-    return sampler_stage_matcher(sampler_chain_find(chain, "grammar"));
-}
-
 static void the_mask_comes_before_the_cut(void)
 {
     const float row[] = {logf(0.5F), logf(0.3F), logf(0.2F), 0};

@@ -51,17 +51,6 @@ static const struct node *no_text(struct tree *tree)
     return tree_add(tree, (struct node){.kind = NODE_CHARS});
 }
 
-static const struct node *star(struct tree *tree, const struct node *body)
-{
-    return tree_repeat(tree, body, 0, UNBOUNDED);
-}
-
-static const struct node *enclosed(struct tree *tree, const char *left, const struct node *middle,
-                                   const char *right)
-{
-    return tree_then(tree, tree_text(tree, left), tree_then(tree, middle, tree_text(tree, right)));
-}
-
 /* `choice` may be NULL, for none yet. */
 static const struct node *or_else(struct tree *tree, const struct node *choice,
                                   const struct node *option)
@@ -230,7 +219,7 @@ static void patterns_in_a_json_string_agree(void)
         const struct node *texts = texts_of(tree, p, tree_either(tree, bare, json_escape(tree)));
         check(
             (struct walk_plan){.tree = tree, .syntax = SAMPLER_JSON_SCHEMA, .source = source.text},
-            enclosed(tree, "\"", texts, "\""));
+            tree_enclosed(tree, "\"", texts, "\""));
     }
 }
 
@@ -320,17 +309,16 @@ static void too_many_patterns_are_refused_only_under_a_bound(void)
 
 /* ---- Ambiguity ------------------------------------------------------------------------------ */
 
-/* The marks are letters, of which the vocabulary has runs. Only some of them are also plain text.
- */
+/* The marks are letters, of which the vocabulary has runs. Only some are also plain text. */
 static void ambiguous_emphasis_agrees(void)
 {
     for (uint32_t variant = 0; variant < 4; variant++) {
         struct tree *tree = new_tree();
         struct node *text = tree_add(tree, (struct node){.kind = NODE_RULE});
         const struct node *turn = CHARS(tree, {' ', ' '}, {'a', variant & 1 ? 's' : 'z'});
-        turn = tree_either(tree, turn, enclosed(tree, "e", text, "e"));
-        turn = tree_either(tree, turn, enclosed(tree, "t", text, "t"));
-        turn = tree_either(tree, turn, enclosed(tree, "(", text, ")"));
+        turn = tree_either(tree, turn, tree_enclosed(tree, "e", text, "e"));
+        turn = tree_either(tree, turn, tree_enclosed(tree, "t", text, "t"));
+        turn = tree_either(tree, turn, tree_enclosed(tree, "(", text, ")"));
         text->first = tree_repeat(tree, turn, variant >> 1, UNBOUNDED);
         check((struct walk_plan){.tree = tree}, tree_then(tree, text, tree_char(tree, '\n')));
     }
@@ -340,7 +328,7 @@ static void ambiguous_emphasis_agrees(void)
 static void ambiguous_operators_agree(void)
 {
     struct tree *tree = new_tree();
-    const struct node *gap = star(tree, tree_char(tree, ' '));
+    const struct node *gap = tree_star(tree, tree_char(tree, ' '));
     struct node *value = tree_add(tree, (struct node){.kind = NODE_RULE});
     const struct node *spaced = tree_then(tree, value, gap);
     const struct node *right =
@@ -350,7 +338,7 @@ static void ambiguous_operators_agree(void)
         tree_add(tree,
                  (struct node){NODE_RULE, .first = tree_then(tree, spaced, tree_char(tree, 's'))}),
         tree_then(tree, tree_char(tree, 't'), value),
-        enclosed(tree, "(", value, ")"),
+        tree_enclosed(tree, "(", value, ")"),
     };
     value->first = CHARS(tree, {'a', 'e'}, {'0', '9'});
     for (size_t i = 0; i < COUNT_OF(options); i++)
@@ -410,7 +398,7 @@ static void many_literals_agree_however_they_are_spelt(void)
         put(&source, "%s", spellings[i].end);
         check(
             (struct walk_plan){.tree = tree, .syntax = spellings[i].syntax, .source = source.text},
-            enclosed(tree, "\"", words, "\""));
+            tree_enclosed(tree, "\"", words, "\""));
     }
 }
 
@@ -462,7 +450,7 @@ static void check_list(struct list *list, const char *const *entries, const char
     for (size_t i = 0; i < ITEMS; i++)
         list->items[i] = tree_text(list->tree, entries[i]);
     const struct node *body = rest_of_list(list, 0, 0);
-    check(plan, enclosed(list->tree, (char[]){brackets[0], 0}, body, brackets + 1));
+    check(plan, tree_enclosed(list->tree, (char[]){brackets[0], 0}, body, brackets + 1));
     free(list);
 }
 

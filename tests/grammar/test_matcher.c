@@ -182,8 +182,7 @@ static void an_object_may_be_linked_before_its_members(void)
     }
 }
 
-/* After an `a`, each of the root's options is the same wide choice, and their union lists them all.
- */
+/* After an `a`, each option of the root is the same wide choice. Their union lists them all. */
 static void a_step_takes_memory_in_proportion_to_max_work(void)
 {
     enum { WIDTH = 3000, MAX_WORK = 400000, BYTES_PER_STEP = 96 };

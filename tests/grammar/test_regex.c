@@ -1,26 +1,7 @@
 /* Regexes: what each construct matches, where a trigger splits, and what a mistake is told. */
-#include "support/grammar.h"
+#include "support/mistakes.h"
 
 #include <stdio.h>
-
-struct mistake {
-    const char *regex;
-    uint32_t column;
-    const char *cause;
-};
-
-static void check_mistakes(sampler_syntax syntax, sampler_status status,
-                           const struct mistake *mistakes, size_t count)
-{
-    for (const struct mistake *mistake = mistakes; mistake < mistakes + count; mistake++) {
-        note_case("%s", mistake->regex);
-        sampler_error error = compile_error(NULL, syntax, mistake->regex, NULL);
-        assert_contains(error.message, mistake->cause);
-        assert_status(error.status, status);
-        assert_int_equal(error.line, 1);
-        assert_int_equal(error.column, mistake->column);
-    }
-}
 
 /* ---- What matches --------------------------------------------------------------------------- */
 
@@ -295,57 +276,57 @@ static void a_caret_anchors_a_trigger(void)
 static void mistakes_are_located(void)
 {
     static const struct mistake mistakes[] = {
-        {"é(a", 2, "this '(' is never closed"},
-        {"a)", 2, "this ')' closes nothing"},
-        {"a[b-", 2, "this '[' is never closed"},
-        {"*a", 1, "'*' has nothing to repeat"},
-        {"a|+", 3, "'+' has nothing to repeat"},
-        {"a*+", 3, "'+' has nothing to repeat"},
-        {"^?", 2, "'?' has nothing to repeat"},
-        {"a{1}{2}", 5, "'{2}' has nothing to repeat"},
-        {"a{3,2}", 2, "the bounds '{3,2}' are reversed"},
-        {"[az-a]", 3, "the range 'z-a' is reversed"},
-        {"a\\", 3, "expected an escape"},
-        {"\\x4", 1, "needs 2 hexadecimal digits"},
-        {"\\u123", 1, "needs 4 hexadecimal digits"},
-        {"\\u{110000}", 1, "10FFFF"},
-        {"\\u{100000041}", 1, "10FFFF"},
-        {"\\c1", 1, "needs a letter"},
-        {"\\p1", 3, "property in braces"},
-        {"\\x{110000}", 1, "10FFFF"},
-        {"\\U00110000", 1, "8 hexadecimal digits"},
-        {"(?i", 4, "expected a flag, ':' or ')'"},
-        {"(?i-)", 5, "expected a flag"},
-        {"(?i)*", 5, "'*' has nothing to repeat"},
-        {"\\b+", 3, "'+' has nothing to repeat"},
-        {"a(?<=b", 2, "this '(' is never closed"},
-        {"\\p{L", 3, "this '{' is never closed"},
-        {"(?<1>a)", 4, "expected a group name"},
-        {"(?<a b>c)", 5, "expected '>'"},
-        {"(?#a)", 3, "after '(?'"},
+        {"é(a", 1, 2, "this '(' is never closed"},
+        {"a)", 1, 2, "this ')' closes nothing"},
+        {"a[b-", 1, 2, "this '[' is never closed"},
+        {"*a", 1, 1, "'*' has nothing to repeat"},
+        {"a|+", 1, 3, "'+' has nothing to repeat"},
+        {"a*+", 1, 3, "'+' has nothing to repeat"},
+        {"^?", 1, 2, "'?' has nothing to repeat"},
+        {"a{1}{2}", 1, 5, "'{2}' has nothing to repeat"},
+        {"a{3,2}", 1, 2, "the bounds '{3,2}' are reversed"},
+        {"[az-a]", 1, 3, "the range 'z-a' is reversed"},
+        {"a\\", 1, 3, "expected an escape"},
+        {"\\x4", 1, 1, "needs 2 hexadecimal digits"},
+        {"\\u123", 1, 1, "needs 4 hexadecimal digits"},
+        {"\\u{110000}", 1, 1, "10FFFF"},
+        {"\\u{100000041}", 1, 1, "10FFFF"},
+        {"\\c1", 1, 1, "needs a letter"},
+        {"\\p1", 1, 3, "property in braces"},
+        {"\\x{110000}", 1, 1, "10FFFF"},
+        {"\\U00110000", 1, 1, "8 hexadecimal digits"},
+        {"(?i", 1, 4, "expected a flag, ':' or ')'"},
+        {"(?i-)", 1, 5, "expected a flag"},
+        {"(?i)*", 1, 5, "'*' has nothing to repeat"},
+        {"\\b+", 1, 3, "'+' has nothing to repeat"},
+        {"a(?<=b", 1, 2, "this '(' is never closed"},
+        {"\\p{L", 1, 3, "this '{' is never closed"},
+        {"(?<1>a)", 1, 4, "expected a group name"},
+        {"(?<a b>c)", 1, 5, "expected '>'"},
+        {"(?#a)", 1, 3, "after '(?'"},
     };
     check_mistakes(SAMPLER_REGEX, SAMPLER_ERROR_SYNTAX, mistakes, COUNT_OF(mistakes));
     check_mistakes(SAMPLER_REGEX, SAMPLER_ERROR_LIMIT,
-                   &(struct mistake){"a{0,2147483649}", 2, "2147483648"}, 1);
+                   &(struct mistake){"a{0,2147483649}", 1, 2, "2147483648"}, 1);
 }
 
 static void what_is_not_supported_is_named(void)
 {
     static const struct mistake mistakes[] = {
-        {"(a)\\1", 4, "back-reference"},
-        {"(?<n>a)\\k<n>", 8, "back-reference"},
-        {"(?P<n>a)(?P=n)", 9, "back-reference"},
-        {"(?>a)", 1, "atomic group"},
-        {"(a)?(?(1)b)", 5, "the condition"},
-        {"a(?R)", 2, "recursion"},
-        {"(?|a)", 1, "branch reset"},
-        {"(?iu)a", 4, "the flag 'u'"},
-        {"\\Qa\\E", 1, "another dialect's escape '\\Q'"},
-        {"[\\B]", 2, "in a class, the assertion '\\B'"},
-        {"\\p{Block=Greek}", 1, "'\\p{Block=Greek}' is not supported"},
-        {"\\p{gc=Greek}", 1, "general categories"},
-        {"\\p{sc=Lu}", 1, "general categories"},
-        {"\\p{}", 1, "general categories"},
+        {"(a)\\1", 1, 4, "back-reference"},
+        {"(?<n>a)\\k<n>", 1, 8, "back-reference"},
+        {"(?P<n>a)(?P=n)", 1, 9, "back-reference"},
+        {"(?>a)", 1, 1, "atomic group"},
+        {"(a)?(?(1)b)", 1, 5, "the condition"},
+        {"a(?R)", 1, 2, "recursion"},
+        {"(?|a)", 1, 1, "branch reset"},
+        {"(?iu)a", 1, 4, "the flag 'u'"},
+        {"\\Qa\\E", 1, 1, "another dialect's escape '\\Q'"},
+        {"[\\B]", 1, 2, "in a class, the assertion '\\B'"},
+        {"\\p{Block=Greek}", 1, 1, "'\\p{Block=Greek}' is not supported"},
+        {"\\p{gc=Greek}", 1, 1, "general categories"},
+        {"\\p{sc=Lu}", 1, 1, "general categories"},
+        {"\\p{}", 1, 1, "general categories"},
     };
     check_mistakes(SAMPLER_REGEX, SAMPLER_ERROR_UNSUPPORTED, mistakes, COUNT_OF(mistakes));
 
@@ -363,19 +344,19 @@ static void what_is_not_supported_is_named(void)
 static void mistakes_in_rusts_dialect_are_located(void)
 {
     static const struct mistake mistakes[] = {
-        {"[]", 1, "this '[' is never closed"},
-        {"[a[b]", 1, "this '[' is never closed"},
-        {"[a&&", 1, "this '[' is never closed"},
-        {"[[:digits:]]", 2, "'[:digits:]' is no POSIX class"},
-        {"a\\y", 2, "'\\y' is no escape"},
-        {"a{3, 2}", 2, "reversed"},
-        {"{,2}", 1, "nothing to repeat"},
+        {"[]", 1, 1, "this '[' is never closed"},
+        {"[a[b]", 1, 1, "this '[' is never closed"},
+        {"[a&&", 1, 1, "this '[' is never closed"},
+        {"[[:digits:]]", 1, 2, "'[:digits:]' is no POSIX class"},
+        {"a\\y", 1, 2, "'\\y' is no escape"},
+        {"a{3, 2}", 1, 2, "reversed"},
+        {"{,2}", 1, 1, "nothing to repeat"},
     };
     static const struct mistake refusals[] = {
-        {"(?R:a)", 3, "the flag 'R'"},
-        {"(?-u).", 6, "'.' matches a part of a character"},
-        {"(?-u:\\xFF)", 6, "a part of a character"},
-        {"\\p{sc!=Greek}", 1, "is not supported"},
+        {"(?R:a)", 1, 3, "the flag 'R'"},
+        {"(?-u).", 1, 6, "'.' matches a part of a character"},
+        {"(?-u:\\xFF)", 1, 6, "a part of a character"},
+        {"\\p{sc!=Greek}", 1, 1, "is not supported"},
     };
     check_mistakes(SAMPLER_REGEX_RUST, SAMPLER_ERROR_SYNTAX, mistakes, COUNT_OF(mistakes));
     check_mistakes(SAMPLER_REGEX_RUST, SAMPLER_ERROR_UNSUPPORTED, refusals, COUNT_OF(refusals));
@@ -383,23 +364,6 @@ static void mistakes_in_rusts_dialect_are_located(void)
     sampler_error error = compile_error(NULL, SAMPLER_REGEX_RUST, "(?x) a # one\r\n  (b", NULL);
     assert_int_equal(error.line, 2);
     assert_int_equal(error.column, 3);
-}
-
-static void check_each_cut(sampler_syntax syntax, const char *regex)
-{
-    sampler_vocab *vocab = new_byte_vocab();
-    for (size_t length = 1; length <= strlen(regex); length++) {
-        note_case("%.*s", (int)length, regex);
-        char *cut = memcpy(new_array(length, 1), regex, length);
-        sampler_error error;
-        sampler_grammar *grammar = sampler_grammar_new(vocab, syntax, cut, length, NULL, &error);
-        if (!grammar)
-            assert_status(error.status, SAMPLER_ERROR_SYNTAX);
-        assert_true(grammar || length < strlen(regex));
-        sampler_grammar_free(grammar);
-        free(cut);
-    }
-    sampler_vocab_free(vocab);
 }
 
 static void nothing_past_the_length_is_read(void)

@@ -48,7 +48,8 @@ static void spell_token(struct random *random, struct text *text, size_t edge_od
             write_text(text, RANDOM_ITEM(random, letters));
     }
 
-    /* As in real vocabularies, no long token ends a string. Some take fewer turns than characters.
+    /*
+     * As in real vocabularies, no long token ends a string. Some take fewer turns than characters.
      */
     if (text->length > 10) {
         write_text(text, random_one_in(random, 3) ? "\\n" : "");

@@ -81,7 +81,7 @@ static size_t output_length(const struct worker *worker)
     return sampler_chain_history(worker->chain).count;
 }
 
-static sampler_matcher *matcher_of(const struct worker *worker)
+static sampler_matcher *worker_matcher(const struct worker *worker)
 {
     return sampler_stage_matcher(sampler_chain_stage(worker->chain, 0));
 }
@@ -107,7 +107,7 @@ static void take_step(struct worker *worker)
 static void digest_mask(struct worker *worker)
 {
     uint32_t bits[MASK_WORDS];
-    record(worker, sampler_matcher_mask(matcher_of(worker), bits, COUNT_OF(bits)));
+    record(worker, sampler_matcher_mask(worker_matcher(worker), bits, COUNT_OF(bits)));
     digest_bytes(&worker->digest, bits, sizeof bits);
 }
 
@@ -133,15 +133,23 @@ static void go_on_in_a_copy(struct worker *worker)
     worker->chain = copy;
 }
 
-/* The draft is the tokens that were just taken back. */
-static void verify_again(struct worker *worker)
+/* Rolls back the last tokens, which become the draft. False if there are too few. */
+static bool take_back(struct worker *worker, sampler_token draft[DRAFTED])
 {
     sampler_history history = sampler_chain_history(worker->chain);
     if (history.count < DRAFTED)
-        return;
-    sampler_token draft[DRAFTED];
-    memcpy(draft, history.tokens + history.count - DRAFTED, sizeof draft);
+        return false;
+    memcpy(draft, history.tokens + history.count - DRAFTED, DRAFTED * sizeof *draft);
     record(worker, sampler_chain_rollback(worker->chain, DRAFTED));
+    return true;
+}
+
+/* The draft is the tokens that were just taken back. */
+static void verify_again(struct worker *worker)
+{
+    sampler_token draft[DRAFTED];
+    if (!take_back(worker, draft))
+        return;
 
     sampler_row row = pick_row(worker);
     sampler_token emitted[DRAFTED + 1];
@@ -160,15 +168,12 @@ static void start_anew(struct worker *worker)
 /* The masks along the tokens that were just taken back, which are then accepted again. */
 static void mask_a_draft(struct worker *worker)
 {
-    sampler_history history = sampler_chain_history(worker->chain);
-    if (history.count < DRAFTED)
-        return;
     sampler_token draft[DRAFTED];
-    memcpy(draft, history.tokens + history.count - DRAFTED, sizeof draft);
-    record(worker, sampler_chain_rollback(worker->chain, DRAFTED));
+    if (!take_back(worker, draft))
+        return;
 
     uint32_t bits[DRAFTED + 1][MASK_WORDS];
-    record(worker, sampler_matcher_mask_draft(matcher_of(worker), draft, DRAFTED, bits[0],
+    record(worker, sampler_matcher_mask_draft(worker_matcher(worker), draft, DRAFTED, bits[0],
                                               MASK_WORDS, NULL));
     digest_bytes(&worker->digest, bits, sizeof bits);
     for (size_t i = 0; i < DRAFTED; i++)
@@ -179,8 +184,8 @@ static void mask_a_draft(struct worker *worker)
 static void try_any_token(struct worker *worker)
 {
     size_t token = random_below(&worker->random, sampler_chain_vocab_size(worker->chain));
-    if (sampler_matcher_check(matcher_of(worker), (sampler_token)token) != SAMPLER_OK) {
-        const char *message = sampler_matcher_error(matcher_of(worker));
+    if (sampler_matcher_check(worker_matcher(worker), (sampler_token)token) != SAMPLER_OK) {
+        const char *message = sampler_matcher_error(worker_matcher(worker));
         digest_bytes(&worker->digest, message, strlen(message));
     }
 }
@@ -227,7 +232,7 @@ static void *run_epoch(void *argument)
                 actions[i].act(worker);
         }
         if (output_length(worker) >= LONGEST_OUTPUT ||
-            sampler_matcher_has_ended(matcher_of(worker)))
+            sampler_matcher_has_ended(worker_matcher(worker)))
             start_anew(worker);
     }
     return NULL;

@@ -1,8 +1,6 @@
 /* Named rules, and the grammar of a list of tools. */
 #include "support/grammar.h"
 
-#define FORMAT(...) (&(sampler_tool_options){.size = sizeof(sampler_tool_options), __VA_ARGS__})
-
 /* ---- Named rules ---------------------------------------------------------------------------- */
 
 static const char point_schema[] =
@@ -101,7 +99,7 @@ static void each_name_has_its_own_arguments(void)
 static void the_format_shapes_the_calls(void)
 {
     sampler_tool_options *format =
-        FORMAT(.open = "<c>", .close = "</c>", .arguments_key = "parameters");
+        TOOL_OPTIONS(.open = "<c>", .close = "</c>", .arguments_key = "parameters");
     sampler_grammar *one = try_tools(NULL, tools, format, NULL, NULL);
     assert_matches(one, STOP);
     assert_no_match(one, STOP STOP);
@@ -134,7 +132,7 @@ static void special_tokens_can_open_and_close(void)
     };
     sampler_vocab *vocab = new_vocab_of_pieces(pieces, COUNT_OF(pieces));
     sampler_grammar *grammar = try_tools(
-        vocab, tools, FORMAT(.open = "<c>", .close = "</c>", .late_start = true), NULL, NULL);
+        vocab, tools, TOOL_OPTIONS(.open = "<c>", .close = "</c>", .late_start = true), NULL, NULL);
     sampler_matcher *matcher = new_matcher(grammar);
     accept_tokens(matcher, TOKENS(SPELT_OPEN));
     assert_allowed(matcher, OPEN, SPELT_OPEN, CALL, END);
@@ -144,9 +142,10 @@ static void special_tokens_can_open_and_close(void)
     assert_allowed(matcher, END);
 
     sampler_error error;
-    assert_null(try_tools(vocab, tools, FORMAT(.open = "</c>"), NULL, &error));
+    assert_null(try_tools(vocab, tools, TOOL_OPTIONS(.open = "</c>"), NULL, &error));
     assert_contains(error.message, "open is an end token");
-    assert_null(try_tools(vocab, tools, FORMAT(.close = "</c>", .parallel = true), NULL, &error));
+    assert_null(
+        try_tools(vocab, tools, TOOL_OPTIONS(.close = "</c>", .parallel = true), NULL, &error));
     assert_contains(error.message, "close is an end token");
     sampler_matcher_free(matcher);
     sampler_grammar_free(grammar);
@@ -181,9 +180,9 @@ static void a_bad_list_is_refused_with_its_cause(void)
         assert_null(try_tools(NULL, cases[i][0], NULL, NULL, &error));
         assert_contains(error.message, cases[i][1]);
     }
-    assert_null(try_tools(NULL, tools, FORMAT(.late_start = true), NULL, &error));
+    assert_null(try_tools(NULL, tools, TOOL_OPTIONS(.late_start = true), NULL, &error));
     assert_contains(error.message, "late_start needs open");
-    assert_null(try_tools(NULL, tools, FORMAT(.arguments_key = "name"), NULL, &error));
+    assert_null(try_tools(NULL, tools, TOOL_OPTIONS(.arguments_key = "name"), NULL, &error));
     assert_contains(error.message, "arguments_key");
 }
 

@@ -44,8 +44,7 @@ static void find_prefers_the_first_special_token(void)
     sampler_vocab_free(vocab);
 }
 
-/* Gaps among a tokenizer's ids are empty tokens. A search through them all would not end in time.
- */
+/* Gaps among a tokenizer's ids are empty tokens. Searching them all would not end in time. */
 static void find_does_not_search_through_twins(void)
 {
     enum { COUNT = 500000 };

@@ -10,8 +10,7 @@
 #include <pthread.h>
 #include <time.h>
 
-/* Tokens are up to six letters, from "abcde" and "fghij" by turns. No shortcut serves their mask.
- */
+/* Tokens are up to six letters, from "abcde" and "fghij" by turns. No shortcut masks them. */
 enum {
     LONGEST = 6,
     WORDS_OF_LETTERS = 19530,

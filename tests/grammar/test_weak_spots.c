@@ -2,11 +2,6 @@
 #include "property/walk.h"
 #include "support/grammar.h"
 
-static const struct node *star(struct tree *tree, const struct node *body)
-{
-    return tree_repeat(tree, body, 0, UNBOUNDED);
-}
-
 static const struct node *plus(struct tree *tree, const struct node *body)
 {
     return tree_repeat(tree, body, 1, UNBOUNDED);
@@ -27,13 +22,6 @@ static const struct node *letter_or_space(struct tree *tree)
 {
     struct node node = {NODE_CHARS, .ranges = {{'a', 'z'}, {' ', ' '}}, .range_count = 2};
     return tree_add(tree, node);
-}
-
-static const struct node *enclosed(struct tree *tree, const char *left, const struct node *middle,
-                                   const char *right)
-{
-    const struct node *tail = tree_then(tree, middle, tree_text(tree, right));
-    return tree_then(tree, tree_text(tree, left), tail);
 }
 
 static struct node *rule(struct tree *tree, const struct node *body)
@@ -73,7 +61,7 @@ static void check(struct tree *tree, const struct node *body)
 static void a_loop_in_the_root(void)
 {
     struct tree *tree = new_tree();
-    check(tree, enclosed(tree, "", star(tree, all_but(tree, '\n', '\n')), "\n"));
+    check(tree, tree_enclosed(tree, "", tree_star(tree, all_but(tree, '\n', '\n')), "\n"));
 }
 
 /* chars ::= [^"] chars | "" */
@@ -83,7 +71,7 @@ static void a_right_recursive_string(void)
     struct node *chars = rule(tree, NULL);
     const struct node *more = tree_then(tree, all_but(tree, '"', '"'), chars);
     chars->first = tree_either(tree, more, tree_text(tree, ""));
-    check(tree, enclosed(tree, "\"", chars, "\""));
+    check(tree, tree_enclosed(tree, "\"", chars, "\""));
 }
 
 /* root ::= "(" ([^()] | root)* ")" */
@@ -91,14 +79,15 @@ static void text_in_nested_parentheses(void)
 {
     struct tree *tree = new_tree();
     const struct node *item = tree_either(tree, all_but(tree, '(', ')'), tree_root(tree));
-    check(tree, enclosed(tree, "(", star(tree, item), ")"));
+    check(tree, tree_enclosed(tree, "(", tree_star(tree, item), ")"));
 }
 
 /* [^"]{0,10000} */
 static void a_long_bounded_string(void)
 {
     struct tree *tree = new_tree();
-    check(tree, enclosed(tree, "\"", tree_repeat(tree, all_but(tree, '"', '"'), 0, 10000), "\""));
+    check(tree,
+          tree_enclosed(tree, "\"", tree_repeat(tree, all_but(tree, '"', '"'), 0, 10000), "\""));
 }
 
 /* root ::= (word " "?)+ "." */
@@ -107,7 +96,7 @@ static void words_that_may_run_together(void)
     struct tree *tree = new_tree();
     const struct node *word = rule(tree, plus(tree, range(tree, 'a', 'z')));
     const struct node *gap = tree_repeat(tree, tree_char(tree, ' '), 0, 1);
-    check(tree, enclosed(tree, "", plus(tree, tree_then(tree, word, gap)), "."));
+    check(tree, tree_enclosed(tree, "", plus(tree, tree_then(tree, word, gap)), "."));
 }
 
 /* [a-z ]? sixty times */
@@ -134,9 +123,9 @@ static void left_recursive_sums(void)
 {
     struct tree *tree = new_tree();
     const struct node *number = plus(tree, range(tree, '0', '9'));
-    const struct node *group = enclosed(tree, "(", tree_root(tree), ")");
+    const struct node *group = tree_enclosed(tree, "(", tree_root(tree), ")");
     const struct node *term = rule(tree, tree_either(tree, number, group));
-    const struct node *sum = tree_then(tree, enclosed(tree, "", tree_root(tree), "+"), term);
+    const struct node *sum = tree_then(tree, tree_enclosed(tree, "", tree_root(tree), "+"), term);
     check(tree, tree_either(tree, sum, term));
 }
 
@@ -145,8 +134,8 @@ static void a_letter_at_a_fixed_distance_from_the_end(void)
 {
     struct tree *tree = new_tree();
     const struct node *letter = letter_or_space(tree);
-    const struct node *tail = enclosed(tree, "e", tree_repeat(tree, letter, 20, 20), ".");
-    check(tree, tree_then(tree, star(tree, letter), tail));
+    const struct node *tail = tree_enclosed(tree, "e", tree_repeat(tree, letter, 20, 20), ".");
+    check(tree, tree_then(tree, tree_star(tree, letter), tail));
 }
 
 static void a_word_gives_back_its_last_letter(void)

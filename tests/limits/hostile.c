@@ -1,13 +1,6 @@
 /*
- * Each case is a template, which is expanded into a large source:
- *
- *   `part`   the part, `count` times over; each time is a round, and rounds count from 0
- *   @        the number of the round; outside a part, the number after the last round's
- *   %        that number plus one
- *   &        a character above U+FFFF, another in each round, and no two of them neighbours
- *   '        a double quote
- *
- * So with a count of 2, "root ::= `'@' | `'a'" is: root ::= "0" | "1" | "a"
+ * Each case is a template, which template.h expands into a large source. With a count of 2,
+ * "root ::= `'@' | `'a'" is: root ::= "0" | "1" | "a"
  */
 #include "limits/hostile.h"
 

@@ -1,5 +1,4 @@
-/* Grammars, regexes, schemas, lists of tools, structural tags and turns that are made to cost much.
- */
+/* Grammars, regexes, schemas, lists of tools, structural tags and turns made to cost much. */
 #ifndef TESTS_LIMITS_HOSTILE_H
 #define TESTS_LIMITS_HOSTILE_H
 

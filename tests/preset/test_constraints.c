@@ -16,12 +16,24 @@ static bool may_output(sampler_preset preset, const char *json,
     return fits;
 }
 
+/* A request, an output that it allows, and one that it does not. */
+struct constraint {
+    sampler_preset preset;
+    const char *json, *good, *bad;
+};
+
+static void check_constraints(const struct constraint *cases, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        note_case("%s", cases[i].json);
+        assert_true(may_output(cases[i].preset, cases[i].json, NULL, cases[i].good));
+        assert_false(may_output(cases[i].preset, cases[i].json, NULL, cases[i].bad));
+    }
+}
+
 static void a_grammar_is_in_the_dialect_of_its_engine(void)
 {
-    static const struct {
-        sampler_preset preset;
-        const char *json, *good, *bad;
-    } cases[] = {
+    static const struct constraint cases[] = {
         {VLLM, "{'guided_grammar': 'start: \\'#\\' n\\nn: \\'1\\' | \\'2\\''}", "#1", "#3"},
         {VLLM, "{'structured_outputs': {'grammar': '// ::=\\nstart: \\'::=\\''}}", "::=", "a"},
         {VLLM, "{'guided_grammar': 'first: \\u0027a\\u0027 b\\nb: /b/'}", "ab", "b"},
@@ -39,11 +51,7 @@ static void a_grammar_is_in_the_dialect_of_its_engine(void)
         {LLAMA, "{'grammar': 'root ::= [a]{2,1} [b]{0,9999999999}'}", "aabb", "a"},
         {LLAMA, "{'grammar': 'root ::= [a] | \\'\\\\uD800\\' | <[999]> | <[131]>'}", "a", ""},
     };
-    for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        note_case("%s", cases[i].json);
-        assert_true(may_output(cases[i].preset, cases[i].json, NULL, cases[i].good));
-        assert_false(may_output(cases[i].preset, cases[i].json, NULL, cases[i].bad));
-    }
+    check_constraints(cases, COUNT_OF(cases));
     assert_request_fails(LLAMA, "{'grammar': 'start: /a/'}", NULL, SAMPLER_ERROR_SYNTAX,
                          "looks like Lark");
     assert_request_fails(VLLM, "{'guided_grammar': 'root ::= [z-a]'}", NULL, SAMPLER_ERROR_SYNTAX,
@@ -52,10 +60,7 @@ static void a_grammar_is_in_the_dialect_of_its_engine(void)
 
 static void every_spelling_constrains_the_output(void)
 {
-    static const struct {
-        sampler_preset preset;
-        const char *json, *good, *bad;
-    } cases[] = {
+    static const struct constraint cases[] = {
         {LLAMA, "{'grammar': 'root ::= \\'ab\\'+'}", "abab", "aba"},
         {LLAMA, "{'grammar': '', 'json_schema': {'type': 'integer'}}", "12", "1.5"},
         {LLAMA, "{'json_schema': {'uniqueItems': true}}", "['a', 'b']", "['a', 'a']"},
@@ -117,11 +122,7 @@ static void every_spelling_constrains_the_output(void)
         {VLLM, "{'guided_choice': ['yes', 'no']}", "yes", "n"},
         {VLLM, "{'guided_grammar': 'root ::= [ab]'}", "a", "ab"},
     };
-    for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        note_case("%s", cases[i].json);
-        assert_true(may_output(cases[i].preset, cases[i].json, NULL, cases[i].good));
-        assert_false(may_output(cases[i].preset, cases[i].json, NULL, cases[i].bad));
-    }
+    check_constraints(cases, COUNT_OF(cases));
 }
 
 static void the_grammar_comes_before_the_filters(void)

@@ -1,11 +1,11 @@
-/* The defaults, the order and the meanings of each format, and one laid under another. */
+/* The defaults, the order and the meanings of each preset, and one laid under another. */
 #include "preset/requests.h"
 
 #include <locale.h>
 
 #define LLAMA_FILTERS "top_k(40) | top_p(0.95) | min_p(0.05)"
 
-static void an_empty_request_has_the_defaults_of_its_format(void)
+static void an_empty_request_has_the_defaults_of_its_preset(void)
 {
     assert_request(LLAMA, "{}", NULL, LLAMA_FILTERS " | temperature(0.8) | dist");
     assert_request(OPENAI, "{}", NULL, "dist");
@@ -14,7 +14,7 @@ static void an_empty_request_has_the_defaults_of_its_format(void)
     assert_request(TRANSFORMERS, "{'do_sample': true}", NULL, "top_k(50) | dist");
 }
 
-static void the_same_numbers_go_in_the_order_of_each_format(void)
+static void the_same_numbers_go_in_the_order_of_each_preset(void)
 {
     const char *json =
         "{'do_sample': true, 'temperature': 0.5, 'top_k': 9, 'top_p': 0.9, 'min_p': 0.1}";
@@ -119,7 +119,7 @@ static void mirostat_replaces_the_penalties_and_filters_of_llama(void)
     assert_request(VLLM, "{'mirostat': 2, 'top_k': 5}", NULL, "top_k(5) | mirostat_v2");
 }
 
-static void a_format_borrows_the_names_that_it_lacks(void)
+static void a_preset_borrows_the_names_that_it_lacks(void)
 {
     assert_request(OPENAI, "{'top_a': 0.2, 'tfs': 0.9, 'smoothing_factor': 0.3}", NULL,
                    "smoothing(0.3, 1) | tail_free(0.9) | top_a(0.2) | dist");
@@ -288,8 +288,8 @@ static void a_minimum_spares_each_of_several_forced_tokens(void)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST(an_empty_request_has_the_defaults_of_its_format),
-        TEST(the_same_numbers_go_in_the_order_of_each_format),
+        TEST(an_empty_request_has_the_defaults_of_its_preset),
+        TEST(the_same_numbers_go_in_the_order_of_each_preset),
         TEST(llama_has_its_whole_order),
         TEST(transformers_has_its_whole_order),
         TEST(neutral_values_add_no_stage),
@@ -299,7 +299,7 @@ int main(void)
         TEST(samplers_gives_the_order_by_name_or_letter),
         TEST(adaptive_p_goes_last_and_only_if_named),
         TEST(mirostat_replaces_the_penalties_and_filters_of_llama),
-        TEST(a_format_borrows_the_names_that_it_lacks),
+        TEST(a_preset_borrows_the_names_that_it_lacks),
         TEST(null_is_unset_and_other_fields_are_ignored),
         TEST(numbers_may_be_spelt_any_way_in_any_locale),
         TEST(defaults_fill_in_what_the_request_leaves_unset),

@@ -1,5 +1,4 @@
-/* DRY and the n-gram ban on histories that are long enough for an index, as an engine edits them.
- */
+/* DRY and the n-gram ban on histories long enough for an index, as an engine edits them. */
 #include "reference/samplers.h"
 #include "support/heap.h"
 #include "support/random.h"

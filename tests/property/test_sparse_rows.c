@@ -265,7 +265,8 @@ static void check_same(const struct answer *actual, const struct answer *expecte
     }
 }
 
-/* Returns how many steps the list settled. After the others, the row must give what it would have.
+/*
+ * Returns how many steps the list settled. After the others, the row must give what it would have.
  */
 static size_t run_side_by_side(struct random *random, const struct scene *scene)
 {

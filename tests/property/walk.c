@@ -93,8 +93,7 @@ static sampler_token any_token(struct walk *walk)
     return (sampler_token)random_below(walk->random, walk->vocab_size);
 }
 
-/* Low ids, the single characters that leave loops, come up often. An end token is the last resort.
- */
+/* Low ids, the single characters that leave loops, come up often. An end token comes last. */
 static sampler_token allowed_token(struct walk *walk, const struct output *output)
 {
     bool low = random_one_in(walk->random, 3);

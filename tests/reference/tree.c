@@ -65,6 +65,17 @@ const struct node *tree_repeat(struct tree *tree, const struct node *body, uint3
     return tree_add(tree, (struct node){NODE_REPEAT, .first = body, .min = min, .max = max});
 }
 
+const struct node *tree_star(struct tree *tree, const struct node *body)
+{
+    return tree_repeat(tree, body, 0, UNBOUNDED);
+}
+
+const struct node *tree_enclosed(struct tree *tree, const char *left, const struct node *middle,
+                                 const char *right)
+{
+    return tree_then(tree, tree_text(tree, left), tree_then(tree, middle, tree_text(tree, right)));
+}
+
 /* ---- Terminals ------------------------------------------------------------------------------ */
 
 static bool lists(const struct node *node, uint32_t value)

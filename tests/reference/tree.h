@@ -55,6 +55,9 @@ const struct node *tree_either(struct tree *tree, const struct node *first,
                                const struct node *second);
 const struct node *tree_repeat(struct tree *tree, const struct node *body, uint32_t min,
                                uint32_t max);
+const struct node *tree_star(struct tree *tree, const struct node *body);
+const struct node *tree_enclosed(struct tree *tree, const char *left, const struct node *middle,
+                                 const char *right);
 
 /* Call it once the tree is whole. */
 void tree_analyse(struct tree *tree, const sampler_piece *pieces, size_t count);

@@ -5,8 +5,6 @@
 
 #define LIST_ANSWER "'guided_regex': '\\\\[(x,)*x\\\\]'"
 
-enum { MAX_VOCAB = 512 };
-
 static sampler_reply *new_prefilled(const char *format, const char *json, const char *prefill)
 {
     char room[MAX_TEXT];

@@ -7,8 +7,6 @@
 #define LOOPS                                                                                      \
     "'repetition_detection': {'min_pattern_size': 2, 'max_pattern_size': 4, 'min_count': 3}"
 
-enum { MAX_VOCAB = 512 };
-
 static void a_loop_finishes_the_reply(void)
 {
     assert_reply(new_reply(NULL, "{" LOOPS "}"), "xababababab", "[text]xababab[loop]");

@@ -4,8 +4,6 @@
 
 #include <stdio.h>
 
-enum { MAX_VOCAB = 512 };
-
 /* The model follows the first of these texts that the output is a start of, and else ends. */
 static const char *const *wishes;
 

@@ -15,7 +15,7 @@
     "{'type': 'object', 'properties': {'x': {'type': 'number'}, 'y': {'type': 'string'}}}}}}"
 #define WALK_TOOLS "'tools': [" TOOL("get", GET_SCHEMA) ", " TOOL("get_all", GET_ALL_SCHEMA) "]"
 
-enum { MAX_WALK = 1500, MAX_VOCAB = 512, MAX_MARK = 16 };
+enum { MAX_WALK = 1500, MAX_MARK = 16 };
 
 struct walk {
     sampler_token tokens[MAX_WALK];
@@ -34,7 +34,7 @@ static void take_walk(sampler_reply *reply, struct random *random, struct walk *
     }
     assert_ok(sampler_chain_reset(chain));
     assert_ok(sampler_chain_reseed(chain, random_bits(random)));
-    sampler_matcher *matcher = sampler_stage_matcher(sampler_chain_find(chain, "grammar"));
+    sampler_matcher *matcher = matcher_of(chain);
     for (walk->count = 0; walk->count < MAX_WALK && !read_events(reply, events); walk->count++) {
         if (random_one_in(random, 12) && walk->count + MAX_MARK < MAX_WALK) {
             /* No chance would spell out the mark that ends a raw string. */

@@ -79,7 +79,7 @@ sampler_chain *new_sample_chain(size_t index)
 
 sampler_token draw_at_random(sampler_chain *chain, struct random *random)
 {
-    float logits[512];
+    float logits[MAX_VOCAB];
     size_t count = model_vocab_size();
     assert_true(count <= COUNT_OF(logits));
     for (size_t i = 0; i < count; i++)
@@ -103,7 +103,7 @@ static void start_at_random(sampler_chain *chain, struct random *random)
 
 void move_at_random(sampler_chain *chain, struct random *random)
 {
-    sampler_matcher *matcher = sampler_stage_matcher(sampler_chain_find(chain, "grammar"));
+    sampler_matcher *matcher = matcher_of(chain);
     size_t least = 0;
     switch (random_below(random, 32)) {
     case 0:

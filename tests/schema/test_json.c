@@ -1,3 +1,4 @@
+/* The JSON reader, and the exact decimals that it gives for numbers. */
 #include "support/test.h"
 #include "json/decimal.h"
 

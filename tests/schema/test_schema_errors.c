@@ -1,3 +1,4 @@
+/* Schemas that are refused, and what the error says. */
 #include "schema/quotes.h"
 
 #include <stdio.h>

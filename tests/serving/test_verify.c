@@ -150,7 +150,7 @@ static void it_stops_at_the_end_token_and_can_roll_back_over_it(void)
 
     check_emitted(verify(chain, rows, 2, DRAFT(PROPOSING(A, END, A))), TOKENS(A, END));
     assert_ok(sampler_chain_rollback(chain, 1));
-    assert_allowed(sampler_stage_matcher(sampler_chain_find(chain, "grammar")), A, END);
+    assert_allowed(matcher_of(chain), A, END);
     assert_ok(sampler_chain_accept(plain, A));
     for (size_t i = 0; i < 30; i++)
         assert_int_equal(draw(chain, FLOATS(1, 0)), draw(plain, FLOATS(1, 0)));

@@ -70,6 +70,11 @@ sampler_matcher *new_gbnf_matcher(const sampler_vocab *vocab, const char *source
     return matcher;
 }
 
+sampler_matcher *matcher_of(sampler_chain *chain)
+{
+    return sampler_stage_matcher(sampler_chain_find(chain, "grammar"));
+}
+
 void accept_tokens(sampler_matcher *matcher, const sampler_token *tokens, size_t count)
 {
     for (size_t i = 0; i < count; i++) {

@@ -12,9 +12,11 @@
 #define PIECE(literal, flags) ((sampler_piece){literal, sizeof(literal) - 1, flags})
 #define TEXT(literal) ((sampler_text){literal, sizeof(literal) - 1})
 
-/* Grammar options from designated initialisers: OPTIONS(.resume = true). */
+/* Options from designated initialisers: OPTIONS(.resume = true). */
 #define OPTIONS(...)                                                                               \
     (&(sampler_grammar_options){.size = sizeof(sampler_grammar_options), __VA_ARGS__})
+#define TOOL_OPTIONS(...)                                                                          \
+    (&(sampler_tool_options){.size = sizeof(sampler_tool_options), __VA_ARGS__})
 
 /* For a test that needs a warm cache. The suite "cache" leaves a stated budget alone. */
 enum { ROOMY_CACHE = 16 << 20 };
@@ -41,6 +43,9 @@ sampler_matcher *new_matcher(sampler_grammar *grammar);
 /* A matcher that alone holds its grammar. */
 sampler_matcher *new_gbnf_matcher(const sampler_vocab *vocab, const char *source,
                                   const sampler_grammar_options *options);
+
+/* The matcher of the chain's grammar stage, or NULL if it has none. */
+sampler_matcher *matcher_of(sampler_chain *chain);
 
 void accept_tokens(sampler_matcher *matcher, const sampler_token *tokens, size_t count);
 

@@ -1,4 +1,4 @@
-/* Tables of sources that must not compile. */
+/* Sources that are wrong, or cut short. */
 #ifndef TESTS_SUPPORT_MISTAKES_H
 #define TESTS_SUPPORT_MISTAKES_H
 
@@ -13,5 +13,11 @@ struct mistake {
 
 void check_mistakes(sampler_syntax syntax, sampler_status status, const struct mistake *mistakes,
                     size_t count);
+
+/*
+ * Compiles each start of a valid source, from a buffer that ends with it, for a sanitizer to watch.
+ * Each must compile or have a syntax error.
+ */
+void check_each_cut(sampler_syntax syntax, const char *source);
 
 #endif

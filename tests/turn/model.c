@@ -48,6 +48,7 @@ static const char *const words[] = {"\"}",    "\":", "}}\n", ">\n<", " </",
                                     "think>", "{\"", "aE",   "NDz"};
 
 enum { VOCAB_SIZE = 256 + COUNT_OF(special_spellings) + COUNT_OF(end_spellings) + COUNT_OF(words) };
+_Static_assert(VOCAB_SIZE <= (int)MAX_VOCAB, "the tests' rows must hold every token");
 
 static sampler_vocab *vocab;
 
@@ -220,7 +221,7 @@ sampler_error source_error(sampler_syntax syntax, const char *source)
 
 bool may_draw(sampler_chain *chain, sampler_token token)
 {
-    sampler_matcher *matcher = sampler_stage_matcher(sampler_chain_find(chain, "grammar"));
+    sampler_matcher *matcher = matcher_of(chain);
     if (matcher) {
         uint32_t bits[VOCAB_SIZE / 32 + 1];
         assert_ok(sampler_matcher_mask(matcher, bits, COUNT_OF(bits)));
@@ -283,8 +284,7 @@ void check_outputs(struct place place, sampler_chain *chain, const char *const *
 const char *dropped_by(sampler_chain *chain)
 {
     static char lines[MAX_TEXT];
-    sampler_grammar *grammar =
-        sampler_matcher_grammar(sampler_stage_matcher(sampler_chain_find(chain, "grammar")));
+    sampler_grammar *grammar = sampler_matcher_grammar(matcher_of(chain));
     size_t length = 0;
     lines[0] = '\0';
     for (size_t i = 0; sampler_grammar_dropped(grammar, i); i++) {

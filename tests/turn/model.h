@@ -9,6 +9,7 @@
 
 enum {
     MAX_TEXT = 8192,
+    MAX_VOCAB = 512, /* room for a row of the model's logits */
     LLAMA = SAMPLER_PRESET_LLAMA_CPP,
     OPENAI = SAMPLER_PRESET_OPENAI,
     VLLM = SAMPLER_PRESET_VLLM

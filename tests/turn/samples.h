@@ -2,7 +2,7 @@
 #ifndef TESTS_TURN_SAMPLES_H
 #define TESTS_TURN_SAMPLES_H
 
-/* The call is these five in a row. `number` is the 2, with any marks that tell its type. */
+/* The call is `before_name`, the tool's name, `before_tea`, `tea`, `cups` and `after`. */
 struct format_sample {
     const char *format;
     const char *before_name, *before_tea, *tea, *cups, *after;

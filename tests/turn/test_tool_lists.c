@@ -5,8 +5,6 @@
 #define F(arguments) HERMES_CALL("f", arguments)
 #define G HERMES_CALL("g", "{}")
 #define WITH_A(schema) "{'type': 'object', 'properties': {'a': " schema "}}"
-#define FORMAT(...) (&(sampler_tool_options){.size = sizeof(sampler_tool_options), __VA_ARGS__})
-
 static void every_api_has_its_own_spelling_of_a_tool(void)
 {
     static const char *const requests[] = {
@@ -139,23 +137,25 @@ static void lenient_mode_passes_over_what_is_wrong(void)
 
 static void a_mark_may_hold_a_special_token_among_text(void)
 {
-    assert_outputs(
-        new_tools("[{'name': 'f'}]", FORMAT(.open = "<tool_call>\n", .late_start = true), NULL),
-        OUTPUTS("hi <tool_call>\n" BARE("f", "{}")), OUTPUTS("hi <tool_call>\nnot json"));
+    assert_outputs(new_tools("[{'name': 'f'}]",
+                             TOOL_OPTIONS(.open = "<tool_call>\n", .late_start = true), NULL),
+                   OUTPUTS("hi <tool_call>\n" BARE("f", "{}")),
+                   OUTPUTS("hi <tool_call>\nnot json"));
 }
 
 static void white_space_may_follow_the_last_parallel_call(void)
 {
-    assert_outputs(new_tools("[{'name': 'g'}]", FORMAT(MARKS, .parallel = true), NULL),
+    assert_outputs(new_tools("[{'name': 'g'}]", TOOL_OPTIONS(MARKS, .parallel = true), NULL),
                    OUTPUTS(G "\n", G "\n" G), OUTPUTS(G "x"));
 }
 
 static void resuming_allows_more_calls_only_if_they_are_parallel(void)
 {
-    assert_outputs(
-        new_tools("[{'name': 'g'}]", FORMAT(MARKS, .late_start = true), OPTIONS(.resume = true)),
-        OUTPUTS("a" G "b"), OUTPUTS(G "b" G));
-    assert_outputs(new_tools("[{'name': 'g'}]", FORMAT(MARKS, .late_start = true, .parallel = true),
+    assert_outputs(new_tools("[{'name': 'g'}]", TOOL_OPTIONS(MARKS, .late_start = true),
+                             OPTIONS(.resume = true)),
+                   OUTPUTS("a" G "b"), OUTPUTS(G "b" G));
+    assert_outputs(new_tools("[{'name': 'g'}]",
+                             TOOL_OPTIONS(MARKS, .late_start = true, .parallel = true),
                              OPTIONS(.resume = true)),
                    OUTPUTS(G "b" G), NO_OUTPUTS);
 }
@@ -164,7 +164,7 @@ static void the_choice_of_a_request_is_honoured(void)
 {
 #define CHOOSING(choice)                                                                           \
     new_tools("{'tools': [{'name': 'f'}, {'name': 'g'}], 'tool_choice': " choice "}",              \
-              FORMAT(MARKS, .late_start = true, .parallel = true), NULL)
+              TOOL_OPTIONS(MARKS, .late_start = true, .parallel = true), NULL)
     assert_outputs(CHOOSING("'auto'"), OUTPUTS("Hi", G G), NO_OUTPUTS);
     assert_outputs(CHOOSING("'none'"), OUTPUTS("Hi"), OUTPUTS(G));
     assert_outputs(CHOOSING("'required'"), OUTPUTS(G), OUTPUTS("Hi"));

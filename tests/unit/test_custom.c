@@ -373,17 +373,12 @@ static void an_edit_that_repeats_or_invents_an_id_fails_the_step(void)
     sampler_chain_free(chain);
 }
 
-static sampler_status select_the_state(void *state, sampler_set *set)
-{
-    return sampler_set_select(set, *(const sampler_token *)state);
-}
-
 static void a_copy_borrows_the_state_that_its_source_borrows(void)
 {
     sampler_token choices[] = {0, 1};
     sampler_chain *chains[] = {new_chain(2, 0, ""), new_chain(2, 0, "")};
     for (size_t i = 0; i < 2; i++)
-        add_function(chains[i], "select", select_the_state, &choices[i]);
+        add_function(chains[i], "select", select_token, &choices[i]);
     const sampler_stage *stage = sampler_chain_stage(chains[0], 0);
     assert_ok(sampler_chain_copy(chains[0], chains[1]));
     assert_ptr_equal(sampler_chain_stage(chains[0], 0), stage);
