@@ -59,6 +59,26 @@ bool spl_cursor_take_decimal(spl_cursor *cursor, uint64_t *value)
     return true;
 }
 
+bool spl_cursor_take_utf16(spl_cursor *cursor, uint32_t *code_point)
+{
+    enum { FIRST_LOW = 0xDC00, FIRST_PAIRED_CHARACTER = 0x10000, BITS_IN_LOW = 10 };
+    if (!spl_cursor_take_hex(cursor, 4, code_point))
+        return false;
+
+    spl_cursor ahead = *cursor;
+    uint32_t high = *code_point;
+    uint32_t low = 0;
+    bool is_pair = high >= SPL_FIRST_SURROGATE && high < FIRST_LOW &&
+                   spl_cursor_take(&ahead, "\\u") && spl_cursor_take_hex(&ahead, 4, &low) &&
+                   low >= FIRST_LOW && low <= SPL_LAST_SURROGATE;
+    if (is_pair) {
+        *code_point = FIRST_PAIRED_CHARACTER + ((high - SPL_FIRST_SURROGATE) << BITS_IN_LOW) +
+                      (low - FIRST_LOW);
+        *cursor = ahead;
+    }
+    return true;
+}
+
 bool spl_cursor_take_repeat_mark(spl_cursor *cursor, spl_bounds *bounds)
 {
     int mark = spl_cursor_peek(cursor, 0);

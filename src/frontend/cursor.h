@@ -28,6 +28,12 @@ static inline int spl_cursor_peek(const spl_cursor *cursor, size_t ahead)
                                                       : SPL_END_OF_TEXT;
 }
 
+/* The end of the text ends a line too. */
+static inline bool spl_is_line_end(int byte)
+{
+    return byte == '\n' || byte == '\r' || byte == SPL_END_OF_TEXT;
+}
+
 /* ---- Taking: each moves on and is true if its thing is next, and otherwise stays put --------- */
 
 bool spl_cursor_take(spl_cursor *cursor, const char *mark);
@@ -36,6 +42,16 @@ bool spl_cursor_take_hex(spl_cursor *cursor, size_t digits, uint32_t *value);
 
 /* A value that is too large becomes UINT64_MAX / 2. */
 bool spl_cursor_take_decimal(spl_cursor *cursor, uint64_t *value);
+
+/* What follows "\u". Two such escapes that make a surrogate pair are one character. */
+bool spl_cursor_take_utf16(spl_cursor *cursor, uint32_t *code_point);
+
+typedef struct spl_bounds {
+    uint32_t min, max;
+} spl_bounds;
+
+/* '*', '+' or '?' */
+bool spl_cursor_take_repeat_mark(spl_cursor *cursor, spl_bounds *bounds);
 
 /* ---- Failing: each returns false ------------------------------------------------------------ */
 
@@ -66,13 +82,6 @@ bool spl_cursor_append(const spl_cursor *cursor, spl_buffer *buffer, const void 
 
 /* Whether the group that opens at `at` may lie inside `depth` others. */
 bool spl_cursor_check_nesting(const spl_cursor *cursor, const char *at, size_t depth);
-
-typedef struct spl_bounds {
-    uint32_t min, max;
-} spl_bounds;
-
-/* Takes '*', '+' or '?' if one is next. That is no failure if not. */
-bool spl_cursor_take_repeat_mark(spl_cursor *cursor, spl_bounds *bounds);
 
 /* Checks the counted repeat that was read since `from`. A `max` of UINT64_MAX is none. */
 bool spl_cursor_check_bounds(const spl_cursor *cursor, const char *from, uint64_t min, uint64_t max,

@@ -3,12 +3,7 @@
  * constructors of terms/build.h. It knows nothing of masks or matchers. src/compile checks the text
  * and the options, runs the front end within the limits on work and memory, adds the triggers and
  * links the result. GBNF and regexes are declared here, and the others in their folders.
- *
- * To add a front end:
- *
- *   1. Give it a folder here. cursor.h reads a text and places errors; index.h looks up names.
- *   2. Declare a function below that takes an spl_front_end and a text, and gives a term.
- *   3. Add a sampler_syntax to sampler/grammar.h, and a row to front_end_for in compile/sources.c.
+ * docs/contributing.md says how to add one.
  *
  * The text may come from a stranger. So a front end takes all memory from its `allocator`, bounds
  * its recursion, and counts with spl_terms_work any work that the text's length does not bound.

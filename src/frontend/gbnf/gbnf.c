@@ -18,17 +18,12 @@
 
 /* ---- Space and names ------------------------------------------------------------------------ */
 
-static bool is_gbnf_line_end(int byte)
-{
-    return byte == '\n' || byte == '\r' || byte == SPL_END_OF_TEXT;
-}
-
 void spl_gbnf_skip_space(spl_cursor *cursor, bool across_lines)
 {
     bool in_comment = false;
     for (; cursor->at < cursor->end; cursor->at++) {
         char byte = *cursor->at;
-        if (is_gbnf_line_end((uint8_t)byte)) {
+        if (spl_is_line_end((uint8_t)byte)) {
             if (!across_lines)
                 return;
             in_comment = false;
@@ -83,7 +78,7 @@ static bool is_first_on_its_line(const spl_cursor *cursor)
     const char *at = cursor->at;
     while (at > cursor->text && (at[-1] == ' ' || at[-1] == '\t'))
         at--;
-    return at == cursor->text || is_gbnf_line_end(at[-1]);
+    return at == cursor->text || spl_is_line_end((uint8_t)at[-1]);
 }
 
 /* Only the mark after them tells attributes from a class. */
@@ -92,7 +87,7 @@ static bool starts_ebnf_rule(spl_cursor ahead)
     if (!is_first_on_its_line(&ahead) || spl_gbnf_take_name(&ahead, SPL_EBNF).length == 0)
         return false;
     if (spl_cursor_take(&ahead, "[")) {
-        while (!is_gbnf_line_end(spl_cursor_peek(&ahead, 0)) && !spl_cursor_take(&ahead, "]"))
+        while (!spl_is_line_end(spl_cursor_peek(&ahead, 0)) && !spl_cursor_take(&ahead, "]"))
             ahead.at++;
     }
     return take_definition_mark(&ahead, SPL_EBNF);
@@ -278,7 +273,7 @@ static bool starts_look_ahead_hint(const spl_gbnf_parser *parser)
 static bool ends_gbnf_sequence(const spl_gbnf_parser *parser)
 {
     int byte = spl_cursor_peek(&parser->cursor, 0);
-    return byte == '|' || byte == ')' || is_gbnf_line_end(byte) || starts_look_ahead_hint(parser) ||
+    return byte == '|' || byte == ')' || spl_is_line_end(byte) || starts_look_ahead_hint(parser) ||
            (parser->dialect == SPL_EBNF && starts_ebnf_rule(parser->cursor));
 }
 

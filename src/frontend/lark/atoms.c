@@ -7,21 +7,11 @@
 
 /* ---- Literals ------------------------------------------------------------------------------- */
 
-/* What follows "\u": one character, which may take a pair of surrogates. */
+/* Unlike a regex, a literal cannot hold half of a surrogate pair. */
 static bool take_utf16_escape(spl_cursor *cursor, uint32_t *code_point)
 {
-    enum { FIRST_LOW = 0xDC00, FIRST_PAIRED_CHARACTER = 0x10000, BITS_IN_LOW = 10 };
-    uint32_t low = 0;
-    if (!spl_cursor_take_hex(cursor, 4, code_point))
-        return false;
-    if (*code_point < SPL_FIRST_SURROGATE || *code_point > SPL_LAST_SURROGATE)
-        return true;
-    if (*code_point >= FIRST_LOW || !spl_cursor_take(cursor, "\\u") ||
-        !spl_cursor_take_hex(cursor, 4, &low) || low < FIRST_LOW || low > SPL_LAST_SURROGATE)
-        return false;
-    *code_point = FIRST_PAIRED_CHARACTER + ((*code_point - SPL_FIRST_SURROGATE) << BITS_IN_LOW) +
-                  (low - FIRST_LOW);
-    return true;
+    return spl_cursor_take_utf16(cursor, code_point) &&
+           (*code_point < SPL_FIRST_SURROGATE || *code_point > SPL_LAST_SURROGATE);
 }
 
 static bool parse_lark_escape(spl_cursor *cursor, char quote, uint32_t *code_point)
@@ -62,7 +52,7 @@ bool spl_lark_parse_string(spl_lark_grammar *lark, sampler_text *string)
     lark->scratch.size = 0;
     for (int next; (next = spl_cursor_peek(cursor, 0)) != quote;) {
         uint32_t code_point = 0;
-        if (spl_lark_is_line_end(next))
+        if (spl_is_line_end(next))
             return spl_cursor_fail(cursor, opening, SAMPLER_ERROR_SYNTAX,
                                    "this '%c' is not closed on its line", quote);
         if (next != '\\')

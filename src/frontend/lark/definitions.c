@@ -103,7 +103,7 @@ static bool parse_ignored(spl_lark_grammar *lark)
     spl_lark_definition *ignored = spl_lark_take(lark, sizeof *ignored);
     if (!ignored)
         return false;
-    if (spl_lark_is_line_end(spl_lark_skip_blanks(&lark->cursor)))
+    if (spl_is_line_end(spl_lark_skip_blanks(&lark->cursor)))
         return spl_cursor_expected(&lark->cursor, "what to ignore");
     ignored->is_lexeme = true;
     ignored->first_node = spl_lark_node_count(lark);
@@ -182,7 +182,7 @@ static bool parse_lark_lines(spl_lark_grammar *lark)
         if (!(next == '%' ? parse_directive(lark) : parse_lark_definition(lark)))
             return false;
         next = spl_lark_skip_blanks(cursor);
-        if (!spl_lark_is_line_end(next) && !ends_lark_grammar(lark, next))
+        if (!spl_is_line_end(next) && !ends_lark_grammar(lark, next))
             return spl_cursor_expected(cursor, "the end of the line");
     }
     return true;

@@ -222,7 +222,7 @@ static bool ends_lark_sequence(spl_cursor *cursor)
 {
     int next = spl_lark_skip_blanks(cursor);
     return next == '|' || next == '&' || next == ')' || next == ']' || next == '}' ||
-           (next == '-' && spl_cursor_peek(cursor, 1) == '>') || spl_lark_is_line_end(next);
+           (next == '-' && spl_cursor_peek(cursor, 1) == '>') || spl_is_line_end(next);
 }
 
 static spl_lark_node *pop_lark_item(spl_buffer *stack)

@@ -6,9 +6,9 @@
  *     both       = sequence ("&" sequence)*
  *     sequence   = ("~"? atom repeat?)*
  *     atom       = name | "(" choice ")" | "[" choice "]"
+ *                | "%lark" "{" line* "}" | "@" name
  *                | literal | range | regex | token                     atoms.c
- *                | "%json" value | "%regex" value | "@" name           json_atoms.c
- *                | "%lark" "{" line* "}"
+ *                | "%json" value | "%regex" value                      json_atoms.c
  */
 #ifndef SPL_FRONTEND_LARK_PARSER_H
 #define SPL_FRONTEND_LARK_PARSER_H
@@ -32,8 +32,6 @@ sampler_text spl_lark_take_word(spl_cursor *cursor);
 
 /* Skips blanks, and reads the name of a rule or a terminal. */
 bool spl_lark_parse_name(spl_cursor *cursor, sampler_text *name);
-
-bool spl_lark_is_line_end(int byte);
 
 /* Fails with "... is not supported". */
 bool spl_lark_refuse(const spl_cursor *cursor, const char *at, const char *what);

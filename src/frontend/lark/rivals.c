@@ -21,6 +21,7 @@
  */
 #include "base/tuples.h"
 #include "frontend/lark/nodes.h"
+#include "frontend/word_set.h"
 
 #include <string.h>
 
@@ -80,17 +81,9 @@ static size_t word_count(const spl_buffer *words)
     return SPL_BUFFER_COUNT(words, uint32_t);
 }
 
-/* Sorts a buffer of words, and keeps one of each. */
-static void make_set(spl_buffer *buffer)
+static void make_set(spl_buffer *words)
 {
-    uint32_t *words = buffer->data;
-    size_t kept = 0;
-    spl_sort_tuples(words, word_count(buffer), 1);
-    for (size_t i = 0; i < word_count(buffer); i++) {
-        if (kept == 0 || words[i] != words[kept - 1])
-            words[kept++] = words[i];
-    }
-    buffer->size = kept * sizeof *words;
+    words->size = spl_make_word_set(words->data, word_count(words)) * sizeof(uint32_t);
 }
 
 /* ---- Rests ---------------------------------------------------------------------------------- */

@@ -1,17 +1,12 @@
 /* Blanks, comments and names. */
 #include "frontend/lark/parser.h"
 
-bool spl_lark_is_line_end(int byte)
-{
-    return byte == '\n' || byte == '\r' || byte == SPL_END_OF_TEXT;
-}
-
 int spl_lark_skip_blanks(spl_cursor *cursor)
 {
     while (spl_cursor_peek(cursor, 0) == ' ' || spl_cursor_peek(cursor, 0) == '\t')
         cursor->at++;
     if (spl_cursor_take(cursor, "#") || spl_cursor_take(cursor, "//")) {
-        while (!spl_lark_is_line_end(spl_cursor_peek(cursor, 0)))
+        while (!spl_is_line_end(spl_cursor_peek(cursor, 0)))
             cursor->at++;
     }
     return spl_cursor_peek(cursor, 0);
@@ -19,7 +14,7 @@ int spl_lark_skip_blanks(spl_cursor *cursor)
 
 int spl_lark_skip_lines(spl_cursor *cursor)
 {
-    while (spl_lark_is_line_end(spl_lark_skip_blanks(cursor)) && cursor->at < cursor->end)
+    while (spl_is_line_end(spl_lark_skip_blanks(cursor)) && cursor->at < cursor->end)
         cursor->at++;
     return spl_cursor_peek(cursor, 0);
 }

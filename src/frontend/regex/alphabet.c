@@ -1,5 +1,7 @@
 #include "frontend/regex/alphabet.h"
 
+#include "frontend/word_set.h"
+
 enum { PIECES_PER_WORK = 4, NO_SYMBOL = INT32_MAX };
 
 static bool push_alphabet_word(spl_records *records, spl_buffer *buffer, uint32_t word)
@@ -40,15 +42,9 @@ static void cut_into_pieces(spl_alphabet *alphabet, spl_records *records,
     if (records->has_failed)
         return;
 
-    uint32_t *starts = alphabet->starts.data;
-    size_t count = SPL_BUFFER_COUNT(&alphabet->starts, uint32_t);
-    size_t kept = 1;
-    spl_sort_tuples(starts, count, 1);
-    for (size_t i = 1; i < count; i++) {
-        if (starts[i] != starts[kept - 1])
-            starts[kept++] = starts[i];
-    }
-    alphabet->starts.size = kept * sizeof *starts;
+    spl_buffer *starts = &alphabet->starts;
+    starts->size =
+        spl_make_word_set(starts->data, SPL_BUFFER_COUNT(starts, uint32_t)) * sizeof(uint32_t);
 }
 
 /* Splits each symbol into its pieces within the set and the others, and numbers them afresh. */

@@ -158,7 +158,11 @@ spl_term spl_automaton_texts(spl_regex_automaton *automaton, uint32_t path)
         add_regex_vertex(automaton, spl_record_at(records, state)->key);
     }
 
-    /* A vertex has at most one edge to each, and the list of states has served. */
+    /*
+     * The graph needs room for a term for each edge of a vertex, and one more. No two of those
+     * edges have the same target, so the list of states, which is done with, is one word short of
+     * that.
+     */
     if (!spl_records_append(records, &automaton->states, &path, sizeof path))
         return SPL_NOTHING;
     return spl_term_of_graph(records->cursor->front->terms, automaton->vertices.data, count,

@@ -148,28 +148,6 @@ static bool take_braced_code_point(spl_cursor *cursor, uint32_t *code_point)
     return *code_point <= SPL_MAX_CODE_POINT && spl_cursor_take(cursor, "}");
 }
 
-/* What follows "\u". Two such escapes that make a surrogate pair are one character. */
-static bool take_unicode_escape(spl_cursor *cursor, uint32_t *code_point)
-{
-    enum { FIRST_LOW_SURROGATE = 0xDC00 };
-    if (spl_cursor_take(cursor, "{"))
-        return take_braced_code_point(cursor, code_point);
-    if (!spl_cursor_take_hex(cursor, 4, code_point))
-        return false;
-
-    spl_cursor ahead = *cursor;
-    uint32_t high = *code_point;
-    uint32_t low;
-    bool is_pair = high >= SPL_FIRST_SURROGATE && high < FIRST_LOW_SURROGATE &&
-                   spl_cursor_take(&ahead, "\\u") && spl_cursor_take_hex(&ahead, 4, &low) &&
-                   low >= FIRST_LOW_SURROGATE && low <= SPL_LAST_SURROGATE;
-    if (is_pair) {
-        *code_point = 0x10000 + ((high - SPL_FIRST_SURROGATE) << 10) + (low - FIRST_LOW_SURROGATE);
-        *cursor = ahead;
-    }
-    return true;
-}
-
 /* Goes on from a first octal digit, to at most three digits and at most 0377. */
 static uint32_t take_octal_escape(spl_cursor *cursor, uint32_t first_digit)
 {
@@ -193,7 +171,8 @@ static bool is_one_of_ascii(uint32_t code_point, const char *set)
 static bool parse_hex_escape(spl_cursor *cursor, const char *escape, uint32_t *code_point)
 {
     if (escape[1] == 'u') {
-        return take_unicode_escape(cursor, code_point) ||
+        return (spl_cursor_take(cursor, "{") ? take_braced_code_point(cursor, code_point)
+                                             : spl_cursor_take_utf16(cursor, code_point)) ||
                fail_regex_escape(cursor, escape, "4 hexadecimal digits, or {0} to {10FFFF}");
     }
     bool is_short = escape[1] == 'x';

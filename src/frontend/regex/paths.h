@@ -43,8 +43,7 @@ void spl_paths_free(spl_paths *paths);
 uint32_t spl_empty_path(spl_paths *paths);
 uint32_t spl_path_through(spl_paths *paths, uint32_t node, uint32_t rest);
 
-/* The texts of a path's first node, and the rest. False if it has none, or one with an assertion.
- */
+/* Takes the texts of a path's first node. False if it has none, or one with an assertion. */
 bool spl_take_plain_node(spl_paths *paths, uint32_t *path, spl_term *texts);
 
 /* These three read `character` after `past`. */

@@ -19,10 +19,10 @@ typedef enum spl_record_kind {
     SPL_RECORD_CHOSEN,    /* the operands of spl_condition_if: its result */
     SPL_RECORD_PATH,      /* a node, its bounds, and the path after it: their history */
     SPL_RECORD_SPREAD,    /* a sequence and the path after it: the path of its items */
-    SPL_RECORD_SETTLED,   /* a condition, a past, a symbol and a question: the answer */
+    SPL_RECORD_SETTLED,   /* a condition, a past, a character and a question: the answer */
     SPL_RECORD_PAST,      /* a tracker, its condition, and the rest of the past */
-    SPL_RECORD_NEXT_PAST, /* a past, a symbol and a history: the past after that symbol */
-    SPL_RECORD_STATE,     /* a path, a condition and a past: its index in the graph */
+    SPL_RECORD_NEXT_PAST, /* a past, a character and a history: the past after it */
+    SPL_RECORD_STATE,     /* a path, a condition, a past and a round: its vertex */
     SPL_RECORD_SET,       /* the term of a set: the first node that has it */
     SPL_RECORD_SYMBOLS    /* a symbol and the record of those before it: their term */
 } spl_record_kind;

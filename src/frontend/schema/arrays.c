@@ -10,12 +10,12 @@
  */
 #include "frontend/schema/arrays.h"
 
-#include "base/tuples.h"
 #include "frontend/schema/escaping.h"
 #include "frontend/schema/numbers.h"
 #include "frontend/schema/strings.h"
 #include "frontend/schema/value_terms.h"
 #include "frontend/schema/variety.h"
+#include "frontend/word_set.h"
 
 enum { MAX_COUNTERS = 6, MAX_COUNTER_MOVES = 1 << 16 };
 
@@ -268,18 +268,6 @@ static void value_set_add(spl_schema *schema, value_set *set, spl_term value)
         set->values[set->count++] = spl_term_then(schema->terms, value, schema->layout.gap);
 }
 
-/* Equal values have the same shortest text, and so the same term. */
-static void value_set_drop_repeats(value_set *set)
-{
-    spl_sort_tuples(set->values, set->count, 1);
-    size_t kept = 0;
-    for (size_t i = 0; i < set->count; i++) {
-        if (kept == 0 || set->values[i] != set->values[kept - 1])
-            set->values[kept++] = set->values[i];
-    }
-    set->count = kept;
-}
-
 static void value_set_add_string(spl_schema *schema, value_set *set, spl_term contents,
                                  const spl_json *string)
 {
@@ -340,7 +328,9 @@ static bool listed_items(spl_schema *schema, const array_plan *plan, spl_term *i
         return true;
     for (const spl_case *each = cases; each; each = each->next)
         value_set_add_case(schema, &set, each);
-    value_set_drop_repeats(&set);
+
+    /* Equal values have the same shortest text, and so the same term. */
+    set.count = spl_make_word_set(set.values, set.count);
     spl_bag bag = {.items = set.values, .required = required, .count = set.count};
     bag.separator = schema->layout.comma;
     bag.min = plan->sizes.min;

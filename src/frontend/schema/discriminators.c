@@ -30,7 +30,7 @@ bool spl_tells_apart(spl_schema *schema, const spl_formula *test)
     return test->kind == SPL_OF_TYPE || test->kind == SPL_HAS_KEY;
 }
 
-/* The same for the value of a key, if the formula allows only objects that have it. */
+/* As own_list for the value of a key, if the formula allows only objects that have it. */
 static const spl_formula *member_list(spl_schema *schema, spl_formula *formula,
                                       const spl_name *name)
 {
@@ -56,7 +56,7 @@ static sampler_text value_as_key(spl_schema *schema, const spl_json *value)
     return value->type == SPL_JSON_STRING ? spl_json_text(value) : (sampler_text){value->bytes, 1};
 }
 
-/* Whether no value is listed twice for the key `name`, or without one by the parts themselves. */
+/* Whether no value is listed twice for the key `name` or, if it is NULL, by the parts. */
 static bool lists_are_disjoint(spl_schema *schema, const spl_formulas *parts, const spl_name *name)
 {
     const char *owner = spl_schema_take(schema, &schema->lasting, 1, 1);

@@ -265,11 +265,6 @@ spl_term spl_raw_regex(spl_schema *schema, sampler_text text, bool search)
     return *term;
 }
 
-spl_term spl_raw_char(spl_schema *schema)
-{
-    return spl_term_chars(schema->terms, &every_char, 1);
-}
-
 spl_term spl_enclose(spl_schema *schema, char open, spl_term inside, char close)
 {
     spl_terms *terms = schema->terms;

@@ -39,7 +39,6 @@ sampler_status spl_escaped_regex(spl_schema *schema, sampler_text text, bool sea
  * style. The text must outlive the schema's compilation.
  */
 spl_term spl_raw_regex(spl_schema *schema, sampler_text text, bool search);
-spl_term spl_raw_char(spl_schema *schema);
 
 /* `inside` between two ASCII marks. */
 spl_term spl_enclose(spl_schema *schema, char open, spl_term inside, char close);

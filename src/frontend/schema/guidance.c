@@ -36,7 +36,6 @@ static const spl_json *guidance_string(spl_json_input *input, const spl_json *gu
 static void read_separator(const spl_front_end *front, spl_json_input *input, const spl_json *regex,
                            char mark, spl_term gap, spl_term *separator)
 {
-    static const spl_range white_space[] = {{'\t', '\n'}, {'\r', '\r'}, {' ', ' '}};
     spl_terms *terms = front->terms;
     spl_term texts = SPL_NOTHING;
     if (!regex)
@@ -44,8 +43,7 @@ static void read_separator(const spl_front_end *front, spl_json_input *input, co
     spl_regex_mode mode = {.dialect = SPL_RUST};
     spl_input_take(input, spl_regex_compile(front, spl_json_text(regex), mode, &texts), regex);
 
-    spl_term blank = spl_term_chars(terms, white_space, SPL_COUNT_OF(white_space));
-    spl_term blanks = spl_term_repeat(terms, blank, 0, SPL_UNBOUNDED);
+    spl_term blanks = spl_white_space_up_to(terms, SPL_UNBOUNDED);
     spl_term parts[] = {blanks, spl_term_char(terms, (uint32_t)mark), blanks};
     spl_term valid = spl_term_sequence(terms, parts, SPL_COUNT_OF(parts));
     if (spl_term_except(terms, texts, valid) != SPL_NOTHING)

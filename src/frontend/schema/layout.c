@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 
-static spl_term white_space_up_to(spl_terms *terms, uint32_t most)
+spl_term spl_white_space_up_to(spl_terms *terms, uint32_t most)
 {
     static const spl_range white_space[] = {{'\t', '\n'}, {'\r', '\r'}, {' ', ' '}};
     spl_term one = spl_term_chars(terms, white_space, SPL_COUNT_OF(white_space));
@@ -18,14 +18,14 @@ uint32_t spl_longest_gap(const sampler_grammar_options *options)
 
 spl_term spl_free_gap(const spl_front_end *front)
 {
-    return white_space_up_to(front->terms, spl_longest_gap(front->options));
+    return spl_white_space_up_to(front->terms, spl_longest_gap(front->options));
 }
 
 /* Narrows a class with white space in it, such as \s, to the four characters that JSON has. */
 static spl_term encode_white_space(void *terms, const spl_range *ranges, size_t count)
 {
     spl_term chars = spl_term_chars(terms, ranges, count);
-    spl_term white = spl_term_both(terms, chars, white_space_up_to(terms, 1));
+    spl_term white = spl_term_both(terms, chars, spl_white_space_up_to(terms, 1));
     bool is_printable = spl_ranges_touch(ranges, count, (spl_range){'!', '~'});
     return white == SPL_NOTHING || is_printable ? chars : white;
 }
@@ -44,7 +44,7 @@ static sampler_status compile_gap(const spl_front_end *front, spl_term *gap)
     sampler_status status = spl_regex_compile(front, pattern, mode, gap);
     if (status != SAMPLER_OK)
         return status;
-    if (spl_term_except(terms, *gap, white_space_up_to(terms, SPL_UNBOUNDED)) != SPL_NOTHING)
+    if (spl_term_except(terms, *gap, spl_white_space_up_to(terms, SPL_UNBOUNDED)) != SPL_NOTHING)
         return spl_fail(front->error, SAMPLER_ERROR_INVALID,
                         "it must match only spaces, tabs and line ends");
     status = spl_terms_status(terms, front->error);

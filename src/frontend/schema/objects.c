@@ -91,7 +91,7 @@ static spl_term keys_in_both(spl_schema *schema, spl_term one, spl_term other)
     return one == spl_any_plain_text(schema) ? other : spl_term_both(schema->terms, one, other);
 }
 
-/* Splits each class into the keys that a MEMBERS test selects and the rest. Returns the gain. */
+/* Splits each class into the keys that a MEMBERS test selects and the rest. Counts new classes. */
 static size_t split_classes(spl_schema *schema, key_class *classes, const spl_formula *test)
 {
     const spl_selector *selector = test->selector;
@@ -533,7 +533,6 @@ static spl_term planned_object(object_plan plan, const spl_case *each, spl_sizes
     plan.bag.filler = filler_of(&plan);
     plan_witnesses(&plan, each);
     check_keys(&plan);
-
     check_minimum(&plan, each);
 
     unsigned all_witnesses = (1U << plan.witness_count) - 1;

@@ -83,7 +83,7 @@ static bool yields_to_pattern(spl_schema *schema, const spl_case *each, spl_fact
 
 static spl_term any_char_in(spl_schema *schema, string_place place)
 {
-    return place == IN_RAW_TEXT ? spl_raw_char(schema) : spl_plain_char(schema);
+    return place == IN_RAW_TEXT ? spl_any_char(schema->terms) : spl_plain_char(schema);
 }
 
 /* False if no fact constrains more than the length. A format may lower `*max_length`. */
@@ -139,7 +139,7 @@ spl_term spl_without_excluded(spl_schema *schema, spl_term texts)
     spl_terms *terms = schema->terms;
     if (schema->mode.excluded == SPL_NOTHING || schema->probe_depth > 0)
         return texts;
-    spl_term any = spl_term_repeat(terms, spl_raw_char(schema), 0, SPL_UNBOUNDED);
+    spl_term any = spl_term_repeat(terms, spl_any_char(terms), 0, SPL_UNBOUNDED);
     spl_term holding[] = {any, schema->mode.excluded, any};
     return spl_term_except(terms, texts, spl_term_sequence(terms, holding, SPL_COUNT_OF(holding)));
 }

@@ -1,5 +1,4 @@
-/* "unevaluatedProperties" and "unevaluatedItems", which apply to what nothing else has looked at.
- */
+/* "unevaluatedProperties" and "unevaluatedItems", which apply to what nothing else looks at. */
 #ifndef SPL_FRONTEND_SCHEMA_UNEVALUATED_H
 #define SPL_FRONTEND_SCHEMA_UNEVALUATED_H
 

@@ -62,7 +62,8 @@ static spl_term any_entries(spl_schema *schema, spl_term entry, bool is_checked)
     return spl_term_either(terms, SPL_EMPTY, spl_term_then(terms, entry, more));
 }
 
-const spl_common_terms *spl_any_json(spl_schema *schema)
+/* Builds the terms for any value, array and object, if that is still to do. */
+static const spl_common_terms *any_json_terms(spl_schema *schema)
 {
     spl_terms *terms = schema->terms;
     spl_common_terms *common = &schema->common;
@@ -127,11 +128,11 @@ static spl_term term_of_type(spl_schema *schema, const spl_case *each, spl_types
         return spl_quoted_string(schema, spl_string_contents(schema, each));
     case SPL_TYPE_ARRAY:
         if (!case_constrains(each, type))
-            return spl_any_json(schema)->any_array;
+            return any_json_terms(schema)->any_array;
         return spl_array_term(schema, each);
     default:
         if (!case_constrains(each, type) && !schema->options->no_extra_keys)
-            return spl_any_json(schema)->any_object;
+            return any_json_terms(schema)->any_object;
         return spl_object_term(schema, each, false);
     }
 }
@@ -262,7 +263,7 @@ static void build_formula(spl_schema *schema, spl_formula *formula)
 static spl_term formula_term(spl_schema *schema, spl_formula *formula)
 {
     if (formula == schema->always)
-        return spl_any_json(schema)->any_value;
+        return any_json_terms(schema)->any_value;
     if (formula == schema->never || !spl_schema_work(schema, 1))
         return SPL_NOTHING;
 

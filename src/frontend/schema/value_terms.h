@@ -39,7 +39,4 @@ spl_term spl_member_term(spl_schema *schema, spl_term key, spl_term entry, bool 
 /* Whether the keys that a schema does not name must differ in every object. */
 bool spl_wants_distinct_keys(const spl_schema *schema);
 
-/* Builds the terms for any value, array and object, if that is still to do. */
-const spl_common_terms *spl_any_json(spl_schema *schema);
-
 #endif

@@ -92,8 +92,7 @@ spl_term spl_text_template(const spl_format_terms *context, spl_role role)
                          spl_term_free_text(terms, tails, tail_count, manner));
 }
 
-/* From the name to the end of the arguments, a call is a choice with an option for each function.
- */
+/* From the name to the end of the arguments, a call is a choice among the functions. */
 static spl_term call_term(const spl_format_terms *context, spl_template template,
                           const spl_buffer *functions, bool is_final)
 {
