@@ -35,6 +35,29 @@ static void it_narrows_the_escapes(void)
     check_samples(SAMPLER_JSON_SCHEMA, samples, COUNT_OF(samples));
 }
 
+static void a_fixed_text_with_a_banned_escape_is_still_tested(void)
+{
+    static const struct sample samples[] = {
+        {"{\"x-guidance\": {\"json_allowed_escapes\": \"t\"}, "
+         "\"enum\": [\"a\\n\", \"a\\nb\"], \"maxLength\": 2}",
+         {"\"a\\n\""},
+         {"\"a\\nb\""}},
+        {"{\"x-guidance\": {\"json_allowed_escapes\": \"t\"}, "
+         "\"enum\": [\"a\\n\", \"b\\n\"], \"not\": {\"pattern\": \"a\"}}",
+         {"\"b\\n\""},
+         {"\"a\\n\""}},
+        {"{\"x-guidance\": {\"json_allowed_escapes\": \"t\"}, "
+         "\"pattern\": \"^a\", \"maxLength\": 2}",
+         {"\"a\\t\""},
+         {"\"a\\n\""}},
+        {"{\"x-guidance\": {\"json_allowed_escapes\": \"t\"}, "
+         "\"properties\": {\"a\\n\": {}}, \"patternProperties\": {\"^a\": {\"type\": \"null\"}}}",
+         {"{\"a\\n\": null}", "{\"a\\t\": null}"},
+         {"{\"a\\n\": 1}", "{\"ab\\n\": null}", "{\"b\\n\": 1}"}},
+    };
+    check_samples(SAMPLER_JSON_SCHEMA, samples, COUNT_OF(samples));
+}
+
 static void it_loosens_keywords(void)
 {
     static const struct sample samples[] = {
@@ -79,6 +102,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(it_sets_the_layout),
         TEST(it_narrows_the_escapes),
+        TEST(a_fixed_text_with_a_banned_escape_is_still_tested),
         TEST(it_loosens_keywords),
         TEST(bad_values_are_located),
         TEST(what_is_not_supported_is_named),

@@ -131,6 +131,11 @@ static size_t clip_ranges(const spl_range *ranges, size_t count, const spl_range
     return kept;
 }
 
+static bool is_banned(const spl_schema *schema, char letter)
+{
+    return strchr(schema->guidance.banned_escapes, letter) != NULL;
+}
+
 static spl_term escapes_by_letter(spl_schema *schema, const spl_range *ranges, size_t count,
                                   bool is_free)
 {
@@ -138,9 +143,8 @@ static spl_term escapes_by_letter(spl_schema *schema, const spl_range *ranges, s
     size_t found = 0;
     for (size_t i = 0; escaped_chars[i]; i++) {
         spl_range meaning = {(uint32_t)escaped_chars[i], (uint32_t)escaped_chars[i]};
-        if ((is_free || escaped_chars[i] != '/') &&
-            !strchr(schema->guidance.banned_escapes, escape_letters[i]) &&
-            spl_ranges_touch(ranges, count, meaning))
+        bool is_allowed = is_free ? !is_banned(schema, escape_letters[i]) : escaped_chars[i] != '/';
+        if (is_allowed && spl_ranges_touch(ranges, count, meaning))
             letters[found++] =
                 (spl_range){(uint32_t)escape_letters[i], (uint32_t)escape_letters[i]};
     }
@@ -151,7 +155,7 @@ static spl_term escapes_by_number(spl_schema *schema, const spl_range *ranges, s
 {
     spl_terms *terms = schema->terms;
     spl_term *options = spl_schema_take(schema, &schema->scratch, count, sizeof *options);
-    if (!options || count == 0 || strchr(schema->guidance.banned_escapes, 'u'))
+    if (!options || count == 0)
         return SPL_NOTHING;
     for (size_t i = 0; i < count; i++) {
         options[i] = ranges[i].first < FIRST_PAIRED
@@ -179,9 +183,11 @@ static spl_term encode_chars(spl_schema *schema, const spl_range *ranges, size_t
 
     size_t kept = clip_ranges(ranges, count, unescaped, SPL_COUNT_OF(unescaped), part);
     spl_term bare = spl_term_chars(terms, part, kept);
-    kept = schema->guidance.numbers_only_controls
+    kept = is_free && schema->guidance.numbers_only_controls
                ? clip_ranges(ranges, count, controls, SPL_COUNT_OF(controls), part)
                : clip_ranges(ranges, count, numbered, SPL_COUNT_OF(numbered), part);
+    if (is_free && is_banned(schema, 'u'))
+        kept = 0;
     spl_term escape = spl_term_either(terms, escapes_by_letter(schema, ranges, count, is_free),
                                       escapes_by_number(schema, part, kept));
     spl_pool_rewind(&schema->scratch, earlier);
@@ -209,6 +215,15 @@ spl_term spl_free_char(spl_schema *schema)
 spl_term spl_any_plain_text(spl_schema *schema)
 {
     return spl_term_repeat(schema->terms, spl_plain_char(schema), 0, SPL_UNBOUNDED);
+}
+
+spl_term spl_without_banned_escapes(spl_schema *schema, spl_term texts)
+{
+    bool bans_any = schema->guidance.banned_escapes[0] || schema->guidance.numbers_only_controls;
+    if (!bans_any || schema->probe_depth > 0)
+        return texts;
+    spl_term allowed = spl_term_repeat(schema->terms, spl_free_char(schema), 0, SPL_UNBOUNDED);
+    return spl_term_both(schema->terms, texts, allowed);
 }
 
 spl_term spl_plain_text(spl_schema *schema, sampler_text text)

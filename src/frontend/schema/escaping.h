@@ -11,6 +11,9 @@
  * Keys and listed strings are canonical, so that their bytes are forced. Strings with no constraint
  * but a length are free. Whatever is intersected or subtracted is plain. Terms subtract bytes, and
  * that subtracts a value only if the removed side has every way in which the kept side writes it.
+ *
+ * "x-guidance" can ban escapes. Free escaping lacks those. Plain escaping keeps them, since it must
+ * still match a canonical text, and loses them only in spl_without_banned_escapes.
  */
 #ifndef SPL_FRONTEND_SCHEMA_ESCAPING_H
 #define SPL_FRONTEND_SCHEMA_ESCAPING_H
@@ -29,6 +32,9 @@ spl_term spl_free_char(spl_schema *schema);
 
 /* Any text, in plain escaping. */
 spl_term spl_any_plain_text(spl_schema *schema);
+
+/* For texts that the schema does not fix, once all tests have been applied to them. */
+spl_term spl_without_banned_escapes(spl_schema *schema, spl_term texts);
 
 /* The texts of a regex, in plain escaping. A failure goes to `error` alone. */
 sampler_status spl_escaped_regex(spl_schema *schema, sampler_text text, bool search, spl_term *term,

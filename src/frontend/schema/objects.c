@@ -185,6 +185,8 @@ static spl_term unnamed_member(const object_plan *plan, spl_term keys, const spl
         return SPL_NOTHING;
     if (keys == spl_any_plain_text(schema))
         keys = spl_term_repeat(schema->terms, spl_free_char(schema), 0, SPL_UNBOUNDED);
+    else
+        keys = spl_without_banned_escapes(schema, keys);
     return planned_member(plan, spl_without_excluded(schema, keys), formulas, plan->is_checked);
 }
 

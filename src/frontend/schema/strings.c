@@ -127,6 +127,8 @@ static spl_term string_content(spl_schema *schema, const spl_case *each, string_
     } else if (!is_constrained) {
         spl_term unit = place == IN_KEY ? spl_plain_char(schema) : spl_free_char(schema);
         return spl_term_repeat(terms, unit, sizes.min, sizes.max);
+    } else if (place == IN_QUOTES && !spl_case_find(each, SPL_LISTED, true)) {
+        content = spl_without_banned_escapes(schema, content);
     }
     spl_check_patterns(terms, content, any_char_in(schema, place));
     if (sizes.min == 0 && sizes.max == SPL_UNBOUNDED)
