@@ -1,6 +1,7 @@
 #include "frontend/json_input.h"
 
 #include "base/error.h"
+#include "base/text.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -30,6 +31,11 @@ bool spl_list_dropped(const spl_front_end *front, spl_buffer *dropped, const spl
     return spl_buffer_append(dropped, front->allocator, pointer, strlen(pointer)) &&
            spl_buffer_append(dropped, front->allocator, ": ", 2) &&
            spl_buffer_append(dropped, front->allocator, cause, strlen(cause) + 1);
+}
+
+sampler_text spl_embedded_grammar(const spl_json *string)
+{
+    return spl_text_from(spl_json_text(string), spl_utf8_bom_length(string->bytes, string->length));
 }
 
 void spl_input_take(spl_json_input *input, sampler_status status, const spl_json *at)

@@ -13,6 +13,9 @@ sampler_status spl_blame_value(sampler_error *error, sampler_text text, const sp
 bool spl_list_dropped(const spl_front_end *front, spl_buffer *dropped, const spl_json *at,
                       const char *cause);
 
+/* A string that holds a grammar, without the byte order mark of the file that it came from. */
+sampler_text spl_embedded_grammar(const spl_json *string);
+
 /* A JSON text that is being read. It keeps its first failure, and calls after that are safe. */
 typedef struct spl_json_input {
     sampler_text text;

@@ -50,6 +50,7 @@ static void layout_makes_no_difference(void)
          "// one\r\nstart: a # two\r\n\r\n  | \"b\" // three\r\n\ta : \"a\"\r\n",
          {"a", "b"},
          {"ab"}},
+        {"{\"grammars\": [{\"lark_grammar\": \"\\ufeffstart: /a/\"}]}", {"a"}, {""}},
         {"start: (\"a\"\n  | \"b\") \"#//\"", {"a#//", "b#//"}, {"a"}},
     };
     check_samples(SAMPLER_LARK, samples, COUNT_OF(samples));

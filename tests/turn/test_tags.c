@@ -79,6 +79,8 @@ static void nodes_combine_and_nest_other_syntaxes(void)
                    OUTPUTS("aa"), OUTPUTS("a"));
     assert_outputs(TAGS("{'type': 'grammar', 'grammar': 'root ::= [^]'}"), OUTPUTS("a"),
                    OUTPUTS(""));
+    assert_outputs(TAGS("{'type': 'grammar', 'grammar': '\\ufeffroot ::= [a]'}"), OUTPUTS("a"),
+                   OUTPUTS(""));
     assert_outputs(TAGS("{'type': 'repeat', 'min': 2, 'max': 3, 'content': " STRING("a") "}"),
                    OUTPUTS("aa", "aaa"), OUTPUTS("a", "aaaa"));
     assert_outputs(TAGS("{'type': 'repeat', 'min': 1.0, 'max': -1.0, 'content': " STRING("a") "}"),

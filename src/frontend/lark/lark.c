@@ -62,7 +62,7 @@ static spl_term read_listed_grammar(lark_envelope *envelope, const spl_json *ite
                                                  envelope->dropped, &term);
     } else if (spl_input_expect(input, lark, SPL_JSON_STRING)) {
         sampler_status status =
-            compile_lark_text(envelope, spl_json_text(lark), &term, &(const char *){NULL});
+            compile_lark_text(envelope, spl_embedded_grammar(lark), &term, &(const char *){NULL});
         spl_input_take(input, status, lark);
     }
     return term;

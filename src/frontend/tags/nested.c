@@ -123,9 +123,10 @@ spl_term spl_read_grammar_node(spl_tags *tags, const spl_json *node, spl_tag_sco
     const spl_json *text = spl_input_member(&tags->input, node, "grammar", SPL_JSON_STRING);
     if (!text || !spl_tags_go_on(tags))
         return term;
-    sampler_status status =
-        is_lark ? spl_lark_compile(&front, spl_json_text(text), tags->dropped, &term, &start_at)
-                : spl_gbnf_compile(&front, SPL_EBNF, spl_json_text(text), &term, &start_at);
+    sampler_text source = spl_embedded_grammar(text);
+    sampler_status status = is_lark
+                                ? spl_lark_compile(&front, source, tags->dropped, &term, &start_at)
+                                : spl_gbnf_compile(&front, SPL_EBNF, source, &term, &start_at);
     spl_input_take(&tags->input, status, text);
     return term;
 }
