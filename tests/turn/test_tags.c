@@ -143,6 +143,17 @@ static void a_schema_node_has_options_of_its_own(void)
                    OUTPUTS("{ ...", "{'a':1,'b':1}{'b...", "{'a':1,'b':1}{'a':['x..."));
 }
 
+static void a_bound_on_white_space_holds_in_xml_too(void)
+{
+#define XML(most)                                                                                  \
+    TAGS("{'type': 'qwen_xml_parameter', 'max_whitespace_cnt': " most                              \
+         ", 'json_schema': {'properties': {'a': {'type': 'null'}}}}")
+#define MEMBER "<parameter=a>null</parameter>"
+    assert_outputs(XML("1"), OUTPUTS(" " MEMBER " "), OUTPUTS("  " MEMBER, MEMBER "  "));
+    assert_outputs(XML("0"), OUTPUTS(MEMBER),
+                   OUTPUTS(" " MEMBER, "<parameter=a> null</parameter>"));
+}
+
 static void a_bad_tag_is_refused_with_its_pointer(void)
 {
     static const char *const cases[][2] = {
@@ -214,6 +225,7 @@ int main(void)
         TEST(marks_may_be_special_tokens_or_end_tokens),
         TEST(nodes_may_be_about_tokens),
         TEST(a_schema_node_has_options_of_its_own),
+        TEST(a_bound_on_white_space_holds_in_xml_too),
         TEST(a_bad_tag_is_refused_with_its_pointer),
         TEST(nodes_nest_to_the_limit),
     };

@@ -519,7 +519,8 @@ static spl_term planned_object(object_plan plan, const spl_case *each, spl_sizes
 {
     spl_schema *schema = plan.schema;
     plan.bag = (spl_bag){
-        .separator = plan.is_flat ? spl_free_gap(schema->front) : schema->layout.comma,
+        .separator =
+            plan.is_flat ? spl_flat_gap(schema->front, schema->mode) : schema->layout.comma,
         .min = sizes.min,
         .max = sizes.max,
         .order = order_of_keys(schema),

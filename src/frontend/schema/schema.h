@@ -18,10 +18,17 @@ typedef struct spl_schema_mode {
      * around one, beyond its newlines.
      */
     bool is_parsed;
+    bool has_no_gaps; /* a flat style has no white space at all, which no option can ask for */
 
     /* A string with no pattern or format may hold no text of this term. SPL_NOTHING is none. */
     spl_term excluded;
 } spl_schema_mode;
+
+/* The white space around the members and the values of a flat style. */
+static inline spl_term spl_flat_gap(const spl_front_end *front, spl_schema_mode mode)
+{
+    return mode.has_no_gaps ? SPL_EMPTY : spl_free_gap(front);
+}
 
 /*
  * Gives the term for the JSON texts that satisfy a schema, with no white space around them. A

@@ -123,7 +123,7 @@ static spl_term flat_string(spl_schema *schema, const spl_case *each)
     if (raw == spl_any_raw_text(schema) || schema->mode.style->has_exact_strings)
         return raw;
     if (!schema->mode.is_parsed)
-        return between(schema->terms, spl_free_gap(schema->front), raw);
+        return between(schema->terms, spl_flat_gap(schema->front, schema->mode), raw);
     return schema->mode.style->pads_with_newlines ? padded_or_not(schema, raw) : raw;
 }
 
@@ -145,8 +145,9 @@ static spl_term flat_values(spl_schema *schema, const spl_case *cases, spl_flagg
                                          ? flat_string(schema, each)
                                          : spl_case_term(schema, each, flagged_types[type]));
     }
-    return type == SPL_FLAGGED_STRING ? values
-                                      : between(terms, spl_free_gap(schema->front), values);
+    return type == SPL_FLAGGED_STRING
+               ? values
+               : between(terms, spl_flat_gap(schema->front, schema->mode), values);
 }
 
 spl_term spl_flat_member(spl_schema *schema, spl_term key, const spl_formulas *formulas)
@@ -173,7 +174,7 @@ spl_term spl_flat_member(spl_schema *schema, spl_term key, const spl_formulas *f
         style_mark(schema, style->before_key),
         key,
         style_mark(schema, style->after_key),
-        style->has_gap_after_key ? spl_free_gap(schema->front) : SPL_EMPTY,
+        style->has_gap_after_key ? spl_flat_gap(schema->front, schema->mode) : SPL_EMPTY,
         spl_term_choice(terms, options, SPL_COUNT_OF(options)),
         style_mark(schema, style->after_value),
     };

@@ -79,14 +79,16 @@ spl_term spl_read_schema_node(spl_tags *tags, const spl_json *node, spl_tag_scop
         options.max_whitespace = most;
         options.compact |= most == 0;
     }
-    spl_schema_mode mode = {.style = read_style(tags, node)};
+    spl_schema_mode mode = {.style = read_style(tags, node), .has_no_gaps = most == 0};
     mode.excluded = read_excluded_strings(tags, node);
     spl_term value =
         compile_schema(tags, &options, spl_input_require(&tags->input, node, "json_schema"), mode);
     if (!spl_style_is_flat(mode.style))
         return value;
 
-    spl_term gap = spl_free_gap(tags->front);
+    spl_front_end front = *tags->front;
+    front.options = &options;
+    spl_term gap = spl_flat_gap(&front, mode);
     return spl_term_sequence(tags->terms, (spl_term[]){gap, value, gap}, 3);
 }
 
