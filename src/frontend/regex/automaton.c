@@ -159,9 +159,8 @@ spl_term spl_automaton_texts(spl_regex_automaton *automaton, uint32_t path)
     }
 
     /*
-     * The graph needs room for a term for each edge of a vertex, and one more. No two of those
-     * edges have the same target, so the list of states, which is done with, is one word short of
-     * that.
+     * The list of states is done with, and becomes the graph's room. A vertex has at most one edge
+     * to each state, so one more word is enough.
      */
     if (!spl_records_append(records, &automaton->states, &path, sizeof path))
         return SPL_NOTHING;

@@ -12,7 +12,7 @@
 bool spl_regex_parse_char(spl_regex_reader *reader, spl_set_stack sets, bool in_class,
                           uint32_t *code_point);
 
-/* Under the flag i, adds the other cases. Then negates the set if asked. It ends normal. */
+/* Under the flag i, adds the other cases. Negates the set if asked, and leaves it normal. */
 bool spl_regex_finish_set(const spl_regex_reader *reader, spl_set_stack sets, size_t base,
                           bool negated);
 
