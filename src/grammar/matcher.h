@@ -61,8 +61,7 @@ bool spl_matcher_is_reasoning(const sampler_matcher *matcher);
 /* The mask may be empty, unless the matcher's own end tokens are the cause. */
 sampler_status spl_matcher_mask(sampler_matcher *matcher, spl_token_mask mask);
 
-/* ---- Asking the grammar -----------------------------------------------------------------------
- */
+/* ---- Asking the grammar ---------------------------------------------------------------------- */
 
 /* Both calls put the last position in `ahead`, and fail if the terms do. */
 
