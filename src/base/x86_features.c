@@ -13,7 +13,7 @@ enum { EAX, EBX, ECX, EDX };
 
 /* Bits of leaf 1's ECX, of leaf 7's EBX, and of the register XCR0. */
 enum { HAS_FMA = 1 << 12, HAS_POPCNT = 1 << 23, HAS_XGETBV = 1 << 27, HAS_F16C = 1 << 29 };
-enum { HAS_AVX2 = 1 << 5, HAS_AVX512F = 1 << 16 };
+enum { HAS_AVX2 = 1 << 5, HAS_AVX512F = 1 << 16, HAS_AVX512BW = 1 << 30 };
 enum { SAVES_YMM = 0x06, SAVES_ZMM = 0xE6 };
 
 static bool has_all(int bits, int wanted)
@@ -34,7 +34,7 @@ SPL_TARGET("xsave") spl_x86_features spl_x86_detect(void)
     int saved = (int)_xgetbv(0);
     return (spl_x86_features){
         .avx2 = has_all(registers[EBX], HAS_AVX2) && has_all(saved, SAVES_YMM),
-        .avx512 = has_all(registers[EBX], HAS_AVX512F) && has_all(saved, SAVES_ZMM),
+        .avx512 = has_all(registers[EBX], HAS_AVX512F | HAS_AVX512BW) && has_all(saved, SAVES_ZMM),
     };
 }
 
@@ -46,7 +46,7 @@ spl_x86_features spl_x86_detect(void)
     return (spl_x86_features){
         .avx2 = CPU_FEATURE_ACTIVE(AVX2) && CPU_FEATURE_ACTIVE(FMA) && CPU_FEATURE_ACTIVE(F16C) &&
                 CPU_FEATURE_ACTIVE(POPCNT),
-        .avx512 = CPU_FEATURE_ACTIVE(AVX512F),
+        .avx512 = CPU_FEATURE_ACTIVE(AVX512F) && CPU_FEATURE_ACTIVE(AVX512BW),
     };
 }
 
@@ -58,7 +58,7 @@ spl_x86_features spl_x86_detect(void)
     return (spl_x86_features){
         .avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
                 __builtin_cpu_supports("popcnt"),
-        .avx512 = __builtin_cpu_supports("avx512f"),
+        .avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw"),
     };
 }
 

@@ -6,7 +6,7 @@
 
 typedef struct spl_x86_features {
     bool avx2;   /* with FMA, F16C and POPCNT */
-    bool avx512; /* the foundation instructions */
+    bool avx512; /* the foundation, and BW */
 } spl_x86_features;
 
 /* Defined only for x86-64. */

@@ -1,4 +1,4 @@
-/* The vector layer for AVX-512. It needs the foundation instructions alone. */
+/* The vector layer for AVX-512. It needs the foundation, and BW for 16-bit lanes. */
 #include "kernels/kernels.h"
 
 #ifdef SPL_X86_64
@@ -10,7 +10,7 @@
 #define TARGET
 #else
 #include "base/x86_intrinsics.h"
-#define TARGET SPL_TARGET("avx512f,popcnt")
+#define TARGET SPL_TARGET("avx512f,avx512bw,popcnt")
 #endif
 
 #define KERNELS spl_kernels_avx512
@@ -101,7 +101,68 @@ VECTOR_OP vm vm_or(vm a, vm b) { return a | b; }
 VECTOR_OP uint32_t vm_bits(vm m) { return m; }
 VECTOR_OP vm vm_from_bits(uint32_t bits, unsigned first) { return (vm)(bits >> first); }
 
-#include "kernels/x86_halves.h"
+/* GCC would take the bits through a general register, which costs a vector operation more. */
+VECTOR_OP vm load_lanes(const uint32_t *bits, size_t v)
+{
+    const char *from = (const char *)bits + v * sizeof(vm);
+    vm lanes;
+#if defined(__GNUC__) && !defined(__clang__) && !defined(SPL_SIMDE)
+    __asm__("kmovw %1, %0" : "=k"(lanes) : "m"(*(const char(*)[sizeof lanes])from));
+#else
+    memcpy(&lanes, from, sizeof lanes);
+#endif
+    return lanes;
+}
+
+/* The bits are those of a block, and `a` is its vector `v`. */
+#define HAS_MAX_ALLOWED
+VECTOR_OP vf vf_max_allowed(vf best, vf a, const uint32_t *bits, size_t v)
+{
+    return _mm512_mask_max_ps(best, load_lanes(bits, v), a, best);
+}
+
+#define HALF_LANES 32
+
+typedef __m512i vh;
+
+VECTOR_OP vh vh_load(const void *from) { return _mm512_loadu_si512(from); }
+VECTOR_OP void vh_store(int16_t *to, vh a) { _mm512_storeu_si512(to, a); }
+VECTOR_OP vh vh_set(int16_t bits) { return _mm512_set1_epi16(bits); }
+VECTOR_OP vh vh_min(vh a, vh b) { return _mm512_min_epi16(a, b); }
+VECTOR_OP vh vh_max(vh a, vh b) { return _mm512_max_epi16(a, b); }
+VECTOR_OP vh vh_max_unsigned(vh a, vh b) { return _mm512_max_epu16(a, b); }
+
+/* Taking a number from INT16_MAX, with wrap-around, inverts all its bits but the sign. */
+VECTOR_OP vh vh_flip_if_negative(vh a, vh b)
+{
+    return _mm512_mask_sub_epi16(a, _mm512_movepi16_mask(a), vh_set(INT16_MAX), b);
+}
+
+VECTOR_OP __m128i max_of_quarters(vh a)
+{
+    __m256i half = _mm256_max_epi16(_mm512_castsi512_si256(a), _mm512_extracti64x4_epi64(a, 1));
+    return _mm_max_epi16(_mm256_castsi256_si128(half), _mm256_extracti128_si256(half, 1));
+}
+
+/* These two work as in avx2.c. */
+VECTOR_OP int16_t vh_max_lanes(vh a)
+{
+    __m128i flipped = _mm_xor_si128(max_of_quarters(a), _mm_set1_epi16(INT16_MAX));
+    return (int16_t)(_mm_cvtsi128_si32(_mm_minpos_epu16(flipped)) ^ INT16_MAX);
+}
+
+#define HAS_STORE_HALF_MAXIMA
+VECTOR_OP void vh_store_maxima(int16_t *to, const vh of[8])
+{
+    vh ab = vh_max(_mm512_unpacklo_epi16(of[0], of[1]), _mm512_unpackhi_epi16(of[0], of[1]));
+    vh cd = vh_max(_mm512_unpacklo_epi16(of[2], of[3]), _mm512_unpackhi_epi16(of[2], of[3]));
+    vh ef = vh_max(_mm512_unpacklo_epi16(of[4], of[5]), _mm512_unpackhi_epi16(of[4], of[5]));
+    vh gh = vh_max(_mm512_unpacklo_epi16(of[6], of[7]), _mm512_unpackhi_epi16(of[6], of[7]));
+    vh abcd = vh_max(_mm512_unpacklo_epi32(ab, cd), _mm512_unpackhi_epi32(ab, cd));
+    vh efgh = vh_max(_mm512_unpacklo_epi32(ef, gh), _mm512_unpackhi_epi32(ef, gh));
+    vh all = vh_max(_mm512_unpacklo_epi64(abcd, efgh), _mm512_unpackhi_epi64(abcd, efgh));
+    _mm_storeu_si128((void *)to, max_of_quarters(all));
+}
 
 #include "kernels/body.h"
 #endif

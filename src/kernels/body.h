@@ -10,6 +10,7 @@
  * - vf_*, vi_*, vm_*, vh_*: the operations, which scalar.c shows and explains
  * - HAS_FMA, if at all: vf_mul_add is one instruction
  * - HAS_STORE_MAXIMA, if at all: vf_store_maxima stores vf_max_lanes of four vectors at once
+ * - HAS_MAX_ALLOWED, if at all: vf_max_allowed takes a maximum in the lanes that a mask allows
  * - HAS_STORE_HALF_MAXIMA, if at all: vh_store_maxima stores vh_max_lanes of eight
  *
  * Every operation on floats is one that IEEE 754 defines to the bit.

@@ -6,8 +6,8 @@
  */
 
 /*
- * A whole row may pass through here, so 16-bit logits go straight into registers, and a scale of 1
- * is left out.
+ * A whole row may pass through here, so a scale of 1 is left out. For a plain sum, which is what
+ * most chains need, 16-bit logits also go straight into registers.
  */
 VECTOR_OP void buffer_block_at(const spl_row *row, size_t index, float top, buffered form,
                                uint32_t *out)
@@ -16,9 +16,9 @@ VECTOR_OP void buffer_block_at(const spl_row *row, size_t index, float top, buff
     bool is_viewed = !IS_COMPACT && !spl_is_owned(row, index) && !row->is_masked;
     if (is_viewed && row->type == SAMPLER_F32 && row->scale == 1)
         buffer_block(plain(view_at(row, index, SAMPLER_F32).values), top, form, out);
-    else if (is_viewed && row->type == SAMPLER_F16)
+    else if (is_viewed && form == POWERS && row->type == SAMPLER_F16)
         buffer_block(view_at(row, index, SAMPLER_F16), top, form, out);
-    else if (is_viewed && row->type == SAMPLER_BF16)
+    else if (is_viewed && form == POWERS && row->type == SAMPLER_BF16)
         buffer_block(view_at(row, index, SAMPLER_BF16), top, form, out);
     else
         buffer_block(open_at(row, index, floats), top, form, out);

@@ -29,7 +29,7 @@ VECTOR_OP vf distance_to_target(vf weight, spl_favour favour)
     return vf_min(vf_mul(distance, vf_set(favour.per_width)), vf_set(FLT_MAX));
 }
 
-/* In short loops, for the reason given at store_gaps. */
+/* In short loops, for the reason that body_weights.h gives. */
 static TARGET void kernel_row_favour(const spl_row *row, size_t first, size_t blocks,
                                      float *weights, spl_favour favour)
 {

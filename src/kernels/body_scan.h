@@ -4,6 +4,7 @@
  * logits, and one that applies a mask as it reads.
  *
  * Finding the largest lane of a vector is slow, so several blocks share that work where they can.
+ * What is kept for the whole row is updated once a block, since each update waits for the last.
  */
 
 #ifdef HAS_STORE_MAXIMA
@@ -20,19 +21,31 @@ enum { HALF_SCAN_GROUP = 1 };
 VECTOR_OP void vh_store_maxima(int16_t *to, const vh of[1]) { *to = vh_max_lanes(*of); }
 #endif
 
+/* For a vector that is used twice. GCC would load it for each use, and loads bound AVX2's scan. */
+#if defined(__GNUC__) && !defined(__clang__) && LANES == 8
+#define HOLD_IN_REGISTER(vector) __asm__("" : "+x"(vector))
+#else
+#define HOLD_IN_REGISTER(vector) (void)(vector)
+#endif
+
 /* ---- Floats --------------------------------------------------------------------------------- */
 
 VECTOR_OP vf scan_block(const float *block, vm *any_nan)
 {
     vf best[2];
+    vm has_nan = vm_from_bits(0, 0);
     UNROLLED (i, VECTORS / 2) {
         const float *pair = block + SPL_BLOCK - 2 * (i + 1) * LANES;
         vf second = vf_load(pair + LANES);
         vf first = vf_load(pair);
-        *any_nan = vm_or(*any_nan, vm_either_nan(first, second));
+        HOLD_IN_REGISTER(first);
+        HOLD_IN_REGISTER(second);
+        vm in_pair = vm_either_nan(first, second);
+        has_nan = i == 0 ? in_pair : vm_or(has_nan, in_pair);
         vf larger = vf_max(first, second);
         best[i % 2] = i < 2 ? larger : vf_max(best[i % 2], larger);
     }
+    *any_nan = vm_or(*any_nan, has_nan);
     return vf_max(best[0], best[1]);
 }
 
@@ -80,14 +93,17 @@ static TARGET void kernel_row_scan_owned(spl_row *row)
  */
 VECTOR_OP vh scan_half_block(const int16_t *block, vh *highest_unsigned)
 {
-    vh highest = vh_load(block);
+    vh highest = vh_set(0);
     vh lowest = highest;
+    vh as_unsigned = highest;
     UNROLLED (v, SPL_BLOCK / HALF_LANES) {
         vh bits = vh_load(block + v * HALF_LANES);
+        HOLD_IN_REGISTER(bits);
         highest = v == 0 ? bits : vh_max(highest, bits);
         lowest = v == 0 ? bits : vh_min(lowest, bits);
-        *highest_unsigned = vh_max_unsigned(*highest_unsigned, bits);
+        as_unsigned = v == 0 ? bits : vh_max_unsigned(as_unsigned, bits);
     }
+    *highest_unsigned = vh_max_unsigned(*highest_unsigned, as_unsigned);
     return vh_flip_if_negative(highest, lowest);
 }
 
@@ -137,45 +153,72 @@ static TARGET bool kernel_scan_halves(const void *logits, sampler_type type, siz
  * To notice NaN and +infinity at one addition a vector, it sums all logits: either would leave the
  * sum NaN or +infinity. So may an overflow, but that false alarm costs only a closer look.
  */
-VECTOR_OP vf scan_masked_block(const spl_row *row, size_t index, sampler_type type, vf sums[4])
+#ifdef HAS_MAX_ALLOWED
+VECTOR_OP vf scan_masked_block(open_block block, const uint32_t *bits, vf sums[4])
 {
-    const void *block = view_at(row, index, type).values;
+    vf best = vf_set(-INFINITY);
+    UNROLLED (v, VECTORS) {
+        vf logits = load_typed(block.values, block.type, v);
+        sums[v % 4] = vf_add(sums[v % 4], logits);
+        best = vf_max_allowed(best, logits, bits, v);
+    }
+    return vf_mul(best, vf_set(block.scale));
+}
+
+/* Only here is a block's code short enough to repeat for each of a group. */
+#define EACH_OF_GROUP(i) UNROLLED (i, SCAN_GROUP)
+#else
+VECTOR_OP vf scan_masked_block(open_block block, const uint32_t *bits, vf sums[4])
+{
     vf best[2] = {vf_set(-INFINITY), vf_set(-INFINITY)};
     UNROLLED_UNLESS_COMPACT (four, VECTORS / 4) {
         size_t first = 4 * four * LANES;
         UNROLLED (v, 4) {
-            vf logits = load_typed(block, type, 4 * four + v);
-            uint32_t word = row->allowed[2 * index + first / 32 + v * LANES / 32] >> first % 32;
+            vf logits = load_typed(block.values, block.type, 4 * four + v);
+            HOLD_IN_REGISTER(logits);
+            uint32_t word = bits[first / 32 + v * LANES / 32] >> first % 32;
             vf allowed = vf_select(vm_from_bits(word, v * LANES % 32), logits, vf_set(-INFINITY));
             sums[v] = vf_add(sums[v], logits);
             bool is_first = !IS_COMPACT && four == 0 && v < 2;
             best[v % 2] = is_first ? allowed : vf_max(allowed, best[v % 2]);
         }
     }
-    return vf_mul(vf_max(best[0], best[1]), vf_set(row->scale));
+    return vf_mul(vf_max(best[0], best[1]), vf_set(block.scale));
 }
 
-/* It reads from the end, as kernel_scan does. */
-VECTOR_OP bool scan_masked(spl_row row, size_t blocks, sampler_type type)
+#define EACH_OF_GROUP(i) for (size_t i = 0; (i) < SCAN_GROUP; (i)++)
+#endif
+
+/* It reads whole groups, from the end as kernel_scan does. */
+VECTOR_OP void scan_masked_groups(spl_row row, size_t blocks, sampler_type type, vf sums[4])
 {
-    vf sums[4] = {vf_set(0), vf_set(0), vf_set(0), vf_set(0)};
-    vf best[SCAN_GROUP] = {vf_set(0)};
-    for (size_t b = blocks; b-- > 0;) {
-        best[b % SCAN_GROUP] = scan_masked_block(&row, b, type, sums);
-        if (b >= blocks - blocks % SCAN_GROUP)
-            row.block_max[b] = vf_max_lanes(best[b % SCAN_GROUP]);
-        else if (b % SCAN_GROUP == 0)
-            vf_store_maxima(row.block_max + b, best);
+    for (size_t end = blocks; end > 0; end -= SCAN_GROUP) {
+        vf best[SCAN_GROUP];
+        EACH_OF_GROUP (i) {
+            size_t b = end - 1 - i;
+            best[SCAN_GROUP - 1 - i] =
+                scan_masked_block(view_at(&row, b, type), row.allowed + 2 * b, sums);
+        }
+        vf_store_maxima(row.block_max + end - SCAN_GROUP, best);
     }
-    vf sum = vf_add(vf_add(sums[0], sums[1]), vf_add(sums[2], sums[3]));
-    return vm_bits(vm_at_least(vf_set(FLT_MAX), sum)) != lanes_within(LANES);
 }
 
 static TARGET bool kernel_row_scan_masked(spl_row *row, size_t blocks)
 {
+    vf sums[4] = {vf_set(0), vf_set(0), vf_set(0), vf_set(0)};
+    while (blocks % SCAN_GROUP > 0) {
+        float floats[SPL_BLOCK];
+        size_t b = --blocks;
+        kernel_widen(view_at(row, b, row->type).values, row->type, SPL_BLOCK, floats);
+        open_block block = {floats, SAMPLER_F32, row->scale};
+        row->block_max[b] = vf_max_lanes(scan_masked_block(block, row->allowed + 2 * b, sums));
+    }
     if (row->type == SAMPLER_F16)
-        return scan_masked(*row, blocks, SAMPLER_F16);
-    if (row->type == SAMPLER_BF16)
-        return scan_masked(*row, blocks, SAMPLER_BF16);
-    return scan_masked(*row, blocks, SAMPLER_F32);
+        scan_masked_groups(*row, blocks, SAMPLER_F16, sums);
+    else if (row->type == SAMPLER_BF16)
+        scan_masked_groups(*row, blocks, SAMPLER_BF16, sums);
+    else
+        scan_masked_groups(*row, blocks, SAMPLER_F32, sums);
+    vf sum = vf_add(vf_add(sums[0], sums[1]), vf_add(sums[2], sums[3]));
+    return vm_bits(vm_at_least(vf_set(FLT_MAX), sum)) != lanes_within(LANES);
 }

@@ -68,8 +68,14 @@ void spl_set_expand_guidance(const sampler_set *set, float *by_id)
             if (spl_set_has_id(set, input->tokens[i]))
                 by_id[input->tokens[i]] = spl_logit_in(input->guidance, input->type, i);
         }
-    } else {
-        set->kernels->widen(input->guidance, input->type, set->limit, by_id);
+        set->kernels->clean(by_id, set->limit, by_id);
+        return;
     }
-    set->kernels->clean(by_id, set->limit, by_id);
+
+    /* Whole blocks of floats are cleaned as they are copied, which saves a pass. */
+    size_t direct = input->type == SAMPLER_F32 ? set->limit / SPL_BLOCK * SPL_BLOCK : 0;
+    set->kernels->clean(input->guidance, direct, by_id);
+    set->kernels->widen(spl_logits_from(input->guidance, input->type, direct), input->type,
+                        set->limit - direct, by_id + direct);
+    set->kernels->clean(by_id + direct, set->limit - direct, by_id + direct);
 }
