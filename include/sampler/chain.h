@@ -76,7 +76,8 @@ SAMPLER_API sampler_status sampler_chain_prompt(sampler_chain *chain, const samp
 
 /*
  * Draws a token, and changes no history: calling it again gives a fresh draw. The row needs no
- * alignment and is not kept. Ids at or past `count` or the vocabulary size are never drawn.
+ * alignment and is not kept. Ids at or past `count` or the vocabulary size are never drawn. If
+ * another thread writes to the row meanwhile, the token is arbitrary or the call fails.
  */
 SAMPLER_API sampler_status sampler_chain_sample(sampler_chain *chain, const float *logits,
                                                 size_t count, sampler_token *token);

@@ -74,10 +74,16 @@ static inline float spl_saturate(double x)
     return (float)x;
 }
 
-/* The nearest integer, ties to even, for a value from 0 to below 2^52. */
+/*
+ * The nearest integer, ties to even, for a value from 0 to below 2^51. Adding 2^52 leaves it in the
+ * mantissa. Unlike a cast, that is defined for any other value too.
+ */
 static inline uint64_t spl_round_to_even(double value)
 {
-    return (uint64_t)(int64_t)((value + 0x1p52) - 0x1p52);
+    double shifted = value + 0x1p52;
+    uint64_t bits;
+    memcpy(&bits, &shifted, sizeof bits);
+    return bits % (UINT64_C(1) << 52);
 }
 
 /* a - b, where two equal infinities are 0 apart. */

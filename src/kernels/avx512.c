@@ -132,10 +132,10 @@ VECTOR_OP vh vh_min(vh a, vh b) { return _mm512_min_epi16(a, b); }
 VECTOR_OP vh vh_max(vh a, vh b) { return _mm512_max_epi16(a, b); }
 VECTOR_OP vh vh_max_unsigned(vh a, vh b) { return _mm512_max_epu16(a, b); }
 
-/* Taking a number from INT16_MAX, with wrap-around, inverts all its bits but the sign. */
 VECTOR_OP vh vh_flip_if_negative(vh a, vh b)
 {
-    return _mm512_mask_sub_epi16(a, _mm512_movepi16_mask(a), vh_set(INT16_MAX), b);
+    vh flipped = _mm512_xor_si512(b, vh_set(INT16_MAX));
+    return _mm512_mask_blend_epi16(_mm512_movepi16_mask(a), a, flipped);
 }
 
 VECTOR_OP __m128i max_of_quarters(vh a)

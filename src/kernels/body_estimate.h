@@ -57,6 +57,7 @@ static TARGET void kernel_row_estimate(const spl_row *row, spl_weighing *weighin
         }
         /* Rounding takes at most a half from each weight. */
         double least = rough_finish(sums[0], sums[1]) - SPL_RUN_LENGTH;
-        weighing->runs[first / SPL_RUN_BLOCKS].estimated = least > 0 ? (uint64_t)(int64_t)least : 0;
+        bool is_usable = least > 0 && least < 0x1p62; /* it is higher only if the row has changed */
+        weighing->runs[first / SPL_RUN_BLOCKS].estimated = is_usable ? (uint64_t)(int64_t)least : 0;
     }
 }

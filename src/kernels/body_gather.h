@@ -8,7 +8,8 @@
  * 2. Read those blocks, and note the hits of each as a word of bits.
  * 3. If the hits are few, list their positions and then fetch them. Else compress each vector.
  *
- * Output never overtakes input, so a row can be gathered into itself.
+ * Output never overtakes input, so a row can be gathered into itself. A hit is read twice, and is
+ * written as a live logit even if the engine has changed it in between.
  */
 
 enum { BATCH_BLOCKS = 128, FEW_HITS_A_BLOCK = 6, LISTED_AT_ONCE = 3 };
@@ -116,12 +117,18 @@ SPL_NOINLINE TARGET void fetch_hits(const spl_row *row, const sampler_token *tok
     const spl_row copy = *row;
     for (size_t i = 0; i < count; i++) {
         size_t at = positions[i];
-        out.logits[i] = spl_is_owned(&copy, at / SPL_BLOCK)
-                            ? copy.owned[at]
-                            : spl_logit_in(copy.source, copy.type, at) * copy.scale;
+        float logit = spl_is_owned(&copy, at / SPL_BLOCK)
+                          ? copy.owned[at]
+                          : spl_logit_in(copy.source, copy.type, at) * copy.scale;
+        out.logits[i] = logit > -FLT_MAX ? logit : -FLT_MAX;
         if (out.tokens)
             out.tokens[i] = tokens ? tokens[at] : (sampler_token)at;
     }
+}
+
+VECTOR_OP vf live_vector_at(open_block block, size_t v)
+{
+    return vf_max(vector_at(block, v), vf_set(-FLT_MAX));
 }
 
 /* Writes the lanes of a block's vector `v` that are hits, and counts them. */
@@ -140,7 +147,7 @@ VECTOR_OP void compress_block(open_block block, size_t first, const sampler_toke
         if (out.tokens)
             store_hits(out.tokens + count,
                        tokens ? vi_load(tokens + at) : vi_count_from((uint32_t)at), hits, v);
-        count += store_hits(out.logits + count, vf_bits(vector_at(block, v)), hits, v);
+        count += store_hits(out.logits + count, vf_bits(live_vector_at(block, v)), hits, v);
     }
 }
 
@@ -149,7 +156,7 @@ VECTOR_OP void copy_block(open_block block, size_t first, const sampler_token *t
                           spl_pairs out)
 {
     EACH_VECTOR (v)
-        vf_store(out.logits + v * LANES, vector_at(block, v));
+        vf_store(out.logits + v * LANES, live_vector_at(block, v));
     if (out.tokens && tokens) {
         memmove(out.tokens, tokens + first, SPL_BLOCK * sizeof *tokens);
     } else if (out.tokens) {

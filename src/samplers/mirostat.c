@@ -42,7 +42,7 @@ static size_t count_for_surprise(double exponent, double mu, size_t vocab_size)
     double factor =
         fabs(excess) < 1e-9 ? 1 / log_vocab : excess / (1 - spl_exp(-excess * log_vocab));
     double k = spl_exp((spl_log(factor) + mu * SPL_LN2) / exponent);
-    return k >= (double)vocab_size ? vocab_size : spl_max((size_t)k, 1);
+    return k < (double)vocab_size ? spl_max((size_t)k, 1) : vocab_size;
 }
 
 static sampler_status mirostat_v1_sample(void *state, sampler_set *set)

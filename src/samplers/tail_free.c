@@ -60,6 +60,8 @@ static ranked_logits rank_leading(sampler_set *set, size_t count)
 static ranked_logits rank_all(sampler_set *set)
 {
     sampler_view all = sampler_set_read(set);
+    if (all.count == 0)
+        return (ranked_logits){all.logits, 1, 0, true};
     size_t steps = all.count - 1;
     if (never_below(all.logits, all.logits + 1, steps))
         return (ranked_logits){all.logits, 1, all.count, true};
@@ -198,6 +200,9 @@ static size_t search_for_term(sampler_set *set, double z, ranked_logits *ranked)
         if (!ranked->is_whole_set)
             *ranked =
                 GROWTH * ranks <= longest_look ? rank_leading(set, GROWTH * ranks) : rank_all(set);
+        if (ranked->count <
+            spl_max(ranks, 3)) /* only if the engine has changed its row meanwhile */
+            return NO_TERM;
         if (ranked->is_whole_set && ranked->best[0] == logit_at_rank(*ranked, ranked->count - 1))
             return EVEN_TERMS;
         ranks = ranked->is_whole_set ? spl_min(ranks + STRIDE, ranked->count) : ranked->count;
@@ -213,6 +218,8 @@ static sampler_status tail_free_sample(void *state, sampler_set *set)
         return SAMPLER_OK;
     if (term == EVEN_TERMS && !ranked.is_whole_set)
         ranked = rank_all(set);
+    if (ranked.count <= 2)
+        return SAMPLER_OK;
     if (term == EVEN_TERMS)
         term = (size_t)(z * (double)(ranked.count - 2)) + 1;
 

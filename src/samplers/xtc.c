@@ -17,6 +17,8 @@ typedef struct xtc_survivor {
 static xtc_survivor survivor_at(sampler_set *set, size_t rank)
 {
     sampler_view best = sampler_set_peek(set, rank + 1);
+    if (best.count <= rank) /* only if the engine has changed its row meanwhile */
+        return (xtc_survivor){0, SAMPLER_NO_TOKEN, INFINITY};
     return (xtc_survivor){rank, best.tokens[rank], best.logits[rank]};
 }
 

@@ -56,7 +56,8 @@ static sampler_token token_within_bounds(sampler_set *set, uint64_t known, doubl
     uint64_t target = spl_fraction_of(random, known);
     uint64_t run_start = 0;
     size_t run = 0;
-    for (; target - run_start >= runs[run].weighed + runs[run].estimated; run++)
+    size_t last_run = (set->row.blocks - 1) / SPL_RUN_BLOCKS;
+    for (; run < last_run && target - run_start >= runs[run].weighed + runs[run].estimated; run++)
         run_start += runs[run].weighed + runs[run].estimated;
 
     spl_doubt_sides doubt = spl_set_doubt_around(set, run);
@@ -72,7 +73,8 @@ static sampler_token token_within_bounds(sampler_set *set, uint64_t known, doubl
     float weights[SPL_RUN_LENGTH];
     set->kernels->row_weights(row, first, blocks, sampler_set_max(set), weights);
     size_t position = first * SPL_BLOCK + index_at_mass(set->kernels, weights, blocks, &latest);
-    return latest >= span ? spl_set_token_at(set, position) : SAMPLER_NO_TOKEN;
+    bool is_certain = latest >= span && position < set->length;
+    return is_certain ? spl_set_token_at(set, position) : SAMPLER_NO_TOKEN;
 }
 
 static sampler_token draw_in_block(sampler_set *set, double random)
@@ -110,10 +112,15 @@ static sampler_token draw_by_weight(sampler_set *set, double random)
         return draw_beside_rest(set, random);
     if (spl_set_is_one_block(set))
         return draw_in_block(set, random);
-    sampler_token token = SAMPLER_NO_TOKEN;
-    while (token == SAMPLER_NO_TOKEN)
-        token = token_within_bounds(set, spl_set_narrow_mass(set, DRAW_TOLERANCE).known, random);
-    return token;
+    do {
+        uint64_t known = spl_set_narrow_mass(set, DRAW_TOLERANCE).known;
+        sampler_token token = token_within_bounds(set, known, random);
+        if (token != SAMPLER_NO_TOKEN)
+            return token;
+    } while (set->cache.weighed != SPL_WEIGHED_ALL);
+
+    /* Exact sums always tell, unless the engine has changed its row since they were taken. */
+    return sampler_set_best(set);
 }
 
 /* ---- Against a draft ------------------------------------------------------------------------ */

@@ -163,7 +163,7 @@ static size_t gather_best(sampler_set *set, size_t count)
     if (gathered <= spl_min(2 * count + SPL_BLOCK, set->limit / 2))
         return gathered;
     spl_cut cut = spl_contenders_select(set, &contenders, gathered).cut;
-    return spl_set_gather_cut(set, cut, set->spare);
+    return spl_min(spl_set_gather_cut(set, cut, set->spare), count);
 }
 
 static sampler_view peek_listed(sampler_set *set, size_t count)

@@ -221,7 +221,7 @@ double spl_set_mean_gap(sampler_set *set)
     start_weighing(set);
     set->weighing.wants_moment = true;
     weigh_the_rest(set, SPL_NEGLIGIBLE_PEAK);
-    return (double)set->weighing.moment / (double)set->cache.mass.known;
+    return (double)set->weighing.moment / fmax((double)set->cache.mass.known, 1);
 }
 
 double spl_log_total_of(uint64_t mass)

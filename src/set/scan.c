@@ -73,6 +73,8 @@ void spl_set_scan_now(sampler_set *set)
     bool may_deserve_flag = scan_source(set, whole_blocks);
     if (!set->has_row_flags && may_deserve_flag)
         inspect_source(set, whole_blocks);
+    if (may_deserve_flag)
+        set->kernels->clean(set->row.block_max, whole_blocks, set->row.block_max);
     finish_scan(set);
 
     /* A tight mask leaves few tokens. Gather them, as some operations visit dead blocks too. */

@@ -17,6 +17,9 @@
  *
  * A dense set is *scanned* only when an operation needs its block maxima, so edits and masks that
  * come first share that one read of the row. Until then the caller's blocks may hold NaN.
+ *
+ * So a block may be read more than once. If another thread writes to the row meanwhile, the reads
+ * disagree and the token is arbitrary, but no search runs off its array or goes on for ever.
  */
 #ifndef SPL_SET_SET_H
 #define SPL_SET_SET_H

@@ -29,7 +29,8 @@ sampler_token sampler_set_best(sampler_set *set)
         return SAMPLER_NO_TOKEN;
 
     size_t position = set->kernels->find(set->row.block_max, max) * SPL_BLOCK;
-    while (spl_set_logit_at(set, position) != max)
+    size_t last = spl_min(position + SPL_BLOCK, set->length) - 1;
+    while (position < last && spl_set_logit_at(set, position) != max)
         position++;
     return spl_set_token_at(set, position);
 }

@@ -1,5 +1,5 @@
 # The others here rest on the kernels, and are listed with those.
-foreach name : ['speculation', 'batch', 'verify']
+foreach name : ['speculation', 'batch', 'verify', 'changing_row']
   program = executable(
     'test_' + name,
     'test_' + name + '.c',
@@ -8,7 +8,9 @@ foreach name : ['speculation', 'batch', 'verify']
     dependencies: [sampler_dep, cmocka, libm, dependency('threads')],
   )
   test(name, program, suite: 'serving', timeout: 900)
-  tests_of_grammars += {name: program}
+  if name != 'changing_row'
+    tests_of_grammars += {name: program}
+  endif
 endforeach
 
 # Where the portable kernels use generic vectors, this tests their plain C against the others.
