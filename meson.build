@@ -43,6 +43,10 @@ meson.override_dependency('sampler', sampler_dep)
 
 subdir('packaging')
 
+if get_option('python').allowed()
+  subdir('bindings/python')
+endif
+
 has_tools = get_option('tools').disable_auto_if(meson.is_subproject()).allowed()
 if has_tools
   subdir('tools')

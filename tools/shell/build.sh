@@ -28,6 +28,15 @@ compile() {
     fi
 }
 
+# compile_package DIRECTORY: builds the Python package there, and puts it on python_path. It has the
+# stable ABI, so one build serves every environment.
+compile_package() {
+    need pkg-config python3-dev
+    configure "$1" -Dpython=enabled
+    compile "$1" python_package
+    python_path=$(cd "$1" && pwd)/bindings/python:$python_path
+}
+
 # compiler_options DIRECTORY: what that build compiles the library with, as options for meson, one
 # on each line. Today's release build uses -O2, which an older one may not.
 compiler_options() {

@@ -70,15 +70,20 @@ install_from_pypi() {
     need python3-venv
     say "Installing ${*:2} from PyPI into .cache/$1."
     python3 -m venv "$cache/$1"
-    local requirement batch=()
+    need_pip_in "$@"
+}
+
+# need_pip_in NAME PIP_ARGUMENT...: the same, into an environment that is already there.
+need_pip_in() {
+    local requirement batch=() install=("$cache/$1/bin/python" -m pip install)
     for requirement in "${@:2}"; do
         if [[ $requirement == --no-deps ]]; then
-            quietly "$cache/$1/bin/pip" install "${batch[@]}"
+            quietly "${install[@]}" "${batch[@]}"
             batch=()
         fi
         batch+=("$requirement")
     done
-    quietly "$cache/$1/bin/pip" install "${batch[@]}"
+    quietly "${install[@]}" "${batch[@]}"
 }
 
 # need_conda NAME SPEC...: conda-forge packages in .cache/NAME.

@@ -4,9 +4,9 @@
 # shellcheck disable=SC2034 # the scripts use it
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 
-# PYTHONPATH for the project's scripts: the binding, and the modules that the scripts share.
+# PYTHONPATH for the project's scripts: the modules that they share. compile_package adds to it.
 # shellcheck disable=SC2034
-python_path=$root/bindings/python:$root/tools/common${PYTHONPATH:+:$PYTHONPATH}
+python_path=$root/tools/common${PYTHONPATH:+:$PYTHONPATH}
 
 say() { printf '%s\n' "$*" >&2; }
 

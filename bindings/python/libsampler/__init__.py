@@ -1,37 +1,57 @@
-"""libsampler through ctypes. It needs only the standard library and a shared build.
+"""Logit samplers and grammar masks for inference engines.
 
-    libsampler.load("build-shared/libsampler.so")
+    chain = libsampler.Chain(vocab_size, "top_k(40) | temperature(0.8) | dist", seed=42)
+    token = chain.sample(row)
+    chain.accept(token)
 
-    chain = libsampler.Chain(3, "top_k(2) | dist", seed=1)
-    chain.accept(chain.sample([0.5, 2.0, -1.0]))
-
-    vocab = libsampler.Vocab(libsampler.pack([b"a", b"b", b""], end=[2]))
-    matcher = libsampler.Matcher(libsampler.Grammar(vocab, libsampler.Syntax.REGEX, b"a+b"))
-    matcher.accept(matcher.allowed()[0])
-
-The C headers give each call's contract. A call that fails raises Error.
+docs/python.md is the manual. Each call does what its namesake in the C headers does.
 """
 
-from .chain import Chain, Preset
-from .grammar import Grammar, Matcher, OutputRule, Syntax, tokens_of
-from .native import Allocator, Error, GrammarOptions, load
-from .tokenizer import Tokenizer
-from .vocab import Spelling, Vocab, pack
+from ._native import version as __version__
+from .chain import Candidate, Chain, Sample, Verification, sample_batch
+from .errors import BatchError, Error, Status
+from .grammar import Grammar, GrammarOptions, GrammarUsage, OutputRule, Syntax, Trigger
+from .matcher import Matcher, apply_mask, mask_batch
+from .processor import LogitsProcessor
+from .reply import Event, EventKind, Finish, Reply, ReplyFlag
+from .request import Preset, Reasoning, RequestOptions
+from .rows import Rest, Row
+from .vocab import Spelling, Vocab
+from .watermark import Detection, Watermark, WatermarkScheme
 
 __all__ = [
-    "Allocator",
+    "BatchError",
+    "Candidate",
     "Chain",
+    "Detection",
     "Error",
+    "Event",
+    "EventKind",
+    "Finish",
     "Grammar",
     "GrammarOptions",
+    "GrammarUsage",
+    "LogitsProcessor",
     "Matcher",
     "OutputRule",
     "Preset",
+    "Reasoning",
+    "Reply",
+    "ReplyFlag",
+    "RequestOptions",
+    "Rest",
+    "Row",
+    "Sample",
     "Spelling",
+    "Status",
     "Syntax",
-    "Tokenizer",
+    "Trigger",
+    "Verification",
     "Vocab",
-    "load",
-    "pack",
-    "tokens_of",
+    "Watermark",
+    "WatermarkScheme",
+    "__version__",
+    "apply_mask",
+    "mask_batch",
+    "sample_batch",
 ]

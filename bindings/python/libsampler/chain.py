@@ -1,129 +1,254 @@
-"""Chains, which turn a row of logits into a token."""
+"""Chains: a row of logits in, a token out."""
 
-import contextlib
-import ctypes
 from array import array
-from collections.abc import Iterable, Sequence
-from ctypes import byref, c_double, c_float, c_int32, c_size_t
+from collections.abc import Iterable
 from enum import IntEnum
-from typing import Any
+from typing import NamedTuple, Self, SupportsIndex, TypeVar, Unpack, overload
 
-from .grammar import Grammar, Matcher
-from .native import (
-    Error,
-    GrammarOptions,
-    Handle,
-    RequestOptions,
-    Result,
-    Row,
-    SampleOptions,
-    as_text,
-)
-from .tokenizer import Tokenizer, as_callback
+from . import _native
+from ._arguments import Source, choose
+from ._resource import Resource
+from .errors import BatchError
+from .grammar import Grammar
+from .matcher import Matcher
+from .request import Preset, RequestOptions, native_request
+from .rows import AnyRow, Array, Row, Tokenize, Tokens
 from .vocab import Vocab
+from .watermark import Watermark
 
-Preset = IntEnum("Preset", ["LLAMA_CPP", "OPENAI", "VLLM", "TRANSFORMERS"], start=0)
-
-
-def as_floats(row: Any) -> ctypes.Array[c_float]:
-    """A writable, contiguous buffer of float32 is used in place. Any other row is copied."""
-    with contextlib.suppress(TypeError):  # it is no such buffer
-        view = memoryview(row)
-        if view.format == "f" and view.ndim == 1:
-            return (c_float * len(view)).from_buffer(view)
-    copy = array("f", iter(row))
-    return (c_float * len(copy)).from_buffer(copy)
+Out = TypeVar("Out", bound=Array)
 
 
-class Chain(Handle):
-    free_function = "sampler_chain_free"
+class Sample(NamedTuple):
+    token: int
+    logprob: float
+    rank: int  # in the model's row, from 1; 0 for final log-probabilities
+    top: dict[int, float]  # from token to log-probability, the likeliest first
+    named: dict[int, float]
+    entropy: float  # of the model's row; NaN unless asked for
+    allowed_mass: float  # that the grammar let through; NaN unless asked for
+
+
+class Candidate(NamedTuple):
+    token: int
+    logit: float  # as the stages left it
+    prob: float
+
+
+class Verification(IntEnum):
+    REJECTION = 0  # rejection sampling, token by token
+    MATCH = 1  # draws as usual, while that equals the draft
+    BLOCK = 2  # judges the draft as a whole, which keeps the most
+
+
+class Chain(Resource):
+    """The samplers and the history of one sequence. It serves one thread at a time."""
+
+    _vocab: Vocab | None = None  # of its grammar
 
     def __init__(
-        self, vocab_size: int, text: str, seed: int = 0, *, grammar: Grammar | None = None
+        self,
+        vocab_size: int,
+        text: str = "",
+        seed: int = 0,
+        *,
+        grammar: Grammar | None = None,
+        strict: bool = False,
     ) -> None:
-        """The stages of a chain text such as "top_k(40) | dist", after the grammar's if given."""
-        self.create("sampler_chain_new_with", vocab_size, seed, None, None)
-        if grammar:
-            self.require_ok(self.library.sampler_chain_add_grammar(self.handle, grammar.handle))
-        self.require_ok(self.library.sampler_chain_parse(self.handle, text.encode()))
+        """The stages of a text such as "top_k(40) | dist", after the grammar if there is one.
+
+        With `strict`, a row that holds NaN or +inf is refused.
+        """
+        self._handle = _native.chain_new(vocab_size, seed, strict)
+        if grammar is not None:
+            _native.chain_add_grammar(self._handle, grammar)
+            self._vocab = grammar.vocab
+        self.append(text)
 
     @classmethod
     def from_request(
         cls,
-        vocab_size: int,
-        preset: Preset,
-        json: str,
-        *,
-        vocab: Vocab | None = None,
-        tokenizer: Tokenizer | None = None,
-        format: str | None = None,
-        grammar_options: GrammarOptions | None = None,
-    ) -> "Chain":
-        """The chain that the preset's engine would run for this request."""
-        options = RequestOptions(vocab=vocab and vocab.handle, format=format and format.encode())
-        if grammar_options:
-            options.grammar_options = ctypes.pointer(grammar_options)
-        request = json.encode()
-        arguments = (vocab_size, preset, request, len(request), byref(options))
-        chain = cls.__new__(cls)
-        with as_callback(tokenizer) as options.tokenize:
-            chain.create("sampler_chain_new_from_request", *arguments)
-        return chain
+        vocab: Vocab | int,
+        request: Source,
+        preset: Preset | str = Preset.OPENAI,
+        **options: Unpack[RequestOptions],
+    ) -> Self:
+        """The chain that a request asks for. Without grammars, the vocabulary's size will do."""
+        handle = _native.chain_from_request(native_request(vocab, request, preset, options))
+        return cls._around(handle, _vocab=vocab if isinstance(vocab, Vocab) else None)
 
-    def require_ok(self, status: int) -> None:
-        if status:
-            raise Error(status, self.library.sampler_chain_error(self.handle))
+    def clone(self) -> Self:
+        """It gives the same tokens from here on, unless it is reseeded."""
+        return self._around(_native.chain_clone(self._handle), _vocab=self._vocab)
 
-    def matcher(self, vocab: Vocab) -> Matcher | None:
-        """A clone of the matcher of the chain's grammar, which is over `vocab`, if it has one."""
-        stage = self.library.sampler_chain_find(self.handle, b"grammar")
-        return Matcher.clone_of(self.library.sampler_stage_matcher(stage), vocab) if stage else None
+    __copy__ = clone
 
-    def prompt(self, tokens: Sequence[int]) -> None:
-        """Adds the prompt's tokens to the history."""
-        ids = (c_int32 * len(tokens))(*tokens)
-        self.require_ok(self.library.sampler_chain_prompt(self.handle, ids, len(ids)))
+    # ---- Steps ----
 
-    def heal(self, vocab: Vocab, prompt: Sequence[int]) -> int:
-        """In the place of `prompt`. Returns how many of the last tokens the model must not get."""
-        ids, dropped = (c_int32 * len(prompt))(*prompt), c_size_t()
-        self.require_ok(
-            self.library.sampler_chain_heal(
-                self.handle, vocab.handle, ids, len(ids), byref(dropped)
-            )
-        )
-        return dropped.value
-
-    def prefill(self, text: bytes) -> None:
-        """Has the grammar count as read a text that the prompt ends in."""
-        self.require_ok(self.library.sampler_chain_prefill(self.handle, as_text(text)))
-
-    def forced(self, tokenizer: Tokenizer | None = None, limit: int = 256) -> list[int]:
-        """The tokens that must come next. It accepts none."""
-        tokens, count = (c_int32 * limit)(), c_size_t()
-        with as_callback(tokenizer) as tokenize:
-            arguments = (tokenize, None, tokens, limit, byref(count))
-            self.require_ok(self.library.sampler_chain_forced(self.handle, *arguments))
-        return list(tokens[: count.value])
-
-    def sample(self, row: Iterable[float], *, random: float | None = None) -> int:
+    def sample(self, row: AnyRow, *, random: float | None = None) -> int:
         """Draws a token without accepting it. `random`, in [0, 1), replaces the chain's number."""
-        logits = as_floats(row)
-        options, result = SampleOptions(), Result()
-        if random is not None:
-            options.random = ctypes.pointer(c_double(random))
-        arguments = map(byref, (Row(logits=logits, count=len(logits)), options, result))
-        self.require_ok(self.library.sampler_chain_sample_row(self.handle, *arguments))
-        return int(result.token)
+        return _native.chain_sample(self._handle, row, random)
 
-    def probs(self, row: Iterable[float]) -> "array[float]":
-        """The probability with which `sample` would draw each token of the row."""
-        logits = as_floats(row)
-        probs = array("f", [0.0]) * len(logits)
-        self.require_ok(
-            self.library.sampler_chain_probs(self.handle, logits, len(logits), as_floats(probs))
-        )
-        return probs
+    def sample_with_logprobs(
+        self,
+        row: AnyRow,
+        *,
+        final: bool = False,
+        top: int = 0,
+        named: Tokens = (),
+        entropy: bool = False,
+        allowed_mass: bool = False,
+    ) -> Sample:
+        """The log-probabilities are the model's, or with `final` those that the draw is made by."""
+        options = final, top, named, entropy, allowed_mass
+        return Sample(*_native.chain_sample_with_logprobs(self._handle, row, *options))
 
-    def accept(self, token: int) -> None:
-        self.require_ok(self.library.sampler_chain_accept(self.handle, token))
+    def accept(self, token: SupportsIndex, *, constrained: bool = True) -> None:
+        """Commits a token, drawn or forced. Unless `constrained`, grammars pass it by."""
+        _native.chain_accept(self._handle, token, constrained)
+
+    def verify(
+        self,
+        rows: Array | Row,
+        draft: Tokens,
+        *,
+        method: Verification | str = Verification.REJECTION,
+        drawn_from: Array | None = None,
+    ) -> list[int]:
+        """Accepts and returns the tokens of a draft that pass, and one more.
+
+        `rows` has a row more than the draft has tokens. If those were drawn, `drawn_from` has a row
+        of probabilities for each.
+        """
+        chosen = choose(Verification, method)
+        return _native.chain_verify(self._handle, rows, draft, chosen, drawn_from)
+
+    @overload
+    def probs(self, row: AnyRow, out: None = None) -> "array[float]": ...
+    @overload
+    def probs(self, row: AnyRow, out: Out) -> Out: ...
+    def probs(self, row: AnyRow, out: Array | None = None) -> Array:
+        """The probability of each entry of the row in the next draw, in `out` or a new array."""
+        floats = _native.chain_probs(self._handle, row, out)
+        return array("f", floats) if out is None else out
+
+    def candidates(self, row: AnyRow, limit: int = 100) -> list[Candidate]:
+        """The tokens that the next draw could give, the likeliest first."""
+        return [Candidate(*each) for each in _native.chain_candidates(self._handle, row, limit)]
+
+    def forced(self, tokenize: Tokenize | None = None, limit: int = 256) -> list[int]:
+        """The tokens that must come next. It accepts none."""
+        return _native.chain_forced(self._handle, tokenize, limit)
+
+    # ---- The sequence ----
+
+    def prompt(self, tokens: Tokens) -> None:
+        """Appends to the history that penalties see."""
+        _native.chain_prompt(self._handle, tokens)
+
+    def heal(self, vocab: Vocab, prompt: Tokens) -> int:
+        """In the place of `prompt`. Returns how many of its last tokens the model must not get."""
+        return _native.chain_heal(self._handle, vocab, prompt)
+
+    def prefill(self, text: str | bytes) -> None:
+        """Has the grammar count as read a text that the prompt ends in."""
+        _native.chain_prefill(self._handle, text)
+
+    def rollback(self, count: int = 1) -> None:
+        _native.chain_rollback(self._handle, count)
+
+    def reset(self) -> None:
+        """Starts a new sequence, with no prompt."""
+        _native.chain_reset(self._handle)
+
+    @property
+    def history(self) -> list[int]:
+        """The prompt and the accepted tokens."""
+        return _native.chain_history(self._handle)
+
+    @property
+    def seed(self) -> int:
+        return _native.chain_seed(self._handle)
+
+    def reseed(self, seed: int) -> None:
+        _native.chain_reseed(self._handle, seed)
+
+    def save(self) -> bytes:
+        """All that it needs to go on in another process, but for its stages."""
+        return _native.save_state(self._handle, False)
+
+    def load(self, saved: bytes) -> None:
+        """Goes on as the saved chain would, which must have had the same stages."""
+        _native.load_state(self._handle, False, saved)
+
+    # ---- The end ----
+
+    def set_end_tokens(self, tokens: Tokens) -> None:
+        """Tells it after which tokens the engine stops."""
+        _native.chain_set_end_tokens(self._handle, tokens)
+
+    def finish_within(self, tokens: int) -> None:
+        """The grammar will be complete, and an end token drawn, within so many more tokens."""
+        _native.chain_finish_within(self._handle, tokens)
+
+    def least_budget(self) -> int:
+        """The least that `finish_within` would take now."""
+        return _native.chain_least_budget(self._handle)
+
+    @property
+    def was_hurried(self) -> bool:
+        """Whether the budget has removed a token that the grammar allows."""
+        return _native.chain_was_hurried(self._handle)
+
+    # ---- The stages ----
+
+    def append(self, text: str) -> None:
+        """Appends all the stages of a text, or none."""
+        _native.chain_parse(self._handle, text)
+
+    def append_banned_phrases(
+        self, vocab: Vocab, phrases: Iterable[str | bytes], *, rewinds: bool = False
+    ) -> None:
+        """Put it before any filter. It masks, or with `rewinds` has a Reply take a phrase back."""
+        _native.chain_add_banned_phrases(self._handle, vocab, phrases, rewinds)
+
+    def append_watermark(self, watermark: Watermark) -> None:
+        """Gumbel's is a selector, and SynthID's goes just before the selector."""
+        _native.chain_add_watermark(self._handle, watermark)
+
+    def get(self, stage: str, parameter: str) -> float:
+        """A parameter or a running value of the first stage with that name."""
+        return _native.chain_get(self._handle, stage, parameter)
+
+    def set(self, stage: str, parameter: str, value: float) -> None:
+        _native.chain_set(self._handle, stage, parameter, value)
+
+    def matcher(self) -> Matcher | None:
+        """A clone of the matcher of its grammar, if it has one."""
+        handle = _native.chain_matcher(self._handle)
+        return None if handle is None else Matcher._around(handle, vocab=self._vocab)
+
+    @property
+    def vocab_size(self) -> int:
+        return _native.chain_vocab_size(self._handle)
+
+    @property
+    def isa(self) -> str:
+        """The instruction set that it runs on, such as "avx2". All give the same tokens."""
+        return _native.chain_isa(self._handle)
+
+    @isa.setter
+    def isa(self, name: str) -> None:
+        _native.chain_set_isa(self._handle, name)
+
+    def __str__(self) -> str:
+        """The text of its stages."""
+        return _native.chain_print(self._handle)
+
+
+def sample_batch(chains: Iterable[Chain], rows: Array | Row) -> list[int]:
+    """Draws a token from each row with its chain, and accepts none. A row fails alone."""
+    tokens, failures = _native.sample_batch(chains, rows)
+    if failures:
+        raise BatchError(failures, tokens)
+    return tokens

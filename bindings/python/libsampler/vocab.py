@@ -1,55 +1,90 @@
-"""Vocabularies: the bytes of each token, and which tokens are special."""
+"""Vocabularies: the bytes that each token of a model decodes to."""
 
-import ctypes
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from enum import IntEnum
+from typing import Any, Self, SupportsIndex
 
-from .native import Allocator, Handle, Piece
-
-Spelling = IntEnum("Spelling", ["BYTES", "BYTE_LEVEL", "SENTENCEPIECE"], start=0)
-PIECE_SPECIAL, PIECE_END = 1, 2
-
-
-def pack(
-    tokens: Sequence[bytes], end: Iterable[int] = (), special: Iterable[int] = ()
-) -> ctypes.Array[Piece]:
-    """The tokens as Vocab takes them. `end` and `special` hold ids."""
-    pieces = (Piece * len(tokens))()
-    for piece, token in zip(pieces, tokens, strict=True):
-        piece.bytes = ctypes.create_string_buffer(token)
-        piece.length = len(token)
-    for index in special:
-        pieces[index].flags |= PIECE_SPECIAL
-    for index in end:
-        pieces[index].flags |= PIECE_END
-    return pieces
+from . import _native
+from ._arguments import as_text, choose
+from ._resource import Resource
+from .rows import Tokens
 
 
-class Vocab(Handle):
-    free_function = "sampler_vocab_free"
+class Spelling(IntEnum):
+    """How a tokenizer writes the bytes of its tokens."""
+
+    BYTES = 0
+    BYTE_LEVEL = 1  # as in GPT-2: U+0120 is a space
+    SENTENCEPIECE = 2  # U+2581 is a space, and <0x0A> a byte
+
+
+class Vocab(Resource):
+    """Build one for a model, and share it between all grammars and threads."""
 
     def __init__(
         self,
-        pieces: ctypes.Array[Piece],
-        spelling: Spelling = Spelling.BYTES,
-        allocator: Allocator | None = None,
+        tokens: Iterable[bytes | str],
+        *,
+        end: Tokens = (),
+        special: Tokens = (),
+        spelling: Spelling | str = Spelling.BYTES,
+        allocator: object = None,
     ) -> None:
-        chosen = allocator and ctypes.byref(allocator)
-        self.create("sampler_vocab_new_spelled", pieces, len(pieces), spelling, chosen)
+        """`end` has the ids that end an output, and `special` the others that are never text.
+
+        `allocator` is for native code: a capsule of a sampler_allocator, under that name.
+        """
+        self._handle = _native.vocab_new(
+            tokens, end, special, choose(Spelling, spelling), allocator
+        )
+        self._size = _native.vocab_size(self._handle)
 
     @classmethod
-    def from_tokenizer(cls, json: str, end_tokens: Sequence[str]) -> "Vocab":
-        """From the text of a Hugging Face tokenizer.json, and the spellings of its end tokens."""
-        text = json.encode()
-        ends = (ctypes.c_char_p * len(end_tokens))(*(token.encode() for token in end_tokens))
-        vocab = cls.__new__(cls)
-        vocab.create("sampler_vocab_new_from_tokenizer", text, len(text), ends, len(ends), None)
-        return vocab
+    def from_tokenizer(
+        cls, tokenizer: Any, end_tokens: Iterable[int | str] | int | str | None = None
+    ) -> Self:
+        """From a tokenizer of transformers or tokenizers, or a tokenizer.json as text or a dict.
+
+        `end_tokens` are spellings or, with a tokenizer, ids. The default is the `eos_token`, which
+        only one of transformers has. Some models have more, in `generation_config.eos_token_id`.
+        """
+        if end_tokens is None:
+            end_tokens = getattr(tokenizer, "eos_token", None)
+        if end_tokens is None:
+            raise ValueError(
+                "the tokenizer does not say which tokens end the output: give end_tokens"
+            )
+        backend = getattr(tokenizer, "backend_tokenizer", tokenizer)
+        if not hasattr(backend, "to_str") and not isinstance(backend, str | bytes | dict):
+            raise TypeError(
+                f"{type(tokenizer)} has no tokenizer.json; give Vocab its tokens instead"
+            )
+        text = backend.to_str() if hasattr(backend, "to_str") else as_text(backend)
+        listed = [end_tokens] if isinstance(end_tokens, int | str) else end_tokens
+        handle = _native.vocab_from_tokenizer(text, [_spell(backend, token) for token in listed])
+        return cls._around(handle, _size=_native.vocab_size(handle))
+
+    def __len__(self) -> int:
+        return self._size
+
+    def __getitem__(self, token: SupportsIndex) -> bytes:
+        """The bytes of a token, which may be part of a character."""
+        return _native.vocab_piece(self._handle, token)
+
+    def find(self, text: bytes | str) -> int | None:
+        """The token with exactly these bytes. A special one comes first."""
+        return _native.vocab_find(self._handle, text)
 
     @property
-    def size(self) -> int:
-        return int(self.library.sampler_vocab_size(self.handle))
+    def mask_words(self) -> int:
+        """The length of a mask, in words of 32 bits."""
+        return (self._size + 31) // 32
 
-    def piece(self, token: int) -> bytes:
-        piece = self.library.sampler_vocab_piece(self.handle, token)
-        return ctypes.string_at(piece.bytes, piece.length)
+
+def _spell(backend: Any, token: int | str) -> str:
+    if isinstance(token, str):
+        return token
+    spelling = backend.id_to_token(token) if hasattr(backend, "id_to_token") else None
+    if spelling is None:
+        raise ValueError(f"the end token {token} cannot be looked up; give its spelling")
+    return str(spelling)
