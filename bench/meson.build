@@ -58,3 +58,4 @@ executable('sampler-lists', 'lists.c', '../tools/common/top_list.c', dependencie
 executable('sampler-replies', 'replies.c', dependencies: tool_dep)
 
 subdir('grammar')
+subdir('python')

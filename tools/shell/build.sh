@@ -37,6 +37,15 @@ compile_package() {
     python_path=$(cd "$1" && pwd)/bindings/python:$python_path
 }
 
+# snapshot_checkout FOLDER: a new repository of the checkout as it is, uncommitted changes included.
+snapshot_checkout() {
+    need git
+    git init --quiet --initial-branch main "$1"
+    git -C "$1" --work-tree "$root" add --all
+    git -C "$1" -c user.name=test -c user.email=test@example.invalid commit --quiet -m test
+    git -C "$1" checkout --quiet -- .
+}
+
 # compiler_options DIRECTORY: what that build compiles the library with, as options for meson, one
 # on each line. Today's release build uses -O2, which an older one may not.
 compiler_options() {

@@ -30,7 +30,7 @@ class Vocab(Resource):
         spelling: Spelling | str = Spelling.BYTES,
         allocator: object = None,
     ) -> None:
-        """`end` has the ids that end an output, and `special` the others that are never text.
+        """`end` has the ids that end an output, and `special` those such as <|im_end|>.
 
         `allocator` is for native code: a capsule of a sampler_allocator, under that name.
         """

@@ -76,7 +76,7 @@ static PyObject *grammar_new(py_call *call, PyObject *const *arguments)
     const sampler_vocab *vocab = claim(call, arguments[0], VOCAB);
     sampler_syntax syntax = read_int32(arguments[1], "syntax");
     sampler_text text = read_text(arguments[2], "source");
-    const sampler_grammar_options *options = read_grammar_options(call, arguments[3]);
+    const sampler_grammar_options *options = read_grammar_options(call, given(arguments[3]));
     if (!unlock(call))
         return NULL;
     sampler_error error;
@@ -90,7 +90,7 @@ static PyObject *grammar_new_choice(py_call *call, PyObject *const *arguments)
     const sampler_vocab *vocab = claim(call, arguments[0], VOCAB);
     size_t count;
     const sampler_text *strings = read_texts(call, arguments[1], "strings", &count);
-    const sampler_grammar_options *options = read_grammar_options(call, arguments[2]);
+    const sampler_grammar_options *options = read_grammar_options(call, given(arguments[2]));
     if (!unlock(call))
         return NULL;
     sampler_error error;
