@@ -1,5 +1,6 @@
 """The program that checks a text, and through it the example grammars."""
 
+import codecs
 import subprocess
 import sys
 from pathlib import Path
@@ -70,6 +71,18 @@ class Check(CommandTest):
         self.assertIn("fits", self.output(grammar, text))
         self.assertIn("unexpected '\\r'", self.misfit(grammar, text, "--exact"))
         self.assertIn("offset 2", self.misfit(grammar, "--text", "aa\n\n"))
+
+    def test_a_byte_order_mark_is_overlooked_unless_exact(self) -> None:
+        grammar = self.write(b'root ::= "ab"', "g.gbnf")
+        text = self.write(codecs.BOM_UTF8 + b"ab", "text")
+        self.assertIn("fits", self.output(grammar, text))
+        self.assertIn("offset 0", self.misfit(grammar, text, "--exact"))
+
+    def test_standard_input_cannot_be_both_the_grammar_and_the_text(self) -> None:
+        command = [str(Path(sys.argv[1]).resolve()), "--gbnf", "-"]
+        result = subprocess.run(command, input=b'root ::= "ab"', capture_output=True, check=False)
+        self.assertEqual(result.returncode, 2, result.stdout)
+        self.assertIn(b"both the grammar and the text", result.stderr)
 
     def test_a_long_text_from_standard_input(self) -> None:
         command = [str(Path(sys.argv[1]).resolve()), self.write(b"a+", "g.regex")]
