@@ -11,19 +11,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from arguments import positive
-from command_line import (
-    Bench,
-    Record,
-    figure,
-    new_parser,
-    print_heading,
-    print_table,
-    show_progress,
-)
+from command_line import Bench, new_parser, show_progress
 from engine import EngineError, timed
 from library import Library
 from libsampler import Syntax
-from maskbench import read_entries
+from maskbench_entries import PATH_HELP, load_entries
+from tables import Record, figure, print_heading, print_table
 
 # Microseconds, by what was timed.
 Times = dict[str, list[float]]
@@ -32,7 +25,7 @@ Times = dict[str, list[float]]
 def parse_options() -> argparse.Namespace:
     parser = new_parser("./run bench --budgets", __doc__)
     add = parser.add_argument
-    add("path", type=Path, help="MaskBench's folder of .json files, or a .jsonl or .jsonl.gz")
+    add("path", type=Path, help=PATH_HELP)
     add("--limit", type=positive, metavar="N", help="only the first N schemas")
     add("--rounds", type=positive, default=3, metavar="N", help="each time is the best of N (3)")
     add("--ample", type=positive, default=100_000, metavar="N", help="tokens to spare (100,000)")
@@ -93,9 +86,9 @@ def describe_times(times: Sequence[float]) -> Record:
 
 def main() -> None:
     options = parse_options()
+    entries = load_entries(options.path, options.only, options.limit)
     bench = Bench(options, [])
-    bench.ours.set_up()
-    entries = list(itertools.islice(read_entries(options.path, options.only), options.limit))
+    bench.ours.renew_vocab()
     pooled: Times = defaultdict(list)
     for done, entry in enumerate(entries):
         show_progress(done, len(entries), entry["name"])

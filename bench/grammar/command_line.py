@@ -1,4 +1,4 @@
-"""What the benchmark's two scripts share: options, set-up, progress, tables and JSON."""
+"""What the scripts that replay documents share: options, set-up, progress and JSON."""
 
 import argparse
 import ctypes
@@ -7,18 +7,18 @@ import json
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from arguments import words
-from engine import Engine, load_native
+from engine import Engine
 from isolated import Isolated
 from library import Library
+from native import load_replay
+from tables import Record
 from vocabularies import LOADERS, Vocabulary
 
 PATIENCE_S = 2.0
 XGRAMMARS_PATIENCE_S = 20.0  # it works out masks while it compiles, for seconds on many tools
 GLRMASKS_PATIENCE_S = 5.0  # likewise
-Record = dict[str, Any]
 
 
 def new_parser(program: str, description: str | None) -> argparse.ArgumentParser:
@@ -61,7 +61,7 @@ class Bench:
     def __init__(self, options: argparse.Namespace, peers: Sequence[str]) -> None:
         self.json_path: str | None = options.json
         self.write_json("")  # so that a bad path fails before the measuring
-        self.native = load_native(options.native)
+        self.native = load_replay(options.native)
         self.native.machine_pin()
         self.vocabulary = LOADERS[options.vocabulary]()
         self.ours = Library(self.native, self.vocabulary)
@@ -117,29 +117,3 @@ def show_progress(done: int, total: int, name: str) -> None:
         sys.stderr.write(f"\033[K{line}\r")
     elif done % max(1, total // 10) == 0:
         print(line, file=sys.stderr)
-
-
-def figure(value: float | None, unit: str = "") -> str:
-    if value is None:
-        return "-"
-    decimals = 2 if value < 10 else 1 if value < 100 else 0
-    return f"{value:,.{decimals}f}{unit}"
-
-
-def print_heading(record: Record) -> None:
-    versions = "".join(f", {name} {version}" for name, version in record["versions"].items())
-    print(f"{record['cpu']}, {record['compiler']}{versions}")
-    print(
-        f"Vocabulary {record['vocabulary']}, {record['tokens']:,} tokens.",
-        f"The floor is {figure(record['floor_us'])} µs. A step is mask plus accept.",
-    )
-
-
-def print_table(title: str, heads: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    if not rows:
-        return
-    widths = [max(map(len, column)) for column in zip(heads, *rows, strict=True)]
-    print(f"\n{title}")
-    for name, *cells in [heads, *rows]:
-        aligned = (cell.rjust(width) for cell, width in zip(cells, widths[1:], strict=True))
-        print("  " + "  ".join([name.ljust(widths[0]), *aligned]))

@@ -6,9 +6,11 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Protocol
 
-from command_line import Bench, Record, print_table, show_progress
+from command_line import Bench, show_progress
 from library import NAME
-from libsampler import Error, Grammar, GrammarOptions, Matcher, Syntax, Tokenizer
+from libsampler import Error, Grammar, Matcher, Syntax
+from libsampler.rows import Tokenize
+from tables import Record, print_table
 
 # The separators with which an instance is written.
 LAYOUTS = {"free": (", ", ": "), "spaced": (", ", ": "), "compact": (",", ":")}
@@ -29,7 +31,7 @@ Compiler = Callable[[str, str], Follower | None]
 
 
 class OurFollower:
-    def __init__(self, grammar: Grammar, tokenizer: Tokenizer | None) -> None:
+    def __init__(self, grammar: Grammar, tokenizer: Tokenize | None) -> None:
         self.matcher = Matcher(grammar)
         self.tokenizer = tokenizer
 
@@ -45,12 +47,14 @@ class OurFollower:
 
 
 def compile_ours(
-    bench: Bench, tokenizer: Tokenizer | None, schema: str, layout: str
+    bench: Bench, tokenizer: Tokenize | None, schema: str, layout: str
 ) -> Follower | None:
     assert bench.ours.vocab
-    options = GrammarOptions(spaced=layout == "spaced", compact=layout == "compact")
+    spaced, compact = layout == "spaced", layout == "compact"
     try:
-        grammar = Grammar(bench.ours.vocab, Syntax.JSON_OUTPUT, schema.encode(), options)
+        grammar = Grammar(
+            bench.ours.vocab, schema, Syntax.JSON_OUTPUT, spaced=spaced, compact=compact
+        )
     except Error:
         return None
     return OurFollower(grammar, tokenizer)
@@ -91,7 +95,7 @@ def count_schema(
     followers = {name: each for name, make in compilers.items() if (each := make(schema, layout))}
     if len(followers) < len(compilers):
         return
-    for test in entry.get("tests", []):
+    for test in entry["tests"]:
         text = json.dumps(test["data"], ensure_ascii=False, separators=LAYOUTS[layout])
         *tokens, end = bench.tokenise(text)
         if test["valid"] and all(each.restart([*tokens, end]) for each in followers.values()):
@@ -99,7 +103,7 @@ def count_schema(
 
 
 def measure_forced(bench: Bench, entries: list[Record], layout: str) -> Record:
-    bench.ours.set_up()
+    bench.ours.renew_vocab()
     compilers = find_compilers(bench)
     keys = ["instances", "tokens", "skipped", "runs", "wrong_runs"]
     totals = {name: Counter(dict.fromkeys(keys, 0)) for name in compilers}

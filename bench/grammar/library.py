@@ -2,39 +2,51 @@
 
 import ctypes
 from collections.abc import Sequence
+from ctypes import c_char_p, c_void_p
 
-from engine import Engine, EngineError, Heap, NativeLoop, Replay, Request, Source, timed
-from libsampler import Chain, Error, Grammar, Matcher, Preset, Vocab, pack
+from engine import Engine, EngineError, Replay, Request, Source, timed
+from libsampler import Chain, Error, Grammar, Matcher, Preset, Vocab
+from native import NativeLoop
 from vocabularies import Vocabulary
 
 NAME = "libsampler"
+CAPSULE_NAME = b"sampler_allocator"  # a capsule keeps a pointer to its name, and no copy
+
+
+def allocator_capsule(address: int) -> object:
+    signature = ctypes.PYFUNCTYPE(ctypes.py_object, c_void_p, c_char_p, c_void_p)
+    return signature(("PyCapsule_New", ctypes.pythonapi))(address, CAPSULE_NAME, None)
 
 
 class Library(Engine):
     name = NAME
 
     def __init__(self, native: ctypes.CDLL, vocabulary: Vocabulary) -> None:
-        self.spelling = vocabulary.spelling
-        self.pieces = pack(vocabulary.tokens, [vocabulary.end], vocabulary.special)
-        self.heap = Heap()
-        self.allocator = native.replay_allocator(ctypes.byref(self.heap))
+        self.native = native
+        self.vocabulary = vocabulary
+        heap = native.replay_heap_new()
+        self.heap = heap.contents
+        self.allocator = allocator_capsule(native.replay_allocator(heap))
         self.vocab: Vocab | None = None
         self.grammar: Grammar | None = None  # unless a request made the matcher
         self.matcher: Matcher | None = None
         self.bytes_before_grammar = 0
-        words = (len(self.pieces) + 31) // 32
         self.loop = NativeLoop(
-            native, native.sampler_matcher_mask, native.sampler_matcher_accept, words
+            native,
+            native.sampler_matcher_mask,
+            native.sampler_matcher_accept,
+            (len(vocabulary.tokens) + 31) // 32,
+            error=native.sampler_matcher_error,
         )
 
-    def __del__(self) -> None:
-        # Freeing these updates self.heap, so they must be freed while it exists.
+    def renew_vocab(self) -> Vocab:
         self.matcher = self.grammar = self.vocab = None
+        self.vocab = self.vocabulary.new_vocab(self.allocator)
+        return self.vocab
 
     def set_up(self) -> float:
-        self.matcher = self.grammar = self.vocab = None
-        self.vocab, took_us = timed(lambda: Vocab(self.pieces, self.spelling, self.allocator))
-        return took_us
+        """It is timed in C, since no peer's time includes reading a list of Python's."""
+        return float(self.native.replay_vocab_us(self.renew_vocab().address))
 
     def load(self, syntax: Source, text: str) -> None:
         self.syntax = syntax
@@ -43,11 +55,10 @@ class Library(Engine):
 
     def build_matcher(self, vocab: Vocab) -> Matcher | None:
         if not isinstance(self.syntax, Request):
-            self.grammar = Grammar(vocab, self.syntax, self.source)
+            self.grammar = Grammar(vocab, self.source, self.syntax)
             return Matcher(self.grammar)
-        request, name = self.source.decode(), self.syntax.format
-        chain = Chain.from_request(vocab.size, Preset.OPENAI, request, vocab=vocab, format=name)
-        return chain.matcher(vocab)
+        chain = Chain.from_request(vocab, self.source, Preset.OPENAI, format=self.syntax.format)
+        return chain.matcher()
 
     def compile(self) -> float:
         self.matcher = self.grammar = None
@@ -60,12 +71,11 @@ class Library(Engine):
         return took_us
 
     def prepare(self) -> float:
-        grammar = self.grammar
-        assert grammar
-        status, took_us = timed(lambda: self.loop.native.sampler_grammar_prepare(grammar.handle, 0))
-        if status:
-            raise EngineError("failed", "sampler_grammar_prepare ran out of memory")
-        return took_us
+        assert self.grammar
+        try:
+            return timed(self.grammar.prepare)[1]
+        except Error as error:
+            raise EngineError("failed", str(error)) from error
 
     def rewind(self) -> None:
         assert self.matcher
@@ -73,7 +83,7 @@ class Library(Engine):
 
     def replay(self, tokens: Sequence[int], budget_us: float) -> Replay:
         assert self.matcher
-        return self.loop.run(self.matcher.handle, tokens, budget_us, self.matcher.error)
+        return self.loop.run(self.matcher.address, tokens, budget_us)
 
     def vocabulary_bytes(self) -> int:
         """Frees the grammar, and counts what is left."""

@@ -1,20 +1,17 @@
 """Replay MaskBench: compile each JSON Schema, and mask and accept each token of its instances."""
 
 import argparse
-import gzip
-import itertools
 import json
-import sys
 from array import array
 from collections import Counter
-from collections.abc import Iterator
 from pathlib import Path
 
 import library
 from arguments import matches, positive, words
-from command_line import Bench, Record, new_parser, show_progress
+from command_line import Bench, new_parser, show_progress
 from forced import LAYOUTS, measure_forced, print_forced
 from libsampler import Syntax
+from maskbench_entries import PATH_HELP, load_entries
 from maskbench_report import FIRST_MASK, READY, print_report
 from measure import (
     INVALID_ACCEPTED,
@@ -28,6 +25,7 @@ from measure import (
     measure,
     summarise,
 )
+from tables import Record
 
 VERDICTS = [PASS, "refused", VALID_REJECTED, INVALID_ACCEPTED, "failed"]
 PHASES = ["cold", "prepared", "shared", "warm"]
@@ -41,7 +39,7 @@ Times = dict[str, "array[float]"]
 def parse_options() -> argparse.Namespace:
     parser = new_parser("./run bench --maskbench", __doc__)
     add = parser.add_argument
-    add("path", type=Path, help="MaskBench's folder of .json files, or a .jsonl or .jsonl.gz")
+    add("path", type=Path, help=PATH_HELP)
     add("--limit", type=positive, metavar="N", help="only the first N schemas")
     add("--every", type=positive, default=1, metavar="N", help="only every Nth schema")
     add("--engines", type=words, metavar="WORDS", help="only these peers: " + ",".join(PEERS))
@@ -54,23 +52,12 @@ def parse_options() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def read_entries(path: Path, wanted: list[str] | None) -> Iterator[Record]:
-    if path.is_dir():
-        for file in sorted(path.glob("*.json")):
-            if matches(file.name, wanted):
-                yield {**json.loads(file.read_bytes()), "name": file.name}
-        return
-    with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as lines:
-        entries = (json.loads(line) for line in lines if line.strip())
-        yield from (entry for entry in entries if matches(entry["name"], wanted))
-
-
 def load_workloads(bench: Bench, entries: list[Record]) -> list[Workload]:
     workloads = []
     for entry in entries:
         documents = [
             Document(bench.tokenise(json.dumps(test["data"], ensure_ascii=False)), test["valid"])
-            for test in entry.get("tests", [])
+            for test in entry["tests"]
         ]
         # A schema without instances still has a first mask.
         documents = documents or [Document(bench.tokenise(""), valid=None)]
@@ -190,24 +177,15 @@ def choose_peers(options: argparse.Namespace) -> list[str]:
 
 def main() -> None:
     options = parse_options()
+    entries = load_entries(options.path, options.only, options.limit, options.every)
     bench = Bench(options, choose_peers(options))
-    try:
-        chosen = itertools.islice(read_entries(options.path, options.only), 0, None, options.every)
-        entries = list(itertools.islice(chosen, options.limit))
-        workloads = load_workloads(bench, entries)
-    except (OSError, EOFError, ValueError) as error:
-        sys.exit(f"error: cannot read {options.path}: {error}")
-    except (KeyError, TypeError) as error:
-        sys.exit(f"error: {options.path} is not in MaskBench's form: {error!r}")
-    if not workloads:
-        sys.exit(f"error: no schema in {options.path} matches")
-
     if options.forced:
         record = bench.describe() | measure_forced(bench, entries, options.forced)
         if bench.finish(record):
             print_forced(record)
         return
 
+    workloads = load_workloads(bench, entries)
     for engine in bench.engines:
         engine.set_up()
     settings = Settings(

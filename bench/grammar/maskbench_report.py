@@ -1,8 +1,8 @@
 """The tables of the MaskBench benchmark, printed from the record that --json writes."""
 
 import library
-from command_line import Record, figure, print_heading, print_table
 from measure import INVALID_ACCEPTED, PASS
+from tables import Record, figure, print_heading, print_table
 
 FIRST_MASK = "first mask"
 READY = "prepared first mask"

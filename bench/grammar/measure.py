@@ -176,9 +176,9 @@ def measure(workload: Workload, engines: Iterable[Engine], settings: Settings) -
     return {trial.engine.name: trial.result for trial in trials}
 
 
-def measure_fresh(workload: Workload, engine: Engine) -> Phase:
+def measure_fresh(workload: Workload, engine: library.Library) -> Phase:
     """One cold pass, on a vocabulary that has served no grammar before."""
-    engine.set_up()
+    engine.renew_vocab()
     trial = Trial(engine, workload)
     interleave([trial], "fresh", 1, Trial.compile_and_replay)
     return trial.result.phases["fresh"]

@@ -7,9 +7,9 @@ from ctypes import c_bool, c_char_p, c_void_p
 from pathlib import Path
 
 import gguf  # type: ignore[import-not-found]
-from engine import Engine, EngineError, NativeLoop, Replay, Source, timed
+from engine import Engine, EngineError, Replay, Source, timed
 from libsampler import Syntax
-from libsampler.native import Signatures, declare
+from native import NativeLoop, Signatures, load
 from vocabularies import Vocabulary
 
 SIGNATURES: Signatures = {
@@ -45,13 +45,13 @@ class Llama(Engine):
 
     def __init__(self, native: ctypes.CDLL, vocabulary: Vocabulary, adapter: Path) -> None:
         self.vocabulary = vocabulary
-        self.api = declare(ctypes.CDLL(str(adapter.resolve())), SIGNATURES)
+        self.api = load(adapter, SIGNATURES)
         self.loop = NativeLoop(
             native,
             self.api.peer_llama_mask,
             self.api.peer_llama_accept,
             len(vocabulary.tokens),
-            self.api.peer_llama_allows,
+            allows=self.api.peer_llama_allows,
         )
 
     def set_up(self) -> float:
@@ -79,4 +79,4 @@ class Llama(Engine):
         self.compile()
 
     def replay(self, tokens: Sequence[int], budget_us: float) -> Replay:
-        return self.loop.run(self.peer, tokens, budget_us, lambda: b"")
+        return self.loop.run(self.peer, tokens, budget_us)

@@ -4,11 +4,12 @@ import ctypes
 import importlib.metadata
 from collections.abc import Sequence
 from ctypes import c_bool, c_char_p, c_int32, c_size_t, c_uint32, c_void_p
+from pathlib import Path
 
-from engine import Engine, EngineError, NativeLoop, Replay, Request, Source, timed
+from engine import Engine, EngineError, Replay, Request, Source, timed
 from libsampler import Syntax
-from libsampler.native import Signatures, declare
 from llguidance import _lib, gbnf_to_lark  # type: ignore[import-not-found]
+from native import NativeLoop, Signatures, load
 from vocabularies import Vocabulary
 
 SPECIAL_PREFIX = b"\xff"
@@ -25,7 +26,6 @@ SIGNATURES: Signatures = {
     "llg_constraint_init_set_defaults": (None, c_void_p, c_void_p),
     "llg_new_matcher": (c_void_p, c_void_p, c_char_p, c_char_p),
     "llg_free_matcher": (None, c_void_p),
-    "llg_matcher_get_error": (c_char_p, c_void_p),
     "llg_matcher_reset": (c_int32, c_void_p),
 }
 
@@ -63,7 +63,7 @@ class Llguidance(Engine):
 
     def __init__(self, native: ctypes.CDLL, vocabulary: Vocabulary) -> None:
         self.version = importlib.metadata.version("llguidance")
-        self.api = declare(ctypes.CDLL(_lib.__file__), SIGNATURES)
+        self.api = load(Path(_lib.__file__), SIGNATURES)
         tokens = [
             SPECIAL_PREFIX + token if index in vocabulary.special else token
             for index, token in enumerate(vocabulary.tokens)
@@ -83,6 +83,7 @@ class Llguidance(Engine):
             self.api.llg_matcher_compute_mask_into,
             self.api.llg_matcher_consume_token,
             (len(tokens) + 31) // 32 * 4,
+            error=self.api.llg_matcher_get_error,
         )
 
     def set_up(self) -> float:
@@ -110,9 +111,6 @@ class Llguidance(Engine):
         self.kind = KINDS[syntax]
         self.source = text.encode()
 
-    def error(self) -> bytes:
-        return self.api.llg_matcher_get_error(self.matcher) or b""
-
     def compile(self) -> float:
         if self.matcher:
             self.api.llg_free_matcher(self.matcher)
@@ -120,13 +118,13 @@ class Llguidance(Engine):
         self.matcher, took_us = timed(
             lambda: self.api.llg_new_matcher(settings, self.kind, self.source)
         )
-        if self.error():
-            raise EngineError("refused", self.error().decode(errors="replace"))
+        if message := self.loop.error(self.matcher):
+            raise EngineError("refused", message)
         return took_us
 
     def rewind(self) -> None:
         if self.api.llg_matcher_reset(self.matcher) != 0:
-            raise EngineError("failed", self.error().decode(errors="replace"))
+            raise EngineError("failed", self.loop.error(self.matcher))
 
     def replay(self, tokens: Sequence[int], budget_us: float) -> Replay:
-        return self.loop.run(self.matcher, tokens, budget_us, self.error)
+        return self.loop.run(self.matcher, tokens, budget_us)

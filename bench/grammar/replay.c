@@ -43,6 +43,12 @@ enum replay_outcome replay_tokens(const struct replay_engine *engine, void *matc
     return outcome;
 }
 
+const char *replay_error(const struct replay_engine *engine, void *matcher)
+{
+    const char *message = engine->error ? engine->error(matcher) : NULL;
+    return message ? message : "";
+}
+
 double replay_floor_us(size_t width)
 {
     double reads_us[101];
@@ -58,6 +64,24 @@ double replay_floor_us(size_t width)
     floor_contender.stop(reader);
     free(row);
     return percentile(reads_us, COUNT_OF(reads_us), 0.5);
+}
+
+double replay_vocab_us(const sampler_vocab *vocab)
+{
+    size_t count = sampler_vocab_size(vocab);
+    sampler_piece *pieces = allocate(count, sizeof *pieces);
+    for (size_t i = 0; i < count; i++)
+        pieces[i] = sampler_vocab_piece(vocab, (sampler_token)i);
+
+    sampler_error error;
+    double before = now_us();
+    sampler_vocab *another = sampler_vocab_new(pieces, count, NULL, &error);
+    double took_us = now_us() - before;
+    if (!another)
+        die("%s", error.message);
+    sampler_vocab_free(another);
+    free(pieces);
+    return took_us;
 }
 
 static void *allocate_counted(void *context, size_t bytes)
@@ -78,7 +102,15 @@ static void release_counted(void *context, void *memory, size_t bytes)
     free(memory);
 }
 
-sampler_allocator replay_allocator(struct replay_heap *heap)
+struct replay_heap *replay_heap_new(void)
 {
-    return (sampler_allocator){sizeof(sampler_allocator), allocate_counted, release_counted, heap};
+    struct replay_heap *heap = allocate(1, sizeof *heap);
+    heap->allocator =
+        (sampler_allocator){sizeof(sampler_allocator), allocate_counted, release_counted, heap};
+    return heap;
+}
+
+const sampler_allocator *replay_allocator(const struct replay_heap *heap)
+{
+    return &heap->allocator;
 }

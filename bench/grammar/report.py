@@ -3,8 +3,8 @@
 from collections import defaultdict
 
 import library
-from command_line import Record, figure, print_heading, print_table
 from measure import PASS
+from tables import Record, figure, print_heading, print_table
 from workloads import HARD, LARK, LONG, PLAIN_JSON, REALISTIC, RESPELT, TURN, WEAK_SPOT
 
 

@@ -6,7 +6,7 @@ import sys
 
 import library
 from arguments import matches, positive, words
-from command_line import Bench, Record, new_parser, show_progress
+from command_line import Bench, new_parser, show_progress
 from hard_workloads import hard_cases
 from lark_workloads import lark_cases
 from measure import (
@@ -22,6 +22,7 @@ from measure import (
     summarise,
 )
 from report import print_report
+from tables import Record
 from workloads import HARD, LARK, LONG, TURN, Case, all_cases
 
 PEERS = ["llguidance", "llama.cpp", "XGrammar"]

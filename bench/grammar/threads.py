@@ -9,10 +9,9 @@ from ctypes import c_double, c_int32, c_size_t, c_void_p
 from pathlib import Path
 
 from arguments import positive
-from command_line import Record, figure, print_table
-from engine import load_native
-from libsampler import Grammar, Syntax, Vocab, pack
-from libsampler.native import Signatures, declare
+from libsampler import Grammar, Syntax
+from native import Signatures, load
+from tables import Record, figure, print_table
 from vocabularies import LOADERS
 from workloads import read_documents, read_grammar
 
@@ -49,10 +48,9 @@ class Scene:
     """The vocabulary, and the tokens of each kind of job."""
 
     def __init__(self, options: argparse.Namespace) -> None:
-        self.native = declare(load_native(options.native), SIGNATURES)
+        self.native = load(options.native, SIGNATURES)
         vocabulary = LOADERS[options.vocabulary]()
-        pieces = pack(vocabulary.tokens, [vocabulary.end], vocabulary.special)
-        self.vocab = Vocab(pieces, vocabulary.spelling)
+        self.vocab = vocabulary.new_vocab()
         encode = vocabulary.encode
         self.tokens = {
             "known": encode(max(read_documents("json"), key=len)),
@@ -63,12 +61,12 @@ class Scene:
     def job(self, grammar: Grammar, kind: str) -> "ctypes._CArgObject":
         tokens = self.tokens[kind]
         ids = (c_int32 * len(tokens))(*tokens)
-        return ctypes.byref(Job(grammar.handle, ids, len(ids), (self.vocab.size + 31) // 32))
+        return ctypes.byref(Job(grammar.address, ids, len(ids), self.vocab.mask_words))
 
     def warm_grammar(self) -> Grammar:
         lines = read_grammar("json")[0].splitlines()
         rules = "\n".join(line for line in lines if not line.startswith("root "))
-        grammar = Grammar(self.vocab, Syntax.GBNF, (rules + MORE_RULES).encode())
+        grammar = Grammar(self.vocab, rules + MORE_RULES, Syntax.GBNF)
         job = self.job(grammar, "known")
         self.native.time_side_by_side_us(job, job, len(self.tokens["known"]))
         return grammar

@@ -10,7 +10,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-import libsampler
 import numpy as np
 import peer_llama_server
 import peer_transformers
@@ -78,11 +77,9 @@ def check_scene(scene: Scene, arguments: argparse.Namespace) -> list[bool]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./run agree", description=__doc__)
-    parser.add_argument("--library", type=Path, required=True, help="a shared libsampler")
     parser.add_argument("--server", type=Path, required=True, help="llama.cpp's llama-server")
     parser.add_argument("--steps", type=int, default=24, help="most tokens for each request")
     arguments = parser.parse_args()
-    libsampler.load(arguments.library)
 
     print(f"{'preset':14}{'rows':9}{'request':17}steps  distance")
     verdicts = []

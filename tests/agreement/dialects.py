@@ -10,13 +10,13 @@ import sys
 from collections import Counter
 from typing import Any, Protocol
 
-import libsampler
 import llguidance  # type: ignore[import-not-found]
 import xgrammar_native as xgrammar
 from dialect_cases import MARKS, SPECIALS, SPOILT_EBNF, SPOILT_LARK, ebnf_grammars, lark_grammars
 from libsampler import Grammar, GrammarOptions, Matcher, OutputRule, Syntax, Vocab
 from tag_differences import END
 from tag_walk import Writer
+from token_sets import allowed_by, tokens_of
 
 PIECES = [bytes([byte]) for byte in range(END)] + [b"<end>", *SPECIALS]
 SPECIAL_IDS = list(range(END + 1, len(PIECES)))
@@ -86,7 +86,7 @@ class Comparison:
     def __init__(self, syntax: Syntax, peer: Peer) -> None:
         self.syntax, self.peer = syntax, peer
         special = range(END, len(peer.pieces))
-        self.vocab = Vocab(libsampler.pack(peer.pieces, end=[END], special=special))
+        self.vocab = Vocab(peer.pieces, end=[END], special=special)
         # What the output profile changes on purpose has tests of its own.
         self.options = GrammarOptions(
             output_rules_off=OutputRule.KEY_ORDER, max_whitespace=MOST_STEPS
@@ -95,7 +95,7 @@ class Comparison:
 
     def first_fault(self, ours: str, theirs: str, walks: int) -> str | None:
         self.counts["grammars"] += 1
-        grammar = Grammar(self.vocab, self.syntax, ours.encode(), self.options)
+        grammar = Grammar(self.vocab, ours, self.syntax, **self.options)
         for seed in range(walks):
             self.peer.start(theirs)
             writer = Writer(json.dumps([*MARKS, {"json_schema": ours}]), seed)
@@ -107,7 +107,7 @@ class Comparison:
         if ours == theirs:
             return None
         engine = "libsampler" if ours & ~theirs else self.peer.name
-        token = libsampler.tokens_of(ours & ~theirs or theirs & ~ours)[0]
+        token = tokens_of(ours & ~theirs or theirs & ~ours)[0]
         return f"only {engine} allows {PIECES[token]!r}"
 
     def walk(self, matcher: Matcher, writer: Writer) -> str | None:
@@ -115,10 +115,10 @@ class Comparison:
         text = b""
         for step in range(MOST_STEPS):
             self.counts["steps"] += 1
-            mask = matcher.mask()
+            mask = allowed_by(matcher)
             if difference := self.difference(mask, self.peer.mask()):
                 return f"after {text!r}, {difference}"
-            allowed = libsampler.tokens_of(mask)
+            allowed = tokens_of(mask)
             rare = [token for token in allowed if token > END or 0xC2 <= token <= 0xC3]
             takes_rare = rare and writer.random.random() < 0.05
             token = writer.random.choice(rare) if takes_rare else writer.pick(allowed, step)
@@ -135,7 +135,6 @@ def main() -> None:
     dialect = parser.add_mutually_exclusive_group(required=True)
     dialect.add_argument("--lark", action="store_true", help="compare Lark with llguidance")
     dialect.add_argument("--ebnf", action="store_true", help="compare EBNF with XGrammar")
-    parser.add_argument("--library", type=libsampler.load, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--random", type=int, default=300, help="random grammars (default: 300)")
     parser.add_argument("--walks", type=int, default=5, help="for each grammar (default: 5)")
     options = parser.parse_args()

@@ -1,10 +1,10 @@
 """libsampler's side of the check: a preset's chain follows the tokens that another engine drew."""
 
-import json
 from collections.abc import Iterator
 
 import numpy as np
-from libsampler import Chain, Preset, Tokenizer, Vocab, pack
+from libsampler import Chain, Preset, Vocab
+from libsampler.rows import Tokenize
 from numpy.typing import NDArray
 from scene import Request, Scene
 
@@ -16,18 +16,16 @@ def number_that_draws(token: int, probs: NDArray[np.float32]) -> float:
 
 
 class Follower:
-    def __init__(self, scene: Scene, tokenizer: Tokenizer) -> None:
+    def __init__(self, scene: Scene, tokenize: Tokenize) -> None:
         self.scene = scene
-        self.tokenizer = tokenizer
-        self.vocab = Vocab(pack([piece.encode() for piece in scene.pieces], end=[scene.end]))
+        self.tokenize = tokenize
+        self.vocab = Vocab(scene.pieces, end=[scene.end])
 
     def follow(
         self, preset: Preset, request: Request, tokens: list[int]
     ) -> Iterator[NDArray[np.float32]]:
         """The distribution before each of the tokens."""
-        chain = Chain.from_request(
-            self.vocab.size, preset, json.dumps(request), vocab=self.vocab, tokenizer=self.tokenizer
-        )
+        chain = Chain.from_request(self.vocab, request, preset, tokenize=self.tokenize)
         chain.prompt(self.scene.prompt)
         for last, token in zip([self.scene.prompt[-1], *tokens], tokens, strict=False):
             logits = self.scene.row_after(last)

@@ -13,7 +13,6 @@ import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-import libsampler
 import llguidance  # type: ignore[import-not-found]
 import regex_cases
 from libsampler import Error, Grammar, Matcher, Syntax, Vocab
@@ -91,7 +90,7 @@ def differences(
 ) -> list[str]:
     source = json.dumps({"type": "string", "pattern": str(case)}) if case.search else str(case)
     try:
-        grammar = Grammar(vocab, Syntax.JSON_SCHEMA if case.search else syntax, source.encode())
+        grammar = Grammar(vocab, source, Syntax.JSON_SCHEMA if case.search else syntax)
     except Error as error:
         if "matches nothing" not in str(error) and "no value satisfies" not in str(error):
             raise
@@ -115,7 +114,7 @@ def differences(
 
 
 def compare(name: str, dialect: Dialect, peer: Peer, options: argparse.Namespace) -> int:
-    vocab = Vocab(libsampler.pack([bytes([byte]) for byte in range(END)] + [b""], end=[END]))
+    vocab = Vocab([bytes([byte]) for byte in range(END)] + [b""], end=[END])
     syntax = Syntax.REGEX if name == "node" else Syntax.REGEX_RUST
     regexes = RandomRegexes(dialect, options.seed)
     failures = 0
@@ -134,7 +133,6 @@ def compare(name: str, dialect: Dialect, peer: Peer, options: argparse.Namespace
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./run agree --regex", description=__doc__)
-    parser.add_argument("--library", type=libsampler.load, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--count", type=int, default=2000, help="regexes for each peer")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()

@@ -6,9 +6,10 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import libsampler
 import xgrammar_native as xgrammar
+from libsampler import Matcher
 from tag_differences import ANY, BAR, END, FOR_FORMATS, FOR_TAGS, SPACES, Step
+from token_sets import allowed_by, tokens_of
 
 PIECES = [bytes([byte]) for byte in range(END)] + [b""]
 MOST_STEPS = 600
@@ -30,7 +31,7 @@ OTHER_MARKS = [
 @dataclass(frozen=True)
 class Case:
     name: str
-    ours: libsampler.Matcher
+    ours: Matcher
     their_tag: str
     format: str | None = None
     choice: str = ""
@@ -96,7 +97,7 @@ class Comparison:
     def their_mask_past_spaces(self) -> int:
         """Takes white space for as long as XGrammar has just one kind to offer, and goes back."""
         taken = 0
-        while len(spaces := libsampler.tokens_of((mask := self.their_mask()) & SPACES)) == 1:
+        while len(spaces := tokens_of((mask := self.their_mask()) & SPACES)) == 1:
             self.theirs.accept_token(spaces[0], False)
             taken += 1
         self.theirs.rollback(taken)
@@ -116,7 +117,7 @@ class Comparison:
         if not only_ours and not only_theirs:
             return None, False
         engine = "libsampler" if only_ours else "XGrammar"
-        token = PIECES[libsampler.tokens_of(only_ours or only_theirs)[0]] or "the end"
+        token = PIECES[tokens_of(only_ours or only_theirs)[0]] or "the end"
         return f"after {step.text[-80:]!r}, only {engine} allows {token!r}", True
 
     def walk(self, case: Case, writer: Writer) -> str | None:
@@ -126,8 +127,8 @@ class Comparison:
         text, was_complete = b"", False
         while len(text) < case.most_steps:
             self.counts["steps"] += 1
-            ours, theirs = case.ours.mask(), self.their_mask()
-            was_complete |= case.ours.can_end()
+            ours, theirs = allowed_by(case.ours), self.their_mask()
+            was_complete |= case.ours.can_end
             if ours != theirs:
                 later = self.their_mask_past_spaces() if case.format else theirs
                 step = Step(
@@ -144,7 +145,7 @@ class Comparison:
                 if must_end:
                     return fault
 
-            token = writer.pick(libsampler.tokens_of(ours & theirs) or [END], len(text))
+            token = writer.pick(tokens_of(ours & theirs) or [END], len(text))
             if token == END:
                 break
             case.ours.accept(token)

@@ -10,7 +10,6 @@ import sys
 from collections.abc import Iterator
 from dataclasses import replace
 
-import libsampler
 import xgrammar_native as xgrammar
 from libsampler import Chain, Grammar, GrammarOptions, Matcher, OutputRule, Preset, Syntax, Vocab
 from tag_cases import BREW, FORMATS, MODELS, STYLES, TOOL_CHOICES, TOOLS, Json, RandomTags
@@ -23,13 +22,13 @@ MOST_STEPS_IF_AMBIGUOUS = 100
 
 class Cases:
     def __init__(self) -> None:
-        self.vocab = Vocab(libsampler.pack(PIECES, end=[END]))
+        self.vocab = Vocab(PIECES, end=[END])
         # What the output profile changes on purpose has tests of its own.
         rules = OutputRule.KEY_ORDER | OutputRule.SHORT_NUMBERS
         self.options = GrammarOptions(output_rules_off=rules, max_whitespace=MOST_STEPS)
 
     def of_tag(self, name: str, tag: str) -> Case:
-        grammar = Grammar(self.vocab, Syntax.STRUCTURAL_TAG, tag.encode(), self.options)
+        grammar = Grammar(self.vocab, tag, Syntax.STRUCTURAL_TAG, **self.options)
         return Case(name, Matcher(grammar), tag)
 
     def of_node(self, node: Json) -> Case:
@@ -38,13 +37,8 @@ class Cases:
 
     def turn(self, format: str, request: Json) -> Matcher:
         matcher = Chain.from_request(
-            len(PIECES),
-            Preset.OPENAI,
-            json.dumps(request),
-            vocab=self.vocab,
-            format=format,
-            grammar_options=self.options,
-        ).matcher(self.vocab)
+            self.vocab, request, Preset.OPENAI, format=format, grammar_options=self.options
+        ).matcher()
         assert matcher
         return matcher
 
@@ -95,7 +89,6 @@ class Cases:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./run agree --tags", description=__doc__)
-    parser.add_argument("--library", type=libsampler.load, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--random", type=int, default=150, help="random tags (default: 150)")
     parser.add_argument("--walks", type=int, default=3, help="for each grammar (default: 3)")
     options = parser.parse_args()

@@ -14,11 +14,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import libsampler
 import vocabularies
 from judge import Judge, with_mends
-from libsampler import Error, Grammar, Matcher, Syntax, Vocab
-from schema_grammar import argument_parser, read_cases, serialize
+from libsampler import Error, Grammar, Matcher, Syntax
+from schema_grammar import read_cases, serialize
+from token_sets import allowed_by, some_token
 
 SYNTAXES = {"schema": Syntax.JSON_SCHEMA, "output": Syntax.JSON_OUTPUT}
 
@@ -28,7 +28,7 @@ class Model:
 
     def __init__(self) -> None:
         self.source = source = vocabularies.llama3()
-        self.vocab = Vocab(libsampler.pack(source.tokens, [source.end], source.special))
+        self.vocab = source.new_vocab()
         self.punctuation = sum(
             1 << token for token, text in enumerate(source.tokens) if re.search(rb'["[{,]', text)
         )
@@ -37,9 +37,7 @@ class Model:
         mask = mask & ~(1 << self.source.end) or mask
         if chooser.random() < 0.5:
             mask = mask & self.punctuation or mask
-        start = chooser.randrange(mask.bit_length())
-        above = mask >> start
-        return start + (above & -above).bit_length() - 1
+        return some_token(mask, chooser)
 
     def walk(self, matcher: Matcher, budget: int, lead: Sequence[int], seed: str) -> bytes:
         """Follows `lead` while that is allowed. Raises Error or ValueError unless it ends."""
@@ -48,10 +46,10 @@ class Model:
         matcher.finish_within(budget)
         output: list[int] = []
         while len(output) < budget:
-            if len(output) < len(lead) and matcher.check(lead[len(output)]):
+            if len(output) < len(lead) and matcher.allows(lead[len(output)]):
                 token = lead[len(output)]
             else:
-                token, lead = self.pick(matcher.mask(), chooser), ()
+                token, lead = self.pick(allowed_by(matcher), chooser), ()
             matcher.accept(token)
             if token == self.source.end:
                 return b"".join(self.source.tokens[token] for token in output)
@@ -60,14 +58,14 @@ class Model:
 
 
 def instances_taken(case: dict[str, Any], model: Model, matcher: Matcher) -> list[list[int]]:
-    texts = (serialize(test["data"]).decode() for test in case["tests"] if test["valid"])
+    texts = (serialize(test["data"]).decode() for test in case.get("tests", []) if test["valid"])
     outputs = ([*model.source.encode(text), model.source.end] for text in texts)
     return [tokens for tokens in outputs if matcher.validate(tokens) == len(tokens)]
 
 
 def check_schema(case: dict[str, Any], model: Model, options: argparse.Namespace) -> Counter[str]:
     try:
-        grammar = Grammar(model.vocab, SYNTAXES[options.syntax], serialize(case["schema"]))
+        grammar = Grammar(model.vocab, serialize(case["schema"]), SYNTAXES[options.syntax])
     except Error:
         return Counter(["schemas refused"])
     matcher = Matcher(grammar)
@@ -84,7 +82,7 @@ def check_schema(case: dict[str, Any], model: Model, options: argparse.Namespace
             print(f"{case['name']}: an instance has {len(tokens)} tokens, the least budget {least}")
             counts["faults"] += 1
 
-    judge = Judge(with_mends(case["schema"], grammar.dropped()))
+    judge = Judge(with_mends(case["schema"], grammar.dropped))
     chooser = random.Random(f"{case['name']} {options.seed}")
     for number in range(options.walks):
         lead = chooser.choice(instances) if instances and number % 2 else []
@@ -104,7 +102,7 @@ def check_schema(case: dict[str, Any], model: Model, options: argparse.Namespace
 
 
 def main() -> None:
-    parser = argument_parser(__doc__)
+    parser = argparse.ArgumentParser(prog="./run walks --budgets", description=__doc__)
     parser.add_argument("path", type=Path)
     parser.add_argument("--syntax", choices=SYNTAXES, default="schema")
     parser.add_argument("--walks", type=int, default=4, help="for each schema")

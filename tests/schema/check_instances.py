@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from libsampler import Error
-from schema_grammar import SchemaGrammar, argument_parser, read_cases, serialize
+from schema_grammar import SchemaGrammar, read_cases, serialize
 
 OUTCOMES = ("passed", "refused", "rejected a valid instance", "accepted an invalid instance")
 PASSED, REFUSED, REJECTED, ACCEPTED = OUTCOMES
@@ -42,7 +42,7 @@ def replay(case: dict[str, Any], options: argparse.Namespace) -> tuple[str, str]
 
 
 def main() -> None:
-    parser = argument_parser(__doc__)
+    parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("path", type=Path)
     parser.add_argument("--any-key-order", action="store_true")
     parser.add_argument("--at-least", type=float, default=0, metavar="PERCENT", help="must pass")

@@ -1,5 +1,6 @@
 """The schemas of Pydantic's usual types all compile, and walks under them are valid."""
 
+import argparse
 import datetime as dt
 import enum
 import random
@@ -12,7 +13,6 @@ from typing import Annotated, Any, Literal
 from judge import Judge
 from libsampler import Error, Syntax
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter  # type: ignore[import-not-found]
-from schema_grammar import argument_parser
 from walker import Walker
 
 WALKS = 4
@@ -88,7 +88,7 @@ def faults_of(name: str, syntax: Syntax) -> Iterator[str]:
 
 
 def main() -> None:
-    argument_parser(__doc__).parse_args()
+    argparse.ArgumentParser(description=__doc__).parse_args()
     faults = [
         f"{name}, {syntax.name}: {fault}"
         for name in TYPES

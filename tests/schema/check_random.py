@@ -12,7 +12,7 @@ from typing import Any
 import jsonschema  # type: ignore[import-untyped]
 from judge import Judge
 from libsampler import Error, Syntax
-from schema_grammar import argument_parser, serialize
+from schema_grammar import serialize
 from walker import Walker
 
 TYPES = ["null", "boolean", "integer", "number", "string", "array", "object"]
@@ -142,7 +142,7 @@ def compare(seed: int, options: argparse.Namespace, counts: Counter[str]) -> Ite
 
 
 def main() -> None:
-    parser = argument_parser(__doc__)
+    parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--schemas", type=int, default=300)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()

@@ -14,7 +14,7 @@ from typing import Any
 
 from judge import Judge, with_mends
 from libsampler import Error, Syntax
-from schema_grammar import SchemaGrammar, argument_parser, read_cases
+from schema_grammar import SchemaGrammar, read_cases
 from walker import Walker
 
 MODES: dict[str, dict[str, Any]] = {
@@ -61,7 +61,7 @@ def walk_schema(case: dict[str, Any], mode: str, options: argparse.Namespace) ->
 
 
 def main() -> None:
-    parser = argument_parser(__doc__)
+    parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("path", type=Path)
     parser.add_argument("--mode", choices=MODES, action="append", help="default: all")
     parser.add_argument("--walks", type=int, default=10, help="for each schema and mode")

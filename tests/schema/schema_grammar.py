@@ -1,25 +1,17 @@
 """Schemas compiled over a vocabulary of single bytes, for the checks in this folder.
 
-The checks import the binding, so run them with bindings/python on PYTHONPATH.
+To run them, put tools/common and a build's bindings/python on PYTHONPATH, as .ci/run does.
 """
 
-import argparse
 import gzip
 import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import libsampler
-from libsampler import Grammar, GrammarOptions, Matcher, Syntax, Vocab
+from libsampler import Grammar, Matcher, Syntax, Vocab
 
 END = 256
-
-
-def argument_parser(description: str | None) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("library", type=libsampler.load, help="a shared build of the library")
-    return parser
 
 
 def serialize(value: Any) -> bytes:
@@ -43,9 +35,9 @@ class SchemaGrammar:
         **options: Any,
     ) -> None:
         self.pieces = [bytes([byte]) for byte in range(END)] + [b"", *words]
-        vocab = Vocab(libsampler.pack(self.pieces, end=[END]))
-        grammar = Grammar(vocab, syntax, serialize(schema), GrammarOptions(**options))
-        self.dropped = grammar.dropped()
+        vocab = Vocab(self.pieces, end=[END])
+        grammar = Grammar(vocab, serialize(schema), syntax, **options)
+        self.dropped = grammar.dropped
         self.matcher = Matcher(grammar)
 
     def accepts(self, text: bytes) -> bool:

@@ -4,8 +4,8 @@ import random
 from collections.abc import Iterator
 from typing import Any
 
-from libsampler import tokens_of
 from schema_grammar import END, SchemaGrammar, serialize
+from token_sets import allowed_by, tokens_of
 
 MOST_STEPS = 6000
 
@@ -64,7 +64,7 @@ class Walker:
         text = bytearray()
         free_steps = chooser.choice([10, 40, 200])
         for step in range(MOST_STEPS):
-            mask = matcher.mask()
+            mask = allowed_by(matcher)
             for preferred, chance in self.preferences(step > free_steps):
                 if mask & preferred and chooser.random() < chance:
                     mask &= preferred

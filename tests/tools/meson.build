@@ -34,9 +34,6 @@ if get_option('b_sanitize') != 'none'
   subdir_done()
 endif
 
-python_path = environment()
-python_path.prepend('PYTHONPATH', meson.project_source_root() / 'bindings/python', meson.project_source_root() / 'tools/common')
-
 # A shared libsampler, whichever kind the build makes.
 shared_sampler = shared_module(
   'sampler-shared',
@@ -45,11 +42,6 @@ shared_sampler = shared_module(
   name_suffix: 'so',
   build_by_default: false,
 )
-
-foreach name, module : {'binding': shared_sampler, 'grammar-bench': replay_module, 'walks': shared_sampler}
-  script = files('test_@0@.py'.format(name.underscorify()))
-  test(name, python, args: ['-B', script, module], env: python_path, suite: 'tools', timeout: 300)
-endforeach
 
 test(
   'bench-release',
@@ -60,3 +52,23 @@ test(
   suite: 'tools',
   timeout: 120,
 )
+
+# These need the Python package.
+if not is_variable('python_package_path')
+  subdir_done()
+endif
+
+python_path = environment()
+python_path.prepend('PYTHONPATH', python_package_path, meson.project_source_root() / 'tools/common')
+
+foreach name, arguments : {'grammar-bench': [replay_module], 'walks': []}
+  test(
+    name,
+    package_python,
+    args: ['-B', files('test_@0@.py'.format(name.underscorify())), arguments],
+    env: python_path,
+    depends: python_extension,
+    suite: 'tools',
+    timeout: 300,
+  )
+endforeach

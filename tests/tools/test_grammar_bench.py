@@ -131,5 +131,20 @@ class Maskbench(ScriptTest):
         self.assert_refused("no schema", self.packed, "--only", "absent")
 
 
+class Budgets(ScriptTest):
+    script = "budgets.py"
+
+    def test_each_budget_is_timed_and_an_entry_needs_no_instances(self) -> None:
+        entries = [ENTRIES[0], {"name": "bare.json", "schema": True}]
+        path = self.write("\n".join(map(json.dumps, entries)).encode(), "schemas.jsonl")
+        timed = self.record(path, "--rounds", "1")["budgets"]
+        self.assertLessEqual(
+            {f"{name}: step, cold" for name in ("none", "ample", "tight")}, set(timed)
+        )
+
+    def test_a_missing_file_is_named(self) -> None:
+        self.assert_refused("cannot read", str(self.folder / "missing.jsonl"))
+
+
 if __name__ == "__main__":
     main()

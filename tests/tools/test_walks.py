@@ -1,4 +1,4 @@
-"""./run walks, with one token a byte. The first argument is a shared libsampler."""
+"""./run walks, with one token a byte."""
 
 import subprocess
 import sys
@@ -11,7 +11,7 @@ SCRIPT = Path(__file__).resolve().parents[1] / "walks" / "walks.py"
 
 class Walks(CommandTest):
     def call(self, *arguments: str) -> subprocess.CompletedProcess[str]:
-        command = [sys.executable, "-B", str(SCRIPT), "--library", sys.argv[1], *arguments]
+        command = [sys.executable, "-B", str(SCRIPT), *arguments]
         return subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
 
     def test_walks_are_valid(self) -> None:

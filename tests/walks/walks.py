@@ -12,9 +12,9 @@ from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
-import libsampler
 from arguments import matches, positive, words
-from libsampler import Error, Grammar, GrammarOptions, Matcher, Spelling, Syntax, Vocab
+from libsampler import Error, Grammar, Matcher, Spelling, Syntax
+from token_sets import allowed_by, some_token
 from vocabularies import LOADERS, Vocabulary
 
 GRAMMARS = Path(__file__).resolve().parents[2] / "examples" / "grammars"
@@ -85,22 +85,14 @@ def group_of(piece: bytes) -> bytes:
     return first if first.isascii() else b"\x80"
 
 
-def some_token(mask: int, chooser: random.Random) -> int:
-    """The first token of the mask from a random id on."""
-    start = chooser.randrange(mask.bit_length())
-    rest = mask >> start
-    return start + (rest & -rest).bit_length() - 1
-
-
 class Walker:
     """Draws allowed tokens at random. As a text grows, it favours those that close or end it."""
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
-        pieces = libsampler.pack(vocabulary.tokens, [vocabulary.end], vocabulary.special)
-        self.vocab = Vocab(pieces, vocabulary.spelling)
+        self.vocab = vocabulary.new_vocab()
         self.strips_space = vocabulary.spelling == Spelling.SENTENCEPIECE
-        self.pieces = [self.vocab.piece(token) for token in range(self.vocab.size)]
+        self.pieces = [self.vocab[token] for token in range(len(self.vocab))]
         self.closers = 0
         groups: dict[bytes, int] = defaultdict(int)
         for token, piece in enumerate(self.pieces):
@@ -111,14 +103,13 @@ class Walker:
 
     def start(self, name: str) -> Matcher:
         source, syntax = read_grammar(name)
-        options = GrammarOptions(strip_leading_space=self.strips_space)
-        return Matcher(Grammar(self.vocab, syntax, source.encode(), options))
+        return Matcher(Grammar(self.vocab, source, syntax, strip_leading_space=self.strips_space))
 
     def walk(self, matcher: Matcher, chooser: random.Random, tokens: list[int]) -> None:
         """Appends to `tokens` up to the end token, which it leaves out."""
         matcher.reset()
         for step in range(MOST_STEPS):
-            mask = matcher.mask()
+            mask = allowed_by(matcher)
             if chooser.random() < step / FREE_STEPS:
                 ending = mask & 1 << self.vocabulary.end
                 closing = mask & self.closers if chooser.random() < CLOSING_SHARE else 0
@@ -168,7 +159,6 @@ def count_faults(walker: Walker, name: str, options: argparse.Namespace) -> int:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./run walks", description=__doc__)
     add = parser.add_argument
-    add("--library", type=Path, required=True, help=argparse.SUPPRESS)
     add("--vocabulary", choices=LOADERS, action="append", help="default: the three real ones")
     add("--only", type=words, metavar="WORDS", help=f"some of {','.join(JUDGES)}")
     add("--walks", type=positive, default=100, metavar="N", help="for each grammar (default: 100)")
@@ -178,7 +168,6 @@ def main() -> None:
     if not names:
         parser.error(f"--only takes some of {','.join(JUDGES)}")
 
-    libsampler.load(options.library)
     faults = 0
     for vocabulary in options.vocabulary or REAL_VOCABULARIES:
         walker = Walker(LOADERS[vocabulary]())

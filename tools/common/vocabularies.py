@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from libsampler import Spelling
+from libsampler import Spelling, Vocab
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,15 @@ class Vocabulary:
     end: int
     encode: Callable[[str], list[int]]
     decode: Callable[[list[int]], str]
+
+    def new_vocab(self, allocator: object = None) -> Vocab:
+        return Vocab(
+            self.tokens,
+            end=[self.end],
+            special=self.special,
+            spelling=self.spelling,
+            allocator=allocator,
+        )
 
 
 def package_file(package: str, path: str) -> str:
