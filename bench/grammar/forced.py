@@ -8,8 +8,7 @@ from typing import Protocol
 
 from command_line import Bench, show_progress
 from library import NAME
-from libsampler import Error, Grammar, Matcher, Syntax
-from libsampler.rows import Tokenize
+from libsampler import Error, Grammar, Matcher, Syntax, Tokenize
 from tables import Record, print_table
 
 # The separators with which an instance is written.

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
-from libsampler import Chain, Preset, Vocab
-from libsampler.rows import Tokenize
+from libsampler import Chain, Preset, Tokenize, Vocab
 from numpy.typing import NDArray
 from scene import Request, Scene
 

@@ -32,6 +32,7 @@ def tokenizer():
 
 @pytest.fixture(scope="module")
 def model():
+    torch.set_num_threads(1)  # more spin for each other when the cores are busy
     return transformers.AutoModelForCausalLM.from_pretrained(MODEL, dtype=torch.float32)
 
 

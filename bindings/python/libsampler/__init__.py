@@ -15,11 +15,12 @@ from .matcher import Matcher, apply_mask, mask_batch
 from .processor import LogitsProcessor
 from .reply import Event, EventKind, Finish, Reply, ReplyFlag
 from .request import Preset, Reasoning, RequestOptions
-from .rows import Rest, Row
+from .rows import Array, Rest, Row, Tokenize, Tokens
 from .vocab import Spelling, Vocab
 from .watermark import Detection, Watermark, WatermarkScheme
 
 __all__ = [
+    "Array",
     "BatchError",
     "Candidate",
     "Chain",
@@ -45,6 +46,8 @@ __all__ = [
     "Spelling",
     "Status",
     "Syntax",
+    "Tokenize",
+    "Tokens",
     "Trigger",
     "Verification",
     "Vocab",
