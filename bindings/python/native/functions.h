@@ -17,7 +17,7 @@ extern const py_function reply_functions[];
 bool import_row_class(void);
 
 /* Readers of what one subject defines and a request uses too. They give NULL for NULL. */
-const sampler_grammar_options *read_grammar_options(py_call *call, PyObject *options);
-const sampler_watermark *read_watermark(py_call *call, PyObject *watermark);
+const sampler_grammar_options *read_grammar_options(py_call *call, PyObject *from);
+const sampler_watermark *read_watermark(py_call *call, PyObject *from);
 
 #endif
