@@ -39,7 +39,7 @@ class OurFollower:
         return self.matcher.validate(tokens) == len(tokens)
 
     def forced(self) -> list[int]:
-        return self.matcher.forced(self.tokenizer)
+        return self.matcher.forced_tokens(self.tokenizer)
 
     def accept(self, token: int) -> None:
         self.matcher.accept(token)

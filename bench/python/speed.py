@@ -2,7 +2,6 @@
 
 import argparse
 import ctypes
-import json
 import statistics
 import time
 from collections.abc import Callable, Iterator
@@ -146,7 +145,7 @@ def compare_chains(rows: Any, rounds: int) -> None:
 
 # ---- A logits processor ----
 
-Processor = Callable[[Any, Any], object]
+Processor = Callable[[Any, Any], Any]
 
 
 def llguidances_processor(
@@ -157,13 +156,14 @@ def llguidances_processor(
     matchers = [first.deep_copy() for _ in range(batch)]
     masks = llguidance.numpy.allocate_token_bitmask(batch, tokenizer.vocab_size)
 
-    def process(input_ids: Any, scores: Any) -> None:
+    def process(input_ids: Any, scores: Any) -> Any:
         last_tokens = input_ids[:, -1].tolist()
         for row, matcher in enumerate(matchers):
             if input_ids.shape[1] > 1 and not matcher.consume_token(last_tokens[row]):
                 raise RuntimeError(matcher.get_error())
             llguidance.numpy.fill_next_token_bitmask(matcher, masks, row)
         apply(scores, masks)
+        return scores
 
     return process
 
@@ -179,10 +179,10 @@ def over_documents(make: Callable[[], Processor], documents: list[list[int]], ro
                 input_ids = torch.tensor([[0, *document[:length]]] * len(rows))
                 scores.copy_(rows)
                 start = time.perf_counter_ns()
-                process(input_ids, scores)
+                masked = process(input_ids, scores)
                 total_ns += time.perf_counter_ns() - start
-                if scores[0, token] != rows[0, token] or not scores[-1].isinf().any():
-                    raise RuntimeError("a mask is wrong")
+                if masked[0, token] != rows[0, token] or not masked[-1, -1].isinf():
+                    raise RuntimeError(f"the mask after {length} tokens is wrong")
         return total_ns / 1e3 / sum(map(len, documents))
 
     return timer
@@ -198,9 +198,7 @@ def compare_processors(
     )
     schema = (WORKLOADS / "invoice.json").read_text(encoding="utf-8")
     lines = (WORKLOADS / "invoice.txt").read_text(encoding="utf-8").splitlines()
-    documents = [
-        vocabulary.encode(json.dumps(json.loads(line))) for line in lines if line.startswith("{")
-    ]
+    documents = [vocabulary.encode(line) for line in lines if line.startswith("{")]
 
     def by_numpy(scores: Any, masks: Any) -> None:
         llguidance.numpy.apply_token_bitmask_inplace(scores.numpy(), masks)
@@ -211,6 +209,9 @@ def compare_processors(
     batch = len(rows)
     makers: dict[str, Callable[[], Processor]] = {
         "libsampler": lambda: libsampler.LogitsProcessor(libsampler.Grammar(vocab, schema)),
+        "libsampler, in place": lambda: libsampler.LogitsProcessor(
+            libsampler.Grammar(vocab, schema), in_place=True
+        ),
         "llguidance, applied by NumPy": lambda: llguidances_processor(
             tokenizer, schema, batch, by_numpy
         ),
@@ -230,7 +231,7 @@ def main() -> None:
 
     torch.set_num_threads(1)
     vocabulary = llama3()
-    vocab = libsampler.Vocab(vocabulary.tokens, end=[vocabulary.end], special=vocabulary.special)
+    vocab = vocabulary.new_vocab()
     rows = make_rows(len(vocab))
     print(f"{len(vocab):,} logits, with {libsampler.Chain(1).isa}. Times are in µs.")
     compare_calls(ctypes.CDLL(options.native), vocab, rows, options.rounds)

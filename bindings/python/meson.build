@@ -22,6 +22,7 @@ extension_sources = files(
   'native/export.c',
   'native/grammar.c',
   'native/handle.c',
+  'native/masks.c',
   'native/matcher.c',
   'native/module.c',
   'native/reply.c',

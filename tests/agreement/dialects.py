@@ -86,7 +86,7 @@ class Comparison:
     def __init__(self, syntax: Syntax, peer: Peer) -> None:
         self.syntax, self.peer = syntax, peer
         special = range(END, len(peer.pieces))
-        self.vocab = Vocab(peer.pieces, end=[END], special=special)
+        self.vocab = Vocab(peer.pieces, end_tokens=[END], special_tokens=special)
         # What the output profile changes on purpose has tests of its own.
         self.options = GrammarOptions(
             output_rules_off=OutputRule.KEY_ORDER, max_whitespace=MOST_STEPS

@@ -18,7 +18,7 @@ class Follower:
     def __init__(self, scene: Scene, tokenize: Tokenize) -> None:
         self.scene = scene
         self.tokenize = tokenize
-        self.vocab = Vocab(scene.pieces, end=[scene.end])
+        self.vocab = Vocab(scene.pieces, end_tokens=[scene.end])
 
     def follow(
         self, preset: Preset, request: Request, tokens: list[int]

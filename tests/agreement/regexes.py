@@ -114,7 +114,7 @@ def differences(
 
 
 def compare(name: str, dialect: Dialect, peer: Peer, options: argparse.Namespace) -> int:
-    vocab = Vocab([bytes([byte]) for byte in range(END)] + [b""], end=[END])
+    vocab = Vocab([bytes([byte]) for byte in range(END)] + [b""], end_tokens=[END])
     syntax = Syntax.REGEX if name == "node" else Syntax.REGEX_RUST
     regexes = RandomRegexes(dialect, options.seed)
     failures = 0

@@ -22,7 +22,7 @@ MOST_STEPS_IF_AMBIGUOUS = 100
 
 class Cases:
     def __init__(self) -> None:
-        self.vocab = Vocab(PIECES, end=[END])
+        self.vocab = Vocab(PIECES, end_tokens=[END])
         # What the output profile changes on purpose has tests of its own.
         rules = OutputRule.KEY_ORDER | OutputRule.SHORT_NUMBERS
         self.options = GrammarOptions(output_rules_off=rules, max_whitespace=MOST_STEPS)

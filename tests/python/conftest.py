@@ -7,5 +7,7 @@ from support import END, WORDS
 def vocab():
     """A token for each byte, an end token, and some words."""
     return Vocab(
-        [bytes([byte]) for byte in range(END)] + [b"<end>", *WORDS], end=[END], special=[END]
+        [bytes([byte]) for byte in range(END)] + [b"<end>", *WORDS],
+        end_tokens=[END],
+        special_tokens=[END],
     )

@@ -159,12 +159,14 @@ def test_what_is_written_must_be_fit_for_it(vocab):
     for call, cause in [
         (lambda: matcher.mask(read_only(mask)), "read-only"),
         (lambda: matcher.mask(Tensor(read_only(mask))), "read-only"),
+        (lambda: matcher.mask(mask[1:]), "where 9 are needed"),
+        (lambda: matcher.apply(noise(5)), "a length of 5"),
         (lambda: matcher.mask(unaligned(mask)), "not aligned"),
         (lambda: matcher.apply(read_only(noise(SIZE))), "read-only"),
         (lambda: mask_batch([matcher], masks), "2 rows, and not 1"),
         (lambda: mask_batch([matcher, None], masks[:, :words]), "not contiguous"),
         (lambda: apply_mask(noise(2, SIZE)[::-1], masks), "not contiguous"),
-        (lambda: apply_mask(noise(3, SIZE), masks), "2 rows, and not 3"),
+        (lambda: apply_mask(noise(3, SIZE), masks), "3 rows, and not 2"),
         (lambda: Chain(3).probs(FLOATS, FLOATS[:2].copy()), "a length of 2"),
     ]:
         with pytest.raises(ValueError, match=cause):

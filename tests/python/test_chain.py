@@ -110,10 +110,10 @@ def test_a_grammar_comes_before_the_text(vocab):
 
 def test_forced_tokens_a_prefill_and_healing(vocab):
     chain = Chain(SIZE, grammar=Grammar(vocab, "aab", "regex"))
-    assert chain.forced(lambda text: list(text.encode())) == [A, A, B, END]
-    assert chain.forced(limit=2) == [A, AB]
+    assert chain.forced_tokens(lambda text: list(text.encode())) == [A, A, B, END]
+    assert chain.forced_tokens(limit=2) == [A, AB]
     chain.prefill("a")
-    assert chain.forced() == [AB, END]
+    assert chain.forced_tokens() == [AB, END]
 
     healed = Chain(SIZE, "greedy")
     assert healed.heal(vocab, [B, A]) == 1
@@ -143,6 +143,9 @@ def test_a_list_with_its_rest_gives_the_rows_token_or_asks_for_the_row():
     )
     with pytest.raises(Error) as caught:
         Chain(1000, "top_k(50) | dist").sample(Row(logits[0], tokens[0], rests[0]))
+    assert caught.value.status == Status.NEED_FULL_ROW
+    with pytest.raises(Error) as caught:
+        Chain(9, "greedy").sample_with_logprobs(Row([-1, -2], [0, 1], Rest(-2.5, raw_log_sum=None)))
     assert caught.value.status == Status.NEED_FULL_ROW
 
 

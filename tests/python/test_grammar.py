@@ -56,8 +56,8 @@ def test_a_vocabulary_is_a_sequence_of_bytes(vocab):
         None,
     )
     assert list(Vocab(["▁é", "<0x0A>"], spelling="sentencepiece")) == [" é".encode(), b"\n"]
-    with pytest.raises(ValueError, match="end has token 1"):
-        Vocab([b"a"], end=[1])
+    with pytest.raises(ValueError, match="end_tokens has token 1"):
+        Vocab([b"a"], end_tokens=[1])
     with pytest.raises(ValueError, match="there are bytes, byte_level, sentencepiece"):
         Vocab([b"a"], spelling="bpe")
 
@@ -72,6 +72,7 @@ def test_a_vocabulary_is_a_sequence_of_bytes(vocab):
             ["</s>"],
         ),
         (Backend(), 1),
+        (Backend(), b"</s>"),
         (SimpleNamespace(backend_tokenizer=Backend(), eos_token="</s>"), None),
     ],
 )
@@ -200,7 +201,8 @@ def test_the_cache_is_filled_counted_and_emptied(vocab):
 
 
 def test_a_text_is_followed_and_taken_back(vocab):
-    matcher = Matcher(Grammar(vocab, "a+b", "regex"), end_tokens=[C])
+    matcher = Matcher(Grammar(vocab, "a+b", "regex"))
+    matcher.set_end_tokens([C])
     assert (matcher.validate([A, B, B]), matcher.allows(B), matcher.allows(A)) == (2, False, True)
     matcher.accept(AB)
     clone = copy.copy(matcher)
@@ -218,7 +220,7 @@ def test_a_text_is_followed_and_taken_back(vocab):
 def test_forced_text_and_a_budget(vocab):
     matcher = Matcher(Grammar(vocab, "ccabc*", "regex"))
     matcher.prefill("c")
-    assert (matcher.forced_bytes(), matcher.forced(), matcher.least_budget()) == (
+    assert (matcher.forced_bytes(), matcher.forced_tokens(), matcher.least_budget()) == (
         b"cab",
         [C, AB],
         3,
@@ -240,3 +242,28 @@ def test_the_masks_of_a_draft_and_of_a_batch(vocab):
         mask_batch([None, stuck, matcher], masks)
     assert caught.value.failures[1].status == Status.NO_CANDIDATE
     assert masks[:, 3].tolist() == [2**32 - 1, 0, 1 << B % 32]
+
+
+def test_a_mapping_gives_each_token_its_id():
+    assert list(Vocab({"b": 2, "a": 0})) == [b"a", b"", b"b"]
+    with pytest.raises(ValueError, match="must differ"):
+        Vocab({"a": 0, "b": 0})
+    with pytest.raises(TypeError, match="a set has none"):
+        Vocab({"a", "b"})
+
+
+def test_an_argument_is_never_read_as_something_else(vocab):
+    assert not accepts(Grammar(vocab, PAIR, max_whitespace=0), '{"a": 1,"b":2}')
+    with pytest.raises(TypeError, match="must be text"):
+        Grammar(vocab, ["yes", "no"], "regex")
+    with pytest.raises(TypeError, match="expected a Syntax"):
+        Grammar(vocab, "a", Status.INVALID)
+
+
+def test_a_model_with_parts_may_stand_within_a_schema(vocab):
+    class Panel(pydantic.BaseModel):
+        flag: Flag
+
+    grammar = Grammar(vocab, {"prefixItems": [Panel, Panel], "minItems": np.int64(2)})
+    assert accepts(grammar, '[{"flag":{"on":true}},{"flag":{"on":false}}]')
+    assert not accepts(grammar, '[{"flag":{"on":true}},{"flag":{"on":1}}]')

@@ -29,7 +29,7 @@ BIASED = {"logit_bias": [["a", 1], ["b", 1]]}
 
 
 def test_a_closed_object_is_named_and_what_was_made_of_it_goes_on():
-    vocab = Vocab([b"a", b""], end=[1])
+    vocab = Vocab([b"a", b""], end_tokens=[1])
     grammar = Grammar(vocab, "a", "regex")
     with Matcher(grammar) as matcher, Chain(2, grammar=grammar) as chain:
         for resource in (vocab, grammar, grammar):
@@ -74,8 +74,8 @@ def test_an_exception_in_a_callback_comes_back(vocab, failure):
     grammar = Grammar(vocab, "aab", "regex")
     chain, matcher = Chain(SIZE, grammar=grammar), Matcher(grammar)
     for call in [
-        lambda: chain.forced(fail),
-        lambda: matcher.forced(fail),
+        lambda: chain.forced_tokens(fail),
+        lambda: matcher.forced_tokens(fail),
         lambda: Chain.from_request(vocab, BIASED, "llama.cpp", tokenize=fail),
         lambda: Reply(vocab, {"regex": "a"}, grammar_cache=FailingCache()),
     ]:
@@ -83,13 +83,13 @@ def test_an_exception_in_a_callback_comes_back(vocab, failure):
         with pytest.raises(type(failure)) as caught:
             call()
         assert (caught.value, len(calls)) == (failure, 1)
-    assert chain.forced() == matcher.forced() != []
+    assert chain.forced_tokens() == matcher.forced_tokens() != []
 
 
 @pytest.mark.parametrize("result", [None, "a", [1.5], [2**40], np.zeros(2, np.float32)])
 def test_a_callback_that_gives_no_tokens_is_named(vocab, result):
     with pytest.raises((TypeError, ValueError)):
-        Matcher(Grammar(vocab, "aab", "regex")).forced(lambda _: result)
+        Matcher(Grammar(vocab, "aab", "regex")).forced_tokens(lambda _: result)
 
 
 def test_a_callback_cannot_use_or_close_what_is_in_use(vocab):
@@ -101,8 +101,8 @@ def test_a_callback_cannot_use_or_close_what_is_in_use(vocab):
             return A
 
     for call in [
-        lambda: chain.forced(lambda _: chain.reset()),
-        lambda: chain.forced(lambda _: chain.close()),
+        lambda: chain.forced_tokens(lambda _: chain.reset()),
+        lambda: chain.forced_tokens(lambda _: chain.close()),
         lambda: chain.accept(Closing()),
         lambda: Reply(vocab, BIASED, "llama.cpp", tokenize=lambda _: vocab.close()),
         lambda: sample_batch([chain, chain], noise(2, SIZE)),

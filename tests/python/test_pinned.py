@@ -90,7 +90,7 @@ def test_rows_of_16_bits(dtype, p):
 )
 def test_a_grammar(source, syntax):
     pairs = [bytes([32 + token % 95, 32 + token // 95 * 7 % 95]) for token in range(VOCAB_SIZE)]
-    vocab = Vocab([pair[:1] for pair in pairs[:95]] + pairs[95:], end=[VOCAB_SIZE - 1])
+    vocab = Vocab([pair[:1] for pair in pairs[:95]] + pairs[95:], end_tokens=[VOCAB_SIZE - 1])
     grammar = Grammar(vocab, source, syntax)
     chain = Chain(VOCAB_SIZE, "temperature(2) | dist", SEED, grammar=grammar)
     assert generate(chain, floats, "PEAKED") in PINNED

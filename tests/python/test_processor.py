@@ -1,7 +1,9 @@
 """The logits processor, called in each of the ways in which `generate` calls one."""
 
+import copy
 import json
 
+import ml_dtypes
 import numpy as np
 import pytest
 from libsampler import Error, Grammar, LogitsProcessor, Matcher
@@ -12,8 +14,7 @@ PAD = 0
 
 def allowed(processor, rows):
     scores = np.zeros((len(rows), SIZE), np.float32)
-    assert processor(np.array(rows), scores) is scores
-    return [np.flatnonzero(row == 0).tolist() for row in scores]
+    return [np.flatnonzero(row == 0).tolist() for row in processor(np.array(rows), scores)]
 
 
 @pytest.fixture
@@ -76,6 +77,25 @@ def test_each_prompt_may_have_its_own_grammar(vocab):
     assert allowed(processor, [[9, C]] * 4) == [[A, AB], [A, AB], [B], [B]]
     with pytest.raises(ValueError, match="2 grammars do not fit a batch of 3"):
         allowed(processor, [[9]] * 3)
+    with pytest.raises(ValueError, match="batch of 1"):
+        allowed(processor, [[9]])
+    assert allowed(copy.deepcopy(processor), [[8]] * 4) == [[C]] * 4
+
+
+@pytest.mark.parametrize("in_place", [False, True])
+def test_the_scores_are_copied_unless_asked_otherwise(vocab, in_place):
+    scores = noise(1, SIZE)
+    masked = LogitsProcessor(Grammar(vocab, {}), in_place=in_place)(np.array([[9]]), scores)
+    assert np.isinf(masked).any()
+    assert (masked is scores) == np.isinf(scores).any() == in_place
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float16, ml_dtypes.bfloat16])
+def test_the_grammar_wins_where_earlier_processors_have_left_nothing(processor, dtype):
+    scores = np.ones((2, SIZE), dtype)
+    scores[0, [B, C]] = scores[1, B] = -np.inf
+    masked = processor(np.array([[9], [9]]), scores)
+    assert masked[:, [A, B, C]].tolist() == [[-np.inf, 0, 0], [-np.inf, -np.inf, 1]]
 
 
 def test_random_moves_give_the_masks_of_a_fresh_matcher(vocab):

@@ -56,13 +56,15 @@ def test_an_engine_may_drive_the_loop_itself(vocab):
     for token in b"bcde":
         reply.chain.accept(token)
     *text, last = reply.events()
-    assert (joined(text), last.finish, last.stop, last.tokens) == ("bcd", Finish.STOP, "cd", 3)
+    assert (joined(text), last.finish, last.stop, last.tokens_read) == ("bcd", Finish.STOP, "cd", 3)
     assert reply.next() == last
 
 
 def test_a_reply_over_any_chain_owns_it(vocab):
     chain = Chain(SIZE, "greedy")
+    address = chain.address
     reply = Reply.from_chain(chain, vocab, stop=["x"], max_tokens=2)
+    assert reply.chain.address == address != reply.address
     events = list(reply.events(writing("abc")))
     assert (joined(events), events[-1].finish, chain.history) == ("ab", Finish.LENGTH, [A, B])
     with pytest.raises(ValueError, match="already belongs"):
@@ -80,7 +82,7 @@ def test_a_copy_and_a_loaded_reply_go_on_alike(vocab):
     reply, loaded = (Reply(vocab, {"stop": "ab"}) for _ in range(2))
     reply.chain.accept(A)
     assert list(reply.events()) == []
-    loaded.load(reply.save())
+    loaded.load(bytearray(reply.save()))
     for each in (copy.copy(reply), loaded, reply):
         each.cut_off()
         events = list(each.events())
@@ -125,3 +127,14 @@ def test_requests_share_grammars_through_a_dict(vocab):
     cache[key] = Grammar(vocab, "a", "regex")
     with pytest.raises(ValueError, match="another key"):
         Reply(vocab, SCHEMA_REQUEST, grammar_cache=cache)
+
+
+def test_requests_without_a_seed_draw_differently(vocab):
+    assert Reply(vocab, {}).chain.seed != Reply(vocab, {}).chain.seed
+    assert Reply(vocab, {"seed": 5}).chain.seed == 5
+    assert Chain(2, seed=None).seed != Chain(2, seed=None).seed
+
+
+def test_a_record_of_the_wrong_class_is_refused(vocab):
+    with pytest.raises(TypeError, match="must be a Reasoning"):
+        Reply(vocab, {}, reasoning={"startd": True})

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 
 def use(row: NDArray[np.float32], mask: NDArray[np.int32]) -> None:
-    vocab = libsampler.Vocab([b"a", "b"], end=[1])
+    vocab = libsampler.Vocab([b"a", "b"], end_tokens=[1])
     grammar = libsampler.Grammar(vocab, {"type": "string"}, compact=True)
     chain = libsampler.Chain(len(vocab), "dist", seed=1, grammar=grammar)
     assert_type(chain.sample(row), int)

@@ -11,7 +11,8 @@ import pydantic
 import pytest
 import torch
 import transformers
-from libsampler.processor import apply_mask_on_device
+from libsampler.processor import _mask_scores_on_device
+from torch._subclasses import FakeTensorMode
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 NAMES = ["Ada", "Bruno", "Chen", "Dara the baker", "Émile", "Farah", "Gus, who is old", "Hana"]
@@ -49,6 +50,7 @@ def processor(tokenizer):
         (8, {"do_sample": True, "temperature": 0.8, "pad_token_id": 0}),
         (1, {"do_sample": True, "num_return_sequences": 2}),
         (2, {"num_beams": 2, "early_stopping": True}),
+        (1, {"min_new_tokens": MAX_NEW_TOKENS, "no_repeat_ngram_size": 1}),
         (1, {"prompt_lookup_num_tokens": 4}),
     ],
 )
@@ -75,9 +77,31 @@ def test_a_tensor_is_used_in_place(dtype):
     assert libsampler.Chain(70, "greedy").sample(rows[1]) == rows[1].argmax()
     masks = torch.randint(-(2**31), 2**31, (2, 2), dtype=torch.int32)
     by_torch = rows.clone()
-    apply_mask_on_device(by_torch, memoryview(masks.numpy()))
+    _mask_scores_on_device(by_torch, memoryview(masks.numpy()))
     libsampler.apply_mask(rows, masks)
     assert torch.equal(rows, by_torch) and rows.isinf().any() and rows.isfinite().any()
+
+    by_torch[0] = float("-inf")
+    _mask_scores_on_device(by_torch, memoryview(masks.numpy()))
+    assert torch.equal(by_torch, torch.stack([rows[0].where(rows[0].isinf(), 0), rows[1]]))
+
+
+def test_a_tensor_with_a_gradient_is_read_but_not_written():
+    row = torch.tensor([0.0, 1.0], requires_grad=True)
+    assert libsampler.Chain(2, "greedy").sample(row) == 1
+    with pytest.raises(ValueError, match="gradient"):
+        libsampler.apply_mask(row, torch.zeros(1, dtype=torch.int32))
+
+
+def test_a_tensor_without_memory_raises():
+    sample = libsampler.Chain(3).sample
+    rows = torch.zeros(2, 3)
+    freed = rows[1]
+    rows.untyped_storage().resize_(0)
+    with pytest.raises(ValueError, match="no data"):
+        sample(freed)
+    with FakeTensorMode(), pytest.raises(ValueError):
+        sample(torch.zeros(2, 3)[1])
 
 
 @pytest.mark.parametrize(
@@ -91,7 +115,7 @@ def test_a_tensor_is_used_in_place(dtype):
     ],
 )
 def test_a_tensor_that_cannot_serve_raises(row):
-    with pytest.raises((TypeError, ValueError, BufferError, RuntimeError)):
+    with pytest.raises((TypeError, ValueError)):
         libsampler.Chain(3).sample(row)
 
 

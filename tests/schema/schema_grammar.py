@@ -35,7 +35,7 @@ class SchemaGrammar:
         **options: Any,
     ) -> None:
         self.pieces = [bytes([byte]) for byte in range(END)] + [b"", *words]
-        vocab = Vocab(self.pieces, end=[END])
+        vocab = Vocab(self.pieces, end_tokens=[END])
         grammar = Grammar(vocab, serialize(schema), syntax, **options)
         self.dropped = grammar.dropped
         self.matcher = Matcher(grammar)

@@ -21,8 +21,8 @@ class Vocabulary:
     def new_vocab(self, allocator: object = None) -> Vocab:
         return Vocab(
             self.tokens,
-            end=[self.end],
-            special=self.special,
+            end_tokens=[self.end],
+            special_tokens=self.special,
             spelling=self.spelling,
             allocator=allocator,
         )

@@ -4,7 +4,7 @@
     token = chain.sample(row)
     chain.accept(token)
 
-docs/python.md is the manual. Each call does what its namesake in the C headers does.
+docs/python.md is the manual. The C headers give the contracts in full.
 """
 
 from ._native import version as __version__

@@ -2,11 +2,12 @@
 
 from array import array
 from collections.abc import Iterable
+from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple, Self, SupportsIndex, TypeVar, Unpack, overload
 
 from . import _native
-from ._arguments import Source, choose
+from ._arguments import Source, as_seed, choose
 from ._resource import Resource
 from .errors import BatchError
 from .grammar import Grammar
@@ -19,7 +20,8 @@ from .watermark import Watermark
 Out = TypeVar("Out", bound=Array)
 
 
-class Sample(NamedTuple):
+@dataclass(slots=True)
+class Sample:
     token: int
     logprob: float
     rank: int  # in the model's row, from 1; 0 for final log-probabilities
@@ -50,16 +52,16 @@ class Chain(Resource):
         self,
         vocab_size: int,
         text: str = "",
-        seed: int = 0,
+        seed: int | None = 0,
         *,
         grammar: Grammar | None = None,
         strict: bool = False,
     ) -> None:
         """The stages of a text such as "top_k(40) | dist", after the grammar if there is one.
 
-        With `strict`, a row that holds NaN or +inf is refused.
+        A seed of None is a random one. With `strict`, a row that holds NaN or +inf is refused.
         """
-        self._handle = _native.chain_new(vocab_size, seed, strict)
+        self._handle = _native.chain_new(vocab_size, as_seed(seed), strict)
         if grammar is not None:
             _native.chain_add_grammar(self._handle, grammar)
             self._vocab = grammar.vocab
@@ -133,10 +135,10 @@ class Chain(Resource):
         return array("f", floats) if out is None else out
 
     def candidates(self, row: AnyRow, limit: int = 100) -> list[Candidate]:
-        """The tokens that the next draw could give, the likeliest first."""
+        """The likeliest `limit` of the tokens that the next draw could give, in that order."""
         return [Candidate(*each) for each in _native.chain_candidates(self._handle, row, limit)]
 
-    def forced(self, tokenize: Tokenize | None = None, limit: int = 256) -> list[int]:
+    def forced_tokens(self, tokenize: Tokenize | None = None, limit: int = 256) -> list[int]:
         """The tokens that must come next. It accepts none."""
         return _native.chain_forced(self._handle, tokenize, limit)
 
@@ -177,9 +179,9 @@ class Chain(Resource):
         """All that it needs to go on in another process, but for its stages."""
         return _native.save_state(self._handle, False)
 
-    def load(self, saved: bytes) -> None:
+    def load(self, saved: bytes | bytearray | memoryview) -> None:
         """Goes on as the saved chain would, which must have had the same stages."""
-        _native.load_state(self._handle, False, saved)
+        _native.load_state(self._handle, False, bytes(memoryview(saved)))
 
     # ---- The end ----
 
@@ -187,9 +189,9 @@ class Chain(Resource):
         """Tells it after which tokens the engine stops."""
         _native.chain_set_end_tokens(self._handle, tokens)
 
-    def finish_within(self, tokens: int) -> None:
+    def finish_within(self, budget: int) -> None:
         """The grammar will be complete, and an end token drawn, within so many more tokens."""
-        _native.chain_finish_within(self._handle, tokens)
+        _native.chain_finish_within(self._handle, budget)
 
     def least_budget(self) -> int:
         """The least that `finish_within` would take now."""
@@ -227,6 +229,11 @@ class Chain(Resource):
         """A clone of the matcher of its grammar, if it has one."""
         handle = _native.chain_matcher(self._handle)
         return None if handle is None else Matcher._around(handle, vocab=self._vocab)
+
+    @property
+    def address(self) -> int:
+        """Of the sampler_chain, also if a reply owns it."""
+        return _native.chain_address(self._handle)
 
     @property
     def vocab_size(self) -> int:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum, IntFlag
-from typing import Any, NamedTuple, Self, TypedDict, Unpack
+from typing import Any, Self, TypedDict, Unpack
 
 from . import _native
 from ._arguments import Source, as_text, check_keywords, choose
@@ -45,7 +45,7 @@ class Trigger:
 class GrammarOptions(TypedDict, total=False):
     """The members of sampler_grammar_options."""
 
-    cache_bytes: int
+    cache_bytes: int  # 0 is the default, as for max_work
     max_work: int  # set it for the grammars of strangers
     start_rule: str
     rules: Mapping[str, tuple[Source, Syntax | str]]  # that GBNF may use by name
@@ -64,7 +64,8 @@ class GrammarOptions(TypedDict, total=False):
     literals_are_text: bool
 
 
-class GrammarUsage(NamedTuple):
+@dataclass(slots=True)
+class GrammarUsage:
     bytes: int
     shared_bytes: int
     cache_bytes: int
@@ -72,6 +73,14 @@ class GrammarUsage(NamedTuple):
     hits: int
     misses: int
     collections: int
+
+
+def _read_source(source: Source, syntax: Syntax | str) -> tuple[Syntax, str | bytes]:
+    chosen = choose(Syntax, syntax)
+    is_json = chosen in (Syntax.JSON_SCHEMA, Syntax.JSON_OUTPUT, Syntax.STRUCTURAL_TAG)
+    if not is_json and not isinstance(source, str | bytes):
+        raise TypeError(f"a source in {chosen.name} must be text, but is of {type(source)}")
+    return chosen, as_text(source)
 
 
 def native_grammar_options(options: GrammarOptions) -> dict[str, Any] | None:
@@ -85,9 +94,11 @@ def native_grammar_options(options: GrammarOptions) -> dict[str, Any] | None:
         **options,
         "triggers": [each if isinstance(each, Trigger) else Trigger(each) for each in triggers],
         "rules": [
-            {"name": name, "text": as_text(source), "syntax": choose(Syntax, syntax)}
-            for name, (source, syntax) in (options.get("rules") or {}).items()
+            dict(zip(("syntax", "text"), _read_source(*rule), strict=True), name=name)
+            for name, rule in (options.get("rules") or {}).items()
         ],
+        # In C, 0 asks for the default.
+        "compact": options.get("compact") or options.get("max_whitespace") == 0,
     }
 
 
@@ -103,7 +114,7 @@ class Grammar(Resource):
     ) -> None:
         """`source` is text. A schema may also be a dict, a Pydantic model or a TypeAdapter."""
         self._handle = _native.grammar_new(
-            vocab, choose(Syntax, syntax), as_text(source), native_grammar_options(options)
+            vocab, *_read_source(source, syntax), native_grammar_options(options)
         )
         self.vocab = vocab
 

@@ -22,12 +22,9 @@ class Matcher(Resource):
 
     vocab: Vocab
 
-    def __init__(self, grammar: Grammar, *, end_tokens: Tokens | None = None) -> None:
-        """`end_tokens` end this sequence too, beside the vocabulary's."""
+    def __init__(self, grammar: Grammar) -> None:
         self._handle = _native.matcher_new(grammar)
         self.vocab = grammar.vocab
-        if end_tokens is not None:
-            _native.matcher_set_end_tokens(self._handle, end_tokens)
 
     def clone(self) -> Self:
         return self._around(_native.matcher_clone(self._handle), vocab=self.vocab)
@@ -48,12 +45,12 @@ class Matcher(Resource):
         """Writes the mask to `out`, or to a new array. Bits past the vocabulary are cleared."""
         if out is None:
             out = array("I", [0]) * self.vocab.mask_words
-        _native.matcher_mask(self._handle, out)
+        _native.matcher_mask(self._handle, out, self.vocab._size)
         return out
 
     def apply(self, logits: Array) -> None:
         """Sets each logit of a token that is not allowed to -inf, in place."""
-        _native.apply_mask(logits, self.mask())
+        _native.apply_mask(logits, self.mask(), self.vocab._size)
 
     def allowed(self) -> list[int]:
         return _native.tokens_of_mask(self.mask())
@@ -67,9 +64,9 @@ class Matcher(Resource):
 
     def mask_draft(self, tokens: Tokens, out: Array) -> int:
         """As `validate`. Row i of `out` also gets the mask that holds after i of the tokens."""
-        return _native.matcher_mask_draft(self._handle, tokens, out)
+        return _native.matcher_mask_draft(self._handle, tokens, out, self.vocab._size)
 
-    def forced(self, tokenize: Tokenize | None = None, limit: int = 256) -> list[int]:
+    def forced_tokens(self, tokenize: Tokenize | None = None, limit: int = 256) -> list[int]:
         """The tokens that must come next. It accepts none."""
         return _native.matcher_forced(self._handle, tokenize, limit)
 
@@ -95,6 +92,10 @@ class Matcher(Resource):
 
     # ---- The end ----
 
+    def set_end_tokens(self, tokens: Tokens) -> None:
+        """These end this sequence too, beside the vocabulary's."""
+        _native.matcher_set_end_tokens(self._handle, tokens)
+
     @property
     def can_end(self) -> bool:
         """Whether the output is a whole sentence."""
@@ -105,9 +106,9 @@ class Matcher(Resource):
         """Whether an end token was accepted."""
         return _native.matcher_has_ended(self._handle)
 
-    def finish_within(self, tokens: int) -> None:
+    def finish_within(self, budget: int) -> None:
         """From now on, allows only what can end within so many tokens, the end token included."""
-        _native.matcher_finish_within(self._handle, tokens)
+        _native.matcher_finish_within(self._handle, budget)
 
     def least_budget(self) -> int:
         """The least that `finish_within` would take now."""
@@ -127,4 +128,4 @@ def mask_batch(matchers: Iterable[Matcher | None], out: Array) -> None:
 
 def apply_mask(logits: Array, mask: Array) -> None:
     """Sets each logit whose bit is 0 or missing to -inf, in place. For a batch, both have rows."""
-    _native.apply_mask(logits, mask)
+    _native.apply_mask(logits, mask, 0)

@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 from . import _native
 from .errors import Error, Status
 from .grammar import Grammar
-from .matcher import Matcher, apply_mask, mask_batch
+from .matcher import Matcher, mask_batch
 
 Scores = TypeVar("Scores")
 
@@ -50,15 +50,22 @@ class _Track:
 class LogitsProcessor:
     """Keeps each sequence of a batch to a grammar. Like a matcher, it serves one thread at a time.
 
-    It changes the scores in place. A row that gets a token which was masked may then only end.
+    Where earlier processors have banned all that the grammar allows, the grammar wins, and those
+    tokens become equally likely. A row that gets a token which was masked may then only end.
     """
 
     def __init__(
-        self, grammar: Grammar | Sequence[Grammar], *, max_new_tokens: int | None = None
+        self,
+        grammar: Grammar | Sequence[Grammar],
+        *,
+        max_new_tokens: int | None = None,
+        in_place: bool = False,
     ) -> None:
         """Takes one grammar for all, or one for each prompt.
 
         With the `max_new_tokens` that `generate` gets, no output is cut off: each ends in time.
+        `in_place` saves a copy of the scores, but `output_logits` then shows them masked, and
+        prompt lookup drafts fewer tokens.
         """
         grammars = list(grammar) if isinstance(grammar, Sequence) else [grammar]
         if not grammars:
@@ -67,7 +74,8 @@ class LogitsProcessor:
         if max_new_tokens is not None:
             for start in self._starts:
                 start.finish_within(max_new_tokens)
-        self._only_end = Grammar.choice(grammars[0].vocab, [""])
+        self._in_place = in_place
+        self._only_end = Matcher(Grammar.choice(grammars[0].vocab, [""]))
         self._words = grammars[0].vocab.mask_words
         self.reset()
 
@@ -77,31 +85,30 @@ class LogitsProcessor:
         self._prompt_bytes = 0
 
     def __call__(self, input_ids: Any, scores: Scores) -> Scores:
-        is_on_cpu = getattr(scores, "is_cpu", True)
-        rows = _native.pack_token_rows(
-            input_ids if getattr(input_ids, "is_cpu", True) else input_ids.cpu()
-        )
+        rows = _native.pack_token_rows(input_ids if _is_on_cpu(input_ids) else input_ids.cpu())
         if not self._continue(rows):
             self._start(rows)
-        mask_batch([self._matcher_of(track) for track in self._tracks], self._masks)
-        if is_on_cpu:
-            apply_mask(scores, self._masks)  # type: ignore[arg-type]
+        masks = memoryview(self._masks).cast("i", (len(rows), self._words))
+        mask_batch([self._matcher_of(track) for track in self._tracks], masks)
+        masked = scores if self._in_place else _copy_of(scores)
+        if _is_on_cpu(masked):
+            _native.mask_scores(masked, masks)
         else:
-            apply_mask_on_device(scores, self._masks)
-        return scores
+            _mask_scores_on_device(masked, masks)
+        return masked
 
     def _start(self, rows: list[bytes]) -> None:
-        # For beams and several replies, `generate` repeats each prompt in neighbouring rows.
-        self._rows_a_grammar, left_over = divmod(len(rows), len(self._starts))
-        if left_over or not rows:
+        if not rows or len(rows) % len(self._starts):
             raise ValueError(f"{len(self._starts)} grammars do not fit a batch of {len(rows)} rows")
+
+        # For beams and several replies, `generate` repeats each prompt in neighbouring rows.
+        self._rows_a_grammar = len(rows) // len(self._starts)
         self._tracks = [
             _Track(self._starts[i // self._rows_a_grammar].clone(), row)
             for i, row in enumerate(rows)
         ]
         self._prompt_bytes = len(rows[0])
-        memory = memoryview(bytearray(4 * len(rows) * self._words))
-        self._masks = memory.cast("i", (len(rows), self._words))
+        self._masks = bytearray(4 * len(rows) * self._words)
 
     def _continue(self, rows: list[bytes]) -> bool:
         if not rows or len(rows) != len(self._tracks) or len(rows[0]) < self._prompt_bytes:
@@ -129,16 +136,24 @@ class LogitsProcessor:
 
     def _matcher_of(self, track: _Track) -> Matcher:
         is_following = self._prompt_bytes + TOKEN_BYTES * track.accepted == len(track.tokens)
-        return track.matcher if is_following or track.matcher.has_ended else Matcher(self._only_end)
+        return track.matcher if is_following or track.matcher.has_ended else self._only_end.clone()
 
 
-def apply_mask_on_device(scores: Any, masks: memoryview) -> None:
-    """As apply_mask, in torch's own operations. Only the masks travel, and not the logits."""
+def _is_on_cpu(values: Any) -> bool:
+    return bool(getattr(values, "is_cpu", True))
+
+
+def _copy_of(scores: Any) -> Any:
+    return scores.detach().clone() if hasattr(scores, "detach") else scores.copy()
+
+
+def _mask_scores_on_device(scores: Any, masks: memoryview) -> None:
+    """As _native.mask_scores, in torch's own operations. Only the masks travel."""
     import torch  # which a caller with such scores has loaded
 
     words = torch.frombuffer(masks, dtype=torch.int32).view(len(masks), -1).to(scores.device)
     bits = torch.arange(32, dtype=torch.int32, device=scores.device)
-    is_masked = (words.unsqueeze(-1) >> bits & 1).flatten(-2) == 0
-    width = min(scores.shape[-1], is_masked.shape[-1])
-    scores[:, :width].masked_fill_(is_masked[:, :width], float("-inf"))
-    scores[:, width:] = float("-inf")
+    is_allowed = (words.unsqueeze(-1) >> bits & 1).flatten(-2) == 1
+    is_allowed = torch.nn.functional.pad(is_allowed, (0, scores.shape[-1] - is_allowed.shape[-1]))
+    scores.masked_fill_(~is_allowed, float("-inf"))
+    scores.masked_fill_(is_allowed & scores.isneginf().all(-1, keepdim=True), 0)

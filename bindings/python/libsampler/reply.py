@@ -1,8 +1,9 @@
 """Replies: from the tokens that a chain accepts to text, reasoning, calls and the finish."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from enum import IntEnum, IntFlag
-from typing import NamedTuple, Self, Unpack
+from typing import Self, Unpack
 
 from . import _native
 from ._arguments import Source
@@ -41,11 +42,12 @@ class ReplyFlag(IntFlag):
     LOOP_STARTS_ENDING = 32
 
 
-class Event(NamedTuple):
+@dataclass(slots=True)
+class Event:
     kind: EventKind
     text: str
     number: int
-    tokens: int  # of the output that have been read
+    tokens_read: int  # of the output; at the finish, any later ones are no part of it
     finish: Finish | None
     stop: str  # with Finish.STOP, the string that matched
 
@@ -76,11 +78,13 @@ class Reply(Resource):
         vocab: Vocab,
         *,
         stop: Iterable[str] = (),
-        max_tokens: int = 0,
+        max_tokens: int | None = None,
         flags: ReplyFlag = ReplyFlag.NONE,
     ) -> Self:
-        """A reply of plain text, which takes that chain as its own. `max_tokens` 0 is no limit."""
-        handle = _native.reply_from_chain(chain, vocab, stop, max_tokens, flags)
+        """A reply of plain text, which takes that chain as its own."""
+        if max_tokens == 0:
+            raise ValueError("max_tokens must be 1 or more, or None for no limit")
+        handle = _native.reply_from_chain(chain, vocab, stop, max_tokens or 0, flags)
         return cls._around(handle, chain=chain)
 
     def clone(self) -> Self:
@@ -123,6 +127,6 @@ class Reply(Resource):
     def save(self) -> bytes:
         return _native.save_state(self._handle, True)
 
-    def load(self, saved: bytes) -> None:
+    def load(self, saved: bytes | bytearray | memoryview) -> None:
         """Goes on as the saved reply would, which must have been made in the same way."""
-        _native.load_state(self._handle, True, saved)
+        _native.load_state(self._handle, True, bytes(memoryview(saved)))

@@ -1,13 +1,16 @@
 """Vocabularies: the bytes that each token of a model decodes to."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Set
 from enum import IntEnum
+from numbers import Integral
 from typing import Any, Self, SupportsIndex
 
 from . import _native
 from ._arguments import as_text, choose
 from ._resource import Resource
 from .rows import Tokens
+
+MAX_TOKENS = 1 << 22  # SAMPLER_MAX_GRAMMAR_VOCAB
 
 
 class Spelling(IntEnum):
@@ -23,19 +26,20 @@ class Vocab(Resource):
 
     def __init__(
         self,
-        tokens: Iterable[bytes | str],
+        tokens: Iterable[bytes | str] | Mapping[str, int] | Mapping[bytes, int],
         *,
-        end: Tokens = (),
-        special: Tokens = (),
+        end_tokens: Tokens = (),
+        special_tokens: Tokens = (),
         spelling: Spelling | str = Spelling.BYTES,
         allocator: object = None,
     ) -> None:
-        """`end` has the ids that end an output, and `special` those such as <|im_end|>.
+        """`tokens` is in the order of the ids, or maps each token to its id.
 
+        `end_tokens` are the ids that end an output, and `special_tokens` those such as <|im_end|>.
         `allocator` is for native code: a capsule of a sampler_allocator, under that name.
         """
         self._handle = _native.vocab_new(
-            tokens, end, special, choose(Spelling, spelling), allocator
+            _in_order(tokens), end_tokens, special_tokens, choose(Spelling, spelling), allocator
         )
         self._size = _native.vocab_size(self._handle)
 
@@ -60,7 +64,7 @@ class Vocab(Resource):
                 f"{type(tokenizer)} has no tokenizer.json; give Vocab its tokens instead"
             )
         text = backend.to_str() if hasattr(backend, "to_str") else as_text(backend)
-        listed = [end_tokens] if isinstance(end_tokens, int | str) else end_tokens
+        listed: Any = [end_tokens] if isinstance(end_tokens, Integral | str | bytes) else end_tokens
         handle = _native.vocab_from_tokenizer(text, [_spell(backend, token) for token in listed])
         return cls._around(handle, _size=_native.vocab_size(handle))
 
@@ -81,8 +85,20 @@ class Vocab(Resource):
         return (self._size + 31) // 32
 
 
-def _spell(backend: Any, token: int | str) -> str:
-    if isinstance(token, str):
+def _in_order(tokens: Any) -> Iterable[bytes | str]:
+    """An id that a mapping leaves out gets an empty token, which no grammar allows."""
+    if isinstance(tokens, Set):
+        raise TypeError("tokens must be in the order of their ids, and a set has none")
+    if not isinstance(tokens, Mapping):
+        return tokens  # type: ignore[no-any-return]
+    by_id = {number: token for token, number in tokens.items()}
+    if len(by_id) < len(tokens) or not all(0 <= number < MAX_TOKENS for number in by_id):
+        raise ValueError(f"the ids of tokens must differ, and be from 0 to {MAX_TOKENS - 1}")
+    return [by_id.get(number, b"") for number in range(max(by_id, default=-1) + 1)]
+
+
+def _spell(backend: Any, token: int | str | bytes) -> str | bytes:
+    if isinstance(token, str | bytes):
         return token
     spelling = backend.id_to_token(token) if hasattr(backend, "id_to_token") else None
     if spelling is None:

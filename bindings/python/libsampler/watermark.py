@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from enum import IntEnum
-from typing import NamedTuple
 
 from . import _native
 from ._arguments import choose
@@ -16,7 +15,8 @@ class WatermarkScheme(IntEnum):
     SYNTHID = 2
 
 
-class Detection(NamedTuple):
+@dataclass(slots=True)
+class Detection:
     scored: int  # the tokens that count
     score: float
     p_value: float  # the chance that unmarked text scores as much

@@ -121,6 +121,9 @@ matrix read_matrix(py_call *call, PyObject *object, const char *name, array_cont
     if (flags == ONE_ROW && content == LOGITS && (PyList_Check(object) || PyTuple_Check(object)))
         return copy_floats(call, object, name);
 
+    if (flags & WRITTEN && is_tracked_by_autograd(call, object))
+        PyErr_Format(PyExc_ValueError, "%s requires a gradient, so it cannot be written to", name);
+
     exported array;
     if (!export_array(call, object, name, &array) || !check_dtype(&array, name, content) ||
         !check_shape(&array, name, flags) || !check_strides(&array, name, flags) ||

@@ -25,6 +25,12 @@ static PyObject *chain_clone(py_call *call, PyObject *const *arguments)
                         : NULL;
 }
 
+static PyObject *chain_address(py_call *call, PyObject *const *arguments)
+{
+    sampler_chain *chain = claim(call, arguments[0], CHAIN);
+    return is_ready() ? PyLong_FromVoidPtr(chain) : NULL;
+}
+
 static PyObject *chain_vocab_size(py_call *call, PyObject *const *arguments)
 {
     const sampler_chain *chain = claim(call, arguments[0], CHAIN);
@@ -278,7 +284,7 @@ static PyObject *chain_forced(py_call *call, PyObject *const *arguments)
 static PyObject *chain_finish_within(py_call *call, PyObject *const *arguments)
 {
     sampler_chain *chain = claim(call, arguments[0], CHAIN);
-    size_t tokens = read_size(arguments[1], "tokens");
+    size_t tokens = read_size(arguments[1], "budget");
     return none_if(unlock(call) &&
                    chain_is_ok(call, chain, sampler_chain_finish_within(chain, tokens)));
 }
@@ -302,6 +308,7 @@ static PyObject *chain_was_hurried(py_call *call, PyObject *const *arguments)
 const py_function chain_functions[] = {
     {"chain_new", chain_new, 3},
     {"chain_clone", chain_clone, 1},
+    {"chain_address", chain_address, 1},
     {"chain_vocab_size", chain_vocab_size, 1},
     {"chain_isa", chain_isa, 1},
     {"chain_set_isa", chain_set_isa, 2},

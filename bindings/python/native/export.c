@@ -9,13 +9,14 @@
 
 #include <string.h>
 
-static PyObject *exchange_name, *method_name;
+static PyObject *exchange_name, *method_name, *autograd_name;
 
 bool prepare_exports(void)
 {
     exchange_name = PyUnicode_InternFromString("__dlpack_c_exchange_api__");
     method_name = PyUnicode_InternFromString("__dlpack__");
-    return exchange_name && method_name;
+    autograd_name = PyUnicode_InternFromString("requires_grad");
+    return exchange_name && method_name && autograd_name;
 }
 
 bool is_array(PyObject *object)
@@ -212,14 +213,47 @@ static const dlpack_exchange *exchange_of(PyObject *object)
     return table && table->major == DLPACK_MAJOR ? table : NULL;
 }
 
+/*
+ * A tensor of PyTorch that has no memory, as while a model is traced, gives its offset for an
+ * address. Asking for that takes time, so only an address that is low enough to be one is checked.
+ */
+static bool is_bare_offset(py_call *call, PyObject *object, const exported *array)
+{
+    uint64_t address = (uintptr_t)array->data;
+    if (address >> 44 || !PyObject_HasAttrString(object, "storage_offset"))
+        return false;
+    PyObject *offset = hold(call, PyObject_CallMethod(object, "storage_offset", NULL));
+    return read_size(offset, "storage_offset") * array->item_size == address;
+}
+
+/* The table leaves out the checks that __dlpack__ makes, and its errors are pages long. */
+static bool export_by_table(py_call *call, const dlpack_exchange *table, PyObject *object,
+                            const char *name, exported *array)
+{
+    dlpack_versioned *versioned;
+    if (table->export_tensor(object, &versioned) != 0) {
+        PyErr_Clear();
+        PyErr_Format(PyExc_ValueError, "%s is no dense tensor with memory of its own", name);
+        return false;
+    }
+    if (!take_versioned(call, versioned, name, array))
+        return false;
+    if (is_bare_offset(call, object, array))
+        array->data = NULL;
+    return is_ready();
+}
+
+bool is_tracked_by_autograd(py_call *call, PyObject *object)
+{
+    return !PyObject_CheckBuffer(object) && PyObject_HasAttr(object, autograd_name) &&
+           read_bool(hold(call, PyObject_GetAttr(object, autograd_name)));
+}
+
 static bool export_tensor(py_call *call, PyObject *object, const char *name, exported *array)
 {
     const dlpack_exchange *table = exchange_of(object);
-    if (table) {
-        dlpack_versioned *versioned;
-        return table->export_tensor(object, &versioned) == 0 &&
-               take_versioned(call, versioned, name, array);
-    }
+    if (table)
+        return export_by_table(call, table, object, name, array);
     if (PyObject_HasAttr(object, method_name))
         return export_by_method(call, object, name, array);
     PyErr_Format(PyExc_TypeError,

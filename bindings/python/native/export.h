@@ -22,7 +22,11 @@ bool prepare_exports(void);
 
 bool is_array(PyObject *object);
 
-/* The memory stays valid until the call ends. */
+/* Writing to such a tensor behind its back would spoil the gradients. */
+bool is_tracked_by_autograd(py_call *call, PyObject *object);
+
+/* The call keeps the array alive. But PyTorch lets a tensor be resized even so, which nothing here
+ * can stop. */
 bool export_array(py_call *call, PyObject *object, const char *name, exported *array);
 
 #endif

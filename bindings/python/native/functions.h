@@ -7,6 +7,7 @@
 extern const py_function vocab_functions[];
 extern const py_function grammar_functions[];
 extern const py_function matcher_functions[];
+extern const py_function mask_functions[];
 extern const py_function chain_functions[];
 extern const py_function sampling_functions[];
 extern const py_function watermark_functions[];

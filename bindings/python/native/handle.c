@@ -29,8 +29,10 @@ static void free_object(handle_kind kind, void *object)
 
 PyObject *new_handle(py_call *call, handle_kind kind, void *object, const sampler_error *error)
 {
-    sampler_status failure = error ? error->status : SAMPLER_ERROR_NO_MEMORY;
-    bool is_made = is_ok(call, object ? SAMPLER_OK : failure, error);
+    sampler_status status = SAMPLER_OK;
+    if (!object)
+        status = error ? error->status : SAMPLER_ERROR_NO_MEMORY;
+    bool is_made = is_ok(call, status, error);
     handle *made = is_made ? (handle *)PyType_GenericAlloc(handle_class, 0) : NULL;
     if (!made) {
         free_object(kind, object);

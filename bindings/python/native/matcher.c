@@ -1,4 +1,4 @@
-/* The functions behind libsampler.Matcher, and those on masks. */
+/* The functions behind libsampler.Matcher. */
 #include "arrays.h"
 #include "callbacks.h"
 #include "errors.h"
@@ -38,10 +38,16 @@ static PyObject *matcher_set_end_tokens(py_call *call, PyObject *const *argument
 
 /* ---- Masks ---------------------------------------------------------------------------------- */
 
+static size_t read_mask_words(PyObject *vocab_size)
+{
+    return (read_size(vocab_size, "vocab_size") + 31) / 32;
+}
+
 static PyObject *matcher_mask(py_call *call, PyObject *const *arguments)
 {
     sampler_matcher *matcher = claim(call, arguments[0], MATCHER);
     matrix out = read_matrix(call, arguments[1], "out", MASK_WORDS, ONE_ROW | WRITTEN);
+    require_shape(out, "out", 1, read_mask_words(arguments[2]));
     return none_if(
         unlock(call) &&
         matcher_is_ok(call, matcher, sampler_matcher_mask(matcher, out.data, out.columns)));
@@ -54,7 +60,7 @@ static PyObject *matcher_mask_draft(py_call *call, PyObject *const *arguments)
     const sampler_token *tokens = read_tokens(call, arguments[1], "tokens", &count);
     matrix out =
         read_matrix(call, arguments[2], "out", MASK_WORDS, MANY_ROWS | WRITTEN | END_TO_END);
-    require_shape(out, "out", count + 1, 0);
+    require_shape(out, "out", count + 1, read_mask_words(arguments[3]));
     if (!unlock(call))
         return NULL;
     size_t valid;
@@ -88,33 +94,6 @@ static PyObject *mask_batch(py_call *call, PyObject *const *arguments)
         }
     }
     return is_ok(call, status, NULL) ? Py_XNewRef(failures) : NULL;
-}
-
-static PyObject *apply_mask(py_call *call, PyObject *const *arguments)
-{
-    matrix masks = read_matrix(call, arguments[1], "mask", MASK_WORDS, ONE_ROW | MANY_ROWS);
-    matrix rows = read_matrix(call, arguments[0], "logits", LOGITS, ONE_ROW | MANY_ROWS | WRITTEN);
-    require_shape(masks, "mask", rows.rows, 0);
-    if (!unlock(call))
-        return NULL;
-    size_t row_bytes = rows.stride * (rows.type == SAMPLER_F32 ? 4 : 2);
-    sampler_status status = SAMPLER_OK;
-    for (size_t i = 0; i < rows.rows && status == SAMPLER_OK; i++)
-        status = sampler_mask_logits((char *)rows.data + i * row_bytes, rows.columns, rows.type,
-                                     (uint32_t *)masks.data + i * masks.stride, masks.columns);
-    return none_if(is_ok(call, status, NULL));
-}
-
-static PyObject *tokens_of_mask(py_call *call, PyObject *const *arguments)
-{
-    matrix mask = read_matrix(call, arguments[0], "mask", MASK_WORDS, ONE_ROW);
-    PyObject *list = is_ready() ? PyList_New(0) : NULL;
-    for (size_t i = 0; i < mask.columns; i++) {
-        size_t token = 32 * i;
-        for (uint32_t word = ((uint32_t *)mask.data)[i]; list && word; word >>= 1, token++)
-            list = word & 1 ? append_new(list, PyLong_FromSize_t(token)) : list;
-    }
-    return list;
 }
 
 /* ---- Moving --------------------------------------------------------------------------------- */
@@ -205,7 +184,7 @@ static PyObject *matcher_forced(py_call *call, PyObject *const *arguments)
 static PyObject *matcher_finish_within(py_call *call, PyObject *const *arguments)
 {
     sampler_matcher *matcher = claim(call, arguments[0], MATCHER);
-    size_t tokens = read_size(arguments[1], "tokens");
+    size_t tokens = read_size(arguments[1], "budget");
     return none_if(unlock(call) &&
                    matcher_is_ok(call, matcher, sampler_matcher_finish_within(matcher, tokens)));
 }
@@ -241,29 +220,14 @@ static PyObject *matcher_was_hurried(py_call *call, PyObject *const *arguments)
     return ask(call, arguments[0], sampler_matcher_was_hurried);
 }
 
-/* ---- For the logits processor --------------------------------------------------------------- */
-
-static PyObject *pack_token_rows(py_call *call, PyObject *const *arguments)
-{
-    matrix rows = read_token_rows(call, arguments[0], "input_ids", 0);
-    PyObject *list = is_ready() ? PyList_New(0) : NULL;
-    for (size_t i = 0; list && i < rows.rows; i++) {
-        const sampler_token *row = (sampler_token *)rows.data + i * rows.stride;
-        list = append_new(list, new_bytes(row, rows.columns * sizeof *row));
-    }
-    return list;
-}
-
 const py_function matcher_functions[] = {
     {"matcher_new", matcher_new, 1},
     {"matcher_clone", matcher_clone, 1},
     {"matcher_grammar", matcher_grammar, 1},
     {"matcher_set_end_tokens", matcher_set_end_tokens, 2},
-    {"matcher_mask", matcher_mask, 2},
-    {"matcher_mask_draft", matcher_mask_draft, 3},
+    {"matcher_mask", matcher_mask, 3},
+    {"matcher_mask_draft", matcher_mask_draft, 4},
     {"mask_batch", mask_batch, 2},
-    {"apply_mask", apply_mask, 2},
-    {"tokens_of_mask", tokens_of_mask, 1},
     {"matcher_check", matcher_check, 2},
     {"matcher_accept", matcher_accept, 2},
     {"matcher_validate", matcher_validate, 2},
@@ -277,6 +241,5 @@ const py_function matcher_functions[] = {
     {"matcher_can_end", matcher_can_end, 1},
     {"matcher_has_ended", matcher_has_ended, 1},
     {"matcher_was_hurried", matcher_was_hurried, 1},
-    {"pack_token_rows", pack_token_rows, 1},
     {0},
 };

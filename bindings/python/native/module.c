@@ -9,8 +9,9 @@ PyMODINIT_FUNC PyInit__native(void); /* NOLINT(bugprone-reserved-identifier): Py
 PyMODINIT_FUNC PyInit__native(void) /* NOLINT(bugprone-reserved-identifier) */
 {
     static const py_function *const tables[] = {
-        vocab_functions,    grammar_functions,   matcher_functions, chain_functions,
-        sampling_functions, watermark_functions, request_functions, reply_functions,
+        vocab_functions,     grammar_functions, matcher_functions,
+        mask_functions,      chain_functions,   sampling_functions,
+        watermark_functions, request_functions, reply_functions,
     };
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "libsampler._native",
                                      .m_size = -1};

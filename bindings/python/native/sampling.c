@@ -5,6 +5,8 @@
 #include "handle.h"
 #include "values.h"
 
+#include <math.h>
+
 static PyTypeObject *row_class;
 
 bool import_row_class(void)
@@ -47,6 +49,12 @@ static const void *read_guidance(py_call *call, PyObject *object, size_t count, 
     return guidance.data;
 }
 
+static double number_or_nan(py_call *call, PyObject *record, const char *name)
+{
+    PyObject *value = member(call, record, name);
+    return value ? read_double(value) : (double)NAN;
+}
+
 static const sampler_rest *read_rests(py_call *call, PyObject *object, size_t count)
 {
     items list = count ? read_items(call, object, "rest") : (items){&object, 1};
@@ -54,10 +62,10 @@ static const sampler_rest *read_rests(py_call *call, PyObject *object, size_t co
         PyErr_SetString(PyExc_ValueError, "rest must have an entry for each row");
     sampler_rest *rests = allocate(call, list.count, sizeof *rests);
     for (size_t i = 0; rests && i < list.count; i++) {
-        rests[i].max = (float)read_double(member(call, list.at[i], "max"));
-        rests[i].temperature = (float)read_double(member(call, list.at[i], "temperature"));
-        rests[i].log_sum = read_double(member(call, list.at[i], "log_sum"));
-        rests[i].raw_log_sum = read_double(member(call, list.at[i], "raw_log_sum"));
+        rests[i].max = (float)number_or_nan(call, list.at[i], "max");
+        rests[i].temperature = (float)number_or_nan(call, list.at[i], "temperature");
+        rests[i].log_sum = number_or_nan(call, list.at[i], "log_sum");
+        rests[i].raw_log_sum = number_or_nan(call, list.at[i], "raw_log_sum");
     }
     return rests;
 }

@@ -46,8 +46,8 @@ static PyObject *vocab_new(py_call *call, PyObject *const *arguments)
 {
     size_t count;
     sampler_piece *pieces = read_pieces(call, arguments[0], &count);
-    flag_pieces(call, arguments[1], "end", SAMPLER_PIECE_END, pieces, count);
-    flag_pieces(call, arguments[2], "special", SAMPLER_PIECE_SPECIAL, pieces, count);
+    flag_pieces(call, arguments[1], "end_tokens", SAMPLER_PIECE_END, pieces, count);
+    flag_pieces(call, arguments[2], "special_tokens", SAMPLER_PIECE_SPECIAL, pieces, count);
     sampler_spelling spelling = read_int32(arguments[3], "spelling");
     const sampler_allocator *allocator = read_allocator(given(arguments[4]));
     if (!unlock(call))
