@@ -209,8 +209,8 @@ def compare_processors(
     batch = len(rows)
     makers: dict[str, Callable[[], Processor]] = {
         "libsampler": lambda: libsampler.LogitsProcessor(libsampler.Grammar(vocab, schema)),
-        "libsampler, in place": lambda: libsampler.LogitsProcessor(
-            libsampler.Grammar(vocab, schema), in_place=True
+        "libsampler, on a copy": lambda: libsampler.LogitsProcessor(
+            libsampler.Grammar(vocab, schema), in_place=False
         ),
         "llguidance, applied by NumPy": lambda: llguidances_processor(
             tokenizer, schema, batch, by_numpy

@@ -83,7 +83,7 @@ def test_each_prompt_may_have_its_own_grammar(vocab):
 
 
 @pytest.mark.parametrize("in_place", [False, True])
-def test_the_scores_are_copied_unless_asked_otherwise(vocab, in_place):
+def test_the_scores_are_masked_in_place_or_copied(vocab, in_place):
     scores = noise(1, SIZE)
     masked = LogitsProcessor(Grammar(vocab, {}), in_place=in_place)(np.array([[9]]), scores)
     assert np.isinf(masked).any()

@@ -59,13 +59,13 @@ class LogitsProcessor:
         grammar: Grammar | Sequence[Grammar],
         *,
         max_new_tokens: int | None = None,
-        in_place: bool = False,
+        in_place: bool = True,
     ) -> None:
         """Takes one grammar for all, or one for each prompt.
 
         With the `max_new_tokens` that `generate` gets, no output is cut off: each ends in time.
-        `in_place` saves a copy of the scores, but `output_logits` then shows them masked, and
-        prompt lookup drafts fewer tokens.
+        Without `in_place` it masks a copy of the scores, which takes longer. But `output_logits`
+        then has the model's own, and prompt lookup, which reuses its scores, drafts more tokens.
         """
         grammars = list(grammar) if isinstance(grammar, Sequence) else [grammar]
         if not grammars:
