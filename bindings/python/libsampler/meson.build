@@ -37,6 +37,7 @@ if meson.version().version_compare('>=1.3')
     limited_api: '3.11',
     subdir: 'libsampler',
     install: true,
+    install_tag: 'python-runtime',
   )
 else
   # An older meson does not know the stable ABI. pip never uses one, so this is for a checkout.
