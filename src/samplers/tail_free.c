@@ -200,8 +200,8 @@ static size_t search_for_term(sampler_set *set, double z, ranked_logits *ranked)
         if (!ranked->is_whole_set)
             *ranked =
                 GROWTH * ranks <= longest_look ? rank_leading(set, GROWTH * ranks) : rank_all(set);
-        if (ranked->count <
-            spl_max(ranks, 3)) /* only if the engine has changed its row meanwhile */
+        /* The ranks run short only if the engine has changed its row meanwhile. */
+        if (ranked->count < spl_max(ranks, 3))
             return NO_TERM;
         if (ranked->is_whole_set && ranked->best[0] == logit_at_rank(*ranked, ranked->count - 1))
             return EVEN_TERMS;

@@ -9,7 +9,7 @@
  *
  * Whatever a reader borrows or allocates belongs to the call, and is given back when that ends. So
  * no path through a function has anything to free, and neither another thread nor a callback can
- * take away what the library is using.
+ * close what the library is using. export.h has the one thing that this cannot guard against.
  */
 #ifndef PYTHON_CALL_H
 #define PYTHON_CALL_H
